@@ -1,0 +1,1 @@
+"""Crowdspan: from raw text to a span data set, with a crowd."""

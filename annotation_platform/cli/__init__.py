@@ -1,0 +1,1 @@
+"""The `crowdspan` command, one module a subject."""

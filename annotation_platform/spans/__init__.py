@@ -1,0 +1,1 @@
+"""Spans, tokens, measures, aggregation and file formats. Nothing here needs Django."""

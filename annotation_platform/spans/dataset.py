@@ -1,0 +1,53 @@
+"""Documents and the spans on them, as plain values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation_platform.spans.span import Span, Spans
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: str
+    text: str
+    title: str = ""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One annotator's spans on one document. No spans means "looked, found nothing"."""
+
+    document: str
+    annotator: str
+    spans: Spans
+    comment: str = ""
+    seconds: float | None = None
+    rejected: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """What a method makes of one document: spans in order, each with its confidence."""
+
+    document: str
+    spans: Mapping[Span, float]
+    confidence: float
+
+
+@dataclass(slots=True)
+class Dataset:
+    """Documents by id, the answers to them, and the reference spans of those that have any."""
+
+    documents: dict[str, Document] = field(default_factory=dict)
+    answers: list[Answer] = field(default_factory=list)
+    reference: dict[str, Spans] = field(default_factory=dict)
+
+    def counted_answers(self) -> dict[str, list[Answer]]:
+        """Answers by document: none that was rejected, and only an annotator's last."""
+        latest: dict[str, dict[str, Answer]] = {}
+        for answer in self.answers:
+            if not answer.rejected:
+                latest.setdefault(answer.document, {})[answer.annotator] = answer
+        return {key: list(latest[key].values()) for key in self.documents if key in latest}

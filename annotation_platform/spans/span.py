@@ -1,0 +1,62 @@
+"""The span, and the check that every span passes on its way in."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from annotation_platform.spans import limits
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.text import check_text
+
+
+class Span(NamedTuple):
+    """Unicode code points `start` up to, not including, `end`."""
+
+    start: int
+    end: int
+    label: str
+
+
+Spans = tuple[Span, ...]
+
+
+def parse_spans(raw: object, text_length: int, labels: Collection[str] | None = None) -> Spans:
+    """Check a JSON list of spans against a text. The result is sorted and has no repeats."""
+    if not isinstance(raw, list):
+        raise InputError('"spans" must be a list; an empty one means that nothing was found')
+    if len(raw) > limits.SPANS_PER_ANSWER:
+        raise InputError(f"{len(raw):,} spans; the limit is {limits.SPANS_PER_ANSWER:,}")
+    return tuple(sorted({_parse_span(item, text_length, labels) for item in raw}))
+
+
+def spans_to_json(spans: Iterable[Span]) -> list[dict[str, Any]]:
+    return [{"start": start, "end": end, "label": label} for start, end, label in spans]
+
+
+def spans_from_json(stored: Iterable[Mapping[str, Any]]) -> Spans:
+    """Spans that were checked before they were stored."""
+    return tuple(Span(item["start"], item["end"], item["label"]) for item in stored)
+
+
+def _parse_span(item: object, text_length: int, labels: Collection[str] | None) -> Span:
+    if not isinstance(item, dict):
+        raise InputError('a span must be an object with "start", "end" and "label"')
+    start, end = _offset(item, "start"), _offset(item, "end")
+    if end <= start:
+        raise InputError(f"span {start}-{end} must end after it starts")
+    if start < 0 or end > text_length:
+        raise InputError(f"span {start}-{end} lies outside the text of {text_length} characters")
+    label = check_text(item.get("label"), "a span's label", limits.LABEL_CHARACTERS)
+    if not label.strip():
+        raise InputError(f"span {start}-{end} has an empty label")
+    if labels is not None and label not in labels:
+        raise InputError(f"span {start}-{end} has the unknown label {label!r}")
+    return Span(start, end, label)
+
+
+def _offset(item: Mapping[str, object], key: str) -> int:
+    value = item.get(key)
+    if isinstance(value, float) and value.is_integer():  # data frames write 5 as 5.0
+        return int(value)
+    if isinstance(value, bool) or not isinstance(value, int):
+        raise InputError(f'a span\'s "{key}" must be a whole number')
+    return value
