@@ -1,0 +1,1 @@
+"""The file formats that Crowdspan reads and writes, one module each."""

@@ -1,0 +1,175 @@
+"""The exchange format: documents, answers and reference as three JSON Lines files."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from annotation_platform.spans.dataset import Answer, Dataset, Document, Prediction
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.files import open_text, write_text
+from annotation_platform.spans.formats.json_lines import dump_line, filled_lines, parse_object
+from annotation_platform.spans.formats.values import (
+    optional_seconds,
+    optional_text,
+    parse_id,
+    parse_listing_text,
+    storable,
+)
+from annotation_platform.spans.span import Span, Spans, parse_spans, spans_to_json
+
+DOCUMENTS, ANSWERS, REFERENCE = FILES = ("documents.jsonl", "answers.jsonl", "reference.jsonl")
+
+Line = dict[str, Any]
+
+
+def read_documents(path: Path, *, name: str | None = None) -> dict[str, Document]:
+    """Documents by id. Here and below, `name` is what errors call the file."""
+    documents: dict[str, Document] = {}
+
+    def add(line: Line) -> None:
+        key = parse_id(line.pop("id", None), 'the "id"')
+        if key in documents:
+            raise InputError(f"the id {key!r} was already used on an earlier line")
+        text = parse_listing_text(line.pop("text", None))
+        title = optional_text(line.pop("title", None))
+        if isinstance(line.get("metadata"), dict):
+            metadata = line.pop("metadata")
+            line.update(metadata)
+        documents[key] = Document(key, text, title, storable(line))
+
+    _for_each_line(path, name, add)
+    return documents
+
+
+def read_answers(
+    path: Path, documents: Mapping[str, Document], *, name: str | None = None
+) -> list[Answer]:
+    answers: list[Answer] = []
+
+    def add(line: Line) -> None:
+        document = _document_of(line, documents)
+        answers.append(
+            Answer(
+                document.id,
+                parse_id(line.get("worker"), 'the "worker"'),
+                parse_spans(line.get("spans"), len(document.text)),
+                optional_text(line["comment"]) if "comment" in line else "",
+                optional_seconds(line["seconds"]) if "seconds" in line else None,
+                line.get("rejected") in (True, "true", "True"),
+            )
+        )
+
+    _for_each_line(path, name, add)
+    return answers
+
+
+def read_reference(
+    path: Path,
+    documents: Mapping[str, Document],
+    *,
+    ignore_unknown: bool = False,
+    name: str | None = None,
+) -> dict[str, Spans]:
+    """One set of spans a document: a reference, or what a method predicted."""
+    reference: dict[str, Spans] = {}
+
+    def add(line: Line) -> None:
+        if ignore_unknown and parse_id(line.get("document"), 'the "document"') not in documents:
+            return
+        document = _document_of(line, documents)
+        if document.id in reference:
+            raise InputError(f"document {document.id!r} already has spans on an earlier line")
+        reference[document.id] = parse_spans(line.get("spans"), len(document.text))
+
+    _for_each_line(path, name, add)
+    return reference
+
+
+def read_folder(folder: Path, *, name: str | None = None) -> Dataset:
+    """Answers and reference may be absent."""
+    shown = Path(name or folder)
+    if not (folder / DOCUMENTS).is_file():
+        raise InputError(f"an exchange folder must hold {DOCUMENTS}", file=str(shown))
+    documents = read_documents(folder / DOCUMENTS, name=str(shown / DOCUMENTS))
+    dataset = Dataset(documents)
+    if (folder / ANSWERS).exists():
+        dataset.answers = read_answers(folder / ANSWERS, documents, name=str(shown / ANSWERS))
+    if (folder / REFERENCE).exists():
+        dataset.reference = read_reference(
+            folder / REFERENCE, documents, name=str(shown / REFERENCE)
+        )
+    return dataset
+
+
+def write_folder(dataset: Dataset, folder: Path) -> None:
+    """All three files, empty ones too, so that none is left over from another data set."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError("this is a file; the exchange format needs a folder", file=str(folder))
+    with ExitStack() as stack:
+        for file_name, lines in folder_lines(dataset).items():
+            stack.enter_context(write_text(folder / file_name)).writelines(map(dump_line, lines))
+
+
+def folder_lines(dataset: Dataset) -> dict[str, Iterable[Line]]:
+    return {
+        DOCUMENTS: map(document_line, dataset.documents.values()),
+        ANSWERS: map(answer_line, dataset.answers),
+        REFERENCE: (reference_line(key, spans) for key, spans in dataset.reference.items()),
+    }
+
+
+def document_line(document: Document) -> Line:
+    line: Line = {"id": document.id, "text": document.text}
+    if document.title:
+        line["title"] = document.title
+    if document.metadata:
+        line["metadata"] = dict(document.metadata)
+    return line
+
+
+def answer_line(answer: Answer) -> Line:
+    line: Line = {
+        "document": answer.document,
+        "worker": answer.annotator,
+        "spans": spans_to_json(answer.spans),
+    }
+    if answer.comment:
+        line["comment"] = answer.comment
+    if answer.seconds is not None:
+        line["seconds"] = answer.seconds
+    if answer.rejected:
+        line["rejected"] = True
+    return line
+
+
+def reference_line(document: str, spans: Iterable[Span]) -> Line:
+    return {"document": document, "spans": spans_to_json(spans)}
+
+
+def prediction_line(prediction: Prediction) -> Line:
+    spans = [
+        {"start": start, "end": end, "label": label, "confidence": float(confidence)}
+        for (start, end, label), confidence in prediction.spans.items()
+    ]
+    return {
+        "document": prediction.document,
+        "spans": spans,
+        "confidence": float(prediction.confidence),
+    }
+
+
+def _document_of(line: Line, documents: Mapping[str, Document]) -> Document:
+    key = parse_id(line.get("document"), 'the "document"')
+    if key not in documents:
+        raise InputError(f"document {key!r} is not among the documents")
+    return documents[key]
+
+
+def _for_each_line(path: Path, name: str | None, add: Callable[[Line], None]) -> None:
+    with open_text(path, name) as file:
+        for number, source in filled_lines(file):
+            try:
+                add(parse_object(source))
+            except InputError as error:
+                raise error.at(None, number) from None

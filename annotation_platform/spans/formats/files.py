@@ -1,0 +1,48 @@
+"""Opening users' files, and writing ours whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from annotation_platform.spans.errors import InputError
+
+
+@contextmanager
+def open_text(path: Path, name: str | None = None) -> Iterator[TextIO]:
+    """The file as UTF-8, line ends untouched. An InputError raised inside gets the file's name."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise InputError(
+            'the file is not UTF-8 text; save it again as UTF-8 (in Excel: "CSV UTF-8")',
+            file=name or str(path),
+        ) from None
+    except InputError as error:
+        raise error.at(name or str(path)) from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` once the block has ended without an error."""
+    if path.is_dir():
+        raise InputError("this is a folder; name a file to write", file=str(path))
+    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+        yield path
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{os.urandom(8).hex()}.part")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def write_text(path: Path) -> Iterator[TextIO]:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        yield file
