@@ -1,0 +1,36 @@
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null; // blocked, full or garbled: the work goes on without a draft
+  }
+}
+
+export function openDraft({ draftKey, listings, labels }) {
+  const read = () => withStorage((storage) => storage.getItem(draftKey));
+  let known = read();
+
+  function restore() {
+    const { index, answers } = JSON.parse(known);
+    const restoreAnswer = ({ text }, i) => {
+      const { spans, none, comment, seconds } = answers[i];
+      const { length } = [...text];
+      const fits = ({ start, end, label }) =>
+        0 <= start && start < end && end <= length && labels.some(({ name }) => name === label);
+      return { spans: spans.filter(fits), none, comment, seconds };
+    };
+    return listings[index] && { index, answers: listings.map(restoreAnswer) };
+  }
+
+  const blank = () => ({ spans: [], none: false, comment: "", seconds: 0 });
+  const work = withStorage(restore) ?? { index: 0, answers: listings.map(blank) };
+  return {
+    work,
+    isStale: () => read() !== known,
+    save() {
+      withStorage((storage) => storage.setItem(draftKey, JSON.stringify(work)));
+      known = read();
+    },
+    clear: () => withStorage((storage) => storage.removeItem(draftKey)),
+  };
+}

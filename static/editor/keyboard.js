@@ -1,0 +1,73 @@
+import { indexAt, isRightToLeft, unitAt } from "./units.js";
+
+const MOVES = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -1, ArrowDown: 1, Home: -1, End: 1 };
+
+function moveCursor(view, marking, { key, altKey, shiftKey }) {
+  const units = marking.units(altKey);
+  const { selection, cursor } = marking;
+  const extend = shiftKey && selection;
+  const backward = !extend || selection.head.start < selection.anchor.start;
+  const index = cursor ? indexAt(units, backward ? cursor.start : cursor.end - 1) : 0;
+  const direction = MOVES[key];
+  let head = units[index];
+  if (key === "Home" || key === "End") head = units.at(direction > 0 ? -1 : 0);
+  else if (cursor && /Up|Down/.test(key)) head = view.across(units, head, direction);
+  else if (cursor && (extend || head.end >= cursor.end)) {
+    head = units[index + (isRightToLeft(marking.text, head.start) ? -direction : direction)] ?? head;
+  }
+  if (!extend) return marking.select(head, head, marking.spanAt(head));
+  // Narrowing the anchor lets Alt+Shift take letters off a word.
+  const { start, end } = selection.anchor;
+  marking.select(unitAt(units, head.start < start ? end - 1 : start), head);
+}
+
+function visitSpan(marking, direction) {
+  const { spans, selection, graphemes } = marking;
+  const index = spans.indexOf(selection?.span);
+  const span = spans.at(index < 0 ? Math.min(direction, 0) : (index + direction) % spans.length);
+  const unit = span && unitAt(graphemes, span.start);
+  if (unit) marking.select(unit, unit, span);
+}
+
+function labelFor(labels, { key, code }) {
+  // On a layout that types no Latin letter or digit there, the key's place counts.
+  const typed = /^[a-z\d]$/i.test(key) ? key : code.match(/^(?:Key|Digit)(.)$/)?.[1];
+  return (
+    labels.find((label) => label.key === key) ??
+    labels.find((label) => label.key && label.key.toLowerCase() === typed?.toLowerCase())
+  );
+}
+
+/** What a key press asks for, if anything. */
+export function keyAction(event, view, marking, labels, toolbar) {
+  const { key, target } = event;
+  if (target.matches("input") || !marking.words.length) return;
+  if (event.ctrlKey || event.metaKey) {
+    const { start, end } = marking.selection?.range ?? {};
+    return {
+      z: event.shiftKey ? marking.redo : marking.undo,
+      y: marking.redo,
+      c: end && (() => navigator.clipboard?.writeText(marking.text.slice(start, end))),
+    }[key.toLowerCase()];
+  }
+  const revealing = (move) => () => {
+    move();
+    if (marking.selection) view.reveal(marking.cursor, toolbar.bar.offsetHeight);
+  };
+  if (target === view.content) {
+    if (key in MOVES) return revealing(() => moveCursor(view, marking, event));
+    if (key === "Enter") return marking.mark;
+  }
+  const label = (!event.altKey || marking.selection) && labelFor(labels, event);
+  return (
+    {
+      Delete: marking.remove,
+      Backspace: marking.remove,
+      Escape: marking.clear,
+      "=": marking.markEqual,
+      ",": revealing(() => visitSpan(marking, -1)),
+      ".": revealing(() => visitSpan(marking, 1)),
+      "?": toolbar.toggleHelp,
+    }[key] ?? (label && (() => marking.choose(label.name)))
+  );
+}

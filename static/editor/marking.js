@@ -1,0 +1,100 @@
+import { cover, findEqual, overlap, splitText } from "./units.js";
+
+/** Spans, selection and history, without a DOM. Calls `changed(message)` after each action. */
+export function createMarking(text, labels, changed) {
+  const { words, graphemes } = splitText(text);
+  const [past, future] = [[], []];
+  const quote = ({ start, end }) => `“${text.slice(start, Math.min(end, start + 60))}”`;
+
+  function commit(spans, message, joinLast) {
+    if (!joinLast) past.push(self.spans);
+    future.length = 0;
+    self.spans = spans.sort((a, b) => a.start - b.start || a.end - b.end);
+    self.clear(message);
+  }
+
+  function travel(from, to, message) {
+    if (!from.length) return;
+    to.push(self.spans);
+    self.spans = from.pop();
+    self.clear(message);
+  }
+
+  /** The spans that stay when the selection is marked or removed. */
+  const others = ({ span, range } = self.selection) =>
+    self.spans.filter((other) => (span ? other !== span : !overlap(other, range)));
+
+  const self = {
+    text, words, graphemes, past, future,
+    spans: [],
+    label: labels[0]?.name,
+    letters: false,
+    selection: null,
+    cursor: null,
+
+    units: (alt) => (alt || self.letters ? graphemes : words),
+
+    spanAt: (unit) =>
+      self.spans
+        .filter((span) => overlap(span, unit))
+        .sort((a, b) => a.end - a.start - (b.end - b.start))[0],
+
+    clear(message = "") {
+      self.selection = null;
+      changed(message);
+    },
+
+    /** From `anchor` to `head`, or all of `span`. */
+    select(anchor, head, span) {
+      self.selection = { anchor, head, span, range: span ?? cover(anchor, head) };
+      self.cursor = head;
+      changed(`${quote(self.selection.range)}: ${span?.label ?? "choose a label"}`);
+    },
+
+    choose(name) {
+      self.label = name;
+      if (self.selection) return self.mark();
+      const { description } = labels.find((label) => label.name === name);
+      changed(description ? `${name}: ${description}` : `Marking as ${name}`);
+    },
+
+    mark() {
+      const { label, selection } = self;
+      if (!selection || !label) return;
+      const { start, end } = selection.range;
+      const message = `Marked ${quote(selection.range)} as ${label}`;
+      const same = (span) => span.start === start && span.end === end && span.label === label;
+      if (self.spans.some(same)) self.clear(message);
+      else commit([...others(), { start, end, label }], message);
+    },
+
+    markEqual(joinLast) {
+      const { range, span } = self.selection ?? {};
+      const label = span?.label ?? self.label;
+      if (!range || !label) return;
+      const spans = span ? [...self.spans] : [...others(), { ...range, label }];
+      const taken = new Uint8Array(text.length);
+      for (const { start, end } of spans) taken.fill(1, start, end);
+      let count = 1;
+      for (const { start, end } of findEqual(text, words, range)) {
+        if (taken.subarray(start, end).includes(1)) continue;
+        taken.fill(1, start, end);
+        spans.push({ start, end, label });
+        count++;
+      }
+      if (span && count === 1) self.clear(`No other ${quote(range)} to mark`);
+      else commit(spans, `Marked ${count} × ${quote(range)} as ${label}`, joinLast);
+    },
+
+    canRemove: () => self.selection && others().length < self.spans.length,
+    remove: () => self.canRemove() && commit(others(), `Unmarked ${quote(self.selection.range)}`),
+    undo: () => travel(past, future, "Undone"),
+    redo: () => travel(future, past, "Redone"),
+
+    reset(spans) {
+      past.length = 0;
+      commit(spans, "", true);
+    },
+  };
+  return self;
+}

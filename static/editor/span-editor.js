@@ -1,0 +1,85 @@
+import { div } from "./dom.js";
+import { keyAction } from "./keyboard.js";
+import { createMarking } from "./marking.js";
+import { watchPointer } from "./pointer.js";
+import { createTextView } from "./text-view.js";
+import { createToolbar } from "./toolbar.js";
+import { offsetConverter } from "./units.js";
+
+let lastUsedEditor; // gets the keys pressed while nothing has the focus
+
+/** Spans count code points. `setSpans` starts a new undo history and calls no `onChange`. */
+export function createSpanEditor(element, { text, labels, spans = [], onChange }) {
+  const { toUtf16, toCodePoints } = offsetConverter(text);
+  const marking = createMarking(text, labels, changed);
+  const view = createTextView(text, marking.words, new Map(labels.map((l) => [l.name, l.color])));
+  const toolbar = createToolbar(labels, {
+    ...marking,
+    markEqual: () => marking.markEqual(),
+    toggleLetters() {
+      marking.letters = !marking.letters;
+      marking.clear(`Selecting ${marking.letters ? "letters" : "words"}`);
+    },
+  });
+  const root = div("span-editor", toolbar.bar, view.frame);
+  const focus = () => view.content.focus({ preventScroll: true });
+  let reported, drawn, queued;
+
+  function draw(all) {
+    if (!root.offsetWidth) return;
+    if (all || drawn !== marking.spans) view.drawSpans((drawn = marking.spans));
+    view.drawSelection(marking.selection?.range, marking.selection?.head ?? marking.cursor);
+  }
+
+  function changed(message) {
+    const { label, letters, selection, past, future } = marking;
+    toolbar.say(message);
+    toolbar.update(label, letters, {
+      remove: marking.canRemove(),
+      equal: selection,
+      undo: past.length,
+      redo: future.length,
+    });
+    draw();
+    if (reported !== marking.spans) onChange?.(toCodePoints((reported = marking.spans)));
+  }
+
+  function onKey(event) {
+    const mine = event.target === document.body ? lastUsedEditor === root : root.contains(event.target);
+    const action = mine && keyAction(event, view, marking, labels, toolbar);
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  function onScroll() {
+    cancelAnimationFrame(queued);
+    if (view.partial) queued = requestAnimationFrame(() => draw(true));
+  }
+
+  const listening = new AbortController();
+  const resizes = new ResizeObserver(() => draw(true));
+  addEventListener("keydown", onKey, { signal: listening.signal });
+  addEventListener("scroll", onScroll, { signal: listening.signal, capture: true });
+  resizes.observe(view.frame);
+  watchPointer(view, marking);
+  root.addEventListener("focusin", () => (lastUsedEditor = root));
+  toolbar.bar.onclick = ({ target }) => target.closest("button") && focus();
+  element.append(root);
+
+  const setSpans = (given) => marking.reset((reported = toUtf16(given)));
+  setSpans(spans);
+  toolbar.say("Select words to mark them.");
+  return {
+    get spans() {
+      return toCodePoints(marking.spans);
+    },
+    setSpans,
+    focus,
+    destroy() {
+      listening.abort();
+      resizes.disconnect();
+      root.remove();
+    },
+  };
+}

@@ -1,0 +1,133 @@
+import { button, div, el } from "./dom.js";
+import { openDraft } from "./draft.js";
+import { createSpanEditor } from "./span-editor.js";
+
+function createClock(secondsLeft) {
+  const deadline = Date.now() + secondsLeft * 1000;
+  const clock = Object.assign(div("wf-clock"), { role: "timer" });
+  function tick() {
+    const left = Math.ceil((deadline - Date.now()) / 1000);
+    const hours = left >= 3600 ? `${Math.floor(left / 3600)}:` : "";
+    if (left > 0) {
+      clock.textContent = `${hours}${new Date(left * 1000).toISOString().slice(14, 19)} left`;
+      setTimeout(tick, 1000);
+    } else {
+      clock.role = "alert";
+      clock.textContent = "Time is up. You can still submit.";
+    }
+  }
+  if (secondsLeft != null) tick();
+  return clock;
+}
+
+/** `send(payload)` resolves once the work is stored, or throws an error to show. */
+export function mountWorkForm(element, hit, send) {
+  const { listings, labels } = hit;
+  const draft = openDraft(hit);
+  const { work } = draft;
+  const answer = () => work.answers[work.index];
+  const editors = []; // kept, so that undo outlives Back and Next
+  let sending, sent, visibleSince;
+
+  const progress = el("strong", { role: "status" });
+  const title = el("h2", { className: "wf-title", dir: "auto", translate: false });
+  const stage = div("wf-stage");
+  const none = el("input", { type: "checkbox", onchange: () => edit({ none: none.checked }) });
+  const comment = el("textarea", { maxLength: 2000, rows: 2, dir: "auto" });
+  comment.oninput = () => edit({ comment: comment.value });
+  const count = div("wf-count");
+  const fields = div(
+    "wf-fields",
+    title,
+    stage,
+    div("wf-row", el("label", { className: "wf-none" }, none, "No entities"), count),
+    el("label", { className: "wf-comment" }, "Comment (optional)", comment),
+  );
+  const notice = el("div", { role: "alert" });
+  const back = button(() => show(work.index - 1), "Back");
+  const next = button(() => show(work.index + 1), "Next");
+  // Submit takes the place of Next, so the second half of a double click must not count.
+  const submit = button((event) => event.detail < 2 && submitWork(), "Submit");
+  next.className = submit.className = "primary";
+  const head = div("wf-row", progress, createClock(hit.secondsLeft));
+  const root = div("work-form", head, fields, notice, div("wf-row wf-nav", back, next, submit));
+
+  function tell(message = "") {
+    notice.className = message && "notice error";
+    notice.textContent = message;
+  }
+
+  function countTime() {
+    const now = performance.now();
+    if (visibleSince) answer().seconds += (now - visibleSince) / 1000;
+    visibleSince = !document.hidden && now;
+  }
+
+  function edit(change) {
+    countTime();
+    const { spans } = Object.assign(answer(), change);
+    none.disabled = spans.length > 0;
+    none.checked = answer().none &&= !spans.length;
+    count.textContent = `${spans.length} marked`;
+    tell();
+    draft.save();
+  }
+
+  function show(index) {
+    countTime();
+    work.index = index;
+    const listing = listings[index];
+    progress.textContent = `${index + 1} of ${listings.length}`;
+    title.textContent = listing.title;
+    title.hidden = !listing.title;
+    comment.value = answer().comment;
+    back.hidden = !index;
+    next.hidden = index === listings.length - 1;
+    submit.hidden = !next.hidden;
+    const host = editors[index]?.host ?? div("");
+    stage.replaceChildren(host);
+    const onChange = (spans) => edit({ spans });
+    const options = { text: listing.text, labels, spans: answer().spans, onChange };
+    editors[index] ??= { host, editor: createSpanEditor(host, options) };
+    editors[index].editor.focus();
+    if (root.getBoundingClientRect().top < 0) root.scrollIntoView();
+    edit();
+  }
+
+  async function submitWork() {
+    if (sending) return;
+    const open = work.answers.findIndex(({ spans, none }) => !spans.length && !none);
+    if (open >= 0) {
+      show(open);
+      tell(`Listing ${open + 1} has no answer yet. Mark something, or tick “No entities”.`);
+      return notice.scrollIntoView({ block: "nearest" });
+    }
+    edit();
+    setSending(true, "Sending…");
+    try {
+      const answers = work.answers.map(({ spans, comment, seconds }) => ({
+        spans, comment, seconds: Math.round(seconds),
+      }));
+      await send({ answers });
+    } catch (error) {
+      setSending(false, "Try again");
+      return tell(`${error.message} Your work is still here.`);
+    }
+    sent = true;
+    draft.clear();
+    submit.textContent = "Submitted";
+  }
+
+  function setSending(on, caption) {
+    sending = fields.inert = back.disabled = submit.ariaDisabled = on;
+    submit.textContent = caption;
+  }
+
+  document.addEventListener("visibilitychange", () => {
+    countTime();
+    // An idle tab must not overwrite what another has saved since.
+    if (!sent && !draft.isStale()) draft.save();
+  });
+  element.replaceChildren(root);
+  show(work.index);
+}
