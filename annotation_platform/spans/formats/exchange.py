@@ -10,11 +10,11 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.files import open_text, write_text
 from annotation_platform.spans.formats.json_lines import dump_line, filled_lines, parse_object
 from annotation_platform.spans.formats.values import (
+    document_from,
+    document_record,
     optional_seconds,
     optional_text,
     parse_id,
-    parse_listing_text,
-    storable,
 )
 from annotation_platform.spans.span import Span, Spans, parse_spans, spans_to_json
 
@@ -28,15 +28,10 @@ def read_documents(path: Path, *, name: str | None = None) -> dict[str, Document
     documents: dict[str, Document] = {}
 
     def add(line: Line) -> None:
-        key = parse_id(line.pop("id", None), 'the "id"')
-        if key in documents:
-            raise InputError(f"the id {key!r} was already used on an earlier line")
-        text = parse_listing_text(line.pop("text", None))
-        title = optional_text(line.pop("title", None))
-        if isinstance(line.get("metadata"), dict):
-            metadata = line.pop("metadata")
-            line.update(metadata)
-        documents[key] = Document(key, text, title, storable(line))
+        document = document_from(line.pop("id", None), line.pop("text", None), line)
+        if document.id in documents:
+            raise InputError(f"the id {document.id!r} was already used on an earlier line")
+        documents[document.id] = document
 
     _for_each_line(path, name, add)
     return documents
@@ -113,19 +108,10 @@ def write_folder(dataset: Dataset, folder: Path) -> None:
 
 def folder_lines(dataset: Dataset) -> dict[str, Iterable[Line]]:
     return {
-        DOCUMENTS: map(document_line, dataset.documents.values()),
+        DOCUMENTS: map(document_record, dataset.documents.values()),
         ANSWERS: map(answer_line, dataset.answers),
         REFERENCE: (reference_line(key, spans) for key, spans in dataset.reference.items()),
     }
-
-
-def document_line(document: Document) -> Line:
-    line: Line = {"id": document.id, "text": document.text}
-    if document.title:
-        line["title"] = document.title
-    if document.metadata:
-        line["metadata"] = dict(document.metadata)
-    return line
 
 
 def answer_line(answer: Answer) -> Line:

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from annotation_platform.spans import limits
+from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.text import check_text
 
@@ -55,3 +56,20 @@ def storable(value: Any, depth: int = 0) -> Any:
     if isinstance(value, list | tuple):
         return [storable(item, depth + 1) for item in value]
     return value if value is None or isinstance(value, int) else str(value)
+
+
+def document_from(key: object, text: object, others: dict[str, Any]) -> Document:
+    """Of the `others`, "title" is the title; the rest, and what "metadata" holds, is metadata."""
+    title = optional_text(others.pop("title", None))
+    if isinstance(others.get("metadata"), dict):
+        others.update(others.pop("metadata"))
+    return Document(parse_id(key, 'the "id"'), parse_listing_text(text), title, storable(others))
+
+
+def document_record(document: Document) -> dict[str, Any]:
+    record: dict[str, Any] = {"id": document.id, "text": document.text}
+    if document.title:
+        record["title"] = document.title
+    if document.metadata:
+        record["metadata"] = dict(document.metadata)
+    return record

@@ -1,0 +1,54 @@
+"""Zip archives, which may unpack to far more than they weigh."""
+
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
+
+from annotation_platform.spans import limits
+from annotation_platform.spans.errors import InputError
+
+_HARMLESS_BYTES = 50_000_000
+_HIGHEST_RATIO = 100
+
+
+@contextmanager
+def open_archive(path: Path, name: str, kind: str = "zip archive") -> Iterator[zipfile.ZipFile]:
+    allowed = min(
+        4 * limits.UPLOAD_BYTES, max(_HARMLESS_BYTES, _HIGHEST_RATIO * path.stat().st_size)
+    )
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            size = sum(member.file_size for member in members)
+            if size > allowed:
+                raise InputError(
+                    f"the {kind} unpacks to {size // 10**6:,} MB; "
+                    f"the limit for a file of its size is {allowed // 10**6:,} MB",
+                    file=name,
+                )
+            if any(member.flag_bits & 1 for member in members):
+                raise InputError(f"the {kind} is locked with a password", file=name)
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+        raise InputError(f"this is not a readable {kind}", file=name) from None
+
+
+@contextmanager
+def unpacked(path: Path, name: str, wanted: Callable[[str], bool]) -> Iterator[Path]:
+    """A scratch folder with the archive's wanted files, whichever folders they were in."""
+    with TemporaryDirectory() as scratch:
+        with open_archive(path, name) as archive:
+            for member in archive.infolist():
+                file_name = PurePosixPath(member.filename.replace("\\", "/")).name
+                if member.is_dir() or file_name.startswith(".") or not wanted(file_name):
+                    continue
+                target = Path(scratch, file_name)
+                if target.exists():
+                    raise InputError(f"the archive holds more than one {file_name}", file=name)
+                with archive.open(member) as packed, target.open("wb") as file:
+                    copyfileobj(packed, file)
+        yield Path(scratch)

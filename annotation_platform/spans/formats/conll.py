@@ -1,0 +1,179 @@
+"""CoNLL: a token and its tag on each line, and an empty line after each sentence."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from annotation_platform.spans.dataset import Dataset, Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.files import open_text, write_text
+from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.span_sets import one_set_each, taggable
+from annotation_platform.spans.formats.values import parse_listing_text
+from annotation_platform.spans.span import Span, Spans, parse_spans, spans_to_json
+from annotation_platform.spans.tokens import tokenize
+
+# The metadata key that says a text is tokens with spaces between, so that they can be written back.
+TOKENIZED = "tokenized"
+
+_DOCSTART = "-DOCSTART-"
+_TAG = re.compile(r"O|([BILUES])[-_](.+)", re.IGNORECASE)
+_WORD = re.compile(r"[^ \t\r\n]+")
+
+
+class _Token(NamedTuple):
+    line: int
+    cells: list[str]
+    prefix: str
+    label: str
+
+
+_Sentence = list[_Token]
+
+
+def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
+    """A document for each -DOCSTART-, or for each sentence where the file has none."""
+    dataset = Dataset()
+    with open_text(path, name) as file:
+        groups = _sentence_groups(file)
+        column = _token_column([sentence for group in groups for sentence in group])
+        for number, sentences in enumerate(groups, 1):
+            key = f"{Path(name).stem}-{number}"
+            try:
+                text, dataset.reference[key] = _join(sentences, column)
+            except InputError as error:
+                raise error.at(None, sentences[0][0].line) from None
+            dataset.documents[key] = Document(key, text, metadata={TOKENIZED: True})
+    return dataset
+
+
+def write(dataset: Dataset, path: Path, losses: Losses) -> None:
+    spans = one_set_each(dataset, losses)
+    # Tagging a document that nobody annotated as all O would say that it has no entities.
+    chosen = [d for d in dataset.documents.values() if d.id in spans or not spans]
+    written = [document for document in chosen if document.text.strip()]
+    losses.note("documents without annotation left out", len(dataset.documents) - len(chosen))
+    losses.note("empty documents left out", len(chosen) - len(written))
+    losses.note(
+        "documents written without their title or metadata",
+        sum(bool(d.title or d.metadata.keys() - {TOKENIZED}) for d in written),
+    )
+    by_line = any("\n" in document.text.strip() for document in written)
+    with write_text(path) as file:
+        for document in chosen:
+            lines = document_lines(document, spans.get(document.id, ()), losses, by_line=by_line)
+            file.writelines(lines)
+
+
+def document_lines(
+    document: Document, spans: Iterable[Span], losses: Losses, *, by_line: bool = False
+) -> Iterator[str]:
+    """One block of BIO lines; or, `by_line`, a -DOCSTART- and a block for each line of the text."""
+    text = document.text
+    kept = taggable(text, spans, losses)
+    tokens = list(_tokens(document, kept))
+    tags = _tags(tokens, kept, losses)
+    if by_line and tokens:
+        yield f"{_DOCSTART}\tO\n"
+        yield "\n"
+    previous_end = tokens[0][0] if tokens else 0
+    for (start, end), tag in zip(tokens, tags, strict=True):
+        if by_line and "\n" in text[previous_end:start] and not tag.startswith("I-"):
+            yield "\n"
+        yield f"{text[start:end]}\t{tag}\n"
+        previous_end = end
+    if tokens:
+        yield "\n"
+
+
+def _tokens(document: Document, spans: Spans) -> Iterator[tuple[int, int]]:
+    """The document's tokens, cut wherever a span starts or ends inside one."""
+    text = document.text
+    edges = sorted({edge for span in spans for edge in (span.start, span.end)})
+    for start, end in (
+        [(0, len(text))] if document.metadata.get(TOKENIZED) is True else tokenize(text)
+    ):
+        inside = edges[bisect_right(edges, start) : bisect_left(edges, end)]
+        for left, right in pairwise([start, *inside, end]):
+            yield from (word.span() for word in _WORD.finditer(text, left, right))
+
+
+def _tags(tokens: list[tuple[int, int]], spans: Spans, losses: Losses) -> list[str]:
+    starts = [start for start, _ in tokens]
+    tags = ["O"] * len(tokens)
+    for span in spans:
+        first, stop = bisect_left(starts, span.start), bisect_left(starts, span.end)
+        if first == stop:
+            losses.lost += 1
+            continue
+        label = "_".join(span.label.split())  # most readers split a line at any white space
+        losses.note("spans with _ for a space in their label", label != span.label)
+        tags[first:stop] = [f"B-{label}", *[f"I-{label}"] * (stop - first - 1)]
+    return tags
+
+
+def _sentence_groups(lines: Iterable[str]) -> list[list[_Sentence]]:
+    groups: list[list[_Sentence]] = [[[]]]
+    for number, line in enumerate(lines, 1):
+        sentence = groups[-1][-1]
+        if line.isspace():
+            groups[-1].append([])
+        elif line.split(maxsplit=1)[0] == _DOCSTART:
+            groups.append([[]])
+        elif token := _parse_line(number, line, may_be_comment=not sentence):
+            sentence.append(token)
+    filled = [[sentence for sentence in group if sentence] for group in groups]
+    if len(groups) == 1:
+        return [[sentence] for sentence in filled[0]]
+    return [group for group in filled if group]
+
+
+def _parse_line(number: int, line: str, *, may_be_comment: bool) -> _Token | None:
+    if "\t" in line.strip():
+        cells = [cell.strip(" ") for cell in line.strip(" \t\r\n").split("\t")]
+    else:
+        cells = _WORD.findall(line)
+    tag = _TAG.fullmatch(cells[-1])
+    if may_be_comment and line.startswith("# ") and (not tag or " = " in line):
+        return None
+    if len(cells) == 1 and cells[0] == "O" and line[0] in " \t":  # a token of white space
+        return None
+    if len(cells) < 2:
+        raise InputError("a line must hold a token and its tag, a tab or space apart", line=number)
+    if not tag:
+        raise InputError(
+            f"the last column holds {cells[-1][:40]!r}, not a tag such as O, B-Drug or I-Drug",
+            line=number,
+        )
+    return _Token(number, cells, (tag.group(1) or "O").upper(), tag.group(2) or "")
+
+
+def _token_column(sentences: list[_Sentence]) -> int:
+    """The first column, unless that only numbers the tokens."""
+    numbered = all(
+        len(token.cells) > 2 and token.cells[0] in (str(position), str(position + 1))
+        for sentence in sentences
+        for position, token in enumerate(sentence)
+    )
+    return 1 if numbered else 0
+
+
+def _join(sentences: list[_Sentence], column: int) -> tuple[str, Spans]:
+    """One rule reads BIO, IOB1, BILOU and BIOES: an inner tag that continues nothing begins."""
+    spans: list[Span] = []
+    start = 0
+    for sentence in sentences:
+        open_label = None
+        for token in sentence:
+            end = start + len(token.cells[column])
+            if token.prefix in "ILE" and token.label == open_label:
+                spans[-1] = spans[-1]._replace(end=end)
+            elif token.label:
+                spans.append(Span(start, end, token.label))
+            open_label = token.label if token.prefix in "BI" else None
+            start = end + 1
+    text = "\n".join(" ".join(token.cells[column] for token in line) for line in sentences)
+    return parse_listing_text(text), parse_spans(spans_to_json(spans), len(text))

@@ -1,0 +1,121 @@
+"""CSV and TSV."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from annotation_platform.spans import limits
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.files import open_text
+from annotation_platform.spans.formats.header import SAMPLE_ROWS, Cells, Header
+from annotation_platform.spans.formats.table import BadRow, Row, Table
+
+_SEPARATORS = ",;\t|"
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+# Far past a listing's limit, so that a text which is only too long is reported as that.
+_LONGEST_ROW = 20 * limits.LISTING_CHARACTERS
+_BROKEN_QUOTE = 'a quote (") is not closed, or one inside a quoted text is not doubled'
+
+csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
+
+
+def open_delimited(path: Path, name: str, text_column: str | None) -> Table:
+    with open_text(path, name) as file:
+        top = file.readlines(2 * _LONGEST_ROW)
+        separator, header = _layout(top, text_column)
+    size = path.stat().st_size
+
+    def source() -> Iterator[tuple[Row | BadRow, float]]:
+        with open_text(path, name) as file:
+            for row in _split(file, separator):
+                if isinstance(row, BadRow):
+                    if row.line > header.line:
+                        yield row, file.buffer.tell() / size
+                elif header.precedes(row):
+                    if len(header.cells) == 1:
+                        row = Cells(row.line, [separator.join(row.values)])
+                    yield header.name_cells(row), file.buffer.tell() / size
+
+    return Table(name, header.columns, source)
+
+
+def _layout(top: list[str], text_column: str | None) -> tuple[str, Header]:
+    """The separator under which the first lines look most like a table, and that table's header."""
+    declared = _DECLARED.fullmatch(top[0]) if top else None
+    if declared:
+        top = ["\n", *top[1:]]
+    layouts = []
+    for separator in declared.group(1) if declared else _SEPARATORS:
+        rows = list(islice(_split(top, separator), SAMPLE_ROWS))
+        if sample := [row for row in rows if isinstance(row, Cells)]:
+            header = Header(sample, text_column)
+            width = len(header.cells)
+            even = sum(len(row.values) == width for row in sample) / len(rows)
+            layouts.append(((header.names_text, width > 1, even, width), separator, header))
+    if not layouts:
+        raise InputError("the file is empty")
+    _, separator, header = max(layouts, key=lambda layout: layout[0])
+    # In a file of one column, commas are part of the text.
+    return separator if len(header.cells) > 1 else "\t", header
+
+
+class _Lines:
+    """Lines for the csv module, which can be taken back when a row turns out to be broken."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._fresh = iter(lines)
+        self._again: deque[str] = deque()
+        self._row: list[str] = []
+        self._row_size = 0
+        self._taken_back = 0
+        self.number = 1
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        if self._row_size > _LONGEST_ROW:
+            raise csv.Error
+        line = self._again.popleft() if self._again else next(self._fresh)
+        self._row.append(line)
+        self._row_size += len(line)
+        return line
+
+    def start_row(self) -> int:
+        self.number += len(self._row)
+        self._row, self._row_size = [], 0
+        return self.number
+
+    def keep_first_line(self) -> str:
+        self._taken_back += len(self._row) - 1
+        if self._taken_back > 1_000_000 + 10 * self.number:  # or reading would take for ever
+            raise InputError(f"in row after row, {_BROKEN_QUOTE}", line=self.number)
+        self._again.extendleft(reversed(self._row[1:]))
+        del self._row[1:]
+        return self._row[0]
+
+
+def _split(source: Iterable[str], separator: str) -> Iterator[Cells | BadRow]:
+    """Rows that are not empty. A broken quote costs its own line, not those that follow."""
+    lines = _Lines(source)
+    reader = csv.reader(lines, delimiter=separator, strict=True)
+    while True:
+        number = lines.start_row()
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            line = lines.keep_first_line()
+            if len(line) > _LONGEST_ROW:
+                yield BadRow(number, f"the row has more than {_LONGEST_ROW:,} characters")
+                continue
+            if separator != "\t":
+                yield BadRow(number, _BROKEN_QUOTE)
+                continue
+            cells = line.rstrip("\r\n").split("\t")  # many programs write TSV with no quoting
+        if any(map(str.strip, cells)):
+            yield Cells(number, cells)

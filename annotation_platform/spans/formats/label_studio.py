@@ -1,0 +1,187 @@
+"""Label Studio's JSON and JSON-MIN exports, and the tasks that it imports."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from annotation_platform.spans.dataset import Answer, Dataset, Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.files import write_text
+from annotation_platform.spans.formats.header import TEXT_NAMES
+from annotation_platform.spans.formats.json_lines import dump_line
+from annotation_platform.spans.formats.json_records import for_each_record
+from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.span_sets import (
+    add_document,
+    parse_browser_spans,
+    settle_reference,
+)
+from annotation_platform.spans.formats.table import find_column, is_blank, listed
+from annotation_platform.spans.formats.values import (
+    document_from,
+    document_record,
+    optional_seconds,
+    parse_id,
+)
+from annotation_platform.spans.span import Span, Spans, parse_spans
+
+Json = dict[str, Any]
+
+_MIN_KEYS = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "was_cancelled")
+
+
+def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
+    dataset = Dataset()
+
+    def add(task: Json) -> None:
+        if not isinstance(task.get("data"), dict):
+            task = _from_json_min(task)
+        data = dict(task["data"])
+        text = data.pop(_text_key(data, text_column))
+        unnamed = f"{Path(name).stem}-{len(dataset.documents) + 1}"
+        key = next(k for k in (data.pop("id", None), task.get("id"), unnamed) if not is_blank(k))
+        document = document_from(key, text, data)
+        add_document(dataset, document)
+        try:
+            annotations = _objects(task.get("annotations", task.get("completions")), "annotations")
+            for position, annotation in enumerate(annotations, 1):
+                if not (annotation.get("was_cancelled") or annotation.get("skipped")):
+                    _add_annotation(dataset, document, annotation, position)
+        except InputError as error:
+            raise InputError(f"task {document.id!r}: {error.cause}") from None
+
+    for_each_record(path, name, add)
+    return settle_reference(dataset)
+
+
+def write(dataset: Dataset, path: Path, losses: Losses) -> None:
+    """Tasks for `<Labels name="label" toName="text">`. The reference is their ground truth."""
+    annotations: dict[str, list[Json]] = {key: [] for key in dataset.documents}
+    for answer in dataset.answers:
+        if answer.rejected:
+            losses.note("rejected answers left out")
+            continue
+        losses.note("comments left out", bool(answer.comment))
+        result = _result(dataset.documents[answer.document].text, answer.spans)
+        # "completed_by" would have to name a user of the server that imports the file.
+        annotations[answer.document].append(
+            {"annotator": answer.annotator, "lead_time": answer.seconds, "result": result}
+        )
+    for key, spans in dataset.reference.items():
+        result = _result(dataset.documents[key].text, spans)
+        annotations[key].append({"ground_truth": True, "result": result})
+    with write_text(path) as file:
+        file.write("[\n")
+        for position, (key, document) in enumerate(dataset.documents.items()):
+            task = {"data": document_record(document), "annotations": annotations[key]}
+            file.write(("," if position else "") + dump_line(task))
+        file.write("]\n")
+
+
+def _result(text: str, spans: Spans) -> list[Json]:
+    return [
+        {
+            "id": f"span{position}",
+            "from_name": "label",
+            "to_name": "text",
+            "type": "labels",
+            "value": {"start": start, "end": end, "text": text[start:end], "labels": [label]},
+        }
+        for position, (start, end, label) in enumerate(spans, 1)
+    ]
+
+
+def _from_json_min(row: Json) -> Json:
+    """JSON-MIN has one flat object an annotation, with the task's data beside the spans."""
+    data: Json = {}
+    result: list[Json] = []
+    for key, value in row.items():
+        if value and isinstance(value, list) and all(_is_region(item) for item in value):
+            result.extend({"value": item} for item in value)
+        elif key not in _MIN_KEYS:
+            data[key] = value
+    annotated = result or not is_blank(row.get("annotation_id"))
+    return {"data": data, "annotations": [{**row, "result": result}] if annotated else []}
+
+
+def _is_region(value: object) -> bool:
+    return isinstance(value, dict) and "start" in value and "end" in value
+
+
+def _text_key(data: Json, text_column: str | None) -> str:
+    strings = [key for key, value in data.items() if isinstance(value, str) and key != "id"]
+    if found := find_column(strings, *([text_column] if text_column else TEXT_NAMES)):
+        return found
+    if len(strings) == 1 and not text_column:
+        return strings[0]
+    if not strings:
+        raise InputError("the task's data holds no text")
+    raise InputError(f"name the text column, one of {listed(strings)}")
+
+
+def _add_annotation(dataset: Dataset, document: Document, annotation: Json, position: int) -> None:
+    values = [item.get("value") for item in _objects(annotation.get("result"), "result")]
+    spans = _spans([v for v in values if isinstance(v, dict) and _is_labelled(v)], document.text)
+    who = annotation.get("completed_by", annotation.get("annotator"))
+    if isinstance(who, dict):
+        who = who.get("id", who.get("email"))
+    if annotation.get("ground_truth"):
+        dataset.reference[document.id] = spans
+        if is_blank(who):
+            return
+    annotator = f"annotator-{position}" if is_blank(who) else parse_id(who, "the annotator")
+    seconds = optional_seconds(annotation.get("lead_time"))
+    dataset.answers.append(Answer(document.id, annotator, spans, seconds=seconds))
+
+
+def _is_labelled(value: Json) -> bool:
+    """A choice or a note on a region repeats its offsets, with no labels."""
+    return any(key.endswith("labels") for key in value)
+
+
+def _objects(value: object, what: str) -> list[Json]:
+    if value is None:
+        return []
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise InputError(f'"{what}" must be a list of objects')
+    return value
+
+
+def _spans(regions: list[Json], text: str) -> Spans:
+    """Offsets count code points or UTF-16 units; the text that each span quotes tells which."""
+    quoted = []
+    for region in regions:
+        labels = region.get("labels")
+        if not isinstance(labels, list) or not labels:
+            raise InputError(f'span {region.get("start")}-{region.get("end")} has no "labels"')
+        quoted.extend({**region, "label": label} for label in labels)
+    readings = [_readings(item, text) for item in quoted]
+    # Where both fit a span, as in repeated words, the annotation's other spans decide.
+    in_units = any(by_points is None for by_points, _ in readings)
+    spans = {(units or points) if in_units else points for points, units in readings}
+    return parse_spans([span._asdict() for span in spans if span], len(text))
+
+
+def _readings(item: Json, text: str) -> tuple[Span | None, Span | None]:
+    def reading(parse: Callable[[], Spans]) -> Span | None:
+        with suppress(InputError):
+            (span,) = parse()
+            if _quotes(item.get("text"), text[span.start : span.end]):
+                return span
+        return None
+
+    by_points = reading(lambda: parse_spans([item], len(text)))
+    by_units = reading(lambda: parse_browser_spans([item], text))
+    if by_points is None and by_units is None:
+        ((start, end, _),) = parse_spans([item], len(text))
+        raise InputError(
+            f"span {start}-{end} quotes {str(item['text'])[:60]!r}, but the text there is "
+            f"{text[start:end][:60]!r}; counting UTF-16 units does not fit either"
+        )
+    return by_points, by_units
+
+
+def _quotes(quote: object, covered: str) -> bool:
+    """The editor spells a line break in a quote as a backslash and an n."""
+    return quote is None or quote in (covered, covered.replace("\r", "\n").replace("\n", "\\n"))

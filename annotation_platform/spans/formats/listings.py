@@ -1,0 +1,124 @@
+"""Rows of a table as listings."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from annotation_platform.spans.dataset import Dataset, Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.header import SAMPLE_ROWS, TEXT_NAMES
+from annotation_platform.spans.formats.span_sets import add_document
+from annotation_platform.spans.formats.table import (
+    BadRow,
+    Row,
+    Table,
+    column_key,
+    find_column,
+    is_blank,
+    listed,
+)
+from annotation_platform.spans.formats.tables import open_table
+from annotation_platform.spans.formats.values import (
+    optional_text,
+    parse_id,
+    parse_listing_text,
+    storable,
+)
+from annotation_platform.spans.text import check_text
+
+_TITLE_NAMES = ("title", "headline", "subject", "name")
+_ID_NAMES = ("id", "external_id", "listing_id", "document_id", "doc_id", "uuid", "_id")
+
+
+class Columns(NamedTuple):
+    text: str
+    title: str = ""
+    id: str = ""
+
+
+def guess_columns(table: Table, text_column: str | None = None) -> Columns:
+    """By their usual names. Failing that, the text is the column that holds most of it."""
+    if text_column:
+        text = table.column(text_column)
+    else:
+        text = find_column(table.columns, *TEXT_NAMES) or _fullest_column(table)
+    others = [name for name in table.columns if name != text]
+    return Columns(
+        text, find_column(others, *_TITLE_NAMES) or "", find_column(others, *_ID_NAMES) or ""
+    )
+
+
+def read_listings(table: Table, columns: Columns) -> Iterator[tuple[int, Document] | BadRow]:
+    """Each row's line and listing, or what is wrong with it. Ids may repeat."""
+    columns = Columns(
+        table.column(columns.text),
+        columns.title and table.column(columns.title),
+        columns.id and table.column(columns.id),
+    )
+    for row in table.rows():
+        if isinstance(row, BadRow):
+            yield row
+            continue
+        try:
+            yield row.line, _listing(row.values, columns)
+        except InputError as error:
+            yield BadRow(row.line, error.cause)
+
+
+def read(path: Path, name: str, text_column: str | None, *, kind: str) -> Dataset:
+    """A whole table as documents. With no preview to check, nothing is guessed or skipped."""
+    table = open_table(path, name=name, text_column=text_column, kind=kind)
+    if not (text_column or len(table.columns) == 1 or find_column(table.columns, *TEXT_NAMES)):
+        raise InputError(f"name the text column, one of {listed(table.columns)}", file=name)
+    dataset = Dataset()
+    for row in read_listings(table, guess_columns(table, text_column)):
+        if isinstance(row, BadRow):
+            raise InputError(row.cause, file=name, line=row.line)
+        line, document = row
+        try:
+            add_document(dataset, document)
+        except InputError as error:
+            raise error.at(name, line) from None
+    return dataset
+
+
+def _fullest_column(table: Table) -> str:
+    sizes: Counter[str] = Counter()
+    for row in islice(table.rows(), SAMPLE_ROWS):
+        if isinstance(row, Row):
+            sizes.update({key: len(v) for key, v in row.values.items() if isinstance(v, str)})
+    table.progress = 0.0
+    return max(table.columns, key=sizes.__getitem__)
+
+
+def _listing(values: dict[str, Any], columns: Columns) -> Document:
+    # Objects in one JSON file need not spell their keys alike.
+    text_key, title_key, id_key = (
+        name if not name or name in values else find_column(values, name) or name
+        for name in columns
+    )
+    text = values.get(text_key)
+    if is_blank(text):
+        raise InputError("the text is empty")
+    text = parse_listing_text(str(text) if isinstance(text, int | float) else text)
+    for name, value in values.items():
+        if isinstance(value, str) and name != text_key:
+            check_text(value, f"the column {name!r}")
+    chosen = {text_key, title_key or None, id_key or None}
+    metadata = storable({name: value for name, value in values.items() if name not in chosen})
+    key = parse_id(values.get(id_key), "the id").strip() if id_key else _content_id(values)
+    return Document(key, text, optional_text(values.get(title_key)) if title_key else "", metadata)
+
+
+def _content_id(values: dict[str, Any]) -> str:
+    """The same for the same row, in any order of columns and any kind of file."""
+    cells = sorted(
+        (column_key(name), str(storable(value)))
+        for name, value in values.items()
+        if not is_blank(value)
+    )
+    return hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16]

@@ -1,0 +1,97 @@
+"""spaCy's DocBin, the .spacy file that `spacy train` reads."""
+
+import zlib
+from itertools import pairwise
+from pathlib import Path
+
+from annotation_platform.spans import limits
+from annotation_platform.spans.dataset import Dataset, Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.files import replacing
+from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.span_sets import add_document, one_set_each, taggable
+from annotation_platform.spans.formats.values import document_from, document_record
+from annotation_platform.spans.span import Spans, parse_spans
+from annotation_platform.spans.tokens import tokenize
+
+try:
+    from spacy.tokens import Doc, DocBin
+    from spacy.vocab import Vocab
+except ImportError:
+    raise InputError("the spacy format needs spaCy: pip install 'crowdspan[spacy]'") from None
+
+_USER_DATA = "crowdspan"
+_SPAN_GROUP = "sc"  # where spaCy's span categoriser looks
+
+
+def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
+    dataset = Dataset()
+    for number, doc in enumerate(_load(path, name), 1):
+        stored = doc.user_data.get(_USER_DATA)
+        others = dict(stored) if isinstance(stored, dict) else {}
+        found = {
+            (span.start_char, span.end_char, span.label_)
+            for span in [*doc.ents, *doc.spans.get(_SPAN_GROUP, [])]
+        }
+        try:
+            key = others.pop("id", f"{Path(name).stem}-{number}")
+            document = document_from(key, doc.text, others)
+            add_document(dataset, document)
+            if found or doc.has_annotation("ENT_IOB"):
+                raw = [{"start": start, "end": end, "label": label} for start, end, label in found]
+                dataset.reference[document.id] = parse_spans(raw, len(document.text))
+        except InputError as error:
+            raise InputError(f"document {number}: {error.cause}", file=name) from None
+    return dataset
+
+
+def write(dataset: Dataset, path: Path, losses: Losses) -> None:
+    """A document that nobody annotated has its entities marked as unknown, not as absent."""
+    spans = one_set_each(dataset, losses)
+    vocab, docs = Vocab(), DocBin(store_user_data=True)
+    for key, document in dataset.documents.items():
+        kept = taggable(document.text, spans.get(key, ()), losses)
+        doc = _doc(vocab, document, kept)
+        if key in spans:
+            entities = [doc.char_span(start, end, label) for start, end, label in kept]
+            doc.set_ents(entities, default="outside")
+        docs.add(doc)
+    with replacing(path) as scratch:
+        scratch.write_bytes(docs.to_bytes())
+
+
+def _doc(vocab: Vocab, document: Document, spans: Spans) -> Doc:
+    """The exact text, cut into tokens and wherever a span starts or ends."""
+    text = document.text
+    cuts = {0, len(text)}.union(*tokenize(text), *(span[:2] for span in spans))
+    words: list[str] = []
+    spaces: list[bool] = []
+    for start, end in pairwise(sorted(cuts)):
+        piece = text[start:end]
+        if piece == " " and words and not spaces[-1]:
+            spaces[-1] = True
+        else:
+            words.append(piece)
+            spaces.append(False)
+    doc = Doc(vocab, words=words, spaces=spaces)
+    doc.user_data[_USER_DATA] = {k: v for k, v in document_record(document).items() if k != "text"}
+    return doc
+
+
+def _load(path: Path, name: str) -> list[Doc]:
+    packed = path.read_bytes()
+    try:
+        _check_size(packed, name)
+        return list(DocBin(store_user_data=True).from_bytes(packed).get_docs(Vocab()))
+    except InputError:
+        raise
+    except (zlib.error, ValueError, LookupError, TypeError):
+        raise InputError("this is not a spaCy DocBin (.spacy) file", file=name) from None
+
+
+def _check_size(packed: bytes, name: str) -> None:
+    inflater, size = zlib.decompressobj(), 0
+    for start in range(0, len(packed), 1 << 14):
+        size += len(inflater.decompress(packed[start : start + (1 << 14)]))
+        if size > 4 * limits.UPLOAD_BYTES:
+            raise InputError(f"the file unpacks to more than {size // 10**6:,} MB", file=name)

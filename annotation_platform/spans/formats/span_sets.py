@@ -1,0 +1,67 @@
+"""Between a data set and the formats that do not tell answers from the reference."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from annotation_platform.spans.dataset import Dataset, Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.overlap import without_overlaps
+from annotation_platform.spans.span import Span, Spans, parse_spans
+from annotation_platform.spans.utf16 import Utf16
+
+
+def add_document(dataset: Dataset, document: Document) -> None:
+    """A document may come again, with the same text."""
+    if dataset.documents.setdefault(document.id, document).text != document.text:
+        raise InputError(f"the id {document.id!r} was already used for another text")
+
+
+def settle_reference(dataset: Dataset) -> Dataset:
+    """One set of spans a document is the reference; several are answers."""
+    sets = Counter(answer.document for answer in dataset.answers)
+    sets.update(dataset.reference.keys())
+    if max(sets.values(), default=0) == 1:
+        dataset.reference.update((answer.document, answer.spans) for answer in dataset.answers)
+        dataset.answers = []
+    return dataset
+
+
+def one_set_each(dataset: Dataset, losses: Losses) -> dict[str, Spans]:
+    """The reference, or else each document's only answer."""
+    if dataset.reference:
+        losses.note("answers left out", len(dataset.answers))
+        return dataset.reference
+    counted = dataset.counted_answers()
+    for key, answers in counted.items():
+        if len(answers) > 1:
+            raise InputError(
+                f"document {key!r} has {len(answers)} answers, and this format holds one set of "
+                "spans; run `crowdspan aggregate` first, and save its output as reference.jsonl"
+            )
+    losses.note("rejected or replaced answers left out", len(dataset.answers) - len(counted))
+    losses.note("answers written without their annotator", len(counted))
+    return {key: answers[0].spans for key, answers in counted.items()}
+
+
+def taggable(text: str, spans: Iterable[Span], losses: Losses) -> Spans:
+    """Spans that token tags can hold: none overlapping, none with white space at an edge."""
+    given = set(spans)
+    filled = [span for span in given if text[span.start : span.end].strip()]
+    kept = []
+    for span in without_overlaps(filled):
+        covered = text[span.start : span.end]
+        start = span.end - len(covered.lstrip())
+        kept.append(Span(start, start + len(covered.strip()), span.label))
+        losses.moved += kept[-1] != span
+    losses.lost += len(given) - len(kept)
+    return tuple(kept)
+
+
+def parse_browser_spans(raw: object, text: str) -> Spans:
+    """Like `parse_spans`, for offsets that count UTF-16 units."""
+    units = Utf16(text)
+    return tuple(
+        Span(units.to_code_points(start), units.to_code_points(end), label)
+        for start, end, label in parse_spans(raw, units.length)
+    )
