@@ -20,3 +20,16 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=executable, args=["--disable-quic"])
         yield chromium
         chromium.close()
+
+
+@pytest.fixture
+def project(db):
+    """A project with the labels Drug and Dose, and one lead."""
+    from tests.builders import make_project
+
+    return make_project()
+
+
+@pytest.fixture
+def lead(project):
+    return project.members.get().user

@@ -1,0 +1,1 @@
+"""The REST API: thin ways in, one module a subject."""

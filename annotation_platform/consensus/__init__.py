@@ -1,0 +1,1 @@
+"""Stored agreement and consensus, kept in step with the answers."""

@@ -1,0 +1,97 @@
+"""Making a consensus, and keeping it in step with its answers."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from django.db import transaction
+from django.db.models import F, Q
+from django.utils import timezone
+
+from annotation_platform.consensus.models import Consensus, ConsensusListing, ConsensusSource
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.crowd.datasets import counted_dataset
+from annotation_platform.crowd.models import Batch
+from annotation_platform.projects import audit, jobs
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.aggregation import DEFAULT_METHOD, aggregate
+from annotation_platform.spans.dataset import Dataset
+from annotation_platform.spans.formats.exchange import prediction_line
+
+JOB = "compute consensus"
+
+
+@transaction.atomic
+def create_consensus(
+    project: Project,
+    actor: User,
+    *,
+    batches: Sequence[Batch],
+    method: str = DEFAULT_METHOD,
+    threshold: float | None = None,
+    name: str = "",
+) -> Consensus:
+    batches = list(dict.fromkeys(batches))
+    if not batches or any(batch.project_id != project.pk for batch in batches):
+        raise Refusal("Choose at least one batch of this project.")
+    aggregate(Dataset(), method, threshold)  # refuses a wrong method or threshold now
+    name = name or f"{', '.join(batch.name for batch in batches)[:80]}: {method}"
+    consensus = Consensus(project=project, name=name, method=method, threshold=threshold)
+    consensus.full_clean()
+    consensus.save()
+    ConsensusSource.objects.bulk_create(
+        ConsensusSource(consensus=consensus, batch=batch) for batch in batches
+    )
+    audit.record(project, actor, "consensus created", consensus=consensus.pk, method=method)
+    jobs.enqueue(project, JOB, consensus.pk)
+    return consensus
+
+
+@transaction.atomic
+def delete_consensus(consensus: Consensus, actor: User) -> None:
+    audit.record(consensus.project, actor, "consensus deleted", name=consensus.name)
+    consensus.delete()
+
+
+def compute_consensus(consensus_id: int, progress: Progress) -> None:
+    sources = ConsensusSource.objects.filter(consensus_id=consensus_id)
+    # Revisions are read before the answers, so that one arriving between them is not missed.
+    revisions = dict(sources.values_list("batch_id", "batch__revision"))
+    if (consensus := Consensus.objects.filter(pk=consensus_id).first()) is None:
+        return
+    dataset = counted_dataset(revisions)
+    progress(0.3)
+    predictions = aggregate(dataset, consensus.method, consensus.threshold)
+    answers = dataset.counted_answers()
+    summary = {
+        "listings": len(predictions),
+        "answers": sum(map(len, answers.values())),
+        "spans": sum(len(prediction.spans) for prediction in predictions),
+        "confidence": fmean(p.confidence for p in predictions) if predictions else None,
+    }
+    progress(0.8)
+    with transaction.atomic():
+        still_there = Consensus.objects.filter(pk=consensus_id)
+        if not still_there.update(summary=summary, computed_at=timezone.now()):
+            return
+        consensus.results.all().delete()
+        for chunk in chunks(predictions):
+            ConsensusListing.objects.bulk_create(
+                ConsensusListing(
+                    consensus=consensus,
+                    listing_id=int(prediction.document),
+                    spans=prediction_line(prediction)["spans"],
+                    confidence=prediction.confidence,
+                    answers=len(answers[prediction.document]),
+                )
+                for prediction in chunk
+            )
+        for batch_id, revision in revisions.items():
+            sources.filter(batch_id=batch_id).update(revision=revision)
+
+
+def refresh_stale_consensus() -> None:
+    stale = Q(computed_at=None) | Q(sources__revision__lt=F("sources__batch__revision"))
+    for consensus in Consensus.objects.filter(stale).distinct().select_related("project"):
+        jobs.enqueue_when_rested(consensus.project, JOB, consensus.pk)

@@ -1,0 +1,103 @@
+"""Listings from a table: preview, choose the columns, import."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+
+from annotation_platform.corpus import imports
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.models import Import, Listing, RefusedRow
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.dataset import Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.listings import Columns, guess_columns, read_listings
+from annotation_platform.spans.formats.tables import BadRow, Row, Table, open_table
+
+JOB = "import listings"
+PREVIEW_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Preview:
+    columns: list[str]
+    sheets: list[str]
+    rows: list[list[Any]]
+    guess: Columns
+
+
+def upload_listings(project: Project, actor: User, file: "File[Any]") -> Import:
+    """Keep a file that can be read as a table. Nothing is imported yet."""
+    source = imports.store_upload(project, actor, Import.Kind.LISTINGS, file)
+    try:
+        preview_listings(source)
+    except InputError:
+        source.file.delete(save=False)
+        source.delete()
+        raise
+    return source
+
+
+def preview_listings(source: Import, sheet: str = "") -> Preview:
+    table = _open(source, sheet)
+    rows = [row for row in islice(table.rows(), PREVIEW_ROWS) if isinstance(row, Row)]
+    cells = [[row.values.get(column) for column in table.columns] for row in rows]
+    return Preview(table.columns, table.sheets, cells, guess_columns(_open(source, sheet)))
+
+
+def start_listing_import(source: Import, columns: Columns, sheet: str = "") -> Import:
+    if source.kind != Import.Kind.LISTINGS:
+        raise Refusal("This upload holds answers, not a table of listings.")
+    # Reading one row raises now, and not in the job, where a column does not exist.
+    next(read_listings(_open(source, sheet, columns.text), columns), None)
+    options = {"text": columns.text, "title": columns.title, "id": columns.id, "sheet": sheet}
+    return imports.queue_import(source, JOB, options)
+
+
+def import_listings(import_id: int, progress: Progress) -> None:
+    source = Import.objects.get(pk=import_id)
+    if source.result is not None:
+        return
+    imports.undo_import(import_id)
+    options = source.options
+    columns = Columns(text=options["text"], title=options["title"], id=options["id"])
+    table = _open(source, options["sheet"], columns.text)
+    counts: Counter[str] = Counter()
+    for rows in chunks(read_listings(table, columns)):
+        progress(table.progress)
+        counts += _stage(source, rows)
+    progress(1)
+    imports.finish_import(source, duplicates=counts["duplicates"], refused=counts["refused"])
+
+
+def _open(source: Import, sheet: str, text_column: str | None = None) -> Table:
+    path = Path(source.file.path)
+    return open_table(path, name=source.name, text_column=text_column, sheet=sheet or None)
+
+
+def _stage(source: Import, rows: list[tuple[int, Document] | BadRow]) -> Counter[str]:
+    refused = [row for row in rows if isinstance(row, BadRow)]
+    read = [(row[0], row[1]) for row in rows if not isinstance(row, BadRow)]
+    known = dict(
+        Listing.including_staged.filter(
+            project_id=source.project_id, external_id__in=[document.id for _, document in read]
+        ).values_list("external_id", "source_digest")
+    )
+    new = []
+    for line, document in read:
+        listing = imports.staged_listing(source, document, line)
+        if document.id not in known:
+            known[document.id] = listing.source_digest
+            new.append(listing)
+        elif known[document.id] != listing.source_digest:
+            refused.append(BadRow(line, f"the id {document.id!r} belongs to another text"))
+    Listing.objects.bulk_create(new)
+    RefusedRow.objects.bulk_create(
+        RefusedRow(source=source, line=row.line, cause=row.cause) for row in refused
+    )
+    return Counter(refused=len(refused), duplicates=len(rows) - len(new) - len(refused))

@@ -1,0 +1,71 @@
+"""Finding the listing for each document that imported answers point into."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from django.db.models import Q
+
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.imports import staged_listing
+from annotation_platform.corpus.models import Import, Listing
+from annotation_platform.projects.tokens import digest
+from annotation_platform.spans import limits
+from annotation_platform.spans.dataset import Document
+
+
+def match_or_stage(source: Import, documents: Iterable[Document]) -> dict[str, int]:
+    """The listing for each document id. Its text is always the document's, to the character.
+
+    Many tools number documents from 1 in every file, so an id alone proves nothing: a document
+    is the listing with its id and text, else a listing with its text, else a new one.
+    """
+    matched: dict[str, int] = {}
+    unmatched: list[Document] = []
+    listings = Listing.including_staged.filter(project_id=source.project_id)
+    for chunk in chunks(documents):
+        ids = [name for document in chunk for name in (document.id, _spare_id(document))]
+        rows = listings.filter(external_id__in=ids).values_list("external_id", "text", "pk")
+        known = {(name, text): pk for name, text, pk in rows}
+        for document in chunk:
+            text = document.text
+            if pk := known.get((document.id, text)) or known.get((_spare_id(document), text)):
+                matched[document.id] = pk
+            else:
+                unmatched.append(document)
+    used = set(matched.values())
+    for chunk in chunks(unmatched):
+        matched |= _match_by_text_or_stage(source, chunk, used)
+    return matched
+
+
+def _match_by_text_or_stage(
+    source: Import, documents: list[Document], used: set[int]
+) -> dict[str, int]:
+    related = Listing.including_staged.filter(
+        Q(source_digest__in=[digest(document.text) for document in documents])
+        | Q(external_id__in=[document.id for document in documents]),
+        project_id=source.project_id,
+    )
+    free: dict[str, list[int]] = defaultdict(list)
+    taken_ids = set()
+    for pk, name, text in related.order_by("-pk").values_list("pk", "external_id", "text"):
+        taken_ids.add(name)
+        if pk not in used:
+            free[text].append(pk)
+    matched, new = {}, {}
+    for document in documents:
+        if free[document.text]:
+            matched[document.id] = free[document.text].pop()
+        else:
+            name = _spare_id(document) if document.id in taken_ids else document.id
+            new[document.id] = staged_listing(source, replace(document, id=name))
+    Listing.objects.bulk_create(new.values())
+    matched |= {name: listing.pk for name, listing in new.items()}
+    used.update(matched.values())
+    return matched
+
+
+def _spare_id(document: Document) -> str:
+    suffix = f"~{digest(document.text)[:8]}"
+    return document.id[: limits.ID_CHARACTERS - len(suffix)] + suffix

@@ -1,0 +1,1 @@
+"""Batches, HITs, assignments and answers."""

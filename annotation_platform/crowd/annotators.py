@@ -1,0 +1,33 @@
+"""Recognising annotators."""
+
+from django.db import IntegrityError, transaction
+
+from annotation_platform.crowd.models import Annotator, Identity
+from annotation_platform.projects.models import Project
+
+
+def find_annotator(project: Project, source: str, key: str) -> Annotator | None:
+    return Annotator.objects.filter(
+        identity__project=project, identity__source=source, identity__key=key
+    ).first()
+
+
+def annotator_for(
+    project: Project, source: str, key: str, *, name: str = "", kind: str = Annotator.Kind.CROWD
+) -> Annotator:
+    """The annotator whom `source` knows as `key`, made on first sight."""
+    if annotator := find_annotator(project, source, key):
+        return annotator
+    try:
+        with transaction.atomic():
+            annotator = project.annotators.create(kind=kind)
+            Identity.objects.create(
+                annotator=annotator, project=project, source=source, key=key, name=name
+            )
+            return annotator
+    except IntegrityError:  # their other tab was quicker
+        return Identity.objects.get(project=project, source=source, key=key).annotator
+
+
+def annotator_names(project: Project) -> dict[int, str]:
+    return {row.pk: str(row) for row in project.annotators.select_related("identity")}

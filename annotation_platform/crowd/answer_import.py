@@ -1,0 +1,150 @@
+"""Answers that were collected elsewhere. They go into a batch of their own kind, with no HITs."""
+
+import shutil
+import tempfile
+import zipfile
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+
+from annotation_platform.corpus import imports
+from annotation_platform.corpus.matching import match_or_stage
+from annotation_platform.corpus.models import Import
+from annotation_platform.crowd.annotators import annotator_for
+from annotation_platform.crowd.imported_batches import add_imported_answers
+from annotation_platform.crowd.models import Annotator, Answer, Batch
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.labels import ensure_labels
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans import dataset, limits
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats import read_dataset
+from annotation_platform.spans.span import spans_to_json
+from annotation_platform.spans.text import check_text
+
+JOB = "import answers"
+ANSWER_FORMATS = {
+    "exchange": "Exchange format (documents.jsonl, answers.jsonl, reference.jsonl)",
+    "mturk-csv": "MTurk results file",
+    "label-studio": "Label Studio JSON",
+    "doccano": "doccano JSON",
+    "conll": "CoNLL",
+}
+_REFERENCE = "reference"
+
+
+def start_answer_import(
+    project: Project,
+    actor: User,
+    files: Sequence["File[Any]"],
+    *,
+    format_name: str,
+    text_column: str = "",
+    annotator: str = "",
+    batch: Batch | None = None,
+) -> Import:
+    """`annotator` says whose spans these are where the file does not; `batch` is one to add to."""
+    if format_name not in ANSWER_FORMATS:
+        raise InputError(f"the format must be one of {', '.join(ANSWER_FORMATS)}")
+    if batch and (batch.project_id != project.pk or batch.state != Batch.State.IMPORTED):
+        raise Refusal("Answers can be added only to an imported batch of this project.")
+    options = {
+        "format": format_name,
+        "text_column": text_column,
+        "annotator": check_text(annotator, "the annotator's name", limits.ID_CHARACTERS),
+        "batch": batch and batch.pk,
+    }
+    if format_name == "exchange" and not (len(files) == 1 and zipfile.is_zipfile(files[0])):
+        source = _store_as_zip(project, actor, files)
+    elif len(files) == 1:
+        source = imports.store_upload(project, actor, Import.Kind.ANSWERS, files[0])
+    else:
+        raise InputError("Choose one file. Only the exchange format has several.")
+    return imports.queue_import(source, JOB, options)
+
+
+def import_answers(import_id: int, progress: Progress) -> None:
+    """All or nothing: half of a crowd's answers would give wrong figures."""
+    source = Import.objects.get(pk=import_id)
+    if source.result is not None:
+        return
+    imports.undo_import(import_id)
+    options = source.options
+    read = read_dataset(
+        Path(source.file.path),
+        options["format"],
+        text_column=options["text_column"] or None,
+        name=source.name,
+    )
+    if not read.answers and not read.reference:
+        raise InputError("holds no answers. Import plain text as listings.", file=source.name)
+    progress(0.4)
+    listings = match_or_stage(source, read.documents.values())
+    progress(0.6)
+    with transaction.atomic():
+        imports.finish_import(source, **_store(source, read, listings))
+
+
+def _store(source: Import, read: dataset.Dataset, listings: Mapping[str, int]) -> dict[str, Any]:
+    name = source.options["annotator"] or _REFERENCE
+    reference = [dataset.Answer(key, name, spans) for key, spans in read.reference.items()]
+    labels = {span.label for answer in [*read.answers, *reference] for span in answer.spans}
+    ensure_labels(source.project, source.created_by, sorted(labels))
+
+    title, chosen = Path(source.name).stem[:80], source.options["batch"]
+    # Beside a crowd's answers, the reference is kept apart: it must not vote on itself.
+    parts = (
+        [(read.answers, title, chosen), (reference, f"{title} (reference)", None)]
+        if read.answers
+        else [(reference, title, chosen)]
+    )
+    counts: Counter[str] = Counter()
+    batch_ids = []
+    for answers, batch_name, batch_id in parts:
+        if answers:
+            kind = Annotator.Kind.EXPERT if answers is reference else Annotator.Kind.CROWD
+            rows = _answer_rows(source, answers, listings, kind)
+            batch, new = add_imported_answers(source, rows, batch_name, batch_id)
+            batch_ids.append(batch.pk)
+            spans = sum(len(row.spans) for row in new)
+            counts.update(answers=len(new), spans=spans, duplicates=len(rows) - len(new))
+    return {**counts, "batches": batch_ids}
+
+
+def _answer_rows(
+    source: Import, answers: Sequence[dataset.Answer], listings: Mapping[str, int], kind: str
+) -> list[Answer]:
+    issuer = "mturk" if source.options["format"] == "mturk-csv" else "import"
+    annotators = {
+        name: annotator_for(source.project, issuer, name, name=name, kind=kind).pk
+        for name in dict.fromkeys(answer.annotator for answer in answers)
+    }
+    return [
+        Answer(
+            listing_id=listings[answer.document],
+            annotator_id=annotators[answer.annotator],
+            source=source,
+            spans=spans_to_json(answer.spans),
+            comment=answer.comment,
+            seconds=answer.seconds,
+            rejected=answer.rejected,
+        )
+        for answer in answers
+    ]
+
+
+def _store_as_zip(project: Project, actor: User, files: Sequence["File[Any]"]) -> Import:
+    with tempfile.TemporaryFile() as packed:
+        with zipfile.ZipFile(packed, "w") as archive:
+            for file in files:
+                file.seek(0)
+                with archive.open(Path(file.name or "").name, "w", force_zip64=True) as member:
+                    shutil.copyfileobj(file, member)
+        packed.flush()
+        upload = File(packed, name="Imported answers.zip")
+        return imports.store_upload(project, actor, Import.Kind.ANSWERS, upload)

@@ -1,0 +1,66 @@
+"""Making a batch, and moving it between its states."""
+
+from typing import Any
+
+from django.db import transaction
+
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.crowd.models import Batch, BatchListing
+from annotation_platform.crowd.selection import Selection, select_listings
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.labels import label_snapshot
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Project, User
+
+_State = Batch.State
+_REACHED_FROM: dict[str, set[str]] = {
+    _State.OPEN: {_State.DRAFT, _State.PAUSED},
+    _State.PAUSED: {_State.OPEN},
+    _State.CLOSED: {_State.DRAFT, _State.OPEN, _State.PAUSED},
+}
+
+
+@transaction.atomic
+def create_batch(project: Project, actor: User, selection: Selection, **settings: Any) -> Batch:
+    """A draft. `settings` are fields of `Batch`."""
+    batch = Batch(project=project, labels=label_snapshot(project), **settings)
+    batch.full_clean()
+    if not batch.labels:
+        raise Refusal("The project has no labels yet. Add one first.")
+    listing_ids = select_listings(project, selection)
+    if not listing_ids:
+        raise Refusal(
+            "No listing fits this choice. Import listings, widen the search, or include "
+            "those that are in other batches."
+        )
+    batch.save()
+    for chunk in chunks(listing_ids):
+        BatchListing.objects.bulk_create(
+            BatchListing(batch=batch, listing_id=pk, wanted=batch.answers_wanted) for pk in chunk
+        )
+    audit.record(project, actor, "batch created", batch=batch.pk, listings=len(listing_ids))
+    return batch
+
+
+@transaction.atomic
+def move_batch(batch: Batch, actor: User | None, state: str) -> Batch:
+    """Open, pause or close. Pausing stops new HITs; closing is final. Held HITs can be finished."""
+    batch = locked(batch)
+    if batch.state == state:
+        return batch
+    if batch.state not in _REACHED_FROM.get(state, ()):
+        raise Refusal(f"This batch is {batch.state}; it cannot become {state}.")
+    batch.state = state
+    batch.save(update_fields=["state"])
+    audit.record(batch.project, actor, f"batch {state}", batch=batch.pk)
+    return batch
+
+
+@transaction.atomic
+def delete_draft(batch: Batch, actor: User) -> None:
+    batch = locked(batch)
+    if batch.state != _State.DRAFT:
+        raise Refusal("Only a draft can be deleted. Close this batch instead.")
+    audit.record(batch.project, actor, "draft deleted", name=batch.name)
+    batch.delete()

@@ -1,0 +1,67 @@
+"""Approving and rejecting assignments. An approval is final; a rejection can be overturned."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation_platform.crowd import slots
+from annotation_platform.crowd.models import Assignment
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.text import check_text
+
+REASON_CHARACTERS = 1000
+
+
+@transaction.atomic
+def approve_assignment(assignment: Assignment, actor: User | None) -> Assignment:
+    assignment = _lock_submitted(assignment)
+    if assignment.state == Assignment.State.APPROVED:
+        return assignment
+    overturned = assignment.state == Assignment.State.REJECTED
+    _decide(assignment, actor, Assignment.State.APPROVED)
+    if overturned:
+        entries = slots.lock_slots(assignment.hit)
+        refilled = [pk for pk, entry in entries.items() if not entry.free]
+        assignment.answers.filter(listing_id__in=refilled).update(surplus=True)
+        assignment.answers.update(rejected=False)
+        slots.recount(assignment.batch_id, entries)
+        slots.note_changed_answers(assignment.batch_id)
+    return assignment
+
+
+@transaction.atomic
+def reject_assignment(assignment: Assignment, actor: User | None, *, reason: str) -> Assignment:
+    """The answers leave the consensus, and their slots open for someone else."""
+    reason = check_text(reason, "the reason", REASON_CHARACTERS).strip()
+    if not reason:
+        raise InputError("Give a reason for the rejection: the annotator will see it.")
+    assignment = _lock_submitted(assignment)
+    if assignment.state == Assignment.State.REJECTED:
+        return assignment
+    if assignment.state == Assignment.State.APPROVED:
+        raise Refusal("This assignment was approved, and an approval is final.")
+    _decide(assignment, actor, Assignment.State.REJECTED, reason)
+    entries = slots.lock_slots(assignment.hit)
+    assignment.answers.update(rejected=True)
+    slots.recount(assignment.batch_id, entries)
+    slots.note_changed_answers(assignment.batch_id, withdrawn=True)
+    return assignment
+
+
+def _lock_submitted(assignment: Assignment) -> Assignment:
+    assignment = locked(assignment)
+    if assignment.submitted_at is None:
+        raise Refusal("This assignment has not been submitted.")
+    return assignment
+
+
+def _decide(assignment: Assignment, actor: User | None, state: str, reason: str = "") -> None:
+    assignment.state, assignment.reason = state, reason
+    assignment.decided_by, assignment.decided_at = actor, timezone.now()
+    assignment.save(update_fields=["state", "reason", "decided_by", "decided_at"])
+    detail = {"reason": reason} if reason else {}
+    project = assignment.batch.project
+    audit.record(project, actor, f"assignment {state}", assignment=assignment.pk, **detail)

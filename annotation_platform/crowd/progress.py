@@ -1,0 +1,40 @@
+"""How far a batch has come."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, F, Q, Sum
+
+from annotation_platform.crowd.models import Assignment, Batch
+
+
+@dataclass(frozen=True)
+class BatchProgress:
+    listings: int
+    complete_listings: int
+    wanted: int
+    answered: int
+    leased: int
+    assignments: dict[str, int]
+
+    @property
+    def share_done(self) -> float | None:
+        return self.answered / self.wanted if self.wanted else None
+
+
+def batch_progress(batch: Batch) -> BatchProgress:
+    slots = batch.entries.aggregate(
+        listings=Count("pk"),
+        complete=Count("pk", filter=Q(answered__gte=F("wanted"))),
+        all_wanted=Sum("wanted", default=0),
+        all_answered=Sum("answered", default=0),
+        all_leased=Sum("leased", default=0),
+    )
+    by_state = dict(batch.assignments.order_by().values_list("state").annotate(Count("pk")))
+    return BatchProgress(
+        listings=slots["listings"],
+        complete_listings=slots["complete"],
+        wanted=slots["all_wanted"],
+        answered=slots["all_answered"],
+        leased=slots["all_leased"],
+        assignments={state: by_state.get(state, 0) for state in Assignment.State.values},
+    )

@@ -1,0 +1,41 @@
+"""Drawing the listings of a batch."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q
+
+from annotation_platform.corpus.search import search_listings
+from annotation_platform.crowd.models import Batch, BatchListing
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Project
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Every part that is given narrows the choice."""
+
+    listing_ids: Sequence[int] | None = None
+    search: str = ""
+    include_done: bool = False
+    sample_size: int | None = None
+    seed: int = 1
+
+
+def select_listings(project: Project, selection: Selection) -> list[int]:
+    listings = search_listings(project.listings.all(), selection.search)
+    if selection.listing_ids is not None:
+        listings = listings.filter(pk__in=selection.listing_ids)
+        known = project.listings.filter(pk__in=selection.listing_ids).values_list("pk", flat=True)
+        if unknown := set(selection.listing_ids) - set(known):
+            raise Refusal(f"This project has no listing {min(unknown)}.")
+    if not selection.include_done:
+        # A closed batch gives back the listings that it never got to.
+        entries = BatchListing.objects.filter(listing=OuterRef("pk"))
+        done = entries.filter(Q(answered__gt=0) | ~Q(batch__state=Batch.State.CLOSED))
+        listings = listings.filter(~Exists(done))
+    ids = list(listings.values_list("pk", flat=True))
+    if selection.sample_size is not None and selection.sample_size < len(ids):
+        return sorted(random.Random(selection.seed).sample(ids, selection.sample_size))
+    return ids

@@ -1,0 +1,81 @@
+"""Taking in an assignment's answers."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd import slots
+from annotation_platform.crowd.models import COMMENT_CHARACTERS, Answer, Assignment, Batch, Hit
+from annotation_platform.projects.locks import locked
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.span import parse_spans, spans_to_json
+from annotation_platform.spans.text import check_text
+
+_LONGEST_SECONDS = 30 * 24 * 3600
+
+
+def hit_listings(hit: Hit) -> list[Listing]:
+    return [entry.listing for entry in hit.entries.select_related("listing")]
+
+
+@transaction.atomic
+def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
+    """Store one answer for each listing of the HIT. A second submit changes nothing.
+
+    Late work is always kept. It counts where the slot is still free, and is surplus elsewhere.
+    """
+    locked(assignment.annotator)
+    assignment = locked(assignment)
+    if assignment.submitted_at:
+        return assignment
+    batch, hit = assignment.batch, assignment.hit
+    labels = {label["name"] for label in batch.labels}
+    answers = _parse_answers(submitted, hit_listings(hit), labels)
+
+    entries = slots.lock_slots(hit)
+    holds_slots = assignment.state == Assignment.State.LEASED
+    if holds_slots:
+        Hit.objects.filter(pk=hit.pk).update(open_places=F("open_places") - 1)
+    for answer in answers:
+        answer.batch, answer.assignment = batch, assignment
+        answer.annotator_id = assignment.annotator_id
+        has_slot = holds_slots or entries[answer.listing_id].free > 0
+        answer.surplus = batch.state == Batch.State.CLOSED or not has_slot
+    Answer.objects.bulk_create(answers)
+    assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
+    assignment.save(update_fields=["state", "submitted_at"])
+    slots.recount(batch.pk, entries)
+    slots.note_changed_answers(batch.pk)
+    return assignment
+
+
+def _parse_answers(
+    submitted: object, listings: Sequence[Listing], labels: Collection[str]
+) -> list[Answer]:
+    if not isinstance(submitted, list) or len(submitted) != len(listings):
+        raise InputError(f"this HIT needs a list of {len(listings)} answers, one for each listing")
+    answers = []
+    for number, (raw, listing) in enumerate(zip(submitted, listings, strict=True), 1):
+        try:
+            answers.append(_parse_answer(raw, listing, labels))
+        except InputError as error:
+            raise InputError(f"listing {number}: {error.cause}") from None
+    return answers
+
+
+def _parse_answer(raw: Any, listing: Listing, labels: Collection[str]) -> Answer:
+    if not isinstance(raw, dict):
+        raise InputError('an answer is an object with "spans"')
+    seconds = raw.get("seconds")
+    # A browser's clock is only a hint: a strange time is no reason to refuse the work.
+    plausible = isinstance(seconds, int | float) and 0 <= seconds <= _LONGEST_SECONDS
+    return Answer(
+        listing=listing,
+        spans=spans_to_json(parse_spans(raw.get("spans"), listing.length, labels)),
+        comment=check_text(raw.get("comment") or "", "the comment", COMMENT_CHARACTERS).strip(),
+        seconds=seconds if plausible else None,
+    )

@@ -1,0 +1,1 @@
+"""Accounts, projects, members, labels, the audit log and background jobs."""

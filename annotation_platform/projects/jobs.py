@@ -1,0 +1,77 @@
+"""Queueing background work, and finding what a dead worker or an emptied Redis dropped."""
+
+import logging
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from annotation_platform.projects.models import Job, Project
+from worker.app import app
+
+logger = logging.getLogger(__name__)
+
+RUN_JOB_TASK = "crowdspan.run_job"
+HEARTBEAT = timedelta(seconds=10)
+SILENCE = 6 * HEARTBEAT
+_REST_PER_SECOND_OF_WORK = 5
+_REST_AFTER_FAILURE = timedelta(minutes=5)
+
+
+def enqueue(project: Project, kind: str, subject_id: int, *, lane: str = "") -> Job:
+    """Queue a job unless the same one is waiting. It is delivered when the transaction commits."""
+    if waiting := jobs_on(kind, subject_id).filter(state=Job.State.QUEUED).first():
+        return waiting
+    job = project.jobs.create(kind=kind, subject_id=subject_id, lane=lane or f"{kind} {subject_id}")
+    transaction.on_commit(lambda: deliver(job))
+    return job
+
+
+def enqueue_when_rested(project: Project, kind: str, subject_id: int) -> None:
+    """For work that a busy crowd asks for all the time: it may not fill a worker's day."""
+    last = jobs_on(kind, subject_id).first()
+    if last is not None:
+        if last.finished_at is None:
+            return
+        worked = last.finished_at - (last.started_at or last.finished_at)
+        succeeded = last.state == Job.State.DONE
+        rest = worked * _REST_PER_SECOND_OF_WORK if succeeded else _REST_AFTER_FAILURE
+        if timezone.now() < last.finished_at + rest:
+            return
+        jobs_on(kind, subject_id).filter(pk__lt=last.pk, finished_at__isnull=False).delete()
+    enqueue(project, kind, subject_id)
+
+
+def jobs_on(kind: str, subject_id: int) -> QuerySet[Job]:
+    """Newest first."""
+    return Job.objects.filter(kind=kind, subject_id=subject_id)
+
+
+def deliver(job: Job) -> None:
+    if not settings.REDIS_URL:
+        return  # the built-in worker polls the table
+    try:
+        app.send_task(RUN_JOB_TASK, args=[job.pk], retry=False)
+    except OperationalError:
+        logger.warning("Redis is out of reach; job %s waits for the next sweep", job.pk)
+
+
+def cancel_job(job: Job) -> None:
+    """The worker stops at its next report of progress, and undoes what the job began."""
+    Job.objects.filter(pk=job.pk, finished_at=None).update(cancel_requested=True)
+
+
+def runnable_jobs() -> QuerySet[Job]:
+    busy_lanes = Job.objects.filter(state=Job.State.RUNNING).values("lane")
+    return Job.objects.filter(state=Job.State.QUEUED).exclude(lane__in=busy_lanes).order_by("id")
+
+
+def requeue_lost_jobs() -> None:
+    now = timezone.now()
+    silent = Job.objects.filter(seen_at__lt=now - SILENCE)
+    for job in silent.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]):
+        if silent.filter(pk=job.pk, state=job.state).update(state=Job.State.QUEUED, seen_at=now):
+            deliver(job)

@@ -1,0 +1,76 @@
+"""A project's labels. Spans and batches keep their own copy, so no change here reaches back."""
+
+import string
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Label, Project, User
+from annotation_platform.spans import limits
+
+KEYS = "1234567890" + string.ascii_lowercase
+PALETTE_SIZE = 8
+
+
+@transaction.atomic
+def add_label(
+    project: Project, actor: User | None, *, name: str, description: str = "", key: str = ""
+) -> Label:
+    """Without a `key`, the label gets the first that is free."""
+    others = list(locked(project).labels.all())
+    if len(others) >= limits.LABELS:
+        raise Refusal(f"A project can have {limits.LABELS} labels at most.")
+    if any(other.name == name for other in others):
+        raise Refusal(f"The label “{name}” exists already.")
+    keys, colors = {other.key for other in others}, [other.color for other in others]
+    label = Label(
+        project=project,
+        name=name,
+        description=description,
+        key=key.lower() or next((free for free in KEYS if free not in keys), ""),
+        color=min(range(PALETTE_SIZE), key=colors.count),
+    )
+    _save(label)
+    audit.record(project, actor, "label added", name=name)
+    return label
+
+
+def ensure_labels(project: Project, actor: User | None, names: Iterable[str]) -> None:
+    known = set(project.labels.values_list("name", flat=True))
+    for name in dict.fromkeys(names):
+        if name not in known:
+            add_label(project, actor, name=name)
+
+
+@transaction.atomic
+def update_label(label: Label, actor: User, *, description: str, key: str) -> Label:
+    locked(label.project)
+    label.description, label.key = description, key.lower()
+    _save(label)
+    audit.record(label.project, actor, "label changed", name=label.name)
+    return label
+
+
+@transaction.atomic
+def remove_label(label: Label, actor: User) -> None:
+    audit.record(label.project, actor, "label removed", name=label.name)
+    label.delete()
+
+
+def label_snapshot(project: Project) -> list[dict[str, Any]]:
+    """The labels as the span editor takes them."""
+    return [dict(row) for row in project.labels.values("name", "description", "key", "color")]
+
+
+def _save(label: Label) -> None:
+    label.clean_fields()
+    if label.key not in KEYS:
+        raise Refusal("A label's key is a digit or a letter from a to z.")
+    rivals = label.project.labels.exclude(pk=label.pk).filter(key=label.key)
+    if label.key and (rival := rivals.first()):
+        raise Refusal(f"The key {label.key} belongs to “{rival}”.")
+    label.save()

@@ -1,0 +1,1 @@
+"""What leaves Crowdspan as a data set."""

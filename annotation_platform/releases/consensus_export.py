@@ -1,0 +1,64 @@
+"""A consensus as a file."""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import IO
+
+from django.utils.text import slugify
+
+from annotation_platform.consensus.models import Consensus, ConsensusListing
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats import conll
+from annotation_platform.spans.formats.json_lines import dump_line
+from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.span import spans_from_json
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str
+    file: IO[bytes]
+    losses: Losses
+
+
+def _json_lines(result: ConsensusListing, _losses: Losses) -> Iterable[str]:
+    listing = result.listing
+    # With both "id" and "document", the file serves as documents.jsonl and as reference.jsonl.
+    line = {
+        "id": listing.external_id,
+        "document": listing.external_id,
+        "title": listing.title,
+        "text": listing.text,
+        "metadata": listing.metadata,
+        "spans": result.spans,
+        "confidence": result.confidence,
+        "answers": result.answers,
+    }
+    return [dump_line(line)]
+
+
+def _conll(result: ConsensusListing, losses: Losses) -> Iterable[str]:
+    return conll.document_lines(result.listing.as_document(), spans_from_json(result.spans), losses)
+
+
+EXPORT_FORMATS: dict[str, Callable[[ConsensusListing, Losses], Iterable[str]]] = {
+    "jsonl": _json_lines,
+    "conll": _conll,
+}
+
+
+def export_consensus(consensus: Consensus, format_name: str) -> Export:
+    """Written to a temporary file first, so that the losses are known before the download."""
+    if format_name not in EXPORT_FORMATS:
+        raise InputError(f"the format must be one of {', '.join(EXPORT_FORMATS)}")
+    if consensus.computed_at is None:
+        raise Refusal("This consensus is still being computed. Try again in a moment.")
+    if consensus.holds_withdrawn_answers:
+        raise Refusal("Answers were withdrawn, and the consensus is being computed without them.")
+    file, losses = tempfile.TemporaryFile(), Losses()  # noqa: SIM115 - the response closes it
+    for result in consensus.results.select_related("listing").iterator(chunk_size=500):
+        file.write("".join(EXPORT_FORMATS[format_name](result, losses)).encode())
+    file.seek(0)
+    return Export(f"{slugify(consensus.name) or 'consensus'}.{format_name}", file, losses)

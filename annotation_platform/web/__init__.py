@@ -1,0 +1,1 @@
+"""Server-rendered pages: thin ways in, one module a subject."""

@@ -1,0 +1,37 @@
+"""All that runs in the background: the kinds of job, and the sweep."""
+
+import logging
+
+from annotation_platform.consensus import aggregation, agreement
+from annotation_platform.corpus import imports, listing_import
+from annotation_platform.crowd import answer_import, leases
+from annotation_platform.projects import job_runner, jobs
+from annotation_platform.projects.job_runner import JobKind
+
+logger = logging.getLogger(__name__)
+
+JOB_KINDS = {
+    listing_import.JOB: JobKind(listing_import.import_listings, imports.undo_import),
+    answer_import.JOB: JobKind(answer_import.import_answers, imports.undo_import),
+    agreement.JOB: JobKind(agreement.compute_agreement),
+    aggregation.JOB: JobKind(aggregation.compute_consensus),
+}
+SWEEP_STEPS = (
+    jobs.requeue_lost_jobs,
+    leases.expire_leases,
+    agreement.refresh_stale_agreement,
+    aggregation.refresh_stale_consensus,
+)
+
+
+def run_job(job_id: int) -> None:
+    job_runner.run_job(job_id, JOB_KINDS)
+
+
+def sweep() -> None:
+    """Compare what is with what should be, and queue the difference. Safe at any time."""
+    for step in SWEEP_STEPS:
+        try:
+            step()
+        except Exception:  # one broken step must not starve the others
+            logger.exception("The sweep's step %s failed", step.__name__)

@@ -1,0 +1,96 @@
+"""Projects, listings and answers for tests, made through the product's own operations."""
+
+import json
+from itertools import count
+
+from django.core.files.base import ContentFile
+
+from annotation_platform.corpus.listing_import import start_listing_import, upload_listings
+from annotation_platform.crowd.annotators import annotator_for
+from annotation_platform.crowd.batches import create_batch, move_batch
+from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.selection import Selection
+from annotation_platform.crowd.submissions import hit_listings, submit_assignment
+from annotation_platform.projects.accounts import create_account
+from annotation_platform.projects.jobs import runnable_jobs
+from annotation_platform.projects.lifecycle import create_project
+from annotation_platform.projects.models import Job, Role
+from annotation_platform.spans.formats.listings import Columns
+from annotation_platform.workflows import background
+
+PASSWORD = "long enough for tests"
+_numbers = count(1)
+
+
+def make_user(**fields):
+    number = next(_numbers)
+    defaults = {"email": f"user{number}@example.org", "name": f"User {number}"}
+    return create_account(password=PASSWORD, **(defaults | fields))
+
+
+def make_project(labels=("Drug", "Dose"), name="Listings"):
+    return create_project(make_user(is_operator=True), name=name, labels=labels)
+
+
+def lead_of(project):
+    return project.members.filter(role=Role.LEAD).first().user
+
+
+def make_member(project, role):
+    return project.members.create(user=make_user(), role=role).user
+
+
+def run_jobs():
+    while job := runnable_jobs().first():
+        background.run_job(job.pk)
+
+
+def settle():
+    """Do all that the background would, without its rests between runs."""
+    run_jobs()
+    Job.objects.filter(state=Job.State.DONE).update(started_at=None)
+    background.sweep()
+    run_jobs()
+
+
+def import_table(project, content, name="listings.csv", **columns):
+    file = ContentFile(content.encode() if isinstance(content, str) else content, name=name)
+    source = upload_listings(project, lead_of(project), file)
+    start_listing_import(source, Columns(**({"text": "text"} | columns)))
+    run_jobs()
+    source.refresh_from_db()
+    return source
+
+
+def make_listings(project, texts):
+    """`texts` are strings, or rows with a "text" and any other columns."""
+    rows = [{"text": text} if isinstance(text, str) else text for text in texts]
+    lines = [json.dumps({"id": f"L{next(_numbers)}", "title": ""} | row) for row in rows]
+    source = import_table(project, "\n".join(lines), "listings.jsonl", id="id", title="title")
+    return list(source.listings.all())
+
+
+def make_batch(project, texts=("Pure MDMA, 1 g", "Two tabs of LSD"), state="open", **settings):
+    selection = Selection(listing_ids=[listing.pk for listing in make_listings(project, texts)])
+    batch = create_batch(project, lead_of(project), selection, **({"name": "Pilot"} | settings))
+    return move_batch(batch, lead_of(project), state)
+
+
+def make_annotator(project, name=None):
+    name = name or f"annotator {next(_numbers)}"
+    return annotator_for(project, "link", name, name=name)
+
+
+def spans_of(text, *words, label="Drug"):
+    found = [(text.index(word), word) for word in words if word in text]
+    return [{"start": start, "end": start + len(word), "label": label} for start, word in found]
+
+
+def answers_marking(assignment, *words):
+    return [{"spans": spans_of(listing.text, *words)} for listing in hit_listings(assignment.hit)]
+
+
+def work(batch, annotator=None, marking=("MDMA", "LSD")):
+    """Claim a HIT, mark these words wherever they occur, and submit."""
+    assignment = claim_hit(batch, annotator or make_annotator(batch.project))
+    return submit_assignment(assignment, answers_marking(assignment, *marking))

@@ -1,0 +1,28 @@
+"""The Celery app. Start it with `celery -A worker.app worker`, and one `beat` beside it."""
+
+import os
+
+from celery import Celery
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation_platform.settings")
+
+SWEEP_TASK = "crowdspan.sweep"
+SWEEP_SECONDS = 2
+
+app = Celery(
+    "crowdspan", broker=os.environ.get("REDIS_URL") or "memory://", include=["worker.tasks"]
+)
+app.conf.update(
+    task_ignore_result=True,  # results are rows in the database
+    worker_prefetch_multiplier=1,  # jobs are long: a busy process must not hoard them
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_transport_options={"socket_connect_timeout": 2},
+    beat_schedule={
+        "sweep": {
+            "task": SWEEP_TASK,
+            "schedule": SWEEP_SECONDS,
+            "options": {"expires": 5 * SWEEP_SECONDS},
+        }
+    },
+)

@@ -1,0 +1,15 @@
+"""Celery's tasks. Each calls one operation, and may be delivered twice."""
+
+from annotation_platform.projects.jobs import RUN_JOB_TASK
+from annotation_platform.workflows import background
+from worker.app import SWEEP_TASK, app
+
+
+@app.task(name=RUN_JOB_TASK)
+def run_job(job_id: int) -> None:
+    background.run_job(job_id)
+
+
+@app.task(name=SWEEP_TASK)
+def sweep() -> None:
+    background.sweep()
