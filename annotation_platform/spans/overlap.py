@@ -1,7 +1,7 @@
 """One label a character, for the measures and formats that need it. The longer span wins."""
 
-from bisect import bisect_left
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from annotation_platform.spans.span import Span, Spans
@@ -13,13 +13,43 @@ def without_overlaps(spans: Iterable[Span]) -> Spans:
     Of two that are equally long, the earlier wins, then the label that sorts first.
     """
     ordered = sorted(spans)
-    if all(left.end <= right.start for left, right in pairwise(ordered)):
+    if _are_apart(ordered):
         return tuple(ordered)
     kept: list[Span] = []
-    for span in sorted(ordered, key=lambda span: span.start - span.end):
+    for span in _longest_first(ordered):
         place = bisect_left(kept, span)
         clear_before = place == 0 or kept[place - 1].end <= span.start
         clear_after = place == len(kept) or span.end <= kept[place].start
         if clear_before and clear_after:
             kept.insert(place, span)
     return tuple(kept)
+
+
+def flattened(spans: Iterable[Span]) -> Spans:
+    """The spans in order, each cut back to the characters that no longer span covers.
+
+    For counting characters: unlike `without_overlaps`, it leaves every marked one a label.
+    """
+    ordered = sorted(spans)
+    if _are_apart(ordered):
+        return tuple(ordered)
+    pieces: list[Span] = []
+    for start, end, label in _longest_first(ordered):
+        # A longer span cannot lie inside this one, so what is left is a single stretch.
+        place = bisect_right(pieces, start, key=lambda piece: piece.end)
+        while place < len(pieces) and pieces[place].start <= start < end:
+            start = pieces[place].end
+            place += 1
+        if place < len(pieces):
+            end = min(end, pieces[place].start)
+        if start < end:
+            insort(pieces, Span(start, end, label))
+    return tuple(pieces)
+
+
+def _are_apart(ordered: Sequence[Span]) -> bool:
+    return all(left.end <= right.start for left, right in pairwise(ordered))
+
+
+def _longest_first(ordered: Sequence[Span]) -> list[Span]:
+    return sorted(ordered, key=lambda span: span.start - span.end)

@@ -1,0 +1,35 @@
+"""From many answers to one consensus. One method a file, each listed in `METHODS`."""
+
+from annotation_platform.spans.aggregation.majority import MAJORITY
+from annotation_platform.spans.aggregation.method import Evidence, Method
+from annotation_platform.spans.aggregation.share import SHARE
+from annotation_platform.spans.aggregation.union import UNION
+from annotation_platform.spans.dataset import Dataset, Prediction
+from annotation_platform.spans.errors import InputError
+
+__all__ = ["DEFAULT_METHOD", "METHODS", "Method", "aggregate", "choose_method"]
+
+METHODS: dict[str, Method] = {method.name: method for method in (MAJORITY, UNION, SHARE)}
+DEFAULT_METHOD = MAJORITY.name
+
+
+def aggregate(
+    dataset: Dataset, method: str = DEFAULT_METHOD, threshold: float | None = None
+) -> list[Prediction]:
+    """A consensus for each document that has counted answers, in the order of the documents."""
+    chosen = choose_method(method, threshold)
+    if threshold is None:
+        threshold = chosen.default_threshold or 0.0
+    return chosen.predict(Evidence(dataset.documents, dataset.counted_answers(), threshold))
+
+
+def choose_method(name: str, threshold: float | None = None) -> Method:
+    """The method of this name, if it can run with this threshold. Call it before slow work."""
+    method = METHODS.get(name.strip().lower())
+    if method is None:
+        raise InputError(f"there is no method {name!r}; choose one of {', '.join(METHODS)}")
+    if threshold is not None and method.default_threshold is None:
+        raise InputError(f"the method {method.name} takes no threshold")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"the threshold must be from 0 to 1, not {threshold}")
+    return method

@@ -1,0 +1,26 @@
+"""The interface that every method of aggregation has."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from annotation_platform.spans.dataset import Answer, Document, Prediction
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """All that a method may see. The whole data set, so that it can model each annotator.
+
+    The reference is left out: a method must not learn from what it is scored against.
+    """
+
+    documents: Mapping[str, Document]
+    answers: Mapping[str, Sequence[Answer]]  # counted answers by document, never none
+    threshold: float = 0.0  # set only for a method that has a default threshold
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    name: str
+    summary: str
+    predict: Callable[[Evidence], list[Prediction]]  # one for each key of `answers`, in order
+    default_threshold: float | None = None  # None for a method that takes no threshold

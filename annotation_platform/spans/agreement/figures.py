@@ -1,0 +1,66 @@
+"""From the counts of each pair to micro F1, macro F1 and kappa. In arrays, NaN is undefined."""
+
+from dataclasses import dataclass
+from math import isnan
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Figures = dict[str, float | None]
+
+# Landis and Koch (1977), "The measurement of observer agreement for categorical data".
+_BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"))
+
+
+def kappa_band(kappa: float | None) -> str | None:
+    """The customary word for a kappa."""
+    if kappa is None:
+        return None
+    if kappa < 0:
+        return "poor"
+    return next((word for top, word in _BANDS if kappa <= top), "almost perfect")
+
+
+@dataclass(frozen=True, slots=True)
+class PairScores:
+    """One entry a pair of annotators."""
+
+    same: Floats  # units to which both gave the same label
+    marked: Floats  # units labelled by one, plus units labelled by the other
+    kappa: Floats
+
+    def pooled(self, pairs: NDArray[np.int64] | slice = slice(None)) -> Figures:
+        same, marked = self.same[pairs], self.marked[pairs]
+        return {
+            "f1_micro": float(2 * same.sum() / marked.sum()) if marked.any() else None,
+            "f1_macro": _mean_of_defined(_ratio(2 * same, marked)),
+            "kappa": _mean_of_defined(self.kappa[pairs]),
+        }
+
+    def each(self) -> list[Figures]:
+        f1s, kappas = _listed(_ratio(2 * self.same, self.marked)), _listed(self.kappa)
+        return [
+            {"f1_micro": f1, "f1_macro": f1, "kappa": kappa}
+            for f1, kappa in zip(f1s, kappas, strict=True)
+        ]
+
+
+def cohen_kappa(units: Floats, agreed: Floats, margin_products: Floats) -> Floats:
+    """`margin_products` sums, over all classes, one annotator's count times the other's."""
+    return _ratio(units * agreed - margin_products, units * units - margin_products)
+
+
+def _ratio(part: Floats, whole: Floats) -> Floats:
+    result = np.full(len(part), np.nan)
+    np.divide(part, whole, out=result, where=whole > 0)
+    return result
+
+
+def _mean_of_defined(values: Floats) -> float | None:
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else None
+
+
+def _listed(values: Floats) -> list[float | None]:
+    return [None if isnan(value) else value for value in values.tolist()]

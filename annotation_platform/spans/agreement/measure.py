@@ -1,0 +1,146 @@
+"""Agreement over a data set: in all, and for each label, annotator, pair and document."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from annotation_platform.spans.agreement.disputes import Dispute, find_disputes
+from annotation_platform.spans.agreement.figures import Figures, Floats, PairScores, cohen_kappa
+from annotation_platform.spans.agreement.marks import Layout, Marks, stacked
+from annotation_platform.spans.agreement.pairs import Pairs
+from annotation_platform.spans.dataset import Dataset
+from annotation_platform.spans.tokens import TOKENIZER_VERSION
+
+
+@dataclass(frozen=True, slots=True)
+class _Level:
+    """What was measured in one kind of unit: characters, tokens or spans."""
+
+    pairs: PairScores
+    labels: Mapping[str, Figures]
+    unmarked: Floats  # for each pair, the units that neither marked
+
+
+@dataclass(frozen=True, slots=True)
+class Agreement:
+    """Covers the documents that have two or more counted answers, and those answers."""
+
+    documents: int
+    answers: int
+    disputed: Sequence[Dispute]
+    _annotators: Mapping[str, int]  # how many of those documents each answered
+    _pairs: Pairs
+    _levels: Mapping[str, _Level]
+
+    def summary(self) -> dict[str, Figures]:
+        """The figures over all pairs. Cheap, where `as_json` lists every pair."""
+        return {name: level.pairs.pooled() for name, level in self._levels.items()}
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **self.summary(),
+            "documents": self.documents,
+            "answers": self.answers,
+            "tokenizer": TOKENIZER_VERSION,
+            "labels": {
+                label: {name: level.labels[label] for name, level in self._levels.items()}
+                for label in self._levels["span"].labels
+            },
+            "annotators": self._each_annotator(),
+            "pairs": self._each_pair(),
+            "disputed": [dispute._asdict() for dispute in self.disputed],
+        }
+
+    def _each_annotator(self) -> dict[str, dict[str, Any]]:
+        members = np.column_stack([self._pairs.first, self._pairs.second]).ravel()
+        groups = np.split(np.argsort(members, kind="stable") // 2, np.cumsum(np.bincount(members)))
+        return {
+            annotator: {
+                "documents": documents,
+                **{name: level.pairs.pooled(own) for name, level in self._levels.items()},
+            }
+            for (annotator, documents), own in zip(
+                self._annotators.items(), groups[:-1], strict=True
+            )
+        }
+
+    def _each_pair(self) -> list[dict[str, Any]]:
+        names, pairs = list(self._annotators), self._pairs
+        figures = {name: level.pairs.each() for name, level in self._levels.items()}
+        rows = zip(pairs.first, pairs.second, pairs.documents.tolist(), strict=True)
+        return [
+            {
+                "annotators": [names[first], names[second]],
+                "documents": documents,
+                **{name: each[index] for name, each in figures.items()},
+            }
+            for index, (first, second, documents) in enumerate(rows)
+        ]
+
+
+def measure_agreement(dataset: Dataset) -> Agreement:
+    """Compare every two annotators over the documents that both answered."""
+    compared = {key: group for key, group in dataset.counted_answers().items() if len(group) > 1}
+    layout = Layout(dataset.documents, compared)
+    pairs = Pairs(layout)
+    # A function for each kind of mark, so that only one kind is in memory at a time.
+    character, disputed = _by_character(layout, pairs)
+    token = _by_token(layout, pairs)
+    span = _by_span(layout, pairs, token.unmarked)
+    answered = np.bincount(layout.annotator_of).tolist()
+    return Agreement(
+        documents=len(compared),
+        answers=len(layout.annotator_of),
+        disputed=disputed,
+        _annotators=dict(zip(layout.annotators, answered, strict=True)),
+        _pairs=pairs,
+        _levels={"character": character, "token": token, "span": span},
+    )
+
+
+def _by_character(layout: Layout, pairs: Pairs) -> tuple[_Level, list[Dispute]]:
+    marks = layout.characters()
+    units = pairs.units(layout.lengths)
+    unmarked = units - _marked_by_either(pairs, marks)
+    return _compare(pairs, marks, layout.labels, units, unmarked), find_disputes(layout, marks)
+
+
+def _by_token(layout: Layout, pairs: Pairs) -> _Level:
+    marks, token_counts = layout.tokens()
+    units = pairs.units(token_counts)
+    return _compare(pairs, marks, layout.labels, units, units - _marked_by_either(pairs, marks))
+
+
+def _by_span(layout: Layout, pairs: Pairs, unmarked_tokens: Floats) -> _Level:
+    """Kappa needs units that both left alone. The tokens that neither touched stand for them."""
+    marks = layout.spans()
+    units = _marked_by_either(pairs, stacked(marks)) + unmarked_tokens
+    return _compare(pairs, marks, layout.labels, units, unmarked_tokens)
+
+
+def _marked_by_either(pairs: Pairs, marks: Marks) -> Floats:
+    first, second = pairs.marked_by_each(marks)
+    return first + second - pairs.marked_by_both(marks)
+
+
+def _compare(
+    pairs: Pairs, marks: Marks, labels: Sequence[str], units: Floats, unmarked: Floats
+) -> _Level:
+    all_same, all_first, all_second, products = np.zeros((4, len(units)))
+    figures = {}
+    for number, label in enumerate(labels):
+        own = marks.with_label(number)
+        same, (first, second) = pairs.marked_by_both(own), pairs.marked_by_each(own)
+        # For one label, every other label counts as "none".
+        agreed = units - first - second + 2 * same
+        kappa = cohen_kappa(units, agreed, first * second + (units - first) * (units - second))
+        figures[label] = PairScores(same, first + second, kappa).pooled()
+        all_same += same
+        all_first += first
+        all_second += second
+        products += first * second
+    products += (units - all_first) * (units - all_second)
+    kappa = cohen_kappa(units, all_same + unmarked, products)
+    return _Level(PairScores(all_same, all_first + all_second, kappa), figures, unmarked)

@@ -1,0 +1,132 @@
+"""Precision, recall and F1 of predicted spans against a reference."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation_platform.spans.dataset import Document
+from annotation_platform.spans.overlap import flattened
+from annotation_platform.spans.span import Span, Spans
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """True positives, false positives and false negatives. An undefined score is None."""
+
+    tp: int
+    fp: int
+    fn: int
+
+    @property
+    def precision(self) -> float | None:
+        return _ratio(self.tp, self.tp + self.fp)
+
+    @property
+    def recall(self) -> float | None:
+        return _ratio(self.tp, self.tp + self.fn)
+
+    @property
+    def f1(self) -> float | None:
+        return _ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+
+    def as_json(self) -> dict[str, float | None]:
+        scores = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
+        return {**scores, "tp": self.tp, "fp": self.fp, "fn": self.fn}
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    span: Counts
+    character: Counts
+    labels: Mapping[str, Mapping[str, Counts]]  # by label, then "span" or "character"
+    missing: tuple[str, ...]  # documents that have a reference and no prediction
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "span": self.span.as_json(),
+            "character": self.character.as_json(),
+            "labels": {
+                label: {level: counts.as_json() for level, counts in levels.items()}
+                for label, levels in self.labels.items()
+            },
+        }
+
+
+def score(
+    documents: Mapping[str, Document],
+    reference: Mapping[str, Iterable[Span]],
+    predicted: Mapping[str, Iterable[Span]],
+) -> Scores:
+    """Scores over the documents that have a reference. A missing prediction counts as empty."""
+    scored = [key for key in documents if key in reference]
+    spans, characters = _Tally(), _Tally()
+    for key in scored:
+        expected, found = set(reference[key]), set(predicted.get(key, ()))
+        spans.add_spans(expected, found)
+        characters.add_characters(flattened(expected), flattened(found))
+    return Scores(
+        span=spans.overall(),
+        character=characters.overall(),
+        labels={
+            label: {"span": spans.of(label), "character": characters.of(label)}
+            for label in sorted(spans.expected | spans.found)
+        },
+        missing=tuple(key for key in scored if key not in predicted),
+    )
+
+
+def span_f1(a: Iterable[Span], b: Iterable[Span]) -> float:
+    """F1 of equal start, end and label. Empty against empty is 1."""
+    one, other = set(a), set(b)
+    return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1.0
+
+
+def character_f1(a: Iterable[Span], b: Iterable[Span]) -> float:
+    """F1 of characters with the same label. Empty against empty is 1."""
+    tally = _Tally()
+    tally.add_characters(flattened(a), flattened(b))
+    f1 = tally.overall().f1
+    return 1.0 if f1 is None else f1
+
+
+@dataclass(slots=True)
+class _Tally:
+    """Spans or characters, counted by label."""
+
+    expected: Counter[str] = field(default_factory=Counter)
+    found: Counter[str] = field(default_factory=Counter)
+    matched: Counter[str] = field(default_factory=Counter)
+
+    def add_spans(self, expected: set[Span], found: set[Span]) -> None:
+        self.expected.update(span.label for span in expected)
+        self.found.update(span.label for span in found)
+        self.matched.update(span.label for span in expected & found)
+
+    def add_characters(self, expected: Spans, found: Spans) -> None:
+        """Each side must be in order and free of overlaps."""
+        for spans, counter in (expected, self.expected), (found, self.found):
+            for start, end, label in spans:
+                counter[label] += end - start
+        i = j = 0
+        while i < len(expected) and j < len(found):
+            one, other = expected[i], found[j]
+            shared = min(one.end, other.end) - max(one.start, other.start)
+            if shared > 0 and one.label == other.label:
+                self.matched[one.label] += shared
+            if one.end <= other.end:
+                i += 1
+            else:
+                j += 1
+
+    def of(self, label: str) -> Counts:
+        tp = self.matched[label]
+        return Counts(tp, self.found[label] - tp, self.expected[label] - tp)
+
+    def overall(self) -> Counts:
+        tp = self.matched.total()
+        return Counts(tp, self.found.total() - tp, self.expected.total() - tp)
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
