@@ -29,14 +29,13 @@ function visitSpan(marking, direction) {
   if (unit) marking.select(unit, unit, span);
 }
 
-function labelFor(labels, { key, code }) {
-  // On a layout that types no Latin letter or digit there, the key's place counts.
-  const typed = /^[a-z\d]$/i.test(key) ? key : code.match(/^(?:Key|Digit)(.)$/)?.[1];
-  return (
-    labels.find((label) => label.key === key) ??
-    labels.find((label) => label.key && label.key.toLowerCase() === typed?.toLowerCase())
-  );
-}
+// On a layout that types no Latin letter or digit there, the key's place counts.
+const latinKey = ({ key, code }) =>
+  (/^[a-z\d]$/i.test(key) ? key : code.match(/^(?:Key|Digit)(.)$/)?.[1])?.toLowerCase();
+
+const labelFor = (labels, event) =>
+  labels.find(({ key }) => key === event.key) ??
+  labels.find(({ key }) => key && key.toLowerCase() === latinKey(event));
 
 /** What a key press asks for, if anything. */
 export function keyAction(event, view, marking, labels, toolbar) {
@@ -48,11 +47,12 @@ export function keyAction(event, view, marking, labels, toolbar) {
       z: event.shiftKey ? marking.redo : marking.undo,
       y: marking.redo,
       c: end && (() => navigator.clipboard?.writeText(marking.text.slice(start, end))),
-    }[key.toLowerCase()];
+    }[latinKey(event)];
   }
   const revealing = (move) => () => {
     move();
-    if (marking.selection) view.reveal(marking.cursor, toolbar.bar.offsetHeight);
+    marking.byKeys = !!marking.selection;
+    if (marking.byKeys) view.reveal(marking.cursor, toolbar.bar.offsetHeight);
   };
   if (target === view.content) {
     if (key in MOVES) return revealing(() => moveCursor(view, marking, event));
@@ -63,7 +63,10 @@ export function keyAction(event, view, marking, labels, toolbar) {
     {
       Delete: marking.remove,
       Backspace: marking.remove,
-      Escape: marking.clear,
+      Escape() {
+        marking.byKeys = false;
+        marking.clear();
+      },
       "=": marking.markEqual,
       ",": revealing(() => visitSpan(marking, -1)),
       ".": revealing(() => visitSpan(marking, 1)),

@@ -31,6 +31,7 @@ export function createMarking(text, labels, changed) {
     letters: false,
     selection: null,
     cursor: null,
+    byKeys: false, // the keyboard's cursor stays selected after an action
 
     units: (alt) => (alt || self.letters ? graphemes : words),
 
@@ -41,14 +42,15 @@ export function createMarking(text, labels, changed) {
 
     clear(message = "") {
       self.selection = null;
-      changed(message);
+      if (self.byKeys) self.select(self.cursor, self.cursor, self.spanAt(self.cursor), message);
+      else changed(message);
     },
 
     /** From `anchor` to `head`, or all of `span`. */
-    select(anchor, head, span) {
+    select(anchor, head, span, message) {
       self.selection = { anchor, head, span, range: span ?? cover(anchor, head) };
       self.cursor = head;
-      changed(`${quote(self.selection.range)}: ${span?.label ?? "choose a label"}`);
+      changed(message ?? `${quote(self.selection.range)}: ${span?.label ?? "choose a label"}`);
     },
 
     choose(name) {
@@ -93,6 +95,7 @@ export function createMarking(text, labels, changed) {
 
     reset(spans) {
       past.length = 0;
+      self.byKeys = false;
       commit(spans, "", true);
     },
   };

@@ -12,12 +12,13 @@ export function watchPointer(view, marking) {
 
   function drag(event) {
     const [from, to] = [press.point, pointOf(event)];
-    press.dragged ||= Math.hypot(to.x - from.x, to.y - from.y) > (press.mouse ? 4 : 10);
+    const [dx, dy] = [to.x - from.x, to.y - from.y];
+    press.dragged ||= press.mouse ? Math.hypot(dx, dy) > 4 : Math.abs(dx) > 15 + Math.abs(dy);
     if (!press.dragged) return;
     const units = marking.units(event.altKey);
     // Both ends lean inward, so that overshooting by a pixel takes no comma along.
     const reading = isRightToLeft(marking.text, press.unit.start) ? -1 : 1;
-    const way = Math.abs(to.y - from.y) < 20 ? to.x - from.x : (to.y - from.y) * reading;
+    const way = Math.abs(dy) < 20 ? dx : dy * reading;
     const lean = Math.sign(way) * (units === marking.words ? 2 : 1);
     const at = ({ x, y }, shift) => view.nearest(units, { x: x + shift, y }).unit;
     const head = at(to, -lean);
@@ -48,6 +49,7 @@ export function watchPointer(view, marking) {
     const mouse = event.pointerType === "mouse";
     const letter = view.nearest(marking.graphemes, point);
     const { selection } = marking;
+    marking.byKeys = false;
     press = {
       ...view.nearest(marking.units(event.altKey), point),
       point, mouse,

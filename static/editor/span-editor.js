@@ -28,7 +28,7 @@ export function createSpanEditor(element, { text, labels, spans = [], onChange }
   function draw(all) {
     if (!root.offsetWidth) return;
     if (all || drawn !== marking.spans) view.drawSpans((drawn = marking.spans));
-    view.drawSelection(marking.selection?.range, marking.selection?.head ?? marking.cursor);
+    view.drawSelection(marking.selection?.range, marking.selection?.head);
   }
 
   function changed(message) {
@@ -45,7 +45,8 @@ export function createSpanEditor(element, { text, labels, spans = [], onChange }
   }
 
   function onKey(event) {
-    const mine = event.target === document.body ? lastUsedEditor === root : root.contains(event.target);
+    const { target } = event;
+    const mine = target === document.body ? lastUsedEditor === root : root.contains(target);
     const action = mine && keyAction(event, view, marking, labels, toolbar);
     if (!action) return;
     event.preventDefault();

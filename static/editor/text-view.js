@@ -98,7 +98,8 @@ export function createTextView(text, words, colors) {
     tags.forEach((tag, i) => {
       const next = tags[i + 1]?.box.y - tag.box.y < 12 && tags[i + 1].box;
       const left = Math.max(taken, Math.min(tag.box.x, limit - widths[i]));
-      const width = Math.min(widths[i], limit - left, next ? Math.max(next.x - left - 2, 40) : limit);
+      const room = next ? Math.max(next.x - left - 2, 40) : limit;
+      const width = Math.min(widths[i], limit - left, room);
       taken = next ? left + width + 2 : 0;
       place(tag, { left, width, top: tag.box.y - 13, height: 13 });
     });

@@ -22,6 +22,7 @@ function createClock(secondsLeft) {
 
 /** `send(payload)` resolves once the work is stored, or throws an error to show. */
 export function mountWorkForm(element, hit, send) {
+  if (!Intl.Segmenter) return element.append("This page needs a newer browser.");
   const { listings, labels } = hit;
   const draft = openDraft(hit);
   const { work } = draft;
