@@ -1,0 +1,31 @@
+"""Turn what operations raise into responses: 400 for bad input, 409 for a refusal."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError as ModelValidationError
+from rest_framework import exceptions, status
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.spans.errors import InputError
+
+
+class Conflict(exceptions.APIException):
+    status_code = status.HTTP_409_CONFLICT
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    return exception_handler(_as_api_error(error), context)
+
+
+def _as_api_error(error: Exception) -> Exception:
+    if isinstance(error, Refusal):
+        return Conflict(str(error))
+    if isinstance(error, InputError):
+        return exceptions.ParseError(str(error))
+    if isinstance(error, ModelValidationError):
+        if hasattr(error, "error_dict"):
+            return exceptions.ValidationError(error.message_dict)
+        return exceptions.ParseError(" ".join(error.messages))
+    return error
