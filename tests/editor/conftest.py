@@ -16,7 +16,7 @@ def site():
 def visit(browser, site, **device):
     with browser.new_context(**device) as context:
         context.set_default_timeout(10_000)
-        yield Annotator(context.new_page(), site)
+        yield Annotator(context.new_page(), site, touch="has_touch" in device)
 
 
 @pytest.fixture(scope="module")

@@ -20,8 +20,8 @@ PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Work</titl
 <script type="module" src="/work-page.js"></script>"""
 
 # Finds a character by the browser's own count of code points, with none of the editor's code.
-LOCATE = """(content, offset) => {
-  for (const node of content.childNodes) {
+LOCATE = """(offset) => {
+  for (const node of document.querySelector(".se-text").childNodes) {
     const points = [...node.data];
     if (offset >= points.length) { offset -= points.length; continue; }
     const range = new Range(), start = points.slice(0, offset).join("").length;
@@ -29,6 +29,11 @@ LOCATE = """(content, offset) => {
     range.setEnd(node, start + points[offset].length);
     return [...range.getClientRects()].at(-1).toJSON();
   }
+}"""
+BUTTON = """(caption) => {
+  const buttons = [...document.querySelectorAll("button")];
+  const box = buttons.find((b) => b.firstChild.textContent === caption).getBoundingClientRect();
+  return [box.x + box.width / 2, box.y + box.height / 2];
 }"""
 
 
@@ -72,7 +77,8 @@ class Handler(SimpleHTTPRequestHandler):
 
 
 class Annotator:
-    def __init__(self, page, site):
+    def __init__(self, page, site, touch=False):
+        self.touch = touch
         self.page, self.site, self.visits = page, site, itertools.count()
         self.devtools = page.context.new_cdp_session(page)
 
@@ -96,7 +102,7 @@ class Annotator:
         return [text[start:end] for start, end, _ in self.spans()]
 
     def box(self, offset):
-        return self.page.locator(".se-text").first.evaluate(LOCATE, offset)
+        return self.page.evaluate(LOCATE, offset)
 
     def point(self, where):
         """The middle of a character: an offset, or the first of a string in the first listing."""
@@ -127,6 +133,14 @@ class Annotator:
     def press(self, keys):
         for key in keys.split():
             self.page.keyboard.press(key)
+
+    def status(self):
+        return self.page.evaluate("document.querySelector('[role=status].se-status').textContent")
+
+    def use(self, caption):
+        """Tap or click a button in view, without the cost of Playwright's locators."""
+        x, y = self.page.evaluate(BUTTON, caption)
+        (self.page.touchscreen.tap if self.touch else self.page.mouse.click)(x, y)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)

@@ -21,27 +21,22 @@ def expected(text, phrases):
 
 
 @every_case
-def test_mouse_then_submit(laptop, text, phrases):
+def test_mouse(laptop, text, phrases):
     laptop.open(text)
     for start, end, _ in expected(text, phrases):
         laptop.drag(start, end - 1)
-    assert laptop.page.locator(".se-text *").count() == 0
-    laptop.page.reload()
-    laptop.button("Submit").click()
-    laptop.page.wait_for_url("**/done")
-    [answer] = laptop.site.received[0]["answers"]
-    assert [tuple(span.values()) for span in answer["spans"]] == expected(text, phrases)
+    assert laptop.spans() == expected(text, phrases)
+    assert laptop.page.evaluate("document.querySelector('.se-text *')") is None
 
 
 @every_case
 def test_touch(phone, text, phrases):
     phone.open(text)
-    label = phone.button("Drug").bounding_box()
     for phrase, (start, end, _) in zip(phrases, expected(text, phrases), strict=True):
         phone.tap(start)
-        if f"“{phrase}”" not in phone.page.locator(".se-status").text_content():
+        if f"“{phrase}”" not in phone.status():
             phone.tap(end - 1)
-        phone.page.touchscreen.tap(label["x"] + 20, label["y"] + 20)
+        phone.use("Drug")
     assert phone.spans() == expected(text, phrases)
 
 
@@ -81,7 +76,7 @@ def test_marking_part_of_an_arabic_word_moves_no_letter(laptop):
     text = "بيع الحشيش 50g هنا"
     laptop.open(text)
     before = [laptop.box(offset) for offset in range(len(text))]
-    laptop.button("Letters").click()
+    laptop.use("Letters")
     laptop.drag(6, 9)
     assert laptop.marked() == ["حشيش"]
     assert [laptop.box(offset) for offset in range(len(text))] == before

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.editor.harness import EDITOR, LABELS
 
 TEXT = "Buy Xanax, 500mg   of xanax or Xanaxes from US to us"
+MIDDLE = "[99, document.querySelector('.se-text').getBoundingClientRect().y + 10]"
 
 
 def labels_of(annotator):
@@ -15,12 +16,12 @@ def labels_of(annotator):
 def test_choose_relabel_remove_undo_redo(laptop):
     laptop.open(TEXT)
     laptop.click("Xanax")
-    expect(laptop.page.locator(".se-status")).to_have_text("Marked “Xanax” as Drug")
+    assert laptop.status() == "Marked “Xanax” as Drug"
     laptop.press("D")
     laptop.click("500mg")
     assert labels_of(laptop) == ["Drug", "Dose"]
     laptop.page.locator(".se-tag", has_text="Drug").click()
-    laptop.button("Place").click()
+    laptop.use("Place")
     assert laptop.spans() == [(4, 9, "Place"), (11, 16, "Dose")]
     laptop.click("500mg")
     laptop.press("Delete")
@@ -104,16 +105,16 @@ def test_touch_drag_selects_and_tools_do_the_rest(phone):
     phone.swipe(phone.point("Buy"), phone.point("500mg"))
     assert phone.marked() == []
     phone.tap("Xanax")
-    phone.button("Dose").tap()
+    phone.use("Dose")
     assert phone.spans() == [(0, 9, "Dose")]
     phone.tap("Buy")
-    phone.button("Remove").tap()
+    phone.use("Remove")
     phone.tap("xanax")
-    phone.button("All equal").tap()
-    phone.button("Letters").tap()
+    phone.use("All equal")
+    phone.use("Letters")
     phone.tap(11)
     phone.tap(13)
-    phone.button("Drug").tap()
+    phone.use("Drug")
     assert phone.marked() == ["Xanax", "500", "xanax"]
 
 
@@ -146,7 +147,7 @@ def test_help(laptop):
 @pytest.mark.parametrize("text", ["", " \r\n "])
 def test_a_blank_listing(laptop, text):
     laptop.open(text)
-    laptop.page.locator(".se-text").click()
+    laptop.page.mouse.click(*laptop.page.evaluate(MIDDLE))
     laptop.press("ArrowDown 1")
     assert laptop.marked() == []
 

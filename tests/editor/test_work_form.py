@@ -5,20 +5,24 @@ LSD = {"start": 4, "end": 7, "label": "Drug"}
 
 
 def submit(annotator, caption="Submit"):
-    annotator.button(caption).click()
+    annotator.use(caption)
     annotator.page.wait_for_url("**/done")
     return annotator.site.received[-1]["answers"]
 
 
 def test_a_hit_from_start_to_finish_with_a_reload(laptop):
     page = laptop.page
-    laptop.open("buy LSD", "nothing here")
+    laptop.open("😀\r\n LSD", "nothing here")
     page.get_by_text("Title 1").dblclick()
     laptop.click("LSD")
-    laptop.button("Next").click()
+    laptop.use("Next")
     page.get_by_label("No entities").check()
     page.get_by_label("Comment").press_sequentially("1d, ok?")
     page.reload()
+    laptop.use("Back")
+    laptop.click("LSD")
+    assert laptop.status() == "“LSD”: Drug"
+    laptop.use("Next")
     expect(page.get_by_text("2 of 2")).to_be_visible()
     expect(page.get_by_label("No entities")).to_be_checked()
     answers = submit(laptop)
@@ -29,17 +33,17 @@ def test_a_hit_from_start_to_finish_with_a_reload(laptop):
 def test_a_listing_needs_spans_or_the_tick_never_both(laptop):
     none = laptop.page.get_by_label("No entities")
     laptop.open("buy LSD", "buy more")
-    laptop.button("Next").click()
+    laptop.use("Next")
     none.check()
-    laptop.button("Submit").click()
+    laptop.use("Submit")
     expect(laptop.page.get_by_role("alert")).to_contain_text("Listing 1 has no answer")
     assert laptop.site.received == []
     none.check()
     laptop.click("LSD")
     expect(none).not_to_be_checked()
     expect(none).to_be_disabled()
-    laptop.button("Next").click()
-    laptop.button("Back").click()
+    laptop.use("Next")
+    laptop.use("Back")
     laptop.press("Control+z")
     expect(none).to_be_enabled()
     expect(none).not_to_be_checked()
@@ -71,7 +75,7 @@ def test_failed_submits_say_so_and_keep_the_work(laptop):
         expect(alert).to_contain_text(message)
         assert laptop.marked() == ["LSD"]
     laptop.page.route("**/submit", lambda route: route.abort(), times=1)
-    laptop.button("Try again").click()
+    laptop.use("Try again")
     expect(alert).to_contain_text("Could not submit")
     assert submit(laptop, "Try again")[0]["spans"] == [LSD]
 
@@ -110,7 +114,7 @@ def test_seconds_count_while_visible_and_late_work_is_taken(fresh):
     expect(page.get_by_role("timer")).to_have_text("1:01:40 left")
     page.clock.fast_forward(20_000)
     fresh.click("LSD")
-    fresh.button("Next").click()
+    fresh.use("Next")
     page.clock.fast_forward(5_000)
     page.evaluate(set_hidden, True)
     page.clock.fast_forward(4_000_000)
