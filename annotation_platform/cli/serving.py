@@ -1,0 +1,74 @@
+"""The web half of `crowdspan run`."""
+
+import errno
+import os
+import socket
+from ipaddress import ip_address
+
+import django
+import typer
+import waitress
+from django.conf import settings
+from django.core.management import call_command
+from django.core.wsgi import get_wsgi_application
+from django.db import OperationalError, connection
+
+from annotation_platform.cli.output import note
+from annotation_platform.spans import limits
+from annotation_platform.spans.errors import InputError
+
+_THREADS = 8
+_CONNECTIONS = 400  # each browser keeps several open; select() on Windows takes 512 at most
+_FORM_BYTES = 1_000_000  # what a form adds around its file
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(f"port {port} is in use: choose another with --port") from None
+        known = error.errno in errno.errorcode
+        cause = os.strerror(error.errno) if error.errno and known else "unknown host"
+        raise InputError(f"cannot listen on {host}, port {port}: {cause}") from None
+
+
+def prepare_database() -> None:
+    django.setup()
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise InputError(f"cannot open the database: {str(error).splitlines()[0]}") from None
+    call_command("migrate", interactive=False, verbosity=0)
+
+
+def serve(listener: socket.socket) -> None:
+    """Returns after Ctrl-C."""
+    server = waitress.create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=_THREADS,
+        connection_limit=_CONNECTIONS,
+        max_request_body_size=max(
+            limits.UPLOAD_BYTES + _FORM_BYTES, settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        ),
+        url_scheme="https" if settings.PUBLIC_URL.startswith("https:") else "http",
+    )
+    _announce(*listener.getsockname()[:2])
+    connection.close()
+    server.run()
+
+
+def _announce(host: str, port: int) -> None:
+    from annotation_platform.projects.accounts import setup_token  # models load after set-up
+
+    bound = ip_address(host)
+    name = "localhost" if bound.is_unspecified else f"[{host}]" if bound.version == 6 else host
+    address = settings.PUBLIC_URL or f"http://{name}:{port}"
+    if not bound.is_loopback and not settings.PUBLIC_URL:
+        note("Other machines are refused until CROWDSPAN_URL holds the address that they use.")
+    typer.echo(f"Crowdspan is running at {address}/ (Ctrl-C stops it)")
+    typer.echo(f"Its data is in {settings.DATA_DIR}")
+    if token := setup_token():
+        typer.echo(f"Make the first account at {address}/setup/?token={token}")

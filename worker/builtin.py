@@ -1,0 +1,48 @@
+"""Background work without Redis: the same tasks, found by polling the table of jobs."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from django.db import close_old_connections, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from annotation_platform.projects.jobs import runnable_jobs
+from worker import tasks
+from worker.app import SWEEP_SECONDS
+
+logger = logging.getLogger(__name__)
+
+JOB_THREADS = 2
+POLL_SECONDS = 0.25
+
+
+def work() -> None:
+    """Never returns. The sweep has this thread to itself, so that no long job holds it up."""
+    while _migrations_are_due():
+        time.sleep(SWEEP_SECONDS)
+    for _ in range(JOB_THREADS):
+        threading.Thread(target=_repeat, args=(_run_next_job, POLL_SECONDS), daemon=True).start()
+    _repeat(tasks.sweep, SWEEP_SECONDS)
+
+
+def _migrations_are_due() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def _run_next_job() -> None:
+    if job := runnable_jobs().first():
+        tasks.run_job(job.pk)
+
+
+def _repeat(step: Callable[[], None], pause: float) -> None:
+    while True:
+        try:
+            close_old_connections()
+            step()
+        except Exception:  # the database may come back
+            logger.exception("Background work failed, and will be tried again")
+            time.sleep(SWEEP_SECONDS)
+        time.sleep(pause)

@@ -1,0 +1,39 @@
+"""A background process of `crowdspan run`. It ends with its parent, which holds its input open."""
+
+import os
+import signal
+import sys
+import threading
+
+from worker.app import app
+
+_POOL = "threads" if sys.platform == "win32" else "prefork"
+_CELERY_ARGUMENTS = {
+    "worker": ["worker", f"--pool={_POOL}", "--concurrency=4", f"--hostname=run{os.getpid()}@%h"],
+    "beat": ["beat", "--scheduler=celery.beat:Scheduler"],  # this one writes no file
+}
+
+
+def main(role: str) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if role == "builtin":
+        import django
+
+        django.setup()
+        from worker.builtin import work
+
+        work()
+    else:
+        app.start(["--quiet", *_CELERY_ARGUMENTS[role]])
+
+
+def _end_with_parent() -> None:
+    while os.read(0, 1):  # not sys.stdin, whose lock would stay taken in a forked pool
+        pass
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
