@@ -1,0 +1,45 @@
+"""`crowdspan aggregate`: one consensus from many answers."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from annotation_platform.cli.options import AnswersFile, DocumentsFile, read_dataset
+from annotation_platform.cli.output import counted, note
+from annotation_platform.spans import aggregation
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.exchange import prediction_line
+from annotation_platform.spans.formats.json_lines import write_json_lines
+
+
+def aggregate(
+    documents: DocumentsFile,
+    answers: AnswersFile,
+    output: Annotated[Path, typer.Option(help="The JSON Lines file to write.")],
+    method: Annotated[
+        str, typer.Option(help=f"One of {', '.join(aggregation.METHODS)}.")
+    ] = aggregation.DEFAULT_METHOD,
+    threshold: Annotated[
+        float | None, typer.Option(help="The least score of a span that is kept, from 0 to 1.")
+    ] = None,
+) -> None:
+    """Make one consensus, with confidences, from many answers."""
+    chosen = aggregation.choose_method(method, threshold)
+    if output.exists() and any(map(output.samefile, (documents, answers))):
+        raise InputError("the output would replace an input; name another file", file=str(output))
+    dataset = read_dataset(documents, answers)
+    predictions = {
+        each.document: each for each in aggregation.aggregate(dataset, method, threshold)
+    }
+    lines = (
+        prediction_line(predictions[key])
+        if key in predictions
+        else {"document": key, "spans": [], "confidence": None}
+        for key in dataset.documents
+    )
+    write_json_lines(output, lines)
+    spans = counted(sum(len(each.spans) for each in predictions.values()), "span")
+    note(f"Wrote {spans} on {counted(len(predictions), 'document')} to {output}, by {chosen.name}.")
+    if unanswered := len(dataset.documents) - len(predictions):
+        note(f"{counted(unanswered, 'document')} had no answer: no spans, and no confidence.")

@@ -1,0 +1,58 @@
+"""`crowdspan agreement`: how far the annotators agree."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+import typer
+
+from annotation_platform.cli.options import AnswersFile, AsJson, DocumentsFile, read_dataset
+from annotation_platform.cli.output import Cell, counted, note, print_json, print_table
+
+_FIGURES = ("level", "micro F1", "macro F1", "kappa")
+_DISPUTES_SHOWN = 20
+
+
+def agreement(
+    documents: DocumentsFile,
+    answers: AnswersFile,
+    as_json: AsJson = False,
+    details: Annotated[
+        bool, typer.Option("--details", help="Add labels, annotators and disputed documents.")
+    ] = False,
+) -> None:
+    """Measure how far annotators agree: F1 and Cohen's kappa."""
+    # Imported here so that the other commands start without SciPy.
+    from annotation_platform.spans.agreement import kappa_band, measure_agreement
+
+    measured = measure_agreement(read_dataset(documents, answers))
+    if measured.documents:
+        compared = counted(measured.documents, "document")
+        note(f"Compared {counted(measured.answers, 'answer')} on {compared}.")
+    else:
+        note("No document has answers from two annotators, so there is nothing to compare.")
+    result: dict[str, Any] = measured.as_json() if details else measured.summary()
+    if as_json:
+        print_json(result)
+        return
+    bands = (kappa_band(figures["kappa"]) for figures in measured.summary().values())
+    rows = zip(_rows(result), bands, strict=True)
+    print_table([*_FIGURES, "band"], ([*row, band] for row, band in rows))
+    if details:
+        _print_details(result)
+
+
+def _print_details(result: Mapping[str, Any]) -> None:
+    for heading, groups in ("label", result["labels"]), ("annotator", result["annotators"]):
+        typer.echo()
+        rows = ([name, *row] for name, levels in groups.items() for row in _rows(levels))
+        print_table([heading, *_FIGURES], rows)
+    typer.echo()
+    print_table(
+        ["most disputed", "answers", "character F1", "characters in dispute"],
+        (list(dispute.values()) for dispute in result["disputed"][:_DISPUTES_SHOWN]),
+    )
+
+
+def _rows(levels: Mapping[str, Any]) -> Iterator[list[Cell]]:
+    for level in "character", "token", "span":
+        yield [level, *(levels[level][figure] for figure in ("f1_micro", "f1_macro", "kappa"))]

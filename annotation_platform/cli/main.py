@@ -1,0 +1,41 @@
+"""The `crowdspan` command. Importing it never imports Django."""
+
+import sys
+from collections.abc import Callable, Sequence
+
+import typer
+
+from annotation_platform.cli import server
+from annotation_platform.cli.aggregate import aggregate
+from annotation_platform.cli.agreement import agreement
+from annotation_platform.cli.convert import convert
+from annotation_platform.cli.output import note
+from annotation_platform.cli.score import score
+from annotation_platform.spans.errors import InputError
+
+_COMMANDS: list[Callable[..., object]] = [*server.COMMANDS, aggregate, agreement, score, convert]
+COMMAND_NAMES = tuple(command.__name__.replace("_", "-") for command in _COMMANDS)
+
+app = typer.Typer(
+    help="From raw text to a span data set, with a crowd.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name, _command in zip(COMMAND_NAMES, _COMMANDS, strict=True):
+    app.command(_name)(_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit. A fault that the user can mend is one line, not a traceback."""
+    try:
+        app(arguments, prog_name="crowdspan")
+    except InputError as error:
+        note(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        note(f"Error: {place}{error.strerror or error}")
+        sys.exit(1)
