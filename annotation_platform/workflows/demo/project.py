@@ -1,0 +1,106 @@
+"""Building the demo through the same operations that a team and its crowd use."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from random import Random
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from annotation_platform.consensus.aggregation import create_consensus
+from annotation_platform.corpus import listing_import
+from annotation_platform.crowd.annotators import annotator_for
+from annotation_platform.crowd.batches import create_batch, move_batch
+from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.leases import NoWork, claim_hit
+from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.selection import Selection
+from annotation_platform.crowd.submissions import hit_listings, submit_assignment
+from annotation_platform.projects import jobs
+from annotation_platform.projects.labels import add_label
+from annotation_platform.projects.lifecycle import create_project
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.formats.json_lines import dump_line
+from annotation_platform.spans.formats.listings import Columns
+from annotation_platform.spans.simulation import Kind, simulate_answer
+from annotation_platform.spans.span import Spans, spans_to_json
+from annotation_platform.workflows import background
+from annotation_platform.workflows.demo.listings import LABELS, DemoListing, demo_listings
+
+NAME = "Demo: model-written listings, simulated crowd"
+DESCRIPTION = (
+    "A language model wrote these marketplace listings; no seller or offer is real. The pilot's "
+    "annotators are simulated, so its figures say nothing about a real crowd."
+)
+INSTRUCTIONS = """\
+Mark every **Drug** and every **Amount** in the text. The title is only context.
+
+- Slang, brands and misspellings count: *molly*, *Valium*, *extasy*.
+- Leave out the words that describe a drug: in *indoor weed*, mark *weed*.
+- Mark a word only where it means a drug: not in *shipping speed* or *citric acid*.
+- An Amount is the number with its unit: *3.5 grams*, *10 tabs*. Prices and dates are not.
+"""
+PILOT_LISTINGS = 40
+APPROVED_ASSIGNMENTS = 6
+CROWD = (Kind.CAREFUL, Kind.SLOPPY, Kind.CAREFUL, Kind.CAREFUL, Kind.SLOPPY)
+SEED = 1
+
+
+@transaction.atomic
+def create_demo_project(user: User) -> Project:
+    """A finished pilot and an open batch. Agreement and consensus follow in the background."""
+    project = create_project(user, name=NAME, description=DESCRIPTION)
+    for name, description in LABELS.items():
+        add_label(project, user, name=name, description=description)
+    listings = demo_listings()
+    _import(project, user, listings)
+
+    first = list(project.listings.order_by("id").values_list("pk", flat=True)[:PILOT_LISTINGS])
+    pilot = _open_batch(project, user, "Pilot (simulated crowd)", Selection(listing_ids=first))
+    _run_pilot(pilot, user, {listing.text: listing.spans for listing in listings})
+    create_consensus(project, user, batches=[pilot], method="majority")
+    _open_batch(project, user, "Try it yourself", Selection())
+    return project
+
+
+def _import(project: Project, user: User, listings: Sequence[DemoListing]) -> None:
+    lines = (
+        dump_line({"id": f"demo-{number:02}", "title": title, "text": text, "category": category})
+        for number, (category, title, text, _) in enumerate(listings, 1)
+    )
+    file = ContentFile("".join(lines).encode(), name="model-written-listings.jsonl")
+    source = listing_import.upload_listings(project, user, file)
+    listing_import.start_listing_import(source, Columns(text="text", title="title", id="id"))
+    # No worker can see the job before this transaction commits.
+    background.run_job(jobs.jobs_on(listing_import.JOB, source.pk).get().pk)
+
+
+def _open_batch(project: Project, user: User, name: str, selection: Selection) -> Batch:
+    draft = create_batch(project, user, selection, name=name, instructions=INSTRUCTIONS)
+    return move_batch(draft, user, Batch.State.OPEN)
+
+
+def _run_pilot(batch: Batch, user: User, truth: Mapping[str, Spans]) -> None:
+    random = Random(SEED)
+
+    def work(number: int, kind: Kind) -> Assignment:
+        name = f"Simulated {number} ({kind})"
+        annotator = annotator_for(batch.project, "simulated", str(number), name=name)
+        assignment = claim_hit(batch, annotator)
+        answers = [
+            simulate_answer(kind, listing.text, truth[listing.text], list(LABELS), random)
+            for listing in hit_listings(assignment.hit)
+        ]
+        submitted = [{"spans": spans_to_json(spans), "seconds": took} for spans, took in answers]
+        return submit_assignment(assignment, submitted)
+
+    careless = work(len(CROWD) + 1, Kind.RANDOM)
+    reject_assignment(careless, user, reason="The marked words are neither drugs nor amounts.")
+    done: list[Assignment] = []
+    for _ in range(PILOT_LISTINGS // batch.listings_per_hit):
+        for number, kind in random.sample(list(enumerate(CROWD, 1)), len(CROWD)):
+            with suppress(NoWork):
+                done.append(work(number, kind))
+    for assignment in done[:APPROVED_ASSIGNMENTS]:
+        approve_assignment(assignment, user)
+    move_batch(batch, user, Batch.State.CLOSED)

@@ -1,0 +1,44 @@
+import os
+
+import pytest
+
+from tests.stack.installation import Installation
+from tests.stack.services import new_database, postgresql_server, redis_server
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _posix_only():
+    if os.name != "posix":
+        pytest.skip("needs POSIX signals and process groups")
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with postgresql_server() as url:
+        yield url
+
+
+@pytest.fixture
+def redis_url(tmp_path):
+    with redis_server(tmp_path) as url:
+        yield url
+
+
+@pytest.fixture
+def default_setup(tmp_path):
+    """SQLite and the built-in worker. Nothing runs until the test says so."""
+    with Installation(tmp_path) as installation:
+        yield installation
+
+
+@pytest.fixture
+def full_setup(tmp_path, postgresql, redis_url):
+    """An empty PostgreSQL database and an empty Redis, and so Celery."""
+    database_url = new_database(postgresql)
+    with Installation(tmp_path, DATABASE_URL=database_url, REDIS_URL=redis_url) as installation:
+        yield installation
+
+
+@pytest.fixture(params=["default_setup", "full_setup"])
+def either_setup(request):
+    return request.getfixturevalue(request.param)

@@ -1,0 +1,67 @@
+"""Crowdspan as an operator runs it: its own data folder, and real processes."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from textwrap import dedent
+
+from tests.stack.processes import Process
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+CROWDSPAN = [sys.executable, "-m", "annotation_platform"]
+_NOT_INHERITED = ("CROWDSPAN_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
+
+
+class Installation(ExitStack):
+    """Stops what it started on the way out. `variables` are added to the environment."""
+
+    def __init__(self, folder, **variables):
+        super().__init__()
+        self.folder, self._numbers = folder, count(1)
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)}
+        own = {"CROWDSPAN_DATA_DIR": str(folder / "data"), "PYTHONPATH": str(CHECKOUT)}
+        self.environment = inherited | own | variables
+
+    def run(self, *options):
+        """Start `crowdspan run`. From then on, `url` is its address."""
+        server = self._start([*CROWDSPAN, "run", "--port=0", *options])
+        server.wait_to_print("Its data is in")
+        self.url = re.search(r"running at (\S+)/", server.output)[1]
+        return server
+
+    def start_celery_worker(self):
+        celery = [sys.executable, "-m", "celery", "--app=worker.app", "worker", "--concurrency=1"]
+        name = f"--hostname=test{next(self._numbers)}@%h"
+        worker = self._start([*celery, name, "--loglevel=INFO", "--without-mingle"])
+        worker.wait_to_print(" ready.")
+        return worker
+
+    def command(self, *arguments):
+        """A `crowdspan` command, run to its end."""
+        return subprocess.run(
+            [*CROWDSPAN, *arguments],
+            env=self.environment,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+
+    def python(self, code):
+        """What `code` prints in Django's shell, where the models are imported already."""
+        result = self.command("manage", "--", "shell", "--verbosity=0", "--command", dedent(code))
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    def _start(self, command):
+        log = self.folder / f"process-{next(self._numbers)}.log"
+        return self.enter_context(Process(command, log, env=self.environment, cwd=self.folder))
+
+
+def setup_link(server):
+    server.wait_to_print("/setup/?token=")
+    return re.search(r"\S+/setup/\?token=\w+", server.output)[0]

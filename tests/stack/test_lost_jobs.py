@@ -1,0 +1,68 @@
+from contextlib import closing
+
+import psycopg2
+import pytest
+import redis
+
+from tests.stack.processes import wait_for
+
+QUEUE_AN_IMPORT = """
+    from django.core.files.base import ContentFile
+    from annotation_platform.corpus.listing_import import start_listing_import, upload_listings
+    from annotation_platform.spans.formats.listings import Columns
+    from tests.builders import lead_of, make_project
+
+    project = make_project()
+    file = ContentFile(b"id,text\\n1,Pure MDMA\\n2,Two tabs of LSD\\n", name="listings.csv")
+    start_listing_import(upload_listings(project, lead_of(project), file), Columns(text="text"))
+"""
+LET_TIME_PASS = "UPDATE projects_job SET seen_at = seen_at - interval '1 hour'"
+
+
+@pytest.fixture
+def connect(full_setup):
+    """A migrated database in which an import waits, with no worker running."""
+    assert full_setup.command("manage", "migrate").returncode == 0
+    full_setup.python(QUEUE_AN_IMPORT)
+    return lambda: closing(psycopg2.connect(full_setup.environment["DATABASE_URL"]))
+
+
+@pytest.fixture
+def sql(connect):
+    def execute(statement):
+        with connect() as connection, connection, connection.cursor() as cursor:
+            cursor.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+    return execute
+
+
+def wait_for_state(sql, state):
+    wait_for(lambda: sql("SELECT state FROM projects_job") == [(state,)], f"a job that is {state}")
+
+
+def test_a_job_survives_an_emptied_redis(full_setup, redis_url, sql):
+    with redis.from_url(redis_url) as broker:
+        assert broker.llen("celery") == 1
+        broker.flushall()
+    sql(LET_TIME_PASS)
+
+    full_setup.run()
+
+    wait_for_state(sql, "done")
+    assert sql("SELECT count(*) FROM corpus_listing WHERE NOT staged") == [(2,)]
+
+
+def test_a_job_survives_a_killed_worker(full_setup, connect, sql):
+    with connect() as holder:
+        holder.cursor().execute("LOCK corpus_listing")  # the job cannot finish before the kill
+        worker = full_setup.start_celery_worker()
+        wait_for_state(sql, "running")
+        worker.kill()
+    sql(LET_TIME_PASS)
+
+    full_setup.run()
+
+    wait_for_state(sql, "done")
+    assert sql("SELECT attempts FROM projects_job") == [(2,)]
+    assert sql("SELECT count(*) FROM corpus_listing WHERE NOT staged") == [(2,)]
