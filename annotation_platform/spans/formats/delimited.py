@@ -27,10 +27,14 @@ def open_delimited(path: Path, name: str, text_column: str | None) -> Table:
         top = file.readlines(2 * _LONGEST_ROW)
         separator, header = _layout(top, text_column)
     size = path.stat().st_size
+    # A header typed as "id, text" shows that the space belongs to the separator.
+    spaced = len(header.cells) > 1 and all(cell[:1] == " " for cell in header.cells[1:])
+    if spaced:
+        header.cells = [cell.lstrip(" ") for cell in header.cells]
 
     def source() -> Iterator[tuple[Row | BadRow, float]]:
         with open_text(path, name) as file:
-            for row in _split(file, separator):
+            for row in _split(file, separator, spaced=spaced):
                 if isinstance(row, BadRow):
                     if row.line > header.line:
                         yield row, file.buffer.tell() / size
@@ -54,8 +58,11 @@ def _layout(top: list[str], text_column: str | None) -> tuple[str, Header]:
             header = Header(sample, text_column)
             width = len(header.cells)
             even = sum(len(row.values) == width for row in sample) / len(rows)
-            layouts.append(((header.names_text, width > 1, even, width), separator, header))
-    if not layouts:
+            # Below a lone name, "pills, 10 mg" is a sentence and not a header.
+            prose = len(sample[0].values) == 1 and any(c[:1] == " " for c in header.cells[1:])
+            score = (header.names_text, width > 1 and not prose, even, width)
+            layouts.append((score, separator, header))
+    if not layouts or not any(line.strip(_SEPARATORS + " \r\n") for line in top):
         raise InputError("the file is empty")
     _, separator, header = max(layouts, key=lambda layout: layout[0])
     # In a file of one column, commas are part of the text.
@@ -98,10 +105,12 @@ class _Lines:
         return self._row[0]
 
 
-def _split(source: Iterable[str], separator: str) -> Iterator[Cells | BadRow]:
+def _split(
+    source: Iterable[str], separator: str, *, spaced: bool = False
+) -> Iterator[Cells | BadRow]:
     """Rows that are not empty. A broken quote costs its own line, not those that follow."""
     lines = _Lines(source)
-    reader = csv.reader(lines, delimiter=separator, strict=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     while True:
         number = lines.start_row()
         try:

@@ -42,7 +42,7 @@ def json_error(error: ValueError | RecursionError) -> InputError:
 
 
 def parse_object(source: str) -> dict[str, Any]:
-    value = parse_json(source)
+    value = None if source.strip() in ("[", "{") else parse_json(source)  # an indented JSON file
     if not isinstance(value, dict):
         raise InputError("each line must be one JSON object, {...}")
     return value

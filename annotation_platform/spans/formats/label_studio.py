@@ -150,7 +150,7 @@ def _objects(value: object, what: str) -> list[Json]:
 
 def _spans(regions: list[Json], text: str) -> Spans:
     """Offsets count code points or UTF-16 units; the text that each span quotes tells which."""
-    quoted = []
+    quoted: list[Json] = []
     for region in regions:
         labels = region.get("labels")
         if not isinstance(labels, list) or not labels:

@@ -31,7 +31,7 @@ from annotation_platform.spans.formats.values import (
 from annotation_platform.spans.text import check_text
 
 _TITLE_NAMES = ("title", "headline", "subject", "name")
-_ID_NAMES = ("id", "external_id", "listing_id", "document_id", "doc_id", "uuid", "_id")
+_ID_NAMES = ("id", "external_id", "listing_id", "document_id", "doc_id", "uuid")
 
 
 class Columns(NamedTuple):

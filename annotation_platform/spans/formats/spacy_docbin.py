@@ -54,7 +54,7 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
         doc = _doc(vocab, document, kept)
         if key in spans:
             entities = [doc.char_span(start, end, label) for start, end, label in kept]
-            doc.set_ents(entities, default="outside")
+            doc.set_ents([entity for entity in entities if entity is not None], default="outside")
         docs.add(doc)
     with replacing(path) as scratch:
         scratch.write_bytes(docs.to_bytes())

@@ -46,8 +46,8 @@ class Table:
 
 
 def column_key(name: object) -> str:
-    """A column's name without what people vary: case, padding, and space for underscore."""
-    return "_".join(str(name).casefold().split())
+    """A column's name without what people vary: case, spaces and underscores."""
+    return "".join(str(name).casefold().replace("_", " ").split())
 
 
 def find_column(columns: Iterable[str], *wanted: str) -> str | None:
