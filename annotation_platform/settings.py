@@ -95,6 +95,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "annotation_platform.web.pages.project_context",
             ],
         },
     }
@@ -128,7 +129,7 @@ LOGGING = {
 REST_KNOX = {"TOKEN_TTL": None}
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "knox.auth.TokenAuthentication",
+        "annotation_platform.api.authentication.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
@@ -136,11 +137,22 @@ REST_FRAMEWORK = {
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_PAGINATION_CLASS": "annotation_platform.api.paging.Paging",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_PARSER_CLASSES": ["annotation_platform.api.parsing.JSONParser"],
+    "DEFAULT_METADATA_CLASS": None,
     "EXCEPTION_HANDLER": "annotation_platform.api.errors.handle_exception",
+    "UNICODE_JSON": False,  # an error may quote half a surrogate pair, which has no UTF-8 form
+    "URL_FORMAT_OVERRIDE": None,  # ?format= names an export's format
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Crowdspan API",
+    "DESCRIPTION": "Make a token on your account page and send `Authorization: Token …`. "
+    "Bad input gives 400, too low a role 403, another project's data 404, and a request "
+    "that the present state does not allow 409.",
     "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "PATH_CONVERTER_OVERRIDES": {"row_id": int},
+    "POSTPROCESSING_HOOKS": [],  # choices stay inline: many fields are called "state"
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SERVE_INCLUDE_SCHEMA": False,

@@ -15,8 +15,7 @@ from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project, User
-from annotation_platform.spans.aggregation import DEFAULT_METHOD, aggregate
-from annotation_platform.spans.dataset import Dataset
+from annotation_platform.spans.aggregation import DEFAULT_METHOD, aggregate, choose_method
 from annotation_platform.spans.formats.exchange import prediction_line
 
 JOB = "compute consensus"
@@ -35,7 +34,7 @@ def create_consensus(
     batches = list(dict.fromkeys(batches))
     if not batches or any(batch.project_id != project.pk for batch in batches):
         raise Refusal("Choose at least one batch of this project.")
-    aggregate(Dataset(), method, threshold)  # refuses a wrong method or threshold now
+    method = choose_method(method, threshold).name
     name = name or f"{', '.join(batch.name for batch in batches)[:80]}: {method}"
     consensus = Consensus(project=project, name=name, method=method, threshold=threshold)
     consensus.full_clean()

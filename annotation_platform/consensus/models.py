@@ -44,8 +44,9 @@ class Consensus(models.Model):
 
     @property
     def is_current(self) -> bool:
-        behind = self.sources.filter(revision__lt=F("batch__revision"))
-        return self.computed_at is not None and not behind.exists()
+        """A list prefetches "sources__batch" for this."""
+        behind = any(source.revision < source.batch.revision for source in self.sources.all())
+        return self.computed_at is not None and not behind
 
     @property
     def holds_withdrawn_answers(self) -> bool:

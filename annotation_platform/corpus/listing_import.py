@@ -47,7 +47,7 @@ def preview_listings(source: Import, sheet: str = "") -> Preview:
     table = _open(source, sheet)
     rows = [row for row in islice(table.rows(), PREVIEW_ROWS) if isinstance(row, Row)]
     cells = [[row.values.get(column) for column in table.columns] for row in rows]
-    return Preview(table.columns, table.sheets, cells, guess_columns(_open(source, sheet)))
+    return Preview(table.columns, table.sheets, cells, guess_columns(table))
 
 
 def start_listing_import(source: Import, columns: Columns, sheet: str = "") -> Import:

@@ -1,0 +1,28 @@
+"""All that an annotator's browser learns of a HIT. No id and no metadata goes with it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.utils import timezone
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.submissions import hit_listings
+
+
+def hit_content(assignment: Assignment) -> dict[str, Any]:
+    seconds_left = (assignment.expires_at - timezone.now()).total_seconds()
+    return _content(assignment.batch, hit_listings(assignment.hit), max(0, int(seconds_left)))
+
+
+def preview_content(batch: Batch) -> dict[str, Any]:
+    entries = batch.entries.select_related("listing")[: batch.listings_per_hit]
+    return _content(batch, [entry.listing for entry in entries], batch.minutes_allowed * 60)
+
+
+def _content(batch: Batch, listings: Iterable[Listing], seconds_left: int) -> dict[str, Any]:
+    return {
+        "labels": batch.labels,
+        "listings": [{"title": listing.title, "text": listing.text} for listing in listings],
+        "seconds_left": seconds_left,
+    }

@@ -1,0 +1,10 @@
+"""Markdown that leads write, as HTML that is safe to show."""
+
+from markdown_it import MarkdownIt
+
+# Raw HTML stays text. Images are off because they would tell another host who is reading.
+_PARSER = MarkdownIt("js-default", {"breaks": True}).disable("image")
+
+
+def render_markdown(text: str) -> str:
+    return str(_PARSER.render(text))

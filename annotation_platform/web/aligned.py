@@ -1,0 +1,75 @@
+"""Sets of spans drawn in lanes under their text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from django.utils.html import escape, format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models import Answer
+from annotation_platform.projects.labels import PALETTE_SIZE
+from annotation_platform.projects.models import Project
+from annotation_platform.spans.alignment import Cell, Piece, align
+from annotation_platform.spans.span import Spans, spans_from_json
+
+
+@dataclass(frozen=True)
+class Lane:
+    """`tag` is the short name that stands in each of its spans."""
+
+    tag: str
+    spans: Spans
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class AlignedAnswers:
+    listing: Listing
+    answers: Sequence[Answer]
+    html: SafeString
+
+
+def label_colors(project: Project) -> dict[str, int]:
+    return dict(project.labels.values_list("name", "color"))
+
+
+def aligned_answers(
+    listing: Listing,
+    answers: Sequence[Answer],
+    colors: Mapping[str, int],
+    above: Sequence[Lane] = (),
+) -> AlignedAnswers:
+    lanes = [
+        Lane(
+            str(number),
+            spans_from_json(answer.spans),
+            "uncounted" * bool(answer.not_counted_because),
+        )
+        for number, answer in enumerate(answers, 1)
+    ]
+    return AlignedAnswers(listing, answers, aligned_html(listing.text, [*above, *lanes], colors))
+
+
+def aligned_html(text: str, lanes: Sequence[Lane], colors: Mapping[str, int]) -> SafeString:
+    """Built here and not in a template, which takes many times as long for each cell."""
+
+    def cell_html(cell: Cell) -> SafeString:
+        if cell.label is None:
+            return SafeString("<i></i>")
+        lane = lanes[cell.owner]
+        color = colors.get(cell.label, PALETTE_SIZE - 1)
+        edges = " begins" * cell.begins + " ends" * cell.ends
+        name = f"{lane.tag} {cell.label}" if cell.begins else ""
+        return format_html('<i class="label-{}{} {}">{}</i>', color, edges, lane.style, name)
+
+    def piece_html(piece: Piece) -> str:
+        if not piece.cells:
+            return escape(piece.text)
+        cells = format_html_join("", "{}", ((cell_html(cell),) for cell in piece.cells))
+        line = piece.text.replace("\r", "").replace("\n", "")
+        breaks = "\n" * piece.text.count("\n")
+        return format_html('<span class="piece"><b>{}</b>{}</span>{}', line, cells, breaks)
+
+    body = "".join(map(piece_html, align(text, [lane.spans for lane in lanes])))
+    return format_html('<div class="aligned" dir="auto">{}</div>', mark_safe(body))

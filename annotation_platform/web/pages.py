@@ -1,0 +1,79 @@
+"""What all pages share: the check of access, paging, and how a refusal is shown."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.paginator import Page, Paginator
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import reverse
+from django_htmx.middleware import HtmxDetails
+
+from annotation_platform.projects.access import require_member
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Member, Role, User
+from annotation_platform.spans.errors import InputError
+
+PAGE_SIZE = 50
+View = Callable[..., HttpResponseBase]
+
+
+class Request(HttpRequest):
+    """A logged-in request. `member` is there on a project's pages."""
+
+    user: User
+    member: Member
+    htmx: HtmxDetails
+
+
+def project_page(role: Role) -> Callable[[View], View]:
+    """Let in members with this role or a higher one, and hand the view their project."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: Request, project_id: int, **kwargs: Any) -> HttpResponseBase:
+            request.member = require_member(request.user, project_id, role)
+            return view(request, request.member.project, **kwargs)
+
+        checked.required_role = role  # type: ignore[attr-defined]
+        return checked
+
+    return decorate
+
+
+def posted(request: HttpRequest) -> dict[str, Any]:
+    """Keyword arguments that bind a form on POST, and leave it unbound otherwise."""
+    return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def public_url(request: HttpRequest, name: str, **kwargs: object) -> str:
+    """A link to hand to someone else."""
+    path = reverse(name, kwargs=kwargs)
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+@contextmanager
+def refusals_in(target: BaseForm | HttpRequest) -> Iterator[None]:
+    """Show an operation's refusal in a form, or as a message on the next page, and go on."""
+    try:
+        yield
+    except (InputError, Refusal, ValidationError) as error:
+        for text in error.messages if isinstance(error, ValidationError) else [str(error)]:
+            if isinstance(target, BaseForm):
+                target.add_error(None, text)
+            else:
+                messages.error(target, text)
+
+
+def project_context(request: HttpRequest) -> dict[str, Any]:
+    member = getattr(request, "member", None)
+    return {"member": member, "project": member.project} if member else {}
