@@ -1,0 +1,50 @@
+"""The docs name every setting and command, and no others."""
+
+import re
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from annotation_platform.cli.main import app
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
+DOCS = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+COMMANDS = get_command(app).commands
+
+READS_A_VARIABLE = re.compile(
+    r"""(?:\benv(?:\.\w+)?\(|environ\.get\(|environ\[|getenv\(|envvar=)\s*"([A-Z][A-Z0-9_]+)" """,
+    re.VERBOSE,
+)
+NOT_SETTINGS = {"PYTHONPATH"}
+
+
+def variables_read():
+    files = [*CHECKOUT.glob("annotation_platform/**/*.py"), *CHECKOUT.glob("worker/**/*.py")]
+    source = "\n".join(file.read_text(encoding="utf-8") for file in files)
+    return set(READS_A_VARIABLE.findall(source)) - NOT_SETTINGS
+
+
+def test_every_environment_variable_is_documented():
+    variables = variables_read()
+    assert {"DATABASE_URL", "CROWDSPAN_MAX_LABELS"} <= variables
+    assert {name for name in variables if f"`{name}`" not in DOCS} == set()
+
+
+def test_every_documented_setting_exists():
+    table = (CHECKOUT / "docs/deployment.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"CROWDSPAN_[A-Z_]+", table)) <= variables_read()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_and_its_options_are_documented(name):
+    assert f"crowdspan {name}" in DOCS
+    flags = {flag for each in COMMANDS[name].params for flag in each.opts if flag.startswith("--")}
+    assert flags - set(re.findall(r"--[a-z][a-z-]*", DOCS)) == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
