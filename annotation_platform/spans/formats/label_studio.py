@@ -25,6 +25,7 @@ from annotation_platform.spans.formats.values import (
     parse_id,
 )
 from annotation_platform.spans.span import Span, Spans, parse_spans
+from annotation_platform.spans.utf16 import Utf16
 
 Json = dict[str, Any]
 
@@ -156,14 +157,15 @@ def _spans(regions: list[Json], text: str) -> Spans:
         if not isinstance(labels, list) or not labels:
             raise InputError(f'span {region.get("start")}-{region.get("end")} has no "labels"')
         quoted.extend({**region, "label": label} for label in labels)
-    readings = [_readings(item, text) for item in quoted]
+    counts_differ = Utf16(text).length != len(text)
+    readings = [_readings(item, text, counts_differ) for item in quoted]
     # Where both fit a span, as in repeated words, the annotation's other spans decide.
     in_units = any(by_points is None for by_points, _ in readings)
     spans = {(units or points) if in_units else points for points, units in readings}
     return parse_spans([span._asdict() for span in spans if span], len(text))
 
 
-def _readings(item: Json, text: str) -> tuple[Span | None, Span | None]:
+def _readings(item: Json, text: str, counts_differ: bool) -> tuple[Span | None, Span | None]:
     def reading(parse: Callable[[], Spans]) -> Span | None:
         with suppress(InputError):
             (span,) = parse()
@@ -172,7 +174,7 @@ def _readings(item: Json, text: str) -> tuple[Span | None, Span | None]:
         return None
 
     by_points = reading(lambda: parse_spans([item], len(text)))
-    by_units = reading(lambda: parse_browser_spans([item], text))
+    by_units = reading(lambda: parse_browser_spans([item], text)) if counts_differ else by_points
     if by_points is None and by_units is None:
         ((start, end, _),) = parse_spans([item], len(text))
         raise InputError(
