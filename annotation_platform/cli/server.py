@@ -30,7 +30,8 @@ def run(
     from annotation_platform.cli import serving
     from annotation_platform.cli.supervisor import background_work
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     with serving.listen(host, port) as listener:
         _choose_settings(data_dir)
         serving.prepare_database()
