@@ -1,7 +1,66 @@
-from django.urls import path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+from rest_framework.routers import SimpleRouter
+
+from annotation_platform.api import (
+    agreement,
+    answers,
+    assignments,
+    audit,
+    batches,
+    consensus,
+    imports,
+    jobs,
+    labels,
+    listings,
+    members,
+    projects,
+    work,
+)
+
+
+class RowId(IntConverter):
+    regex = "[0-9]{1,18}"  # a longer number overflows the database's integers
+
+
+register_converter(RowId, "row_id")
+
+_IN_PROJECT = [
+    ("agreement", "batches", agreement.AgreementViewSet),
+    ("annotator", "annotators", answers.AnnotatorViewSet),
+    ("answer", "answers", answers.AnswerViewSet),
+    ("assignment", "assignments", assignments.AssignmentViewSet),
+    ("audit", "audit-log", audit.AuditLogViewSet),
+    ("batch", "batches", batches.BatchViewSet),
+    ("consensus", "consensus", consensus.ConsensusViewSet),
+    ("import", "imports", imports.ImportViewSet),
+    ("invitation", "invitations", members.InvitationViewSet),
+    ("job", "jobs", jobs.JobViewSet),
+    ("label", "labels", labels.LabelViewSet),
+    ("listing", "listings", listings.ListingViewSet),
+    ("member", "members", members.MemberViewSet),
+    ("work-link", "work-links", batches.WorkLinkViewSet),
+]
+
+_router = SimpleRouter(use_regex_path=False)
+_router.register("projects", projects.ProjectsViewSet, "projects")
+_router.register("projects", projects.ProjectViewSet, "project")
+for _name, _prefix, _views in _IN_PROJECT:
+    _router.register(f"projects/<row_id:project_id>/{_prefix}", _views, _name)
+
+_v1 = [
+    *_router.urls,
+    path("work/<slug:token>/claim/", work.WorkViewSet.as_view({"post": "claim"}), name="claim"),
+    path(
+        "assignments/<slug:token>/submit/",
+        work.WorkViewSet.as_view({"post": "submit"}),
+        name="submit",
+    ),
+]
 
 urlpatterns = [
-    path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("v1/", include((_v1, "api"))),
+    path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
 ]

@@ -1,0 +1,66 @@
+"""The base of every view inside a project."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
+from rest_framework.viewsets import GenericViewSet
+
+from annotation_platform.projects.access import require_member
+from annotation_platform.projects.models import Member, Project, Role, User
+
+
+class BaseViewSet(GenericViewSet):
+    lookup_value_converter = "row_id"
+    filterset_class: type | None = None
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def read(self, serializer: type[BaseSerializer], data: Any = None) -> dict[str, Any]:
+        """The checked values of the request's body, or of `data`."""
+        checked = serializer(
+            data=self.request.data if data is None else data, context=self.get_serializer_context()
+        )
+        checked.is_valid(raise_exception=True)
+        return dict(checked.validated_data)
+
+    def show(self, row: object, status: int = 200) -> Response:
+        return Response(self.get_serializer(row).data, status)
+
+    def show_page(self, rows: Any) -> Response:
+        page = self.paginate_queryset(rows)
+        return self.get_paginated_response(self.get_serializer(page, many=True).data)
+
+
+class InProject(BaseViewSet):
+    """Admits members only, and finds only the project's own rows."""
+
+    roles: Mapping[str, Role] = {}
+    """The least role for each action. One that is not named here needs a lead."""
+    project_path = "project"
+    """The lookup from a row of `queryset` to its project."""
+    member: Member
+
+    @property
+    def project(self) -> Project:
+        return self.member.project
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        role = self.roles.get(self.action, Role.LEAD)
+        self.member = require_member(self.user, self.kwargs["project_id"], role)
+
+    def get_queryset(self) -> QuerySet:
+        rows = super().get_queryset()
+        if getattr(self, "swagger_fake_view", False):  # the schema is written for no project
+            return rows.none()
+        return rows.filter(**{self.project_path: self.project})
+
+
+def open_to(role: Role, *actions: str) -> dict[str, Role]:
+    return dict.fromkeys(actions, role)

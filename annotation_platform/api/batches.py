@@ -1,0 +1,142 @@
+"""Batches, and the links at which they are worked."""
+
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.base import InProject, open_to
+from annotation_platform.api.fields import LARGEST_ID, Input, page_link
+from annotation_platform.api.labels import BatchLabelSerializer
+from annotation_platform.crowd.batches import create_batch, delete_draft, move_batch
+from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.progress import batch_progress
+from annotation_platform.crowd.selection import Selection
+from annotation_platform.projects.models import Role
+
+MAX_LISTING_IDS = 10_000  # well within the parameters that one SQLite query takes
+
+
+class SelectionSerializer(Input):
+    """Every part that is given narrows the choice."""
+
+    listing_ids = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=LARGEST_ID),
+        max_length=MAX_LISTING_IDS,
+        allow_null=True,
+        required=False,
+    )
+    search = serializers.CharField(required=False, allow_blank=True)
+    include_done = serializers.BooleanField(
+        required=False, help_text="Also take listings that are in other batches."
+    )
+    sample_size = serializers.IntegerField(
+        min_value=1, allow_null=True, required=False, help_text="Draw this many at random."
+    )
+    seed = serializers.IntegerField(required=False, help_text="The same seed draws the same.")
+
+
+class WorkLinkSerializer(serializers.ModelSerializer):
+    link = serializers.SerializerMethodField(help_text="The work page, once the batch is open.")
+
+    class Meta:
+        model = Batch
+        fields = ["name", "token", "link"]
+
+    def get_link(self, batch: Batch) -> str:
+        return page_link(self.context["request"], "work-link", batch.token)
+
+
+class BatchSerializer(Input, WorkLinkSerializer):
+    selection = SelectionSerializer(write_only=True, required=False)
+    labels = BatchLabelSerializer(many=True, read_only=True)
+
+    class Meta:
+        model = Batch
+        fields = [
+            "id",
+            "name",
+            "state",
+            "selection",
+            "instructions",
+            "answers_wanted",
+            "listings_per_hit",
+            "minutes_allowed",
+            "max_hits_per_annotator",
+            "labels",
+            "token",
+            "link",
+            "created_at",
+        ]
+        read_only_fields = ["state"]
+
+
+class ProgressSerializer(serializers.Serializer):
+    listings = serializers.IntegerField()
+    complete_listings = serializers.IntegerField(help_text="Those with every answer wanted.")
+    wanted = serializers.IntegerField(help_text="Slots: one for each answer wanted.")
+    answered = serializers.IntegerField(help_text="Slots that a counted answer fills.")
+    leased = serializers.IntegerField(help_text="Slots that someone is working on.")
+    share_done = serializers.FloatField(allow_null=True)
+    assignments = serializers.DictField(child=serializers.IntegerField(), help_text="By state.")
+
+
+class BatchFilter(filters.FilterSet):  # type: ignore[misc]
+    class Meta:
+        model = Batch
+        fields = ["state"]
+
+
+@extend_schema(tags=["batches"])
+class BatchViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
+):
+    """Listings to be answered under the same instructions. Only a draft can be deleted."""
+
+    queryset = Batch.objects.all()
+    serializer_class = BatchSerializer
+    filterset_class = BatchFilter
+    roles = open_to(Role.REVIEWER, "list", "retrieve", "progress")
+
+    def create(self, request: Request, **path: int) -> Response:
+        """Make a draft. Without a selection, it takes every listing that is in no other batch."""
+        settings = self.read(BatchSerializer)
+        selection = Selection(**settings.pop("selection", {}))
+        return self.show(create_batch(self.project, self.user, selection, **settings), 201)
+
+    def perform_destroy(self, instance: Batch) -> None:
+        delete_draft(instance, self.user)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def open(self, request: Request, **path: int) -> Response:
+        """Start or resume handing out HITs."""
+        return self.show(move_batch(self.get_object(), self.user, Batch.State.OPEN))
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def pause(self, request: Request, **path: int) -> Response:
+        """Hand out no new HITs for now. Those that are held can be finished."""
+        return self.show(move_batch(self.get_object(), self.user, Batch.State.PAUSED))
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def close(self, request: Request, **path: int) -> Response:
+        """End the batch for good."""
+        return self.show(move_batch(self.get_object(), self.user, Batch.State.CLOSED))
+
+    @action(["get"], detail=True, serializer_class=ProgressSerializer)
+    def progress(self, request: Request, **path: int) -> Response:
+        """How far the batch has come."""
+        return self.show(batch_progress(self.get_object()))
+
+
+@extend_schema(tags=["work"])
+class WorkLinkViewSet(mixins.ListModelMixin, InProject):
+    """Where there is work: the links of the open batches."""
+
+    queryset = Batch.objects.filter(state=Batch.State.OPEN)
+    serializer_class = WorkLinkSerializer
+    roles = open_to(Role.ANNOTATOR, "list")

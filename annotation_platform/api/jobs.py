@@ -1,0 +1,53 @@
+"""Background work."""
+
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.base import InProject
+from annotation_platform.projects.jobs import cancel_job
+from annotation_platform.projects.models import Job
+
+
+class JobSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Job
+        fields = read_only_fields = [
+            "id",
+            "kind",
+            "subject_id",
+            "state",
+            "progress",
+            "error",
+            "cancel_requested",
+            "created_at",
+            "started_at",
+            "finished_at",
+        ]
+
+
+class JobFilter(filters.FilterSet):  # type: ignore[misc]
+    class Meta:
+        model = Job
+        fields = ["kind", "state"]
+
+
+@extend_schema(tags=["jobs"])
+class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
+    """Background work, newest first."""
+
+    queryset = Job.objects.all()
+    serializer_class = JobSerializer
+    filterset_class = JobFilter
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def cancel(self, request: Request, **path: int) -> Response:
+        """Ask the job to stop and undo what it began. A finished job stays as it is."""
+        job = self.get_object()
+        cancel_job(job)
+        job.refresh_from_db()
+        return self.show(job)

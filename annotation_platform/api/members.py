@@ -1,0 +1,71 @@
+"""Members, and the invitations that make them."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.base import InProject
+from annotation_platform.api.fields import Input, page_link
+from annotation_platform.projects import members
+from annotation_platform.projects.models import Invitation, Member
+
+
+class MemberSerializer(Input, serializers.ModelSerializer):
+    name = serializers.CharField(source="user.name", read_only=True)
+    email = serializers.EmailField(source="user.email", read_only=True)
+
+    class Meta:
+        model = Member
+        fields = ["id", "name", "email", "role"]
+
+
+class InvitationSerializer(Input, serializers.ModelSerializer):
+    class Meta:
+        model = Invitation
+        fields = ["id", "role", "note", "expires_at"]
+        read_only_fields = ["expires_at"]
+
+
+class InvitationWithLinkSerializer(InvitationSerializer):
+    link = serializers.URLField(read_only=True)
+
+    class Meta(InvitationSerializer.Meta):
+        fields = [*InvitationSerializer.Meta.fields, "link"]
+
+
+@extend_schema(tags=["members"])
+class MemberViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
+):
+    """Who belongs to the project. Its last lead cannot leave."""
+
+    queryset = Member.objects.select_related("user")
+    serializer_class = MemberSerializer
+
+    def partial_update(self, request: Request, **path: int) -> Response:
+        """Change a member's role."""
+        member = self.get_object()
+        return self.show(members.change_role(member, self.user, **self.read(MemberSerializer)))
+
+    def perform_destroy(self, instance: Member) -> None:
+        members.remove_member(instance, self.user)
+
+
+@extend_schema(tags=["members"])
+class InvitationViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, InProject):
+    """Invitations that nobody has used yet."""
+
+    queryset = Invitation.objects.all()
+    serializer_class = InvitationSerializer
+
+    @extend_schema(responses={201: InvitationWithLinkSerializer})
+    def create(self, request: Request, **path: int) -> Response:
+        """Make a link that lets one person in. It is shown only this once."""
+        wanted = self.read(InvitationSerializer)
+        invitation, token = members.invite(self.project, self.user, **wanted)
+        link = page_link(request, "invitation", token)
+        return Response({**self.get_serializer(invitation).data, "link": link}, 201)
+
+    def perform_destroy(self, instance: Invitation) -> None:
+        members.withdraw_invitation(instance, self.user)

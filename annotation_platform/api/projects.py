@@ -1,0 +1,77 @@
+"""Projects, as their members see them."""
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.base import BaseViewSet, InProject, open_to
+from annotation_platform.api.fields import Input
+from annotation_platform.projects.lifecycle import create_project, update_project
+from annotation_platform.projects.models import Member, Project, Role
+from annotation_platform.spans import limits
+
+
+class ProjectSerializer(serializers.Serializer):
+    id = serializers.IntegerField(source="project_id")
+    name = serializers.CharField(source="project.name")
+    description = serializers.SerializerMethodField(help_text="Null for annotators.")
+    role = serializers.ChoiceField(Role.values, help_text="Yours.")
+
+    def get_description(self, member: Member) -> str | None:
+        return member.project.description if member.reviews else None
+
+
+class NewProjectSerializer(Input, serializers.ModelSerializer):
+    labels = serializers.ListField(
+        child=serializers.CharField(max_length=limits.LABEL_CHARACTERS),
+        max_length=limits.LABELS,
+        required=False,
+    )
+
+    class Meta:
+        model = Project
+        fields = ["name", "description", "labels"]
+
+
+class ProjectChangeSerializer(Input, serializers.ModelSerializer):
+    class Meta:
+        model = Project
+        fields = ["name", "description"]
+        extra_kwargs = {"name": {"required": False}}
+
+
+@extend_schema(tags=["projects"])
+class ProjectsViewSet(mixins.ListModelMixin, BaseViewSet):
+    """The projects of which you are a member."""
+
+    queryset = Member.objects.none()
+    serializer_class = ProjectSerializer
+
+    def get_queryset(self) -> QuerySet[Member]:
+        return self.user.memberships.select_related("project").order_by("-project_id")
+
+    @extend_schema(request=NewProjectSerializer)
+    def create(self, request: Request) -> Response:
+        """Start a project that you lead. Open to the operator and to leads of any project."""
+        project = create_project(self.user, **self.read(NewProjectSerializer))
+        return self.show(project.members.get(), 201)
+
+
+@extend_schema(tags=["projects"])
+class ProjectViewSet(InProject):
+    """One project."""
+
+    serializer_class = ProjectSerializer
+    lookup_url_kwarg = "project_id"
+    roles = open_to(Role.ANNOTATOR, "retrieve")
+
+    def retrieve(self, request: Request, project_id: int) -> Response:
+        return self.show(self.member)
+
+    @extend_schema(request=ProjectChangeSerializer)
+    def partial_update(self, request: Request, project_id: int) -> Response:
+        """Change the name or the description."""
+        update_project(self.project, self.user, **self.read(ProjectChangeSerializer))
+        return self.show(self.member)

@@ -1,0 +1,88 @@
+"""Claiming and submitting HITs without an account. The token in the address is the permission."""
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.permissions import AllowAny
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.authentication import TokenAuthentication
+from annotation_platform.api.base import BaseViewSet
+from annotation_platform.api.fields import Input, SpanSerializer
+from annotation_platform.api.labels import BatchLabelSerializer
+from annotation_platform.crowd.hit_content import hit_content
+from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.submissions import submit_assignment
+from annotation_platform.marketplaces.link import (
+    Visitor,
+    assignment_at_link,
+    batch_at_link,
+    claim_at_link,
+)
+
+
+class ClaimSerializer(Input):
+    secret = serializers.CharField(
+        min_length=16,
+        max_length=200,
+        help_text="Random, and kept for every claim: the same secret is the same annotator.",
+    )
+
+
+class HitListingSerializer(serializers.Serializer):
+    title = serializers.CharField(help_text="Context only. Spans point into the text.")
+    text = serializers.CharField()
+
+
+class HitSerializer(serializers.Serializer):
+    token = serializers.CharField(help_text="The assignment's, to submit with.")
+    instructions = serializers.CharField(help_text="Markdown.")
+    labels = BatchLabelSerializer(many=True)
+    listings = HitListingSerializer(many=True)
+    seconds_left = serializers.IntegerField()
+
+
+class SubmittedAnswerSerializer(serializers.Serializer):
+    spans = SpanSerializer(many=True, help_text="Empty for no entities.")
+    comment = serializers.CharField(required=False, allow_blank=True)
+    seconds = serializers.FloatField(required=False, allow_null=True)
+
+
+@extend_schema_field(SubmittedAnswerSerializer(many=True))
+class AnswersField(serializers.Field):
+    """Handed on as it came: the operation checks it, as it does for the work page."""
+
+    def to_internal_value(self, data: object) -> object:
+        return data
+
+
+class SubmissionSerializer(Input):
+    answers = AnswersField(help_text="One for each listing of the HIT, in their order.")
+
+
+class ReceiptSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Assignment
+        fields = read_only_fields = ["state", "submitted_at", "reason"]
+
+
+@extend_schema(tags=["work"])
+class WorkViewSet(BaseViewSet):
+    authentication_classes = [TokenAuthentication]
+    permission_classes = [AllowAny]
+
+    @extend_schema(request=ClaimSerializer, responses=HitSerializer)
+    def claim(self, request: Request, token: str) -> Response:
+        """The HIT that you hold in this batch, or else a new one. 409 says why there is none."""
+        batch = batch_at_link(token)
+        user = self.user if request.user.is_authenticated else None
+        assignment = claim_at_link(batch, Visitor(self.read(ClaimSerializer)["secret"], user))
+        hit = {"token": assignment.token, "instructions": batch.instructions}
+        return Response(HitSerializer({**hit, **hit_content(assignment)}).data)
+
+    @extend_schema(request=SubmissionSerializer, responses=ReceiptSerializer)
+    def submit(self, request: Request, token: str) -> Response:
+        """Hand in a HIT. A second submit changes nothing, so it is safe to retry."""
+        assignment = assignment_at_link(token)
+        answers = self.read(SubmissionSerializer)["answers"]
+        return Response(ReceiptSerializer(submit_assignment(assignment, answers)).data)

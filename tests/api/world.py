@@ -1,0 +1,184 @@
+"""A sample of everything, for the tests that walk every route.
+
+A new route is walked without being named here. It needs a row in `make_world` if it shows a new
+model, an entry in `bodies` if it takes a body, and one in `ROLES` if it is not for leads alone.
+"""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.urls import get_resolver, reverse
+
+from annotation_platform.consensus.aggregation import create_consensus
+from annotation_platform.crowd.decisions import reject_assignment
+from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.projects.members import invite
+from annotation_platform.projects.models import Project, Role
+from tests import builders
+from tests.api.client import Form
+
+ROLES = {
+    Role.ANNOTATOR: {
+        "GET label-detail",
+        "GET label-list",
+        "GET project-detail",
+        "GET work-link-list",
+    },
+    Role.REVIEWER: {
+        "GET agreement-disputed",
+        "GET agreement-figures",
+        "GET agreement-pairs",
+        "GET annotator-detail",
+        "GET annotator-list",
+        "GET answer-detail",
+        "GET answer-list",
+        "GET assignment-detail",
+        "GET assignment-list",
+        "GET batch-detail",
+        "GET batch-list",
+        "GET batch-progress",
+        "GET consensus-detail",
+        "GET consensus-export",
+        "GET consensus-list",
+        "GET consensus-results",
+        "GET listing-detail",
+        "GET listing-list",
+        "POST assignment-approve",
+        "POST assignment-reject",
+    },
+}
+WITHOUT_ACCOUNT = {"POST claim", "POST submit"}
+WITHOUT_PROJECT = {"GET projects-list", "POST projects-list"}
+
+
+def make_world():
+    """A project in which every list has two rows or more."""
+    project = builders.make_project()
+    lead = builders.lead_of(project)
+    users = {role: builders.make_member(project, role) for role in ROLES} | {Role.LEAD: lead}
+    builders.make_project().members.create(user=lead, role=Role.LEAD)
+    source = builders.import_table(project, "id,text\n1,Hash\n1,Weed\n1,Speed\n", id="id")
+    batch, other_batch = builders.make_batch(project), builders.make_batch(project)
+    work = [builders.work(batch, marking=words) for words in (["MDMA"], ["LSD"], ["MDMA", "LSD"])]
+    for _ in range(2):
+        reject_assignment(builders.work(other_batch), lead, reason="Careless")
+        invitation, _ = invite(project, lead, role=Role.REVIEWER)
+        consensus = create_consensus(project, lead, batches=[batch, other_batch])
+    held = claim_hit(other_batch, builders.make_annotator(project))
+    builders.settle()
+    rows = [
+        project,
+        project.labels.first(),
+        project.members.get(role=Role.ANNOTATOR),
+        invitation,
+        source,
+        source.job,
+        source.listings.first(),
+        batch,
+        work[0],
+        work[0].annotator,
+        work[0].answers.first(),
+        consensus,
+    ]
+    tokens = {"claim": other_batch.token, "submit": held.token}
+    return World({type(row): row for row in rows}, users, tokens)
+
+
+def bodies(world):
+    """A good request for each route that takes one. Name every field: each is also spoilt."""
+    batch = world.rows[Batch]
+    selection = {
+        "listing_ids": [batch.entries.first().listing_id],
+        "search": "",
+        "include_done": True,
+        "sample_size": 1,
+        "seed": 2,
+    }
+    answer = {"spans": [{"start": 0, "end": 3, "label": "Drug"}], "comment": "", "seconds": 4}
+    return {
+        "POST projects-list": {"name": "New", "description": "", "labels": ["Drug"]},
+        "PATCH project-detail": {"name": "Renamed", "description": "More"},
+        "POST label-list": {"name": "Price", "description": "", "key": "p"},
+        "PATCH label-detail": {"description": "A substance", "key": "d"},
+        "PATCH member-detail": {"role": "reviewer"},
+        "POST invitation-list": {"role": "reviewer", "note": "A colleague"},
+        "POST import-listings": Form(file=("more.csv", "text\nKetamine\n")),
+        "POST import-answers": Form(
+            files=[("a.conll", "LSD B-Drug\n")], format="conll", text_column="", annotator="A"
+        ),
+        "POST import-start": {"text": "text", "title": "", "id": "id", "sheet": ""},
+        "POST batch-list": {
+            "name": "Second",
+            "selection": selection,
+            "instructions": "Mark drugs.",
+            "answers_wanted": 2,
+            "listings_per_hit": 2,
+            "minutes_allowed": 5,
+            "max_hits_per_annotator": 3,
+        },
+        "POST assignment-reject": {"reason": "Missed a drug"},
+        "POST consensus-list": {
+            "batches": [batch.pk],
+            "method": "share",
+            "threshold": 0.5,
+            "name": "Vote",
+        },
+        "POST claim": {"secret": "sixteen characters or more"},
+        "POST submit": {"answers": [answer, {"spans": []}]},
+    }
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    name: str
+    views: type
+    arguments: frozenset
+
+    def __str__(self):
+        return f"{self.method} {self.name}"
+
+    @property
+    def role(self):
+        return next((role for role, routes in ROLES.items() if str(self) in routes), Role.LEAD)
+
+
+def routes():
+    _, resolver = get_resolver().namespace_dict["api"]
+    return [
+        Route(method.upper(), url.name, url.callback.cls, frozenset(url.pattern.converters))
+        for url in resolver.url_patterns
+        for method in url.callback.actions
+        if method != "head"
+    ]
+
+
+@dataclass(frozen=True)
+class World:
+    rows: dict
+    users: dict
+    tokens: dict
+
+    @property
+    def project(self):
+        return self.rows[Project]
+
+    @property
+    def assignment_tokens(self):
+        return [row.token for row in Assignment.objects.filter(batch__project=self.project)]
+
+    def url(self, route, **replaced):
+        known = {"project_id": self.project.pk, "token": self.tokens.get(route.name)}
+        if "pk" in route.arguments:
+            known["pk"] = self.rows[route.views.queryset.model].pk
+        arguments = {name: (known | replaced)[name] for name in route.arguments}
+        return reverse(f"api:{route.name}", kwargs=arguments)
+
+    def call(self, api, route, *, url=None, body=None):
+        """Send the route's good request, or this one, and take back whatever it changed."""
+        body = bodies(self).get(str(route)) if body is None else body
+        with transaction.atomic():
+            response = api.send(route.method, url or self.url(route), body)
+            transaction.set_rollback(True)
+        return response
