@@ -1,7 +1,7 @@
 """Parts that the serializers and filters of several subjects share."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.conf import settings
@@ -30,7 +30,7 @@ class RowOfProject(serializers.PrimaryKeyRelatedField):
         super().__init__(pk_field=serializers.IntegerField(), **options)
 
     def get_queryset(self) -> QuerySet:
-        rows: QuerySet = super().get_queryset()
+        rows = cast(QuerySet, super().get_queryset())
         return rows.filter(project=self.context["view"].project)
 
 

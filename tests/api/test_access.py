@@ -10,7 +10,7 @@ from annotation_platform.projects.accounts import revoke_api_token
 from annotation_platform.projects.models import Role
 from tests.api.client import Api, Form, in_project
 from tests.api.world import ROLES, WITHOUT_ACCOUNT, WITHOUT_PROJECT, bodies, make_world, routes
-from tests.builders import lead_of, make_batch, make_project, make_user
+from tests.builders import lead_of, make_batch, make_project, make_user, settle
 
 pytestmark = pytest.mark.django_db
 
@@ -53,6 +53,7 @@ def test_lists_do_not_change_when_another_project_fills():
     world = make_world()
     api = Api(world.users[Role.LEAD])
     lists = [route for route in routes() if route.method == "GET" and route.name.endswith("-list")]
+    settle()  # it rewrites the times of finished jobs, here and in the next world
     before = {route: api.get(world.url(route)) for route in lists}
     make_world()
     assert {route: api.get(world.url(route)) for route in lists} == before

@@ -86,13 +86,13 @@ def test_from_a_file_to_an_export():
 
 def test_an_export_states_its_losses(api, project):
     batch = make_batch(project, ["Pure MDMA"])
-    work(batch, marking=["MDM"])
+    work(batch, marking=["MDMA", " "])  # no token can carry a tag for the space
     consensus = api.create("consensus/", {"batches": [batch.pk], "name": "Vote"})
     settle()
     response = api.send("GET", f"consensus/{consensus['id']}/export/?format=conll")
     assert "B-Drug" in response.file
     assert response["Content-Disposition"] == 'attachment; filename="vote.conll"'
-    assert (response["Crowdspan-Spans-Lost"], response["Crowdspan-Spans-Moved"]) == ("0", "1")
+    assert (response["Crowdspan-Spans-Lost"], response["Crowdspan-Spans-Moved"]) == ("1", "0")
 
 
 def test_a_hit_shows_no_ids_and_is_submitted_once(api, project):
@@ -129,7 +129,7 @@ def test_a_draft_is_selected_hidden_and_deleted(api, project):
 
 
 def test_answers_are_imported_from_several_files(api):
-    answer = {"document": "a", "annotator": "w1", "spans": spans_of("Pure MDMA", "MDMA")}
+    answer = {"document": "a", "worker": "w1", "spans": spans_of("Pure MDMA", "MDMA")}
     files = [
         ("documents.jsonl", json.dumps({"id": "a", "text": "Pure MDMA"})),
         ("answers.jsonl", json.dumps(answer)),
