@@ -7,11 +7,11 @@ from ipaddress import ip_address
 
 import django
 import typer
-import waitress
 from django.conf import settings
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, connection
+from waitress.server import create_server
 
 from annotation_platform.cli.output import note
 from annotation_platform.spans import limits
@@ -45,7 +45,7 @@ def prepare_database() -> None:
 
 def serve(listener: socket.socket) -> None:
     """Returns after Ctrl-C."""
-    server = waitress.create_server(
+    server = create_server(
         get_wsgi_application(),
         sockets=[listener],
         threads=_THREADS,

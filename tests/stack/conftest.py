@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -7,9 +8,13 @@ from tests.stack.services import new_database, postgresql_server, redis_server
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _posix_only():
+def _signals():
+    """SIGTERM acts as Ctrl-C, so that a run that is cut short still stops its servers."""
     if os.name != "posix":
         pytest.skip("needs POSIX signals and process groups")
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGTERM, previous)
 
 
 @pytest.fixture(scope="session")

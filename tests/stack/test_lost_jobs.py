@@ -8,10 +8,12 @@ from tests.stack.processes import wait_for
 
 QUEUE_AN_IMPORT = """
     from django.core.files.base import ContentFile
+    from django.core.management import call_command
     from annotation_platform.corpus.listing_import import start_listing_import, upload_listings
     from annotation_platform.spans.formats.listings import Columns
     from tests.builders import lead_of, make_project
 
+    call_command("migrate")
     project = make_project()
     file = ContentFile(b"id,text\\n1,Pure MDMA\\n2,Two tabs of LSD\\n", name="listings.csv")
     start_listing_import(upload_listings(project, lead_of(project), file), Columns(text="text"))
@@ -22,7 +24,6 @@ LET_TIME_PASS = "UPDATE projects_job SET seen_at = seen_at - interval '1 hour'"
 @pytest.fixture
 def connect(full_setup):
     """A migrated database in which an import waits, with no worker running."""
-    assert full_setup.command("manage", "migrate").returncode == 0
     full_setup.python(QUEUE_AN_IMPORT)
     return lambda: closing(psycopg2.connect(full_setup.environment["DATABASE_URL"]))
 

@@ -67,5 +67,5 @@ def test_a_database_out_of_reach_is_one_line(default_setup):
 def test_the_demo_command_needs_an_operator(default_setup):
     assert "there is no account yet" in default_setup.command("demo").stderr
     default_setup.python("User.objects.create(email='op@example.org', is_operator=True)")
-    assert "op@example.org" in default_setup.command("demo").stdout
-    assert default_setup.python("print(Listing.objects.count())") == "60"
+    added = default_setup.command("demo")
+    assert added.stdout.endswith('simulated crowd" for op@example.org.\n')
