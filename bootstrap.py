@@ -44,7 +44,7 @@ def install(requirements_name):
     stamp = VENV / f"{requirements.stem}.installed"
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
-    print(f"Installing {requirements_name} into {VENV}. This takes a minute or two.", flush=True)
+    print(f"Installing {requirements_name} into {VENV}. This takes a few minutes.", flush=True)
     if not PYTHON.exists() or subprocess.run([*PIP, "--version"], capture_output=True).returncode:
         advice = "On Debian and Ubuntu, install python3-venv first."
         step([sys.executable, "-m", "venv", VENV], f"Could not make {VENV}. {advice}")
