@@ -46,8 +46,10 @@ class ColumnsForm(forms.Form):
 
 class AnswersForm(forms.Form):
     format_name = forms.ChoiceField(label="Format", choices=list(ANSWER_FORMATS.items()))
-    files = ManyFilesField(
-        max_length=255, help_text="One file. For the exchange format, its files or a zip of them."
+    uploads = ManyFilesField(
+        label="Files",
+        max_length=255,
+        help_text="One file. For the exchange format, its files or a zip of them.",
     )
     text_column = forms.CharField(
         required=False, help_text="For an MTurk file with several texts, such as Input.passage."
@@ -87,7 +89,8 @@ def upload_answers(request: Request, project: Project) -> HttpResponse:
     form = AnswersForm(project, **posted(request))
     if form.is_valid():
         with refusals_in(form):
-            source = start_answer_import(project, request.user, **form.cleaned_data)
+            files = form.cleaned_data.pop("uploads")
+            source = start_answer_import(project, request.user, files, **form.cleaned_data)
             return redirect("import", project.pk, source.pk)
     return render(request, "imports/answers.html", {"form": form})
 

@@ -1,0 +1,80 @@
+import pytest
+from django.core.files.base import ContentFile
+
+from annotation_platform.corpus import chunks, imports, listing_import
+from annotation_platform.corpus.models import Listing
+from annotation_platform.corpus.search import search_listings
+from annotation_platform.spans import limits
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.listings import Columns
+from tests.builders import import_table, make_listings, run_jobs
+
+TABLE = """id,name,text,vendor
+a,First,"one\r\n  two 💊",v1
+b,Second,,v2
+a,Again,other,v1
+c,,three,v3
+"""
+
+
+def test_good_rows_come_in_and_bad_ones_are_named(project):
+    source = import_table(project, TABLE, id="id", title="name")
+    assert source.result == {"listings": 2, "duplicates": 0, "refused": 2}
+    assert [str(row) for row in source.refused_rows.all()] == [
+        "line 4: the text is empty",
+        "line 5: the id 'a' belongs to another text",
+    ]
+    first = project.listings.first()
+    assert (first.title, first.text, first.length) == ("First", "one\r\n  two 💊", 12)
+    assert (first.metadata, first.source_line) == ({"vendor": "v1"}, 2)
+
+
+@pytest.mark.parametrize("columns", [{"id": "id"}, {}])
+def test_a_repeated_import_adds_nothing(project, columns):
+    added = import_table(project, TABLE, **columns).result["listings"]
+    again = import_table(project, TABLE, **columns).result
+    assert (again["listings"], again["duplicates"]) == (0, added)
+
+
+def test_a_failed_import_leaves_nothing_and_can_run_again(project, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_SIZE", 1)
+    seen = []
+
+    def crash(source, **counts):
+        seen.append((Listing.including_staged.count(), project.listings.count()))
+        raise OSError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(imports, "finish_import", crash)
+        source = import_table(project, TABLE, id="id")
+    assert seen == [(2, 0)]
+    assert source.state == "failed"
+    assert not Listing.including_staged.exists()
+    assert not source.refused_rows.exists()
+    listing_import.start_listing_import(source, Columns("text", id="id"))
+    run_jobs()
+    assert project.listings.count() == 2
+
+
+def test_an_unreadable_or_oversized_file_is_not_kept(project, lead, monkeypatch):
+    with pytest.raises(InputError, match=r"x\.xlsx"):
+        listing_import.upload_listings(project, lead, ContentFile(b"text", name="x.xlsx"))
+    monkeypatch.setattr(limits, "UPLOAD_BYTES", 3)
+    with pytest.raises(InputError, match="larger than the limit"):
+        listing_import.upload_listings(project, lead, ContentFile(b"text\na", name="x.csv"))
+    assert not project.imports.exists()
+
+
+def test_an_unknown_column_is_refused_before_the_job(project):
+    with pytest.raises(InputError, match="no column 'body'"):
+        import_table(project, TABLE, text="body")
+    assert not project.jobs.exists()
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [("mdma", ["Pure MDMA"]), ("ÄTHER (", ["äther (99%)"]), ("%", ["äther (99%)"]), ("_", [])],
+)
+def test_search_ignores_case_and_takes_symbols_as_text(project, query, found):
+    make_listings(project, ["Pure MDMA", "äther (99%)"])
+    assert [row.text for row in search_listings(project.listings.all(), query)] == found

@@ -1,0 +1,89 @@
+import json
+
+from django.core.files.base import ContentFile
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.answer_import import start_answer_import
+from annotation_platform.crowd.models import Answer
+from annotation_platform.crowd.progress import batch_progress
+from tests.builders import lead_of, make_listings, run_jobs, spans_of
+from tests.shared_data import shared
+
+TEXT = "Pure MDMA and LSD"
+
+
+def import_files(project, format_name, files, **options):
+    uploads = [ContentFile(content, name=name) for name, content in files.items()]
+    source = start_answer_import(
+        project, lead_of(project), uploads, format_name=format_name, **options
+    )
+    run_jobs()
+    return project.imports.get(pk=source.pk)
+
+
+def exchange(*answers, text=TEXT, **more):
+    files = {
+        "documents": [{"id": "d1", "text": text}],
+        "answers": [{"document": "d1", "worker": who, "spans": spans} for who, spans in answers],
+    }
+    return {
+        f"{name}.jsonl": "\n".join(map(json.dumps, rows)).encode()
+        for name, rows in (files | more).items()
+    }
+
+
+def test_the_mturk_batch_comes_in_whole_and_once(project):
+    files = {"results.csv": (shared("mturk-batch") / "batch-results.csv").read_bytes()}
+    result = import_files(project, "mturk-csv", files).result
+    assert (result["listings"], result["answers"], result["spans"]) == (60, 180, 712)
+    assert batch_progress(project.batches.get()).answered == 180
+    again = import_files(project, "mturk-csv", files).result
+    assert (again["listings"], again["answers"], again["duplicates"]) == (0, 0, 180)
+    assert project.batches.count() == 1
+
+
+def test_a_longer_file_adds_to_the_same_batch(project):
+    first = ("w1", spans_of(TEXT, "MDMA"))
+    import_files(project, "exchange", exchange(first))
+    result = import_files(project, "exchange", exchange(first, ("w2", []))).result
+    assert (result["answers"], result["duplicates"]) == (1, 1)
+    assert batch_progress(project.batches.get()).answered == 2
+
+
+def test_only_an_annotators_latest_answer_counts(project):
+    import_files(project, "exchange", exchange(("w1", []), ("w1", spans_of(TEXT, "LSD"))))
+    assert Answer.objects.count() == 2
+    assert Answer.objects.counted().get().spans == spans_of(TEXT, "LSD")
+
+
+def test_the_reference_is_kept_apart_and_new_labels_are_added(project):
+    reference = [{"document": "d1", "spans": spans_of(TEXT, "Pure", label="Purity")}]
+    import_files(project, "exchange", exchange(("w1", []), reference=reference))
+    kinds = [batch.answers.get().annotator.kind for batch in project.batches.order_by("id")]
+    assert kinds == ["crowd", "expert"]
+    assert project.labels.filter(name="Purity").exists()
+
+
+def test_a_fault_refuses_the_whole_file(project):
+    beyond = [{"start": 0, "end": 99, "label": "Drug"}]
+    source = import_files(project, "exchange", exchange(("w1", []), ("w2", beyond)))
+    assert "answers.jsonl, line 2" in source.job.error
+    assert not Listing.including_staged.exists()
+    assert not project.batches.exists()
+
+
+def test_answers_find_their_listing_by_text_and_never_by_id_alone(project):
+    [listing] = make_listings(project, [{"id": "d1", "text": "Another text"}])
+    for _ in range(2):
+        import_files(project, "exchange", exchange(("w1", spans_of(TEXT, "LSD"))))
+    assert Answer.objects.get().listing.text == TEXT
+    import_files(project, "conll", {"x.conll": b"Another O\ntext B-Drug\n"})
+    assert listing.answers.get().spans == spans_of(listing.text, "text")
+    assert project.listings.count() == 2
+
+
+def test_files_of_two_people_meet_in_one_batch(project):
+    import_files(project, "conll", {"a.conll": b"LSD B-Drug\n"}, annotator="a")
+    batch = project.batches.get()
+    import_files(project, "conll", {"b.conll": b"LSD O\n"}, annotator="b", batch=batch)
+    assert batch.entries.get().answered == 2

@@ -1,0 +1,59 @@
+"""One row of every kind, and the address of every project page for those rows."""
+
+from django.core.files.base import ContentFile
+from django.urls import get_resolver, reverse
+
+from annotation_platform.consensus.aggregation import create_consensus
+from annotation_platform.corpus.listing_import import upload_listings
+from annotation_platform.projects.labels import add_label
+from annotation_platform.projects.members import invite
+from tests.builders import lead_of, make_batch, make_project, settle, work
+
+HOSTILE = "<img src=x onerror=alert(1)>{{ 7*7 }}"
+
+
+def make_world():
+    """Rows by the first word of a page's name. All that users type holds markup."""
+    project = make_project(name=HOSTILE)
+    lead = lead_of(project)
+    label = add_label(project, lead, name=HOSTILE, description=HOSTILE)
+    rows = [{"text": f"MDMA {HOSTILE} LSD", "title": HOSTILE, HOSTILE: HOSTILE}]
+    batch = make_batch(project, rows, name=HOSTILE, instructions=HOSTILE, answers_wanted=20)
+    assignment = work(batch, marking=["MDMA", HOSTILE])
+    work(batch)
+    consensus = create_consensus(project, lead, batches=[batch], method="union")
+    settle()
+    upload = ContentFile(f"text,{HOSTILE}\n{HOSTILE},x".encode(), name="more.csv")
+    return {
+        "project": project,
+        "assignment": assignment,
+        "batch": batch,
+        "consensus": consensus,
+        "import": upload_listings(project, lead, upload),
+        "invitation": invite(project, lead, role="lead", note=HOSTILE)[0],
+        "job": project.jobs.first(),
+        "label": label,
+        "listing": project.listings.first(),
+        "member": project.members.get(),
+    }
+
+
+def project_routes():
+    """Name, view and parameters of each page under a project, so that new ones are found."""
+
+    def walk(patterns, parameters):
+        for pattern in patterns:
+            names = parameters | set(pattern.pattern.converters)
+            if hasattr(pattern, "url_patterns"):
+                yield from walk(pattern.url_patterns, names)
+            elif "project_id" in names:
+                yield pattern.name, pattern.callback, names
+
+    return list(walk(get_resolver("annotation_platform.web.urls").url_patterns, set()))
+
+
+def address(name, parameters, world, project=None):
+    values = {"project_id": (project or world["project"]).pk, "format_name": "jsonl"}
+    if "pk" in parameters:
+        values["pk"] = world[name.split("-")[0]].pk
+    return reverse(name, kwargs={key: values[key] for key in parameters})
