@@ -25,7 +25,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _name, _command in zip(COMMAND_NAMES, _COMMANDS, strict=True):
-    app.command(_name)(_command)
+    app.command(_name, context_settings=server.CONTEXT_SETTINGS.get(_name))(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
