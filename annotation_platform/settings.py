@@ -47,6 +47,7 @@ REDIS_URL = env.str("REDIS_URL", "")
 INSTALLED_APPS = [
     "annotation_platform.projects",
     "annotation_platform.corpus",
+    "annotation_platform.guidelines",
     "annotation_platform.crowd",
     "annotation_platform.consensus",
     "annotation_platform.web",

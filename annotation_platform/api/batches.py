@@ -8,34 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import LARGEST_ID, Input, page_link
+from annotation_platform.api.fields import Input, page_link
 from annotation_platform.api.labels import BatchLabelSerializer
+from annotation_platform.api.selection import SelectionSerializer
 from annotation_platform.crowd.batches import create_batch, delete_draft, move_batch
 from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.progress import batch_progress
 from annotation_platform.crowd.selection import Selection
 from annotation_platform.projects.models import Role
-
-MAX_LISTING_IDS = 10_000  # well within the parameters that one SQLite query takes
-
-
-class SelectionSerializer(Input):
-    """Every part that is given narrows the choice."""
-
-    listing_ids = serializers.ListField(
-        child=serializers.IntegerField(min_value=1, max_value=LARGEST_ID),
-        max_length=MAX_LISTING_IDS,
-        allow_null=True,
-        required=False,
-    )
-    search = serializers.CharField(required=False, allow_blank=True)
-    include_done = serializers.BooleanField(
-        required=False, help_text="Also take listings that are in other batches."
-    )
-    sample_size = serializers.IntegerField(
-        min_value=1, allow_null=True, required=False, help_text="Draw this many at random."
-    )
-    seed = serializers.IntegerField(required=False, help_text="The same seed draws the same.")
 
 
 class WorkLinkSerializer(serializers.ModelSerializer):

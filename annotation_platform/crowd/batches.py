@@ -7,9 +7,9 @@ from django.db import transaction
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.crowd.selection import Selection, select_listings
+from annotation_platform.guidelines.versions import version_for_batch
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.labels import label_snapshot
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 
@@ -24,8 +24,10 @@ _REACHED_FROM: dict[str, set[str]] = {
 @transaction.atomic
 def create_batch(project: Project, actor: User, selection: Selection, **settings: Any) -> Batch:
     """A draft. `settings` are fields of `Batch`."""
-    batch = Batch(project=project, labels=label_snapshot(project), **settings)
+    batch = Batch(project=project, **settings)
     batch.full_clean()
+    batch.guideline = batch.guideline or version_for_batch(project, actor)
+    batch.labels = batch.guideline.labels
     if not batch.labels:
         raise Refusal("The project has no labels yet. Add one first.")
     listing_ids = select_listings(project, selection)

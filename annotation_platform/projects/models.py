@@ -26,6 +26,14 @@ class User(AbstractBaseUser):
 class Project(models.Model):
     name = models.CharField(max_length=100)
     description = models.TextField(blank=True, max_length=2000)
+    content_warning = models.TextField(
+        blank=True, max_length=2000, help_text="Annotators read it before they see any text."
+    )
+    consent_form = models.TextField(
+        blank=True,
+        max_length=20_000,
+        help_text="Annotators must agree before they see any text. Markdown works.",
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:

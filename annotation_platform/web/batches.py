@@ -12,7 +12,6 @@ from annotation_platform.crowd.batches import create_batch, delete_draft, move_b
 from annotation_platform.crowd.hit_content import preview_content
 from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.progress import batch_progress
-from annotation_platform.crowd.selection import Selection
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.agreement import agreement_summary
 from annotation_platform.web.forms import text_area
@@ -24,6 +23,7 @@ from annotation_platform.web.pages import (
     public_url,
     refusals_in,
 )
+from annotation_platform.web.selection import SelectionForm
 from annotation_platform.web.work import render_hit
 
 
@@ -41,17 +41,6 @@ class BatchForm(forms.ModelForm):
         widgets = {"instructions": text_area(6)}
 
 
-class SelectionForm(forms.Form):
-    search = forms.CharField(required=False, max_length=500, label="Only listings with this phrase")
-    sample_size = forms.IntegerField(
-        required=False,
-        min_value=1,
-        label="Random sample of",
-        help_text="Leave empty to take them all. 20 to 50 make a good pilot.",
-    )
-    include_done = forms.BooleanField(required=False, label="Include listings of other batches")
-
-
 @project_page(Role.REVIEWER)
 def batches(request: Request, project: Project) -> HttpResponse:
     rows = project.batches.select_related("agreement").defer(
@@ -66,11 +55,10 @@ def new_batch(request: Request, project: Project) -> HttpResponse:
     last = project.batches.exclude(state=Batch.State.IMPORTED).first()
     initial = forms.model_to_dict(last, BatchForm.Meta.fields, ["name"]) if last else {}
     form = BatchForm(**posted(request), initial=initial)
-    selection = SelectionForm(**posted(request), initial={"search": request.GET.get("q")})
+    selection = SelectionForm(project, request.GET, **posted(request))
     if form.is_valid() and selection.is_valid():
         with refusals_in(form):
-            chosen = Selection(**selection.cleaned_data)
-            batch = create_batch(project, request.user, chosen, **form.cleaned_data)
+            batch = create_batch(project, request.user, selection.selection(), **form.cleaned_data)
             return redirect("batch", project.pk, batch.pk)
     return render(request, "batches/new.html", {"form": form, "selection": selection})
 

@@ -1,0 +1,29 @@
+from annotation_platform.crowd.models.annotators import Annotator, Consent, Identity, Pool
+from annotation_platform.crowd.models.batches import HAS_FREE_SLOT, Batch, BatchListing
+from annotation_platform.crowd.models.trust import Contest, Standing
+from annotation_platform.crowd.models.work import (
+    COMMENT_CHARACTERS,
+    Answer,
+    AnswerQuerySet,
+    Assignment,
+    Hit,
+    HitListing,
+)
+
+__all__ = [
+    "COMMENT_CHARACTERS",
+    "HAS_FREE_SLOT",
+    "Annotator",
+    "Answer",
+    "AnswerQuerySet",
+    "Assignment",
+    "Batch",
+    "BatchListing",
+    "Consent",
+    "Contest",
+    "Hit",
+    "HitListing",
+    "Identity",
+    "Pool",
+    "Standing",
+]

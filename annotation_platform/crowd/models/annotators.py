@@ -1,0 +1,71 @@
+from django.db import models
+from django.utils import timezone
+
+from annotation_platform.projects.models import Project
+from annotation_platform.spans import limits
+
+
+class Annotator(models.Model):
+    """Whoever answers. Nothing here identifies a person: that is in `Identity`."""
+
+    class Kind(models.TextChoices):
+        CROWD = "crowd"
+        EXPERT = "expert"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="annotators")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.CROWD)
+    vouched_for = models.BooleanField(
+        default=False, help_text="A person has checked their work, so others are compared with it."
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        identity = getattr(self, "identity", None)
+        return identity.name if identity and identity.name else f"Annotator {self.pk}"
+
+
+class Identity(models.Model):
+    """How an annotator is recognised. Erasing this row leaves their work whole."""
+
+    annotator = models.OneToOneField(Annotator, models.CASCADE, related_name="identity")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    source = models.CharField(max_length=20, help_text="Who issued the key.")
+    key = models.CharField(max_length=limits.ID_CHARACTERS)
+    name = models.CharField(max_length=limits.ID_CHARACTERS, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "source", "key"], name="identity_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"identity of annotator {self.annotator_id}"
+
+
+class Pool(models.Model):
+    """A named set of annotators, which a batch can admit alone or keep out."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="pools")
+    name = models.CharField(max_length=100)
+    annotators = models.ManyToManyField(Annotator, related_name="pools", blank=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="pool_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Consent(models.Model):
+    """An annotator accepted this wording of the project's consent form and content warning."""
+
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="consents")
+    wording = models.TextField()
+    given_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"consent of annotator {self.annotator_id}"

@@ -1,0 +1,200 @@
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models.annotators import Pool
+from annotation_platform.guidelines.models import GuidelineVersion
+from annotation_platform.projects.models import Project
+from annotation_platform.projects.tokens import new_token
+from annotation_platform.spans.span import Spans, spans_from_json
+from annotation_platform.spans.trust import DEFAULT_MIN_ACCURACY
+
+HAS_FREE_SLOT = Q(wanted__gt=F("answered") + F("leased"))
+
+
+def between(least: float, most: float) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(least), MaxValueValidator(most)]
+
+
+class Batch(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+        IMPORTED = "imported"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
+    name = models.CharField(max_length=100)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
+    labels = models.JSONField(editable=False, default=list)
+    label_map = models.JSONField(
+        editable=False, default=dict, help_text="Today's name for an old label; null drops it."
+    )
+    guideline = models.ForeignKey(
+        GuidelineVersion, models.RESTRICT, null=True, blank=True, related_name="batches"
+    )
+    instructions = models.TextField(
+        blank=True,
+        max_length=20_000,
+        help_text="For this batch alone, shown above the guideline. Markdown works.",
+    )
+    is_pilot = models.BooleanField(
+        "this is a pilot", default=False, help_text="A small batch to try the guideline out."
+    )
+    answers_wanted = models.PositiveSmallIntegerField(
+        "answers for each listing",
+        default=3,
+        validators=between(1, 100),
+        help_text="Each comes from a different annotator.",
+    )
+    listings_per_hit = models.PositiveSmallIntegerField(
+        "listings in a HIT",
+        default=5,
+        validators=between(1, 50),
+        help_text="A HIT is one page of work, approved or rejected as a whole.",
+    )
+    minutes_allowed = models.PositiveIntegerField(
+        "minutes allowed for a HIT",
+        default=45,
+        validators=between(1, 7 * 24 * 60),
+        help_text="After that, its listings go to someone else.",
+    )
+    max_hits_per_annotator = models.PositiveIntegerField(
+        "most HITs for one annotator",
+        null=True,
+        blank=True,
+        validators=between(1, 1_000_000),
+        help_text="Leave empty for no limit.",
+    )
+    allows_repeats = models.BooleanField(
+        "annotators may see listings of earlier batches again",
+        default=False,
+        help_text="For collecting again after a revision. Gold is never repeated.",
+    )
+    only_pool = models.ForeignKey(
+        Pool, models.RESTRICT, null=True, blank=True, related_name="+", verbose_name="admit only"
+    )
+    barred_pool = models.ForeignKey(
+        Pool, models.RESTRICT, null=True, blank=True, related_name="+", verbose_name="keep out"
+    )
+
+    max_answers = models.PositiveSmallIntegerField(
+        "most answers for a listing",
+        null=True,
+        blank=True,
+        validators=between(2, 100),
+        help_text="With a number, overlap is adaptive: one more answer at a time, up to this.",
+    )
+    target_confidence = models.FloatField(
+        default=0.8, validators=between(0, 1), help_text="Adaptive overlap stops asking here."
+    )
+
+    quiz_questions = models.PositiveSmallIntegerField(
+        default=7, validators=between(0, 50), help_text="Gold that a newcomer answers first."
+    )
+    gold_share = models.FloatField(
+        "share of hidden gold",
+        default=0.2,
+        validators=between(0, 0.5),
+        help_text="Of the listings in a HIT.",
+    )
+    min_accuracy = models.FloatField(
+        "minimum accuracy",
+        default=DEFAULT_MIN_ACCURACY,
+        validators=between(0, 1),
+        help_text="Someone is stopped when their gold shows, beyond fair doubt, that they are "
+        "below it. 0 stops nobody.",
+    )
+    gives_feedback = models.BooleanField(
+        "show the right answer after a miss",
+        default=True,
+        help_text="It teaches the guideline, but annotators could pass the gold on.",
+    )
+    needs_gold = models.BooleanField(
+        "stop annotators who have seen all the gold",
+        default=False,
+        help_text="Otherwise they go on, unchecked, on their record so far.",
+    )
+    max_redone_share = models.FloatField(
+        "pause when this share is redone",
+        default=0.3,
+        validators=between(0, 1),
+        help_text="Rejected and untrusted answers, as a share of those that the batch wants.",
+    )
+    redone_accepted = models.PositiveIntegerField(
+        default=0, editable=False, help_text="Redone answers when a lead last opened the batch."
+    )
+    pause_reason = models.CharField(max_length=200, blank=True, editable=False)
+
+    revision = models.PositiveBigIntegerField(
+        default=0, editable=False, help_text="Grows whenever the counted answers change."
+    )
+    withdrawal_revision = models.PositiveBigIntegerField(
+        default=0, editable=False, help_text="The last revision that took answers away."
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        if self.max_answers is not None and not 2 <= self.answers_wanted < self.max_answers:
+            raise ValidationError(
+                "Adaptive overlap starts with at least 2 answers, and fewer than the most."
+            )
+        for row in (self.guideline, self.only_pool, self.barred_pool):
+            if row is not None and self.project_id not in (None, row.project_id):
+                raise ValidationError(f"“{row}” belongs to another project.")
+        if self.guideline is not None and self.guideline.number is None:
+            raise ValidationError("A batch needs a published version of the guideline.")
+        if self.only_pool is not None and self.only_pool == self.barred_pool:
+            raise ValidationError("Admitting only the pool that is kept out leaves nobody.")
+
+    def read_spans(self, stored: Iterable[Mapping[str, Any]]) -> Spans:
+        """An answer's spans under today's labels. What is stored never changes."""
+        spans = spans_from_json(stored)
+        if not self.label_map:
+            return spans
+        renamed = ((span, self.label_map.get(span.label, span.label)) for span in spans)
+        return tuple(sorted({span._replace(label=label) for span, label in renamed if label}))
+
+
+class BatchListing(models.Model):
+    """The slots of one listing in one batch. `slots.py` alone writes the counts."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="entries")
+    listing = models.ForeignKey(Listing, models.RESTRICT, related_name="batch_entries")
+    wanted = models.PositiveIntegerField()
+    answered = models.PositiveIntegerField(default=0)
+    leased = models.PositiveIntegerField(default=0)
+    unweighed = models.BooleanField(
+        default=False, help_text="Adaptive overlap has yet to look at the present answers."
+    )
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["batch", "id"], condition=HAS_FREE_SLOT, name="free_slots")]
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "listing"], name="listing_once_a_batch"),
+            models.CheckConstraint(
+                condition=Q(wanted__gte=F("answered") + F("leased")), name="no_slot_twice"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"listing {self.listing_id} in batch {self.batch_id}"
+
+    @property
+    def free(self) -> int:
+        return self.wanted - self.answered - self.leased

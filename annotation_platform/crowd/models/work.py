@@ -1,0 +1,124 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation_platform.corpus.models import Import, Listing
+from annotation_platform.crowd.models.annotators import Annotator
+from annotation_platform.crowd.models.batches import Batch
+from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.projects.models import User
+from annotation_platform.projects.tokens import new_token
+
+COMMENT_CHARACTERS = 2000
+
+
+class Hit(models.Model):
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="hits")
+    is_quiz = models.BooleanField(default=False)
+    open_places = models.PositiveSmallIntegerField(
+        help_text="Assignments still to come. Each holds a slot of every listing here."
+    )
+
+    def __str__(self) -> str:
+        return f"HIT {self.pk}"
+
+
+class HitListing(models.Model):
+    hit = models.ForeignKey(Hit, models.CASCADE, related_name="entries")
+    listing = models.ForeignKey(Listing, models.RESTRICT, related_name="hit_entries")
+    gold = models.ForeignKey(GoldQuestion, models.RESTRICT, null=True, related_name="hit_entries")
+    position = models.PositiveSmallIntegerField()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(fields=["hit", "listing"], name="listing_once_a_hit")
+        ]
+
+    def __str__(self) -> str:
+        return f"listing {self.listing_id} in HIT {self.hit_id}"
+
+
+class Assignment(models.Model):
+    class State(models.TextChoices):
+        LEASED = "leased"
+        EXPIRED = "expired"
+        SUBMITTED = "submitted"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="assignments")
+    hit = models.ForeignKey(Hit, models.CASCADE, related_name="assignments")
+    annotator = models.ForeignKey(Annotator, models.RESTRICT, related_name="assignments")
+    state = models.CharField(max_length=10, choices=State, default=State.LEASED)
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    leased_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    submitted_at = models.DateTimeField(null=True)
+    decided_at = models.DateTimeField(null=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    reason = models.TextField(blank=True, help_text="Why it was rejected. The annotator sees it.")
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["batch", "state"]),
+            models.Index(fields=["expires_at"], condition=Q(state="leased"), name="running_leases"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Assignment {self.pk}"
+
+
+class AnswerQuerySet(models.QuerySet["Answer"]):
+    def counted(self) -> "AnswerQuerySet":
+        """The answers that fill slots and enter agreement and consensus."""
+        return self.filter(rejected=False, surplus=False, untrusted=False, gold=None)
+
+    def graded(self) -> "AnswerQuerySet":
+        """First sightings of gold that is still in use: the evidence of accuracy."""
+        return self.filter(score__isnull=False, gold__active=True)
+
+
+class Answer(models.Model):
+    """Never changed or deleted: only its flags move."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="answers")
+    listing = models.ForeignKey(Listing, models.RESTRICT, related_name="answers")
+    annotator = models.ForeignKey(Annotator, models.RESTRICT, related_name="answers")
+    assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="answers")
+    source = models.ForeignKey(Import, models.RESTRICT, null=True, related_name="answers")
+    spans = models.JSONField()
+    comment = models.TextField(blank=True)
+    seconds = models.FloatField(null=True)
+    rejected = models.BooleanField(default=False)
+    surplus = models.BooleanField(default=False, help_text="It came when no slot was left for it.")
+    untrusted = models.BooleanField(default=False, help_text="Its annotator failed the gold.")
+    gold = models.ForeignKey(GoldQuestion, models.RESTRICT, null=True, related_name="answers")
+    score = models.FloatField(null=True, help_text="The grade, on a first sighting of gold.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = AnswerQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["batch", "listing", "annotator"],
+                condition=Q(rejected=False, surplus=False, gold=None),
+                name="one_counted_answer_each",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Answer {self.pk}"
+
+    @property
+    def not_counted_because(self) -> str:
+        flags = {
+            "rejected": self.rejected,
+            "gold": self.gold_id is not None,
+            "untrusted": self.untrusted,
+            "surplus": self.surplus,
+        }
+        return next((name for name, is_set in flags.items() if is_set), "")

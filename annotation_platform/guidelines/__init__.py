@@ -1,0 +1,1 @@
+"""Guideline versions and gold questions."""

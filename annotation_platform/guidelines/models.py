@@ -1,0 +1,58 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.gold import GoldSpan, gold_from_json
+
+
+class GuidelineVersion(models.Model):
+    """A draft until it has a number; immutable from then on."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="guideline_versions")
+    number = models.PositiveIntegerField(null=True, editable=False)
+    labels = models.JSONField(default=list, editable=False)
+    short_text = models.TextField(blank=True, max_length=5_000)
+    full_text = models.TextField(blank=True, max_length=50_000)
+    expert_text = models.TextField(blank=True, max_length=50_000)
+    examples = models.JSONField(default=list, blank=True)
+    reason = models.CharField(max_length=500, blank=True)
+    published_at = models.DateTimeField(null=True, editable=False)
+    published_by = models.ForeignKey(
+        User, models.PROTECT, null=True, editable=False, related_name="+"
+    )
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "number"], name="version_number_once"),
+            models.UniqueConstraint(fields=["project"], condition=Q(number=None), name="one_draft"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}" if self.number else "Draft"
+
+
+class GoldQuestion(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="gold_questions")
+    listing = models.OneToOneField(Listing, models.RESTRICT, related_name="gold_question")
+    spans = models.JSONField(blank=True, help_text="With alternatives, and whether optional.")
+    explanation = models.TextField(blank=True, max_length=2000)
+    active = models.BooleanField(
+        default=True, help_text="A retired question is not asked, and its grades do not count."
+    )
+    checked_against = models.ForeignKey(
+        GuidelineVersion, models.RESTRICT, null=True, blank=True, related_name="+"
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Gold question {self.pk}"
+
+    @property
+    def gold(self) -> tuple[GoldSpan, ...]:
+        return gold_from_json(self.spans)
