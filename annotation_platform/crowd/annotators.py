@@ -5,6 +5,9 @@ from django.db import IntegrityError, transaction
 from annotation_platform.crowd.models import Annotator, Identity
 from annotation_platform.projects.models import Project
 
+MEMBER = "member"
+"""The source whose keys are the ids of accounts."""
+
 
 def find_annotator(project: Project, source: str, key: str) -> Annotator | None:
     return Annotator.objects.filter(

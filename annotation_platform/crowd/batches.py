@@ -6,6 +6,7 @@ from django.db import transaction
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.crowd.models import Batch, BatchListing
+from annotation_platform.crowd.redone import redone_answers
 from annotation_platform.crowd.selection import Selection, select_listings
 from annotation_platform.guidelines.versions import version_for_batch
 from annotation_platform.projects import audit
@@ -13,6 +14,21 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 
+# The rest decides how many slots there are and what annotators were asked.
+CHANGEABLE = (
+    "name",
+    "is_pilot",
+    "minutes_allowed",
+    "max_hits_per_annotator",
+    "only_pool",
+    "barred_pool",
+    "quiz_questions",
+    "gold_share",
+    "min_accuracy",
+    "gives_feedback",
+    "needs_gold",
+    "max_redone_share",
+)
 _State = Batch.State
 _REACHED_FROM: dict[str, set[str]] = {
     _State.OPEN: {_State.DRAFT, _State.PAUSED},
@@ -53,9 +69,32 @@ def move_batch(batch: Batch, actor: User | None, state: str) -> Batch:
         return batch
     if batch.state not in _REACHED_FROM.get(state, ()):
         raise Refusal(f"This batch is {batch.state}; it cannot become {state}.")
-    batch.state = state
-    batch.save(update_fields=["state"])
+    batch.state, batch.pause_reason = state, ""
+    batch.redone_accepted = redone_answers(batch)
+    batch.save(update_fields=["state", "pause_reason", "redone_accepted"])
     audit.record(batch.project, actor, f"batch {state}", batch=batch.pk)
+    return batch
+
+
+@transaction.atomic
+def update_batch(batch: Batch, actor: User, **changes: Any) -> Batch:
+    """Change the rules of a batch under way. A new minimum accuracy judges everyone again."""
+    if fixed := changes.keys() - CHANGEABLE:
+        raise Refusal(f"{min(fixed)} is fixed once a batch is made.")
+    list(batch.standings.select_for_update(no_key=True))  # before the batch, as a submit does
+    batch = locked(batch)
+    if batch.state in (_State.CLOSED, _State.IMPORTED):
+        raise Refusal(f"This batch is {batch.state}, so it has no rules to change.")
+    changes = {field: value for field, value in changes.items() if getattr(batch, field) != value}
+    for field, value in changes.items():
+        setattr(batch, field, value)
+    batch.full_clean()
+    batch.save(update_fields=list(changes))
+    if "min_accuracy" in changes:
+        batch.standings.update(due=True)
+    if changes:
+        shown = {field: str(value) for field, value in changes.items()}
+        audit.record(batch.project, actor, "batch changed", batch=batch.pk, **shown)
     return batch
 
 

@@ -4,11 +4,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation_platform.crowd import slots
+from annotation_platform.crowd.annotators import MEMBER, find_annotator
 from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.redone import pause_if_too_much_is_redone
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
-from annotation_platform.projects.models import User
+from annotation_platform.projects.models import Role, User
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.text import check_text
 
@@ -24,11 +26,7 @@ def approve_assignment(assignment: Assignment, actor: User | None) -> Assignment
     _decide(assignment, actor, Assignment.State.APPROVED)
     if overturned:
         entries = slots.lock_slots(assignment.hit)
-        refilled = [pk for pk, entry in entries.items() if not entry.free]
-        assignment.answers.filter(listing_id__in=refilled).update(surplus=True)
-        assignment.answers.update(rejected=False)
-        slots.recount(assignment.batch_id, entries)
-        slots.note_changed_answers(assignment.batch_id)
+        slots.restore(assignment.batch, entries, assignment.answers.all(), "rejected")
     return assignment
 
 
@@ -45,9 +43,8 @@ def reject_assignment(assignment: Assignment, actor: User | None, *, reason: str
         raise Refusal("This assignment was approved, and an approval is final.")
     _decide(assignment, actor, Assignment.State.REJECTED, reason)
     entries = slots.lock_slots(assignment.hit)
-    assignment.answers.update(rejected=True)
-    slots.recount(assignment.batch_id, entries)
-    slots.note_changed_answers(assignment.batch_id, withdrawn=True)
+    slots.withdraw(assignment.batch, entries, assignment.answers.all(), "rejected")
+    pause_if_too_much_is_redone(assignment.batch)
     return assignment
 
 
@@ -59,9 +56,13 @@ def _lock_submitted(assignment: Assignment) -> Assignment:
 
 
 def _decide(assignment: Assignment, actor: User | None, state: str, reason: str = "") -> None:
+    project = assignment.batch.project
+    if actor and assignment.annotator == find_annotator(project, MEMBER, str(actor.pk)):
+        leads = project.members.filter(user=actor, role=Role.LEAD).exists()
+        if not leads:
+            raise Refusal("This is your own work. Someone else has to decide on it.")
     assignment.state, assignment.reason = state, reason
     assignment.decided_by, assignment.decided_at = actor, timezone.now()
     assignment.save(update_fields=["state", "reason", "decided_by", "decided_at"])
     detail = {"reason": reason} if reason else {}
-    project = assignment.batch.project
     audit.record(project, actor, f"assignment {state}", assignment=assignment.pk, **detail)

@@ -12,7 +12,8 @@ from annotation_platform.crowd.submissions import hit_listings
 
 def hit_content(assignment: Assignment) -> dict[str, Any]:
     seconds_left = (assignment.expires_at - timezone.now()).total_seconds()
-    return _content(assignment.batch, hit_listings(assignment.hit), max(0, int(seconds_left)))
+    content = _content(assignment.batch, hit_listings(assignment.hit), max(0, int(seconds_left)))
+    return content | {"is_quiz": assignment.hit.is_quiz}
 
 
 def preview_content(batch: Batch) -> dict[str, Any]:

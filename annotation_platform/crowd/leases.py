@@ -1,47 +1,52 @@
 """Handing out work. A HIT is put together for the annotator who asks, and leased to them."""
 
+import random
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation_platform.crowd import slots
+from annotation_platform.crowd.admission import NoWork, admit
+from annotation_platform.crowd.gold_supply import draw_gold, gold_places
 from annotation_platform.crowd.models import (
     HAS_FREE_SLOT,
     Annotator,
     Answer,
     Assignment,
     Batch,
+    BatchListing,
     Hit,
     HitListing,
 )
-from annotation_platform.projects.errors import Refusal
+from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
 
-
-class NoWork(Refusal):
-    """Why this annotator gets no HIT now, in words for them."""
+_NOTHING_LEFT = "There is no work left for you in this batch right now. Thank you."
 
 
 def claim_hit(batch: Batch, annotator: Annotator) -> Assignment:
     """The HIT that the annotator holds or left unfinished, or else a new one."""
     expire_leases(batch)
+    theirs = batch.assignments.filter(annotator=annotator)
+    held = theirs.filter(state=Assignment.State.LEASED)
+    if assignment := held.first():
+        return assignment
+    batch.refresh_from_db()
+    if batch.state != Batch.State.OPEN:
+        paused = batch.state == Batch.State.PAUSED
+        raise NoWork("This batch is paused. Try later." if paused else "This batch is closed.")
+    admit(batch, annotator)
     with transaction.atomic():
         locked(annotator)  # two tabs of one person take turns
-        batch.refresh_from_db(fields=["state"])
-        theirs = batch.assignments.filter(annotator=annotator)
         latest = theirs.last()
-        if latest and latest.state == Assignment.State.LEASED:
-            return latest
-        if batch.state != Batch.State.OPEN:
-            paused = batch.state == Batch.State.PAUSED
-            raise NoWork("This batch is paused. Try later." if paused else "This batch is closed.")
         if latest and latest.state == Assignment.State.EXPIRED and (renewed := _renew(latest)):
             return renewed
     with transaction.atomic():  # anew, because a renewal that failed still holds its locks
         locked(annotator)
-        return theirs.filter(state=Assignment.State.LEASED).first() or _lease(batch, annotator)
+        return held.first() or _lease(batch, annotator)
 
 
 def expire_leases(batch: Batch | None = None) -> None:
@@ -51,51 +56,88 @@ def expire_leases(batch: Batch | None = None) -> None:
     for assignment in (overdue.filter(batch=batch) if batch else overdue).select_related("hit"):
         with transaction.atomic():
             if overdue.filter(pk=assignment.pk).update(state=Assignment.State.EXPIRED):
-                _set_places(assignment.hit, 0, list(slots.lock_slots(assignment.hit)))
+                set_places(assignment.hit, 0)
+
+
+def set_places(hit: Hit, places: int) -> None:
+    entries = slots.lock_slots(hit)
+    hit.open_places = places
+    hit.save(update_fields=["open_places"])
+    if slots.refill(hit.batch, entries):
+        slots.note_changed_answers(hit.batch_id)
+
+
+def create_hit(
+    batch: Batch,
+    listing_ids: Sequence[int],
+    gold: Sequence[GoldQuestion],
+    *,
+    places: int = 1,
+    is_quiz: bool = False,
+) -> Hit:
+    """The caller has locked the listings' slots. Gold hides among them at random."""
+    hit = batch.hits.create(open_places=places, is_quiz=is_quiz)
+    entries = [HitListing(hit=hit, listing_id=pk) for pk in listing_ids]
+    for question in gold:
+        entry = HitListing(hit=hit, listing_id=question.listing_id, gold=question)
+        entries.insert(random.randint(0, len(entries)), entry)
+    for position, entry in enumerate(entries):
+        entry.position = position
+    HitListing.objects.bulk_create(entries)
+    slots.recount(batch.pk, listing_ids)
+    return hit
 
 
 def _renew(assignment: Assignment) -> Assignment | None:
     """Someone back from a break gets their HIT again, draft and all, if nobody took its place."""
     assignment = locked(assignment)
-    entries = slots.lock_slots(assignment.hit)
-    if not all(entry.free for entry in entries.values()):
+    if not all(entry.free for entry in slots.lock_slots(assignment.hit).values()):
         return None
     assignment.state, assignment.expires_at = Assignment.State.LEASED, _deadline(assignment.batch)
     assignment.save(update_fields=["state", "expires_at"])
-    _set_places(assignment.hit, 1, list(entries))
+    set_places(assignment.hit, 1)
     return assignment
 
 
 def _lease(batch: Batch, annotator: Annotator) -> Assignment:
     limit = batch.max_hits_per_annotator
-    if limit is not None and batch.assignments.filter(annotator=annotator).count() >= limit:
+    if limit and batch.assignments.filter(annotator=annotator, hit__is_quiz=False).count() >= limit:
         raise NoWork("You have reached this batch's limit of HITs for one person. Thank you.")
-    listing_ids = _lock_unseen_listings(batch, annotator, batch.listings_per_hit)
-    if not listing_ids:
-        raise NoWork("There is no work left for you in this batch right now. Thank you.")
-    hit = batch.hits.create(open_places=1)
-    HitListing.objects.bulk_create(
-        HitListing(hit=hit, listing_id=pk, position=position)
-        for position, pk in enumerate(listing_ids)
-    )
-    slots.recount(batch.pk, listing_ids)
+    unseen = _unseen_listings(batch, annotator)
+    if not unseen.exists():  # then a quiz would waste their time
+        raise NoWork(_NOTHING_LEFT)
+    hit = _quiz(batch, annotator) or _regular_hit(batch, annotator, unseen)
     return batch.assignments.create(hit=hit, annotator=annotator, expires_at=_deadline(batch))
 
 
-def _lock_unseen_listings(batch: Batch, annotator: Annotator, count: int) -> list[int]:
+def _quiz(batch: Batch, annotator: Annotator) -> Hit | None:
+    missing = batch.quiz_questions - annotator.answers.exclude(score=None).count()
+    gold = draw_gold(batch, annotator, missing)
+    return create_hit(batch, [], gold, is_quiz=True) if gold else None
+
+
+def _regular_hit(batch: Batch, annotator: Annotator, unseen: QuerySet[BatchListing]) -> Hit:
+    if batch.needs_gold and not draw_gold(batch, annotator, 1):
+        raise NoWork(_NOTHING_LEFT)
+    gold = draw_gold(batch, annotator, gold_places(batch))
+    unseen = unseen.exclude(listing_id__in=[question.listing_id for question in gold])
+    room = batch.listings_per_hit - len(gold)
+    # PostgreSQL checks a row again after waiting for it, and moves on if its last slot went.
+    listing_ids = [entry.listing_id for entry in unseen.select_for_update(no_key=True)[:room]]
+    if room and not listing_ids:
+        raise NoWork(_NOTHING_LEFT)
+    return create_hit(batch, listing_ids, gold)
+
+
+def _unseen_listings(batch: Batch, annotator: Annotator) -> QuerySet[BatchListing]:
     """In order, so that a batch stopped early leaves complete listings, not many half-done ones."""
     listing = OuterRef("listing_id")
     shown = HitListing.objects.filter(listing_id=listing, hit__assignments__annotator=annotator)
     answered = Answer.objects.filter(listing_id=listing, annotator=annotator)
-    unseen = batch.entries.filter(HAS_FREE_SLOT, ~Exists(shown), ~Exists(answered))
-    # PostgreSQL checks a row again after waiting for it, and moves on if its last slot went.
-    return [entry.listing_id for entry in unseen.select_for_update(no_key=True)[:count]]
-
-
-def _set_places(hit: Hit, places: int, listing_ids: list[int]) -> None:
-    hit.open_places = places
-    hit.save(update_fields=["open_places"])
-    slots.recount(hit.batch_id, listing_ids)
+    if batch.allows_repeats:
+        shown = shown.filter(Q(hit__batch=batch) | Q(gold__isnull=False))
+        answered = answered.filter(batch=batch)
+    return batch.entries.filter(HAS_FREE_SLOT, ~Exists(shown), ~Exists(answered))
 
 
 def _deadline(batch: Batch) -> datetime:

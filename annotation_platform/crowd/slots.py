@@ -2,20 +2,27 @@
 
 Whoever changes a lease or an answer's flags locks the listings' rows first and recounts after.
 Locks are taken in one order, so nothing deadlocks: annotator, assignment, slots by id, batch.
+Gold has no slots.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from django.db.models import Count, F, OuterRef, Subquery, Sum
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from annotation_platform.crowd.models import Answer, Batch, BatchListing, Hit, HitListing
 
+Slots = Mapping[int, BatchListing]
+"""Locked rows, by listing id."""
 
-def lock_slots(hit: Hit) -> dict[int, BatchListing]:
-    """The slots of a HIT's listings, by listing id."""
-    listing_ids = list(hit.entries.values_list("listing_id", flat=True))
-    entries = BatchListing.objects.filter(batch_id=hit.batch_id, listing_id__in=listing_ids)
+
+def lock_slots(hit: Hit) -> Slots:
+    listing_ids = hit.entries.filter(gold=None).values_list("listing_id", flat=True)
+    return lock_listings(hit.batch_id, list(listing_ids))
+
+
+def lock_listings(batch_id: int, listing_ids: Collection[int]) -> Slots:
+    entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=listing_ids)
     return {entry.listing_id: entry for entry in entries.select_for_update(no_key=True)}
 
 
@@ -23,13 +30,54 @@ def recount(batch_id: int, listing_ids: Collection[int]) -> None:
     """Derive the counts afresh, so that they cannot drift from the answers and leases."""
     listing = OuterRef("listing_id")
     answers = Answer.objects.counted().filter(batch_id=batch_id, listing_id=listing)
-    holds = HitListing.objects.filter(hit__batch_id=batch_id, listing_id=listing)
+    holds = HitListing.objects.filter(hit__batch_id=batch_id, listing_id=listing, gold=None)
     answered = answers.order_by().values("listing_id").annotate(n=Count("pk"))
     leased = holds.order_by().values("listing_id").annotate(n=Sum("hit__open_places"))
     BatchListing.objects.filter(batch_id=batch_id, listing_id__in=list(listing_ids)).update(
         answered=Coalesce(Subquery(answered.values("n")), 0),
         leased=Coalesce(Subquery(leased.values("n")), 0),
+        unweighed=True,
     )
+
+
+def refill(batch: Batch, listing_ids: Collection[int]) -> bool:
+    """Recount after slots were freed, and give them to surplus answers: those are paid for."""
+    recount(batch.pk, listing_ids)
+    if batch.state in (Batch.State.CLOSED, Batch.State.IMPORTED):
+        return False
+    same = batch.answers.counted().filter(
+        listing_id=OuterRef("listing_id"), annotator_id=OuterRef("annotator_id")
+    )
+    spare = batch.answers.filter(
+        ~Exists(same),
+        listing_id__in=list(listing_ids),
+        surplus=True,
+        rejected=False,
+        untrusted=False,
+        gold=None,
+    )
+    filled = False
+    for answer_id, listing_id in spare.values_list("pk", "listing_id"):
+        has_room = batch.entries.get(listing_id=listing_id).free
+        if has_room and spare.filter(pk=answer_id).update(surplus=False):
+            recount(batch.pk, [listing_id])
+            filled = True
+    return filled
+
+
+def withdraw(batch: Batch, slots: Slots, answers: QuerySet[Answer], flag: str) -> None:
+    answers.update(**{flag: True})
+    refill(batch, slots)
+    note_changed_answers(batch.pk, withdrawn=True)
+
+
+def restore(batch: Batch, slots: Slots, answers: QuerySet[Answer], flag: str) -> None:
+    """The answers count again where their slots are still free, and are surplus elsewhere."""
+    taken = [listing_id for listing_id, entry in slots.items() if not entry.free]
+    answers.filter(listing_id__in=taken, **{flag: True}).update(surplus=True)
+    answers.update(**{flag: False})
+    refill(batch, slots)
+    note_changed_answers(batch.pk)
 
 
 def note_changed_answers(batch_id: int, *, withdrawn: bool = False) -> None:

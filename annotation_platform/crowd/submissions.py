@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd import slots
+from annotation_platform.crowd.grading import grade_answer
 from annotation_platform.crowd.models import COMMENT_CHARACTERS, Answer, Assignment, Batch, Hit
 from annotation_platform.projects.locks import locked
 from annotation_platform.spans.errors import InputError
@@ -36,21 +37,40 @@ def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
     labels = {label["name"] for label in batch.labels}
     answers = _parse_answers(submitted, hit_listings(hit), labels)
 
+    for answer in answers:
+        answer.batch, answer.assignment = batch, assignment
+        answer.annotator_id = assignment.annotator_id
+    _grade_gold(assignment, answers)
+    trusted = not batch.standings.filter(annotator=assignment.annotator, trusted=False).exists()
+
     entries = slots.lock_slots(hit)
     holds_slots = assignment.state == Assignment.State.LEASED
     if holds_slots:
         Hit.objects.filter(pk=hit.pk).update(open_places=F("open_places") - 1)
     for answer in answers:
-        answer.batch, answer.assignment = batch, assignment
-        answer.annotator_id = assignment.annotator_id
-        has_slot = holds_slots or entries[answer.listing_id].free > 0
-        answer.surplus = batch.state == Batch.State.CLOSED or not has_slot
+        if answer.gold is None:
+            has_slot = holds_slots or entries[answer.listing_id].free > 0
+            answer.untrusted = not trusted
+            answer.surplus = batch.state == Batch.State.CLOSED or not (has_slot and trusted)
     Answer.objects.bulk_create(answers)
     assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
     assignment.save(update_fields=["state", "submitted_at"])
-    slots.recount(batch.pk, entries)
+    slots.refill(batch, entries)
     slots.note_changed_answers(batch.pk)
     return assignment
+
+
+def _grade_gold(assignment: Assignment, answers: Sequence[Answer]) -> None:
+    entries = assignment.hit.entries.exclude(gold=None).select_related("gold")
+    questions = {entry.listing_id: entry.gold for entry in entries}
+    for answer in answers:
+        if question := questions.get(answer.listing_id):
+            answer.gold = question
+            answer.score = grade_answer(answer, question).score
+    if questions:
+        standings = assignment.annotator.standings
+        in_order = standings.select_for_update(no_key=True).values_list("pk", flat=True)
+        standings.filter(pk__in=list(in_order)).update(due=True)
 
 
 def _parse_answers(

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 from django.shortcuts import get_object_or_404
 
-from annotation_platform.crowd.annotators import annotator_for, find_annotator
+from annotation_platform.crowd.admission import give_consent
+from annotation_platform.crowd.annotators import MEMBER, annotator_for, find_annotator
 from annotation_platform.crowd.leases import claim_hit
-from annotation_platform.crowd.models import Annotator, Assignment, Batch
+from annotation_platform.crowd.models import Annotator, Assignment, Batch, Identity
 from annotation_platform.projects.models import User
 from annotation_platform.projects.tokens import digest
+
+LINK = "link"
 
 
 @dataclass(frozen=True)
@@ -31,18 +34,30 @@ def assignment_at_link(token: str) -> Assignment:
 
 
 def known_annotator(batch: Batch, visitor: Visitor) -> Annotator | None:
-    source, key, _ = _identity(batch, visitor)
-    return find_annotator(batch.project, source, key)
+    member = _member(batch, visitor)
+    by_account = member and find_annotator(batch.project, MEMBER, str(member.pk))
+    return by_account or find_annotator(batch.project, LINK, digest(visitor.secret))
 
 
-def claim_at_link(batch: Batch, visitor: Visitor) -> Assignment:
-    source, key, name = _identity(batch, visitor)
-    return claim_hit(batch, annotator_for(batch.project, source, key, name=name))
-
-
-def _identity(batch: Batch, visitor: Visitor) -> tuple[str, str, str]:
+def annotator_at_link(batch: Batch, visitor: Visitor) -> Annotator:
     """Members work under their name on any device. To other projects they are strangers."""
+    if (member := _member(batch, visitor)) is None:
+        return annotator_for(batch.project, LINK, digest(visitor.secret))
+    if find_annotator(batch.project, MEMBER, str(member.pk)) is None:
+        # Someone who worked before they logged in stays one annotator.
+        Identity.objects.filter(
+            project=batch.project, source=LINK, key=digest(visitor.secret)
+        ).update(source=MEMBER, key=str(member.pk), name=member.name)
+    return annotator_for(batch.project, MEMBER, str(member.pk), name=member.name)
+
+
+def claim_at_link(batch: Batch, visitor: Visitor, *, consents: bool = False) -> Assignment:
+    annotator = annotator_at_link(batch, visitor)
+    if consents:
+        give_consent(annotator)
+    return claim_hit(batch, annotator)
+
+
+def _member(batch: Batch, visitor: Visitor) -> User | None:
     user = visitor.user
-    if user and batch.project.members.filter(user=user).exists():
-        return "member", str(user.pk), user.name
-    return "link", digest(visitor.secret), ""
+    return user if user and batch.project.members.filter(user=user).exists() else None

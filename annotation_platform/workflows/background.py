@@ -4,9 +4,10 @@ import logging
 
 from annotation_platform.consensus import aggregation, agreement
 from annotation_platform.corpus import imports, listing_import
-from annotation_platform.crowd import answer_import, leases
+from annotation_platform.crowd import answer_import, leases, trust
 from annotation_platform.projects import job_runner, jobs
 from annotation_platform.projects.job_runner import JobKind
+from annotation_platform.workflows import adaptive_overlap
 
 logger = logging.getLogger(__name__)
 
@@ -19,6 +20,8 @@ JOB_KINDS = {
 SWEEP_STEPS = (
     jobs.requeue_lost_jobs,
     leases.expire_leases,
+    trust.judge_due_standings,
+    adaptive_overlap.weigh_full_listings,
     agreement.refresh_stale_agreement,
     aggregation.refresh_stale_consensus,
 )

@@ -2,9 +2,10 @@ from datetime import timedelta
 
 import pytest
 
+from annotation_platform.crowd.admission import NoWork
 from annotation_platform.crowd.batches import move_batch
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.leases import NoWork, claim_hit, expire_leases
+from annotation_platform.crowd.leases import claim_hit, expire_leases
 from annotation_platform.crowd.models import Answer
 from annotation_platform.crowd.progress import batch_progress
 from annotation_platform.crowd.selection import Selection, select_listings

@@ -10,8 +10,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from annotation_platform.crowd.admission import NoWork
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.leases import NoWork, claim_hit
+from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import HitListing
 from annotation_platform.crowd.submissions import submit_assignment
 from annotation_platform.projects.errors import Refusal

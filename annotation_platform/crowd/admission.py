@@ -1,0 +1,40 @@
+"""Who may work on a batch: consent, pools and trust."""
+
+from annotation_platform.crowd.models import Annotator, Batch
+from annotation_platform.crowd.trust import standing_in
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Project
+
+
+class NoWork(Refusal):
+    """Why this annotator gets no HIT now, in words for them."""
+
+
+def terms_of(project: Project) -> str:
+    """The content warning and consent form as one Markdown text. Empty if there are none."""
+    return "\n\n".join(filter(None, [project.content_warning, project.consent_form]))
+
+
+def needs_consent(project: Project, annotator: Annotator | None) -> bool:
+    """Changing a word asks everyone again."""
+    terms = terms_of(project)
+    return bool(terms) and not (annotator and annotator.consents.filter(wording=terms).exists())
+
+
+def give_consent(annotator: Annotator) -> None:
+    if needs_consent(annotator.project, annotator):
+        annotator.consents.create(wording=terms_of(annotator.project))
+
+
+def admit(batch: Batch, annotator: Annotator) -> None:
+    if needs_consent(batch.project, annotator):
+        raise NoWork("Read and accept this project's terms first.")
+    if batch.only_pool_id or batch.barred_pool_id:
+        pools = set(annotator.pools.values_list("pk", flat=True))
+        if batch.barred_pool_id in pools or batch.only_pool_id not in {None, *pools}:
+            raise NoWork("This batch is for other annotators. Thank you for looking.")
+    if not standing_in(batch, annotator).trusted:
+        raise NoWork(
+            "This batch has no more work for you: too many of your answers differed from the "
+            "known ones. Work that you submitted is kept, and is not rejected for this."
+        )

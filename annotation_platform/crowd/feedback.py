@@ -1,0 +1,52 @@
+"""What an annotator learns about gold once their answers are in, and their way to object."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from annotation_platform.crowd.grading import grade_answer
+from annotation_platform.crowd.models import COMMENT_CHARACTERS, Answer, Assignment, Contest
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.locks import locked
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.span import Spans
+from annotation_platform.spans.text import check_text
+
+
+@dataclass(frozen=True)
+class Miss:
+    position: int
+    answer: Answer
+    given: Spans
+    expected: Spans
+    explanation: str
+    contest: Contest | None
+
+
+def misses_in(assignment: Assignment) -> list[Miss]:
+    """Gold that was not answered perfectly. One that was contested stays, with its outcome."""
+    if not assignment.batch.gives_feedback:
+        return []
+    positions = dict(assignment.hit.entries.values_list("listing_id", "position"))
+    misses = []
+    answers = assignment.answers.exclude(score=None)
+    for answer in answers.select_related("gold", "listing", "batch", "contest"):
+        question, contest = answer.gold, getattr(answer, "contest", None)
+        if question and (contest or (question.active and answer.score != 1)):
+            given = answer.batch.read_spans(answer.spans)
+            expected = grade_answer(answer, question).closest
+            position = positions[answer.listing_id]
+            misses.append(Miss(position, answer, given, expected, question.explanation, contest))
+    return misses
+
+
+@transaction.atomic
+def contest_gold(assignment: Assignment, *, position: int, message: str) -> Contest:
+    """`position` is the listing's place in the HIT, from 0."""
+    message = check_text(message, "the message", COMMENT_CHARACTERS).strip()
+    if not message:
+        raise InputError("Say why you think that the expected answer is wrong.")
+    miss = next((miss for miss in misses_in(locked(assignment)) if miss.position == position), None)
+    if miss is None:
+        raise Refusal("Only an answer that was marked as a miss can be contested.")
+    return miss.contest or Contest.objects.create(answer=miss.answer, message=message)

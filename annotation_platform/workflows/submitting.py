@@ -1,0 +1,15 @@
+"""A submit, and all that follows from it."""
+
+from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.submissions import submit_assignment
+from annotation_platform.crowd.trust import judge_due_standings
+from annotation_platform.workflows.adaptive_overlap import weigh_full_listings
+
+
+def take_submission(assignment: Assignment, answers: object) -> Assignment:
+    """The answers are committed first. If a later step is cut off, the sweep does it."""
+    assignment = submit_assignment(assignment, answers)
+    judge_due_standings(assignment.annotator)
+    if assignment.batch.max_answers:
+        weigh_full_listings(list(assignment.answers.values_list("listing_id", flat=True)))
+    return assignment
