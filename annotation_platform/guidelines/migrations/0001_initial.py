@@ -112,6 +112,30 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
+        migrations.CreateModel(
+            name="LabelMapping",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "targets",
+                    models.JSONField(help_text="The new name for each old one; null drops it."),
+                ),
+                ("changed_at", models.DateTimeField(auto_now=True)),
+                (
+                    "version",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="label_mapping",
+                        to="guidelines.guidelineversion",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="guidelineversion",
             constraint=models.UniqueConstraint(
