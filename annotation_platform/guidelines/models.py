@@ -1,10 +1,31 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.gold import GoldSpan, gold_from_json
+
+
+class VersionQuerySet(models.QuerySet["GuidelineVersion"]):
+    def published(self) -> "VersionQuerySet":
+        """Newest first."""
+        return self.exclude(number=None).order_by("-number")
+
+    def refuse_if_published(self) -> None:
+        if self.published().exists():
+            raise Refusal("A published version never changes. Edit the draft instead.")
+
+    def update(self, **changes: Any) -> int:
+        self.refuse_if_published()
+        return super().update(**changes)
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        self.refuse_if_published()
+        return super().delete()
 
 
 class GuidelineVersion(models.Model):
@@ -23,6 +44,8 @@ class GuidelineVersion(models.Model):
         User, models.PROTECT, null=True, editable=False, related_name="+"
     )
 
+    objects = VersionQuerySet.as_manager()
+
     class Meta:
         ordering = ["-id"]
         constraints = [
@@ -32,6 +55,29 @@ class GuidelineVersion(models.Model):
 
     def __str__(self) -> str:
         return f"Version {self.number}" if self.number else "Draft"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        GuidelineVersion.objects.filter(pk=self.pk).refuse_if_published()
+        super().save(*args, **kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        GuidelineVersion.objects.filter(pk=self.pk).refuse_if_published()
+        return super().delete(*args, **kwargs)
+
+    @property
+    def label_names(self) -> list[str]:
+        return [label["name"] for label in self.labels]
+
+
+class LabelMapping(models.Model):
+    """How the labels that a version no longer has are read from that version on."""
+
+    version = models.OneToOneField(GuidelineVersion, models.CASCADE, related_name="label_mapping")
+    targets = models.JSONField(help_text="The new name for each old one; null drops it.")
+    changed_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"labels mapped for version {self.version_id}"
 
 
 class GoldQuestion(models.Model):

@@ -1,0 +1,104 @@
+"""Editing the one draft of a project's guideline."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.guidelines.examples import (
+    MOST_EXAMPLES,
+    Example,
+    parse_example,
+    refuse_gold,
+)
+from annotation_platform.guidelines.label_maps import LabelMap, check_targets, relabelled
+from annotation_platform.guidelines.models import GuidelineVersion
+from annotation_platform.guidelines.versions import TEXTS, current_draft
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.span import spans_from_json, spans_to_json
+from annotation_platform.spans.text import check_text
+
+
+@transaction.atomic
+def edit_draft(project: Project, actor: User, **texts: str) -> GuidelineVersion:
+    """`texts` are any of `TEXTS`."""
+    draft = current_draft(locked(project))
+    for field in TEXTS:
+        name, limit = f"the {field.replace('_', ' ')}", draft._meta.get_field(field).max_length
+        text = texts.get(field, getattr(draft, field))
+        # Browsers send CR LF, which would show as a change on every line.
+        setattr(draft, field, check_text(text.replace("\r\n", "\n").strip(), name, limit))
+    return _save(draft, actor, "guideline drafted")
+
+
+@transaction.atomic
+def discard_draft(project: Project, actor: User) -> None:
+    deleted, _ = locked(project).guideline_versions.filter(number=None).delete()
+    if deleted:
+        audit.record(project, actor, "guideline draft discarded")
+
+
+@transaction.atomic
+def add_example(
+    project: Project, actor: User, raw: Mapping[str, Any], listing: Listing | None = None
+) -> Example:
+    """`raw` has a text, spans and perhaps a note. `listing` is where the text came from."""
+    draft = current_draft(locked(project))
+    if len(draft.examples) >= MOST_EXAMPLES:
+        raise Refusal(f"A guideline can have {MOST_EXAMPLES} examples at most.")
+    stored = project.guideline_versions.values_list("examples", flat=True)
+    example = {
+        "id": 1 + max((each["id"] for examples in stored for each in examples), default=0),
+        "listing": listing.pk if listing else None,
+        **parse_example(raw, draft.label_names),
+    }
+    refuse_gold(project, [example])
+    draft.examples.append(example)
+    _save(draft, actor, "example added")
+    return example
+
+
+@transaction.atomic
+def change_example(
+    project: Project, actor: User, example_id: int, raw: Mapping[str, Any]
+) -> Example:
+    draft = current_draft(locked(project))
+    example = _example(draft, example_id)
+    example |= parse_example(raw, draft.label_names)
+    refuse_gold(project, [example])
+    _save(draft, actor, "example changed")
+    return example
+
+
+@transaction.atomic
+def remove_example(project: Project, actor: User, example_id: int) -> None:
+    draft = current_draft(locked(project))
+    draft.examples.remove(_example(draft, example_id))
+    _save(draft, actor, "example removed")
+
+
+@transaction.atomic
+def relabel_examples(project: Project, actor: User, targets: LabelMap) -> GuidelineVersion:
+    draft = current_draft(locked(project))
+    check_targets(targets, draft.label_names)
+    for example in draft.examples:
+        example["spans"] = spans_to_json(relabelled(spans_from_json(example["spans"]), targets))
+    return _save(draft, actor, "examples relabelled")
+
+
+def _example(draft: GuidelineVersion, example_id: int) -> Example:
+    examples: list[Example] = draft.examples
+    for example in examples:
+        if example["id"] == example_id:
+            return example
+    raise Refusal("The draft has no such example. Someone may have removed it.")
+
+
+def _save(draft: GuidelineVersion, actor: User, action: str) -> GuidelineVersion:
+    draft.save()
+    audit.record(draft.project, actor, action)
+    return draft

@@ -1,0 +1,73 @@
+"""Worked examples. Each is stored as its id, text, spans, note and the listing it came from."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Project
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.span import parse_spans, spans_to_json
+from annotation_platform.spans.text import check_text
+
+Example = dict[str, Any]
+
+MOST_EXAMPLES = 100
+TEXT_CHARACTERS = 3000
+NOTE_CHARACTERS = 1000
+# A shorter passage, such as a drug's name, is in many listings and gives none of them away.
+_TELLING_CHARACTERS = 40
+
+
+def parse_example(raw: Mapping[str, Any], labels: Collection[str]) -> Example:
+    text = check_text(raw.get("text"), "an example's text", TEXT_CHARACTERS)
+    if not text.strip():
+        raise InputError("an example needs a text")
+    return {
+        "text": text,
+        "spans": spans_to_json(parse_spans(raw.get("spans"), len(text), labels)),
+        "note": check_text(raw.get("note", ""), "an example's note", NOTE_CHARACTERS).strip(),
+    }
+
+
+def unknown_labels(examples: Iterable[Example], labels: Collection[str]) -> list[str]:
+    used = {span["label"] for example in examples for span in example["spans"]}
+    return sorted(used - set(labels))
+
+
+def giving_gold_away(project: Project, examples: Sequence[Example]) -> list[Example]:
+    """Those that show an active gold question, whether taken from its listing or pasted."""
+    if not examples:
+        return []
+    rows = project.gold_questions.filter(active=True).values_list("listing_id", "listing__text")
+    gold = [(listing_id, _plain(text)) for listing_id, text in rows]
+    return [example for example in examples if _shows_any(example, gold)]
+
+
+def refuse_gold(project: Project, examples: Sequence[Example]) -> None:
+    for example in giving_gold_away(project, examples):
+        raise Refusal(
+            f"The example “{example['text'][:40]}” would give a gold question away. "
+            "Use another text, or retire the question."
+        )
+
+
+def is_example(listing: Listing) -> bool:
+    """Whether any version, or the draft, shows this listing. It would make poor gold."""
+    shown = [(listing.pk, _plain(listing.text))]
+    stored = listing.project.guideline_versions.values_list("examples", flat=True)
+    return any(_shows_any(example, shown) for examples in stored for example in examples)
+
+
+def _shows_any(example: Example, listings: Iterable[tuple[int, str]]) -> bool:
+    shown = _plain(example["text"])
+    return any(pk == example["listing"] or _overlap(shown, text) for pk, text in listings)
+
+
+def _overlap(one: str, other: str) -> bool:
+    short, long = sorted([one, other], key=len)
+    return short == long or (len(short) >= _TELLING_CHARACTERS and short in long)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())

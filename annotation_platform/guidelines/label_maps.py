@@ -1,0 +1,54 @@
+"""Reading old labels as new ones. A map gives an old label's new name, or None to drop it."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from annotation_platform.guidelines.models import GuidelineVersion, LabelMapping
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.gold import GoldSpan
+from annotation_platform.spans.span import Span, Spans
+
+LabelMap = Mapping[str, str | None]
+
+
+def label_map_for(version: GuidelineVersion) -> dict[str, str | None]:
+    """How answers under this version are read today: the `label_map` of a new batch on it."""
+    later = LabelMapping.objects.filter(
+        version__project=version.project_id, version__number__gt=version.number
+    )
+    return composed(later.order_by("version__number").values_list("targets", flat=True))
+
+
+def composed(maps: Iterable[LabelMap]) -> dict[str, str | None]:
+    """One map that does what these do in turn."""
+    result: dict[str, str | None] = {}
+    for step in maps:
+        onward = {old: new and step.get(new, new) for old, new in result.items()}
+        result = {**step, **onward}
+    return result
+
+
+def check_targets(targets: LabelMap, labels: Collection[str]) -> None:
+    for new in targets.values():
+        if new is not None and new not in labels:
+            raise InputError(f"there is no label {new!r} to map to")
+
+
+def relabelled(spans: Iterable[Span], targets: LabelMap) -> Spans:
+    renamed = ((span, targets.get(span.label, span.label)) for span in spans)
+    return tuple(sorted({span._replace(label=label) for span, label in renamed if label}))
+
+
+def relabelled_gold(gold: Iterable[GoldSpan], targets: LabelMap) -> tuple[GoldSpan, ...]:
+    """An answer that was right stays right when it is read through the same map."""
+    result: dict[Span, GoldSpan] = {}
+    for item in gold:
+        options = [relabelled([span], targets) for span in (item.span, *item.alternatives)]
+        kept = [span for option in options for span in option]
+        if not kept:
+            continue
+        # Whoever chose an option that is now dropped has left the place unmarked.
+        span, optional = kept[0], item.optional or not all(options)
+        if twin := result.get(span):
+            kept, optional = [*kept, *twin.alternatives], optional and twin.optional
+        result[span] = GoldSpan(span, tuple(sorted(set(kept) - {span})), optional)
+    return tuple(sorted(result.values()))

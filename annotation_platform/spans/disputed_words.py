@@ -1,0 +1,118 @@
+"""The words and phrases on which annotators differ most, and how they split."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from annotation_platform.spans.dataset import Answer, Dataset, Document
+from annotation_platform.spans.span import Span, Spans
+
+_CONTEXT_CHARACTERS = 60
+
+
+class Mark(NamedTuple):
+    words: str
+    label: str
+
+
+class Side(NamedTuple):
+    """The annotators who treated a place alike. Without marks, they left it alone."""
+
+    marks: tuple[Mark, ...]
+    annotators: int
+
+
+class Place(NamedTuple):
+    document: str
+    start: int
+    end: int
+    before: str
+    words: str
+    after: str
+    sides: list[Side]  # the largest first
+
+    @property
+    def dissent(self) -> int:
+        """The answers outside the largest side."""
+        return sum(side.annotators for side in self.sides[1:])
+
+
+class DisputedPhrase(NamedTuple):
+    phrase: str
+    dissent: int  # summed over its places
+    marked: int  # the places where anyone marked it
+    places: list[Place]  # those in dispute, the most split first
+
+
+def disputed_words(dataset: Dataset) -> list[DisputedPhrase]:
+    """The most dissent first. Phrases that differ only in case or white space count as one."""
+    by_phrase = defaultdict(list)
+    for key, answers in dataset.counted_answers().items():
+        if len(answers) > 1:
+            for place in _places(dataset.documents[key], answers):
+                by_phrase[" ".join(place.words.casefold().split())].append(place)
+    phrases = []
+    for places in by_phrase.values():
+        if split := sorted((p for p in places if p.dissent), key=lambda place: -place.dissent):
+            dissent = sum(place.dissent for place in split)
+            phrases.append(DisputedPhrase(split[0].words, dissent, len(places), split))
+    return sorted(phrases, key=lambda found: (-found.dissent, -len(found.places), found.phrase))
+
+
+def excerpt(text: str, spans: Spans, start: int, end: int, margin: int) -> tuple[str, Spans]:
+    """The passage around a place, with its spans. It cuts no span, and no word if it can."""
+    left, right = _window(text, start, end, margin)
+    while cut := [s for s in spans if s.start < left < s.end or s.start < right < s.end]:
+        left = min(left, *(span.start for span in cut))
+        right = max(right, *(span.end for span in cut))
+    inside = (span for span in spans if left <= span.start and span.end <= right)
+    return text[left:right], tuple(Span(s.start - left, s.end - left, s.label) for s in inside)
+
+
+def _places(document: Document, answers: Sequence[Answer]) -> Iterator[Place]:
+    text, stretches = document.text, _stretches(answers)
+    ends = [end for _, end in stretches]
+    touching: list[list[list[Span]]] = [[[] for _ in answers] for _ in stretches]
+    for number, answer in enumerate(answers):
+        for span in sorted(answer.spans):
+            index = bisect_left(ends, span.start + 1)
+            while index < len(stretches) and stretches[index][0] < span.end:
+                touching[index][number].append(span)
+                index += 1
+    for (start, end), choices in zip(stretches, touching, strict=True):
+        votes = sorted(Counter(map(tuple, choices)).items(), key=lambda vote: (-vote[1], vote[0]))
+        sides = [
+            Side(tuple(Mark(text[span.start : span.end], span.label) for span in spans), count)
+            for spans, count in votes
+        ]
+        left, right = _window(text, start, end, _CONTEXT_CHARACTERS)
+        before = "… " * (left > 0) + text[left:start]
+        after = text[end:right] + " …" * (right < len(text))
+        yield Place(document.id, start, end, before, text[start:end], after, sides)
+
+
+def _stretches(answers: Sequence[Answer]) -> list[tuple[int, int]]:
+    """Marked stretches that do not overlap, in order; the most often marked win, then the shortest.
+
+    Joining all that overlap would let one answer that marks a whole line swallow every dispute.
+    """
+    votes = Counter(
+        stretch for answer in answers for stretch in {(s.start, s.end) for s in answer.spans}
+    )
+    chosen: list[tuple[int, int]] = []
+    for start, end in sorted(votes, key=lambda s: (-votes[s], s[1] - s[0], s)):
+        index = bisect_left(chosen, (start, end))
+        neighbours = chosen[max(index - 1, 0) : index + 1]
+        if all(end <= left or right <= start for left, right in neighbours):
+            chosen.insert(index, (start, end))
+    return chosen
+
+
+def _window(text: str, start: int, end: int, margin: int) -> tuple[int, int]:
+    left, right = max(start - margin, 0), min(end + margin, len(text))
+    if left > 0:
+        left = next((i + 1 for i in range(left - 1, start) if text[i].isspace()), left)
+    if right < len(text):
+        right = next((i for i in range(right, end - 1, -1) if text[i].isspace()), right)
+    return left, right
