@@ -1,26 +1,37 @@
 """From many answers to one consensus. One method a file, each listed in `METHODS`."""
 
+from collections.abc import Mapping, Sequence
+
 from annotation_platform.spans.aggregation.majority import MAJORITY
 from annotation_platform.spans.aggregation.method import Evidence, Method
 from annotation_platform.spans.aggregation.share import SHARE
 from annotation_platform.spans.aggregation.union import UNION
+from annotation_platform.spans.aggregation.weighted import WEIGHTED
 from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.errors import InputError
 
 __all__ = ["DEFAULT_METHOD", "METHODS", "Method", "aggregate", "choose_method"]
 
-METHODS: dict[str, Method] = {method.name: method for method in (MAJORITY, UNION, SHARE)}
-DEFAULT_METHOD = MAJORITY.name
+METHODS: dict[str, Method] = {method.name: method for method in (MAJORITY, UNION, SHARE, WEIGHTED)}
+DEFAULT_METHOD = WEIGHTED.name
 
 
 def aggregate(
-    dataset: Dataset, method: str = DEFAULT_METHOD, threshold: float | None = None
+    dataset: Dataset,
+    method: str = DEFAULT_METHOD,
+    threshold: float | None = None,
+    *,
+    gold_scores: Mapping[str, Sequence[float]] | None = None,
 ) -> list[Prediction]:
-    """A consensus for each document that has counted answers, in the order of the documents."""
+    """A consensus for each document that has counted answers, in the order of the documents.
+
+    `gold_scores` are each annotator's grades on gold, for the methods that weigh annotators.
+    """
     chosen = choose_method(method, threshold)
     if threshold is None:
         threshold = chosen.default_threshold or 0.0
-    return chosen.predict(Evidence(dataset.documents, dataset.counted_answers(), threshold))
+    answers = dataset.counted_answers()
+    return chosen.predict(Evidence(dataset.documents, answers, threshold, gold_scores or {}))
 
 
 def choose_method(name: str, threshold: float | None = None) -> Method:

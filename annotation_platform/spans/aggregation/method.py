@@ -1,7 +1,7 @@
 """The interface that every method of aggregation has."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from annotation_platform.spans.dataset import Answer, Document, Prediction
 
@@ -16,6 +16,7 @@ class Evidence:
     documents: Mapping[str, Document]
     answers: Mapping[str, Sequence[Answer]]  # counted answers by document, never none
     threshold: float = 0.0  # set only for a method that has a default threshold
+    gold_scores: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by annotator
 
 
 @dataclass(frozen=True, slots=True)

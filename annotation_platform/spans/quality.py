@@ -1,0 +1,155 @@
+"""How good each annotator is, judged by the other answers to the same documents.
+
+An answer is never compared with itself. A rejected answer is judged, but judges nobody.
+"""
+
+from array import array
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotation_platform.spans.dataset import Answer
+from annotation_platform.spans.overlap import flattened
+
+Floats = NDArray[np.float64]
+_Mark = tuple[int, Hashable, int]  # the answer's place in its group, what it marked, and its size
+
+_ROUNDS = 8
+_LEAST_WEIGHT = 1e-4
+_PRIOR_ANSWERS = 2  # everyone starts with this many answers at the crowd's mean
+_PRIOR_GRADES = 5  # quality counts as much as this many grades on gold
+_PRIOR_ANNOTATORS = 2  # as if this many scored the same on gold as against the crowd
+
+
+class Comparison:
+    """Every answer beside the others. `answers` are by document, one for each annotator."""
+
+    def __init__(self, answers: Mapping[str, Sequence[Answer]]) -> None:
+        # Sorted, so that no sum depends on the order in which the answers came.
+        groups = [sorted(group, key=lambda each: each.annotator) for group in answers.values()]
+        in_order = [answer for group in groups for answer in group]
+        self._names = sorted({answer.annotator for answer in in_order})
+        place = {name: number for number, name in enumerate(self._names)}
+        self._annotator = np.array([place[each.annotator] for each in in_order], np.int64)
+        self._judges = np.array([not each.rejected for each in in_order], np.float64)
+        sizes = np.array([len(group) for group in groups], np.int64)
+        self._document = np.repeat(np.arange(len(groups)), sizes)
+        self._characters = _Marks(groups, _stretches)
+        self._spans = _Marks(groups, _exact_spans)
+
+    def quality(self) -> dict[str, float]:
+        """From 0 to 1, for each annotator who could be compared with another."""
+        quality, compared = self._settle({})
+        rows = zip(self._names, quality.tolist(), compared.tolist(), strict=True)
+        return {name: value for name, value, is_known in rows if is_known}
+
+    def vote_weights(self, gold_scores: Mapping[str, Sequence[float]]) -> dict[str, float]:
+        ability, _ = self._settle(gold_scores)
+        return dict(zip(self._names, _weight(ability).tolist(), strict=True))
+
+    def agreement(self, others: Collection[str] | None = None) -> dict[str, float]:
+        """Each annotator's character-wise micro F1 with these others, or all, where defined."""
+        chosen = np.array([others is None or name in others for name in self._names], np.float64)
+        weights = chosen[self._annotator] * self._judges
+        same, marked = map(self._by_annotator, self._compare(self._characters, weights))
+        return {name: float(same[n] / marked[n]) for n, name in enumerate(self._names) if marked[n]}
+
+    def _settle(self, gold: Mapping[str, Sequence[float]]) -> tuple[Floats, NDArray[np.bool_]]:
+        """The others count by their own ability, so the comparison is repeated.
+
+        Exact spans tell annotators of short names apart, and characters those of long passages.
+        """
+        grades = np.array([len(gold.get(name, ())) for name in self._names], np.float64)
+        accuracy = np.array([fmean(gold.get(name) or [0]) for name in self._names], np.float64)
+        ability, compared = np.ones(len(self._names)), np.zeros(len(self._names))
+        for _ in range(_ROUNDS):
+            weights = _weight(ability)[self._annotator] * self._judges
+            by_character, compared = self._shrunk_f1(self._characters, weights)
+            by_span, _ = self._shrunk_f1(self._spans, weights)
+            ability = _with_gold((by_character + by_span) / 2, accuracy, grades)
+        return ability, compared > 0
+
+    def _shrunk_f1(self, marks: "_Marks", weights: Floats) -> tuple[Floats, Floats]:
+        """F1 against the weighted mean of the other answers, and the answers that it rests on.
+
+        Counts are pooled, so nobody gains from agreeing that a document is empty.
+        """
+        rest = np.maximum(self._of_the_others(weights), _LEAST_WEIGHT)
+        same, marked = (counts / rest for counts in self._compare(marks, weights))
+        answers = self._by_annotator((marked > 0).astype(np.float64))
+        crowd = same.sum() / marked.sum() if marked.any() else 1.0
+        same, marked = self._by_annotator(same), self._by_annotator(marked)
+        own = same / np.where(marked > 0, marked, 1)
+        return (own * answers + crowd * _PRIOR_ANSWERS) / (answers + _PRIOR_ANSWERS), answers
+
+    def _compare(self, marks: "_Marks", weights: Floats) -> tuple[Floats, Floats]:
+        """For each answer, the two sides of F1's fraction, summed over the others by weight."""
+        own = weights[marks.answer]
+        support = _sums(marks.unit, own)[marks.unit] - own
+        same = _sums(marks.answer, marks.size * support, len(weights))
+        sizes = _sums(marks.answer, marks.size, len(weights))
+        return 2 * same, sizes * self._of_the_others(weights) + self._of_the_others(sizes * weights)
+
+    def _of_the_others(self, per_answer: Floats) -> Floats:
+        return _sums(self._document, per_answer)[self._document] - per_answer
+
+    def _by_annotator(self, per_answer: Floats) -> Floats:
+        return _sums(self._annotator, per_answer)
+
+
+class _Marks:
+    """One entry for each unit that an answer marked. Equal units have equal numbers."""
+
+    def __init__(
+        self,
+        groups: Iterable[Sequence[Answer]],
+        marks_in: Callable[[Sequence[Answer]], Iterator[_Mark]],
+    ) -> None:
+        rows, answers_before, units_before = array("i"), 0, 0
+        for group in groups:
+            units: dict[Hashable, int] = {}
+            for voter, unit, size in marks_in(group):
+                number = units.setdefault(unit, len(units))
+                rows.extend((answers_before + voter, units_before + number, size))
+            answers_before, units_before = answers_before + len(group), units_before + len(units)
+        self.answer, self.unit, self.size = np.array(rows, np.int32).reshape(-1, 3).T
+
+
+def _stretches(group: Sequence[Answer]) -> Iterator[_Mark]:
+    """Marked characters, in stretches within which no answer changes."""
+    answers = [flattened(answer.spans) for answer in group]
+    cuts = sorted({edge for spans in answers for start, end, _ in spans for edge in (start, end)})
+    place = {cut: number for number, cut in enumerate(cuts)}
+    for voter, spans in enumerate(answers):
+        for start, end, label in spans:
+            for number in range(place[start], place[end]):
+                yield voter, (number, label), cuts[number + 1] - cuts[number]
+
+
+def _exact_spans(group: Sequence[Answer]) -> Iterator[_Mark]:
+    for voter, answer in enumerate(group):
+        for span in dict.fromkeys(answer.spans):
+            yield voter, span, 1
+
+
+def _with_gold(quality: Floats, accuracy: Floats, grades: Floats) -> Floats:
+    """Gold accuracy, shrunk toward quality.
+
+    People agree less with each other than with the truth. Quality is first brought to the gold's
+    scale, or merely having seen gold would add weight.
+    """
+    graded = grades > 0
+    scale = (accuracy.sum() + _PRIOR_ANNOTATORS) / (quality[graded].sum() + _PRIOR_ANNOTATORS)
+    expected = np.minimum(quality * scale, 1)
+    return (accuracy * grades + expected * _PRIOR_GRADES) / (grades + _PRIOR_GRADES)
+
+
+def _weight(ability: Floats) -> Floats:
+    """Cubed, so that one annotator at 0.8 outvotes two at 0.6."""
+    return np.maximum(ability**3, _LEAST_WEIGHT)
+
+
+def _sums(keys: NDArray[np.integer], values: NDArray[np.number], length: int = 0) -> Floats:
+    return np.bincount(keys, values, length).astype(np.float64, copy=False)
