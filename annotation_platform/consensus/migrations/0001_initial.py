@@ -1,5 +1,6 @@
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -10,6 +11,7 @@ class Migration(migrations.Migration):
         ("corpus", "0001_initial"),
         ("crowd", "0001_initial"),
         ("projects", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -44,6 +46,153 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="AnnotatorFigures",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("listings", models.PositiveIntegerField(help_text="How many they answered.")),
+                ("gold_count", models.PositiveIntegerField()),
+                ("gold_accuracy", models.FloatField(null=True)),
+                (
+                    "gold_low",
+                    models.FloatField(
+                        help_text="The lower end of the accuracy's interval.", null=True
+                    ),
+                ),
+                ("gold_high", models.FloatField(help_text="Its upper end.", null=True)),
+                (
+                    "quality",
+                    models.FloatField(
+                        help_text="Judged by the other answers, without gold.", null=True
+                    ),
+                ),
+                (
+                    "agreement",
+                    models.FloatField(help_text="Character-wise F1 with the others.", null=True),
+                ),
+                (
+                    "trusted_agreement",
+                    models.FloatField(
+                        help_text="The same, with those who are vouched for or clearly good on gold.",
+                        null=True,
+                    ),
+                ),
+                ("empty_share", models.FloatField()),
+                ("median_seconds", models.FloatField(help_text="For one listing.", null=True)),
+                ("flags", models.JSONField(default=list)),
+                ("flag_count", models.PositiveIntegerField(default=0)),
+                (
+                    "annotator",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="figures",
+                        to="crowd.annotator",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AnnotatorReport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("revisions", models.JSONField(help_text="By batch, when the answers were read.")),
+                ("computed_at", models.DateTimeField(auto_now=True)),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="annotator_report",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="BulkDecision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("assignment_ids", models.JSONField()),
+                (
+                    "decision",
+                    models.CharField(
+                        blank=True,
+                        choices=[("approve", "Approve"), ("reject", "Reject")],
+                        help_text="Empty until it is confirmed.",
+                        max_length=10,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "decided",
+                    models.PositiveIntegerField(
+                        default=0, help_text="How many it has decided so far."
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "annotator",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="crowd.annotator",
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="crowd.batch",
+                    ),
+                ),
+                (
+                    "decided_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="projects.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bulk_decisions",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
         ),
         migrations.CreateModel(
             name="Consensus",
