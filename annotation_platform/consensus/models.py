@@ -3,8 +3,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.models import Batch
-from annotation_platform.projects.models import Project
+from annotation_platform.crowd.models import Annotator, Batch
+from annotation_platform.projects.models import Job, Project, User
 
 
 class AgreementReport(models.Model):
@@ -81,3 +81,68 @@ class ConsensusListing(models.Model):
 
     def __str__(self) -> str:
         return f"consensus {self.consensus_id} on listing {self.listing_id}"
+
+
+class AnnotatorReport(models.Model):
+    """What a project's `AnnotatorFigures` were computed from."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="annotator_report")
+    revisions = models.JSONField(help_text="By batch, when the answers were read.")
+    computed_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"annotators of project {self.project_id}"
+
+
+class AnnotatorFigures(models.Model):
+    """Over all of an annotator's answers in the project, counted or not. Null is undefined."""
+
+    annotator = models.OneToOneField(Annotator, models.CASCADE, related_name="figures")
+    listings = models.PositiveIntegerField(help_text="How many they answered.")
+    gold_count = models.PositiveIntegerField()
+    gold_accuracy = models.FloatField(null=True)
+    gold_low = models.FloatField(null=True, help_text="The lower end of the accuracy's interval.")
+    gold_high = models.FloatField(null=True, help_text="Its upper end.")
+    quality = models.FloatField(null=True, help_text="Judged by the other answers, without gold.")
+    agreement = models.FloatField(null=True, help_text="Character-wise F1 with the others.")
+    trusted_agreement = models.FloatField(
+        null=True, help_text="The same, with those who are vouched for or clearly good on gold."
+    )
+    empty_share = models.FloatField()
+    median_seconds = models.FloatField(null=True, help_text="For one listing.")
+    flags = models.JSONField(default=list)
+    flag_count = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"figures of annotator {self.annotator_id}"
+
+
+class BulkDecision(models.Model):
+    """The assignments that waited when they were counted, and one decision for them all."""
+
+    class Decision(models.TextChoices):
+        APPROVE = "approve"
+        REJECT = "reject"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="bulk_decisions")
+    batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="+")
+    annotator = models.ForeignKey(Annotator, models.CASCADE, null=True, related_name="+")
+    assignment_ids = models.JSONField()
+    decision = models.CharField(
+        max_length=10, choices=Decision, blank=True, help_text="Empty until it is confirmed."
+    )
+    reason = models.TextField(blank=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided = models.PositiveIntegerField(default=0, help_text="How many it has decided so far.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Bulk decision {self.pk}"
+
+    @property
+    def count(self) -> int:
+        return len(self.assignment_ids)
