@@ -44,7 +44,7 @@ services:
 
   beat:
     <<: *crowdspan
-    command: celery --app worker.app beat --scheduler celery.beat:Scheduler
+    command: celery --app worker.app worker --queues sweep --concurrency 1 --beat --scheduler celery.beat:Scheduler
 
   postgres:
     image: postgres:17

@@ -3,6 +3,9 @@
 document.addEventListener("click", async (event) => {
   const button = event.target.closest("button");
   if (button?.dataset.confirm && !confirm(button.dataset.confirm)) event.preventDefault();
+  for (const [name, value] of Object.entries(JSON.parse(button?.dataset.preset ?? "{}"))) {
+    button.form.elements[name].value = value;
+  }
   if (button && "copy" in button.dataset) {
     const field = button.previousElementSibling;
     field.select();

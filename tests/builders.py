@@ -10,13 +10,15 @@ from annotation_platform.crowd.annotators import annotator_for
 from annotation_platform.crowd.batches import create_batch, move_batch
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.selection import Selection
-from annotation_platform.crowd.submissions import hit_listings, submit_assignment
+from annotation_platform.crowd.submissions import hit_listings
+from annotation_platform.guidelines.gold import create_gold
 from annotation_platform.projects.accounts import create_account
 from annotation_platform.projects.jobs import runnable_jobs
 from annotation_platform.projects.lifecycle import create_project
 from annotation_platform.projects.models import Job, Role
 from annotation_platform.spans.formats.listings import Columns
 from annotation_platform.workflows import background
+from annotation_platform.workflows.submitting import take_submission
 
 PASSWORD = "long enough for tests"
 _numbers = count(1)
@@ -93,4 +95,12 @@ def answers_marking(assignment, *words):
 def work(batch, annotator=None, marking=("MDMA", "LSD")):
     """Claim a HIT, mark these words wherever they occur, and submit."""
     assignment = claim_hit(batch, annotator or make_annotator(batch.project))
-    return submit_assignment(assignment, answers_marking(assignment, *marking))
+    return take_submission(assignment, answers_marking(assignment, *marking))
+
+
+def make_gold(project, count, text="Gold {} names LSD", marking=("LSD",)):
+    listings = make_listings(project, [text.format(next(_numbers)) for _ in range(count)])
+    return [
+        create_gold(row, lead_of(project), spans=spans_of(row.text, *marking), explanation="Why")
+        for row in listings
+    ]

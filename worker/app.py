@@ -3,6 +3,7 @@
 import os
 
 from celery import Celery
+from kombu import Queue
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation_platform.settings")
 
@@ -18,6 +19,9 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_transport_options={"socket_connect_timeout": 2},
+    # Any worker takes both queues. One that takes only "sweep" keeps it going when jobs are long.
+    task_queues=[Queue("celery"), Queue("sweep", routing_key="sweep")],
+    task_routes={SWEEP_TASK: {"queue": "sweep"}},
     beat_schedule={
         "sweep": {
             "task": SWEEP_TASK,

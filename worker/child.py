@@ -8,8 +8,10 @@ import threading
 from worker.app import app
 
 _POOL = "threads" if sys.platform == "win32" else "prefork"
+_NAME = f"--hostname=run{os.getpid()}@%h"
 _CELERY_ARGUMENTS = {
-    "worker": ["worker", f"--pool={_POOL}", "--concurrency=4", f"--hostname=run{os.getpid()}@%h"],
+    "worker": ["worker", f"--pool={_POOL}", "--concurrency=4", "--queues=celery", _NAME],
+    "sweeper": ["worker", "--pool=solo", "--queues=sweep", _NAME],
     "beat": ["beat", "--scheduler=celery.beat:Scheduler"],  # this one writes no file
 }
 

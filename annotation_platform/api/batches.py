@@ -8,13 +8,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import Input, page_link
+from annotation_platform.api.fields import Input, RowOfProject, page_link
 from annotation_platform.api.labels import BatchLabelSerializer
 from annotation_platform.api.selection import SelectionSerializer
-from annotation_platform.crowd.batches import create_batch, delete_draft, move_batch
-from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.batches import (
+    CHANGEABLE,
+    CHANGEABLE_IN_A_DRAFT,
+    create_batch,
+    delete_draft,
+    move_batch,
+    update_batch,
+)
+from annotation_platform.crowd.models import Batch, Pool
 from annotation_platform.crowd.progress import batch_progress
 from annotation_platform.crowd.selection import Selection
+from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.projects.models import Role
 
 
@@ -30,27 +38,42 @@ class WorkLinkSerializer(serializers.ModelSerializer):
 
 
 class BatchSerializer(Input, WorkLinkSerializer):
+    only_pool = RowOfProject(queryset=Pool.objects.all(), allow_null=True, required=False)
+    barred_pool = RowOfProject(queryset=Pool.objects.all(), allow_null=True, required=False)
     selection = SelectionSerializer(write_only=True, required=False)
+    guideline = RowOfProject(
+        queryset=GuidelineVersion.objects.all(),
+        allow_null=True,
+        required=False,
+        help_text="A published version's id. By default, the newest.",
+    )
     labels = BatchLabelSerializer(many=True, read_only=True)
 
     class Meta:
         model = Batch
         fields = [
             "id",
-            "name",
+            *CHANGEABLE,
+            *CHANGEABLE_IN_A_DRAFT,
             "state",
+            "pause_reason",
             "selection",
-            "instructions",
-            "answers_wanted",
-            "listings_per_hit",
-            "minutes_allowed",
-            "max_hits_per_annotator",
             "labels",
+            "label_map",
             "token",
             "link",
             "created_at",
         ]
         read_only_fields = ["state"]
+
+
+class RulesSerializer(BatchSerializer):
+    selection = labels = link = None  # type: ignore[assignment]
+
+    class Meta:
+        model = Batch
+        fields = [*CHANGEABLE, *CHANGEABLE_IN_A_DRAFT]
+        extra_kwargs = {"name": {"required": False}}
 
 
 class ProgressSerializer(serializers.Serializer):
@@ -59,6 +82,7 @@ class ProgressSerializer(serializers.Serializer):
     wanted = serializers.IntegerField(help_text="Slots: one for each answer wanted.")
     answered = serializers.IntegerField(help_text="Slots that a counted answer fills.")
     leased = serializers.IntegerField(help_text="Slots that someone is working on.")
+    not_counted = serializers.IntegerField(help_text="Rejected, untrusted or surplus answers.")
     share_done = serializers.FloatField(allow_null=True)
     assignments = serializers.DictField(child=serializers.IntegerField(), help_text="By state.")
 
@@ -85,6 +109,11 @@ class BatchViewSet(
         settings = self.read(BatchSerializer)
         selection = Selection(**settings.pop("selection", {}))
         return self.show(create_batch(self.project, self.user, selection, **settings), 201)
+
+    @extend_schema(request=RulesSerializer)
+    def partial_update(self, request: Request, **path: int) -> Response:
+        """Change a draft, or the rules of an open batch. A new minimum accuracy judges everyone in the batch again."""
+        return self.show(update_batch(self.get_object(), self.user, **self.read(RulesSerializer)))
 
     def perform_destroy(self, instance: Batch) -> None:
         delete_draft(instance, self.user)

@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import ValidationError as ModelValidationError
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions, status
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -29,3 +32,9 @@ def _as_api_error(error: Exception) -> Exception:
             return exceptions.ValidationError(error.message_dict)
         return exceptions.ParseError(" ".join(error.messages))
     return error
+
+
+@login_not_required
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"detail": "There is no such route."}, status=404)

@@ -17,6 +17,8 @@ class ProjectSerializer(serializers.Serializer):
     id = serializers.IntegerField(source="project_id")
     name = serializers.CharField(source="project.name")
     description = serializers.SerializerMethodField(help_text="Null for annotators.")
+    content_warning = serializers.CharField(source="project.content_warning")
+    consent_form = serializers.CharField(source="project.consent_form")
     role = serializers.ChoiceField(Role.values, help_text="Yours.")
 
     def get_description(self, member: Member) -> str | None:
@@ -38,7 +40,7 @@ class NewProjectSerializer(Input, serializers.ModelSerializer):
 class ProjectChangeSerializer(Input, serializers.ModelSerializer):
     class Meta:
         model = Project
-        fields = ["name", "description"]
+        fields = ["name", "description", "content_warning", "consent_form"]
         extra_kwargs = {"name": {"required": False}}
 
 
@@ -72,6 +74,6 @@ class ProjectViewSet(InProject):
 
     @extend_schema(request=ProjectChangeSerializer)
     def partial_update(self, request: Request, project_id: int) -> Response:
-        """Change the name or the description."""
+        """Change the name, the description, or what annotators must accept first."""
         update_project(self.project, self.user, **self.read(ProjectChangeSerializer))
         return self.show(self.member)

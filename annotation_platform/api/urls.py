@@ -1,4 +1,4 @@
-from django.urls import include, path, register_converter
+from django.urls import include, path, re_path, register_converter
 from django.urls.converters import IntConverter
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
@@ -16,8 +16,10 @@ from annotation_platform.api import (
     listings,
     members,
     projects,
+    trust,
     work,
 )
+from annotation_platform.api.errors import no_such_route
 
 
 class RowId(IntConverter):
@@ -40,6 +42,7 @@ _IN_PROJECT = [
     ("label", "labels", labels.LabelViewSet),
     ("listing", "listings", listings.ListingViewSet),
     ("member", "members", members.MemberViewSet),
+    ("trust", "batches", trust.TrustViewSet),
     ("work-link", "work-links", batches.WorkLinkViewSet),
 ]
 
@@ -49,18 +52,23 @@ _router.register("projects", projects.ProjectViewSet, "project")
 for _name, _prefix, _views in _IN_PROJECT:
     _router.register(f"projects/<row_id:project_id>/{_prefix}", _views, _name)
 
+_WITHOUT_ACCOUNT = [
+    ("get", "work", "terms"),
+    ("post", "work", "claim"),
+    ("post", "assignments", "submit"),
+    ("post", "assignments", "contest"),
+]
 _v1 = [
     *_router.urls,
-    path("work/<slug:token>/claim/", work.WorkViewSet.as_view({"post": "claim"}), name="claim"),
-    path(
-        "assignments/<slug:token>/submit/",
-        work.WorkViewSet.as_view({"post": "submit"}),
-        name="submit",
+    *(
+        path(f"{prefix}/<slug:token>/{name}/", work.WorkViewSet.as_view({method: name}), name=name)
+        for method, prefix, name in _WITHOUT_ACCOUNT
     ),
 ]
 
 urlpatterns = [
     path("v1/", include((_v1, "api"))),
+    re_path(r"^v1/.*/$", no_such_route),
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
 ]

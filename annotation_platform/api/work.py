@@ -10,15 +10,17 @@ from annotation_platform.api.authentication import TokenAuthentication
 from annotation_platform.api.base import BaseViewSet
 from annotation_platform.api.fields import Input, SpanSerializer
 from annotation_platform.api.labels import BatchLabelSerializer
+from annotation_platform.crowd.feedback import contest_gold, misses_in
 from annotation_platform.crowd.hit_content import hit_content
 from annotation_platform.crowd.models import Assignment
-from annotation_platform.crowd.submissions import submit_assignment
+from annotation_platform.guidelines.versions import for_annotators
 from annotation_platform.marketplaces.link import (
     Visitor,
     assignment_at_link,
     batch_at_link,
     claim_at_link,
 )
+from annotation_platform.workflows.submitting import take_submission
 
 
 class ClaimSerializer(Input):
@@ -27,6 +29,14 @@ class ClaimSerializer(Input):
         max_length=200,
         help_text="Random, and kept for every claim: the same secret is the same annotator.",
     )
+    consent = serializers.BooleanField(
+        default=False, help_text="True once the annotator has accepted the batch's terms."
+    )
+
+
+class TermsSerializer(serializers.Serializer):
+    content_warning = serializers.CharField(help_text="Markdown. Empty if there is none.")
+    consent_form = serializers.CharField(help_text="Markdown. Empty if there is none.")
 
 
 class HitListingSerializer(serializers.Serializer):
@@ -37,6 +47,8 @@ class HitListingSerializer(serializers.Serializer):
 class HitSerializer(serializers.Serializer):
     token = serializers.CharField(help_text="The assignment's, to submit with.")
     instructions = serializers.CharField(help_text="Markdown.")
+    guideline = serializers.JSONField(help_text="Its number, short and full text, and examples.")
+    is_quiz = serializers.BooleanField()
     labels = BatchLabelSerializer(many=True)
     listings = HitListingSerializer(many=True)
     seconds_left = serializers.IntegerField()
@@ -60,10 +72,30 @@ class SubmissionSerializer(Input):
     answers = AnswersField(help_text="One for each listing of the HIT, in their order.")
 
 
+class ObjectionSerializer(Input):
+    position = serializers.IntegerField(help_text="Of the listing in the HIT, from 0.")
+    message = serializers.CharField()
+
+
+class MissSerializer(serializers.Serializer):
+    position = serializers.IntegerField()
+    score = serializers.FloatField(source="answer.score")
+    expected = SpanSerializer(many=True)
+    explanation = serializers.CharField()
+    contest = serializers.CharField(source="contest.state", allow_null=True)
+    reply = serializers.CharField(source="contest.reply", allow_null=True)
+
+
 class ReceiptSerializer(serializers.ModelSerializer):
+    feedback = serializers.SerializerMethodField(help_text="The gold questions that were missed.")
+
     class Meta:
         model = Assignment
-        fields = read_only_fields = ["state", "submitted_at", "reason"]
+        fields = read_only_fields = ["state", "submitted_at", "reason", "feedback"]
+
+    @extend_schema_field(MissSerializer(many=True))
+    def get_feedback(self, assignment: Assignment) -> object:
+        return MissSerializer(misses_in(assignment), many=True).data
 
 
 @extend_schema(tags=["work"])
@@ -71,13 +103,23 @@ class WorkViewSet(BaseViewSet):
     authentication_classes = [TokenAuthentication]
     permission_classes = [AllowAny]
 
+    @extend_schema(responses=TermsSerializer)
+    def terms(self, request: Request, token: str) -> Response:
+        """What an annotator must be shown, and accept, before any text."""
+        return Response(TermsSerializer(batch_at_link(token).project).data)
+
     @extend_schema(request=ClaimSerializer, responses=HitSerializer)
     def claim(self, request: Request, token: str) -> Response:
         """The HIT that you hold in this batch, or else a new one. 409 says why there is none."""
         batch = batch_at_link(token)
         user = self.user if request.user.is_authenticated else None
-        assignment = claim_at_link(batch, Visitor(self.read(ClaimSerializer)["secret"], user))
-        hit = {"token": assignment.token, "instructions": batch.instructions}
+        claim = self.read(ClaimSerializer)
+        assignment = claim_at_link(batch, Visitor(claim["secret"], user), consents=claim["consent"])
+        hit = {
+            "token": assignment.token,
+            "instructions": batch.instructions,
+            "guideline": batch.guideline and for_annotators(batch.guideline),
+        }
         return Response(HitSerializer({**hit, **hit_content(assignment)}).data)
 
     @extend_schema(request=SubmissionSerializer, responses=ReceiptSerializer)
@@ -85,4 +127,11 @@ class WorkViewSet(BaseViewSet):
         """Hand in a HIT. A second submit changes nothing, so it is safe to retry."""
         assignment = assignment_at_link(token)
         answers = self.read(SubmissionSerializer)["answers"]
-        return Response(ReceiptSerializer(submit_assignment(assignment, answers)).data)
+        return Response(ReceiptSerializer(take_submission(assignment, answers)).data)
+
+    @extend_schema(request=ObjectionSerializer, responses=ReceiptSerializer)
+    def contest(self, request: Request, token: str) -> Response:
+        """Say that a gold question of this HIT's feedback is wrong."""
+        assignment = assignment_at_link(token)
+        contest_gold(assignment, **self.read(ObjectionSerializer))
+        return Response(ReceiptSerializer(assignment).data)

@@ -19,7 +19,7 @@ _IMPORT_ROOT = Path(__file__).resolve().parents[2]
 
 @contextmanager
 def background_work() -> Iterator[None]:
-    roles = ("worker", "beat") if os.environ.get("REDIS_URL") else ("builtin",)
+    roles = ("worker", "sweeper", "beat") if os.environ.get("REDIS_URL") else ("builtin",)
     stopping = threading.Event()
     keepers = [threading.Thread(target=_keep, args=(role, stopping), daemon=True) for role in roles]
     for keeper in keepers:

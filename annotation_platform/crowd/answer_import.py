@@ -47,6 +47,7 @@ def start_answer_import(
     text_column: str = "",
     annotator: str = "",
     batch: Batch | None = None,
+    name: str = "",
 ) -> Import:
     """`annotator` says whose spans these are where the file does not; `batch` is one to add to."""
     if format_name not in ANSWER_FORMATS:
@@ -58,6 +59,7 @@ def start_answer_import(
         "text_column": text_column,
         "annotator": check_text(annotator, "the annotator's name", limits.ID_CHARACTERS),
         "batch": batch and batch.pk,
+        "name": check_text(name, "the batch's name", 80),
     }
     if format_name == "exchange" and not (len(files) == 1 and zipfile.is_zipfile(files[0])):
         source = _store_as_zip(project, actor, files)
@@ -91,12 +93,13 @@ def import_answers(import_id: int, progress: Progress) -> None:
 
 
 def _store(source: Import, read: dataset.Dataset, listings: Mapping[str, int]) -> dict[str, Any]:
-    name = source.options["annotator"] or _REFERENCE
+    stem = Path(source.name).stem
+    name = source.options["annotator"] or (_REFERENCE if read.answers else stem)
     reference = [dataset.Answer(key, name, spans) for key, spans in read.reference.items()]
     labels = {span.label for answer in [*read.answers, *reference] for span in answer.spans}
     ensure_labels(source.project, source.created_by, sorted(labels))
 
-    title, chosen = Path(source.name).stem[:80], source.options["batch"]
+    title, chosen = source.options["name"] or stem[:80], source.options["batch"]
     # Beside a crowd's answers, the reference is kept apart: it must not vote on itself.
     parts = (
         [(read.answers, title, chosen), (reference, f"{title} (reference)", None)]
@@ -111,8 +114,11 @@ def _store(source: Import, read: dataset.Dataset, listings: Mapping[str, int]) -
             rows = _answer_rows(source, answers, listings, kind)
             batch, new = add_imported_answers(source, rows, batch_name, batch_id)
             batch_ids.append(batch.pk)
-            spans = sum(len(row.spans) for row in new)
-            counts.update(answers=len(new), spans=spans, duplicates=len(rows) - len(new))
+            counts.update(duplicates=len(rows) - len(new))
+            if answers is reference and read.answers:
+                counts.update(reference=len(new))
+            else:
+                counts.update(answers=len(new), spans=sum(len(row.spans) for row in new))
     return {**counts, "batches": batch_ids}
 
 
@@ -139,6 +145,12 @@ def _answer_rows(
 
 
 def _store_as_zip(project: Project, actor: User, files: Sequence["File[Any]"]) -> Import:
+    names = [Path(file.name or "").name for file in files]
+    if "documents.jsonl" not in map(str.lower, names):
+        raise InputError(
+            f"The exchange format needs documents.jsonl, and you chose {', '.join(names)}. "
+            "Is it in another format?"
+        )
     with tempfile.TemporaryFile() as packed:
         with zipfile.ZipFile(packed, "w") as archive:
             for file in files:

@@ -14,7 +14,6 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 
-# The rest decides how many slots there are and what annotators were asked.
 CHANGEABLE = (
     "name",
     "is_pilot",
@@ -29,6 +28,16 @@ CHANGEABLE = (
     "needs_gold",
     "max_redone_share",
 )
+# These decide how many slots there are, and what annotators are asked.
+CHANGEABLE_IN_A_DRAFT = (
+    "guideline",
+    "instructions",
+    "answers_wanted",
+    "listings_per_hit",
+    "max_answers",
+    "target_confidence",
+    "allows_repeats",
+)
 _State = Batch.State
 _REACHED_FROM: dict[str, set[str]] = {
     _State.OPEN: {_State.DRAFT, _State.PAUSED},
@@ -42,10 +51,7 @@ def create_batch(project: Project, actor: User, selection: Selection, **settings
     """A draft. `settings` are fields of `Batch`."""
     batch = Batch(project=project, **settings)
     batch.full_clean()
-    batch.guideline = batch.guideline or version_for_batch(project, actor)
-    batch.labels = batch.guideline.labels
-    if not batch.labels:
-        raise Refusal("The project has no labels yet. Add one first.")
+    _pin_guideline(batch, actor)
     listing_ids = select_listings(project, selection)
     if not listing_ids:
         raise Refusal(
@@ -76,20 +82,28 @@ def move_batch(batch: Batch, actor: User | None, state: str) -> Batch:
     return batch
 
 
+def changeable_fields(batch: Batch) -> set[str]:
+    return {*CHANGEABLE, *(CHANGEABLE_IN_A_DRAFT if batch.state == _State.DRAFT else ())}
+
+
 @transaction.atomic
 def update_batch(batch: Batch, actor: User, **changes: Any) -> Batch:
-    """Change the rules of a batch under way. A new minimum accuracy judges everyone again."""
-    if fixed := changes.keys() - CHANGEABLE:
-        raise Refusal(f"{min(fixed)} is fixed once a batch is made.")
+    """Change a draft, or the rules of a batch under way. A new minimum accuracy judges everyone again."""
     list(batch.standings.select_for_update(no_key=True))  # before the batch, as a submit does
     batch = locked(batch)
     if batch.state in (_State.CLOSED, _State.IMPORTED):
         raise Refusal(f"This batch is {batch.state}, so it has no rules to change.")
     changes = {field: value for field, value in changes.items() if getattr(batch, field) != value}
+    if fixed := changes.keys() - changeable_fields(batch):
+        raise Refusal(f"{min(fixed)} is fixed once a batch has been opened.")
     for field, value in changes.items():
         setattr(batch, field, value)
     batch.full_clean()
-    batch.save(update_fields=list(changes))
+    if "guideline" in changes:
+        _pin_guideline(batch, actor)
+    batch.save()
+    if "answers_wanted" in changes:
+        batch.entries.update(wanted=batch.answers_wanted)
     if "min_accuracy" in changes:
         batch.standings.update(due=True)
     if changes:
@@ -105,3 +119,10 @@ def delete_draft(batch: Batch, actor: User) -> None:
         raise Refusal("Only a draft can be deleted. Close this batch instead.")
     audit.record(batch.project, actor, "draft deleted", name=batch.name)
     batch.delete()
+
+
+def _pin_guideline(batch: Batch, actor: User) -> None:
+    batch.guideline = batch.guideline or version_for_batch(batch.project, actor)
+    batch.labels = batch.guideline.labels
+    if not batch.labels:
+        raise Refusal("The project has no labels yet. Add one first.")

@@ -17,7 +17,7 @@ def add_imported_answers(
     source: Import, answers: Sequence[Answer], name: str, batch_id: int | None
 ) -> tuple[Batch, list[Answer]]:
     """The batch, and those of the answers that it did not have."""
-    batch_id = batch_id or _batch_holding_some(source, answers)
+    batch_id = batch_id or _batch_of_the_same_file(source, answers)
     if batch_id is None:
         batch = source.project.batches.create(name=name, state=Batch.State.IMPORTED)
     else:
@@ -33,8 +33,9 @@ def add_imported_answers(
     # Those that stop counting go first, to make room under the unique constraint.
     for answer in sorted(changed, key=lambda row: not row.not_counted_because):
         answer.save(update_fields=["rejected", "surplus"])
+    untrusted = set(batch.standings.filter(trusted=False).values_list("annotator_id", flat=True))
     for answer in new:
-        answer.batch = batch
+        answer.batch, answer.untrusted = batch, answer.annotator_id in untrusted
     Answer.objects.bulk_create(new, batch_size=CHUNK_SIZE)
     if new or changed:
         _fit_slots(batch, sorted({answer.listing_id for answer in [*new, *changed]}))
@@ -46,25 +47,30 @@ def _content(answer: Answer) -> Hashable:
     return answer.listing_id, answer.annotator_id, spans_from_json(answer.spans)
 
 
-def _batch_holding_some(source: Import, answers: Sequence[Answer]) -> int | None:
-    contents = {_content(answer) for answer in answers}
+def _batch_of_the_same_file(source: Import, answers: Sequence[Answer]) -> int | None:
+    """A batch that holds all of these answers, or whose answers are all among them."""
+    contents = Counter(map(_content, answers))
     imported = Answer.objects.filter(batch__project=source.project, source__isnull=False)
-    found: Counter[int] = Counter()
+    found: dict[int, Counter[Hashable]] = defaultdict(Counter)
     for ids in chunks({answer.listing_id for answer in answers}):
-        earlier = imported.filter(listing_id__in=ids)
-        found.update(answer.batch_id for answer in earlier if _content(answer) in contents)
-    return found.most_common(1)[0][0] if found else None
+        for answer in imported.filter(listing_id__in=ids):
+            found[answer.batch_id][_content(answer)] += 1
+    for batch_id, stored in sorted(found.items()):
+        shared = (stored & contents).total()
+        if shared in (len(answers), imported.filter(batch_id=batch_id).count()):
+            return batch_id
+    return None
 
 
 def _merge(stored: Sequence[Answer], incoming: Sequence[Answer]) -> list[Answer]:
-    """The new answers. A known one takes over the file's verdict, which may have changed."""
+    """The new answers. A file can reject a known one; an older file cannot take that back."""
     unmatched = defaultdict(list)
     for answer in stored:
         unmatched[_content(answer)].append(answer)
     new = []
     for answer in incoming:
         if twins := unmatched.get(_content(answer)):
-            twins.pop(0).rejected = answer.rejected
+            twins.pop(0).rejected |= answer.rejected
         else:
             new.append(answer)
     return new

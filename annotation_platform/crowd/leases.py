@@ -25,6 +25,10 @@ from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
 
 _NOTHING_LEFT = "There is no work left for you in this batch right now. Thank you."
+_ALL_SEEN = (
+    "There is no work left for you here: you have seen every text that still needs an answer, "
+    "and nobody gets one twice. Thank you."
+)
 
 
 def claim_hit(batch: Batch, annotator: Annotator) -> Assignment:
@@ -105,7 +109,8 @@ def _lease(batch: Batch, annotator: Annotator) -> Assignment:
         raise NoWork("You have reached this batch's limit of HITs for one person. Thank you.")
     unseen = _unseen_listings(batch, annotator)
     if not unseen.exists():  # then a quiz would waste their time
-        raise NoWork(_NOTHING_LEFT)
+        only_seen = batch.entries.filter(HAS_FREE_SLOT).exists()
+        raise NoWork(_ALL_SEEN if only_seen else _NOTHING_LEFT)
     hit = _quiz(batch, annotator) or _regular_hit(batch, annotator, unseen)
     return batch.assignments.create(hit=hit, annotator=annotator, expires_at=_deadline(batch))
 

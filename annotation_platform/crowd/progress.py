@@ -14,6 +14,7 @@ class BatchProgress:
     wanted: int
     answered: int
     leased: int
+    not_counted: int
     assignments: dict[str, int]
 
     @property
@@ -36,5 +37,6 @@ def batch_progress(batch: Batch) -> BatchProgress:
         wanted=slots["all_wanted"],
         answered=slots["all_answered"],
         leased=slots["all_leased"],
+        not_counted=batch.answers.filter(gold=None).count() - slots["all_answered"],
         assignments={state: by_state.get(state, 0) for state in Assignment.State.values},
     )

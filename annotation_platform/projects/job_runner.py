@@ -43,7 +43,10 @@ def run_job(job_id: int, kinds: Mapping[str, JobKind]) -> None:
     with _heartbeat(job):
         state, error = _attempt(job, kind)
         if state != Job.State.DONE and kind.undo and _this_attempt(job).exists():
-            kind.undo(job.subject_id)
+            try:
+                kind.undo(job.subject_id)
+            except Exception:  # the job must end all the same, or it would hold its lane for ever
+                logger.exception("Job %s (%s) could not be undone", job.pk, job)
     _this_attempt(job).update(state=state, error=error, finished_at=timezone.now())
     if following := jobs.runnable_jobs().filter(lane=job.lane).first():
         jobs.deliver(following)

@@ -72,6 +72,6 @@ def runnable_jobs() -> QuerySet[Job]:
 def requeue_lost_jobs() -> None:
     now = timezone.now()
     silent = Job.objects.filter(seen_at__lt=now - SILENCE)
-    for job in silent.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]):
+    for job in silent.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).order_by("id"):
         if silent.filter(pk=job.pk, state=job.state).update(state=Job.State.QUEUED, seen_at=now):
             deliver(job)

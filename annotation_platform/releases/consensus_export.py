@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import IO
 
+from django.db.models import F
 from django.utils.text import slugify
 
 from annotation_platform.consensus.models import Consensus, ConsensusListing
+from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import conll
@@ -57,6 +59,9 @@ def export_consensus(consensus: Consensus, format_name: str) -> Export:
         raise Refusal("This consensus is still being computed. Try again in a moment.")
     if consensus.holds_withdrawn_answers:
         raise Refusal("Answers were withdrawn, and the consensus is being computed without them.")
+    behind = consensus.sources.filter(revision__lt=F("batch__revision"))
+    if behind.exclude(batch__state=Batch.State.OPEN).exists():  # an open one never stands still
+        raise Refusal("The last answers are being added to this consensus. Try again in a moment.")
     file, losses = tempfile.TemporaryFile(), Losses()  # noqa: SIM115 - the response closes it
     for result in consensus.results.select_related("listing").iterator(chunk_size=500):
         file.write("".join(EXPORT_FORMATS[format_name](result, losses)).encode())

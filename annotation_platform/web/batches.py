@@ -1,20 +1,21 @@
 """Making batches and watching them."""
 
-from django import forms
 from django.db.models import Sum
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
-from annotation_platform.crowd.batches import create_batch, delete_draft, move_batch
+from annotation_platform.crowd.batches import create_batch, delete_draft, move_batch, update_batch
+from annotation_platform.crowd.gold_supply import gold_warning
 from annotation_platform.crowd.hit_content import preview_content
 from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.progress import batch_progress
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.agreement import agreement_summary
-from annotation_platform.web.forms import text_area
+from annotation_platform.web.batch_forms import BatchForm, RulesForm, settings_of_last_batch
 from annotation_platform.web.pages import (
     Request,
     page_of,
@@ -25,20 +26,6 @@ from annotation_platform.web.pages import (
 )
 from annotation_platform.web.selection import SelectionForm
 from annotation_platform.web.work import render_hit
-
-
-class BatchForm(forms.ModelForm):
-    class Meta:
-        model = Batch
-        fields = [
-            "name",
-            "instructions",
-            "answers_wanted",
-            "listings_per_hit",
-            "minutes_allowed",
-            "max_hits_per_annotator",
-        ]
-        widgets = {"instructions": text_area(6)}
 
 
 @project_page(Role.REVIEWER)
@@ -52,9 +39,10 @@ def batches(request: Request, project: Project) -> HttpResponse:
 
 @project_page(Role.LEAD)
 def new_batch(request: Request, project: Project) -> HttpResponse:
-    last = project.batches.exclude(state=Batch.State.IMPORTED).first()
-    initial = forms.model_to_dict(last, BatchForm.Meta.fields, ["name"]) if last else {}
-    form = BatchForm(**posted(request), initial=initial)
+    initial = settings_of_last_batch(project) | {"allows_repeats": "again" in request.GET}
+    if minimum := request.GET.get("minimum"):
+        initial["min_accuracy"] = minimum
+    form = BatchForm(project, **posted(request), initial=initial)
     selection = SelectionForm(project, request.GET, **posted(request))
     if form.is_valid() and selection.is_valid():
         with refusals_in(form):
@@ -73,12 +61,27 @@ def batch_detail(request: Request, project: Project, pk: int) -> HttpResponse:
         "-".join(map(str, progress.assignments.values()))
     )
     if request.htmx:
+        if request.GET.get("state") != batch.state:  # a rule may have paused it
+            return HttpResponseClientRefresh()
         unchanged = request.GET.get("shown") == context["shown"]
         return (
             HttpResponse(status=204) if unchanged else render(request, "batches/live.html", context)
         )
     context["link"] = public_url(request, "work-link", token=batch.token)
+    if batch.state not in (Batch.State.CLOSED, Batch.State.IMPORTED):
+        context["gold_warning"] = gold_warning(batch)
     return render(request, "batches/detail.html", context)
+
+
+@project_page(Role.LEAD)
+def rules(request: Request, project: Project, pk: int) -> HttpResponse:
+    batch = get_object_or_404(project.batches, pk=pk)
+    form = RulesForm(batch, **posted(request))
+    if form.is_valid():
+        with refusals_in(form):
+            update_batch(batch, request.user, **form.cleaned_data)
+            return redirect("batch", project.pk, pk)
+    return render(request, "batches/rules.html", {"batch": batch, "form": form})
 
 
 @project_page(Role.LEAD)
@@ -99,13 +102,14 @@ def preview(request: Request, project: Project, pk: int) -> HttpResponse:
     batch = get_object_or_404(project.batches, pk=pk)
     if request.method == "POST":
         return JsonResponse({"detail": "This is a preview, so nothing is stored."}, status=409)
-    return render_hit(request, batch, preview_content(batch), preview=True)
+    return render_hit(request, batch, preview_content(batch), None)
 
 
 urlpatterns = [
     path("batches/", batches, name="batches"),
     path("batches/new/", new_batch, name="batch-new"),
     path("batches/<int:pk>/", batch_detail, name="batch"),
+    path("batches/<int:pk>/rules/", rules, name="batch-rules"),
     path("batches/<int:pk>/state/", change_state, name="batch-state"),
     path("batches/<int:pk>/preview/", preview, name="batch-preview"),
 ]

@@ -1,5 +1,6 @@
 """Template filters and tags, available in every template."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -40,6 +41,11 @@ def markdown(text: str) -> SafeString:
 
 
 @register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value)
+
+
+@register.filter
 def item(mapping: Mapping[Any, Any], key: object) -> Any:
     return mapping.get(key)
 
@@ -56,6 +62,14 @@ def tab(context: template.Context, title: str, *pages: str) -> SafeString:
     path, project_id = context["request"].path, context["project"].pk
     urls = [reverse(page, args=[project_id]) for page in pages]
     current = path == urls[0] if pages == ("project",) else path.startswith(tuple(urls))
-    return format_html(
-        '<a href="{}" aria-current="{}">{}</a>', urls[0], str(current).lower(), title
-    )
+    return _tab_link(urls[0], title, current=current)
+
+
+@register.simple_tag(takes_context=True)
+def batch_tab(context: template.Context, title: str, page: str) -> SafeString:
+    url = reverse(page, args=[context["project"].pk, context["batch"].pk])
+    return _tab_link(url, title, current=context["request"].path == url)
+
+
+def _tab_link(url: str, title: str, *, current: bool) -> SafeString:
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, str(current).lower(), title)

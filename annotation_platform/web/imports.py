@@ -66,6 +66,7 @@ class AnswersForm(forms.Form):
         empty_label="A new batch",
         help_text="Agreement is measured within a batch.",
     )
+    name = forms.CharField(required=False, max_length=80, label="Name of the new batch")
 
     def __init__(self, project: Project, **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -24,6 +24,12 @@ class ProjectForm(forms.ModelForm):
         widgets = {"description": text_area(3)}
 
 
+class SettingsForm(ProjectForm):
+    class Meta(ProjectForm.Meta):
+        fields = ["name", "description", "content_warning", "consent_form"]
+        widgets = {name: text_area(4) for name in fields[1:]}
+
+
 class NewProjectForm(ProjectForm):
     labels = forms.CharField(
         required=False,
@@ -67,9 +73,7 @@ def home(request: Request, project: Project) -> HttpResponse:
 
 @project_page(Role.LEAD)
 def project_settings(request: Request, project: Project) -> HttpResponse:
-    form = ProjectForm(
-        **posted(request), initial={"name": project.name, "description": project.description}
-    )
+    form = SettingsForm(**posted(request), initial=forms.model_to_dict(project))
     if form.is_valid():
         update_project(project, request.user, **form.cleaned_data)
         messages.success(request, "Saved.")

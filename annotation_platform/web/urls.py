@@ -6,19 +6,32 @@ from annotation_platform.web import (
     assignments,
     batches,
     consensus,
+    feedback,
     imports,
     labels,
     listings,
     members,
     projects,
+    trust,
     work,
 )
 
-_IN_PROJECT = [agreement, assignments, batches, consensus, imports, labels, listings, members]
+_IN_PROJECT = [
+    trust,
+    agreement,
+    assignments,
+    batches,
+    consensus,
+    imports,
+    labels,
+    listings,
+    members,
+]
 
 urlpatterns = [
     *accounts.urlpatterns,
     *projects.urlpatterns,
     *work.urlpatterns,
+    *feedback.urlpatterns,
     *(path("projects/<int:project_id>/", include(module.urlpatterns)) for module in _IN_PROJECT),
 ]

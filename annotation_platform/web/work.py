@@ -5,23 +5,28 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
+from annotation_platform.crowd.admission import give_consent, needs_consent, terms_of
+from annotation_platform.crowd.feedback import misses_in
 from annotation_platform.crowd.hit_content import hit_content
-from annotation_platform.crowd.models import Assignment, Batch
-from annotation_platform.crowd.submissions import submit_assignment
+from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch
 from annotation_platform.marketplaces import link
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
-from annotation_platform.projects.tokens import new_token
+from annotation_platform.projects.tokens import digest, new_token
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.json_lines import parse_object
+from annotation_platform.web.guideline_display import guideline_context
+from annotation_platform.workflows.submitting import take_submission
 
 COOKIE = "crowdspan_annotator"
+_RECENT_ASSIGNMENTS = 50
 
 
 @login_not_required
@@ -31,17 +36,7 @@ def work_link(request: HttpRequest, token: str) -> HttpResponse:
     batch = link.batch_at_link(token)
     user = request.user if isinstance(request.user, User) else None
     visitor = link.Visitor(request.COOKIES.get(COOKIE) or new_token(), user)
-    context: dict[str, Any] = {"batch": batch}
-    if request.method == "POST" and COOKIE in request.COOKIES:
-        try:
-            return redirect("work-hit", link.claim_at_link(batch, visitor).token)
-        except Refusal as refusal:
-            context["refusal"] = refusal
-    if annotator := link.known_annotator(batch, visitor):
-        theirs = batch.assignments.filter(annotator=annotator)
-        context["done"] = theirs.exclude(submitted_at=None).order_by("-id")
-        context["holds_a_hit"] = theirs.filter(state=Assignment.State.LEASED).exists()
-    response = render(request, "work/link.html", context)
+    response = _respond_at_link(request, batch, visitor)
     response.set_cookie(
         COOKIE,
         visitor.secret,
@@ -53,6 +48,32 @@ def work_link(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
+def _respond_at_link(request: HttpRequest, batch: Batch, visitor: link.Visitor) -> HttpResponse:
+    acts = request.method == "POST" and COOKIE in request.COOKIES
+    annotator = link.known_annotator(batch, visitor)
+    if needs_consent(batch.project, annotator):
+        wording = digest(terms_of(batch.project))  # so that they agree to what they read
+        if acts and request.POST.get("consent") == wording:
+            give_consent(link.annotator_at_link(batch, visitor))
+            return redirect(request.get_full_path())
+        return render(request, "work/terms.html", {"batch": batch, "wording": wording})
+    context = {"batch": batch, **guideline_context(batch, annotator)}
+    if acts:
+        try:
+            return redirect("work-hit", link.claim_at_link(batch, visitor).token)
+        except Refusal as refusal:
+            context["refusal"] = refusal
+    if annotator:
+        theirs = batch.assignments.filter(annotator=annotator)
+        missed = Answer.objects.filter(assignment=OuterRef("pk"), score__isnull=False).filter(
+            Q(score__lt=1) | Q(contest__isnull=False)
+        )
+        done = theirs.exclude(submitted_at=None).annotate(has_feedback=Exists(missed))
+        context["done"] = done.order_by("-id")[:_RECENT_ASSIGNMENTS]
+        context["holds_a_hit"] = theirs.filter(state=Assignment.State.LEASED).exists()
+    return render(request, "work/link.html", context)
+
+
 @login_not_required
 @csrf_exempt  # the address is the secret; no cookie is involved
 @never_cache
@@ -62,19 +83,22 @@ def work_hit(request: HttpRequest, token: str) -> HttpResponse:
     if request.method == "POST":
         try:
             body = parse_object(request.body.decode(errors="replace"))
-            submit_assignment(assignment, body.get("answers"))
+            take_submission(assignment, body.get("answers"))
         except InputError as error:
             return JsonResponse({"detail": str(error)}, status=400)
         messages.success(request, "Your answers are in. Thank you.")
+        if misses_in(assignment):
+            next_url = reverse("work-feedback", args=[token])
         return JsonResponse({"next": next_url})
     if assignment.submitted_at:
         return redirect(next_url)
-    return render_hit(request, assignment.batch, hit_content(assignment))
+    return render_hit(request, assignment.batch, hit_content(assignment), assignment.annotator)
 
 
 def render_hit(
-    request: HttpRequest, batch: Batch, content: dict[str, Any], *, preview: bool = False
+    request: HttpRequest, batch: Batch, content: dict[str, Any], annotator: Annotator | None
 ) -> HttpResponse:
+    """With no annotator, a preview."""
     hit = {
         "draftKey": f"{batch.token}{request.path}",
         "submitUrl": request.path,
@@ -82,7 +106,9 @@ def render_hit(
         "labels": content["labels"],
         "listings": content["listings"],
     }
-    return render(request, "work/hit.html", {"batch": batch, "hit": hit, "preview": preview})
+    context = {"batch": batch, "hit": hit, "preview": annotator is None}
+    context["is_quiz"] = content.get("is_quiz", False)
+    return render(request, "work/hit.html", context | guideline_context(batch, annotator))
 
 
 urlpatterns = [

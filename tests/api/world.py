@@ -44,11 +44,12 @@ ROLES = {
         "GET consensus-results",
         "GET listing-detail",
         "GET listing-list",
+        "GET trust-trust",
         "POST assignment-approve",
         "POST assignment-reject",
     },
 }
-WITHOUT_ACCOUNT = {"POST claim", "POST submit"}
+WITHOUT_ACCOUNT = {"GET terms", "POST claim", "POST submit", "POST contest"}
 WITHOUT_PROJECT = {"GET projects-list", "POST projects-list"}
 
 
@@ -81,7 +82,8 @@ def make_world():
         work[0].answers.first(),
         consensus,
     ]
-    tokens = {"claim": other_batch.token, "submit": held.token}
+    tokens = {"claim": other_batch.token, "terms": other_batch.token, "submit": held.token}
+    tokens["contest"] = held.token
     return World({type(row): row for row in rows}, users, tokens)
 
 
@@ -117,6 +119,8 @@ def bodies(world):
             "minutes_allowed": 5,
             "max_hits_per_annotator": 3,
         },
+        "PATCH batch-detail": {"name": "Renamed", "min_accuracy": 0.5, "only_pool": None},
+        "POST contest": {"position": 0, "message": "It is a drug"},
         "POST assignment-reject": {"reason": "Missed a drug"},
         "POST consensus-list": {
             "batches": [batch.pk],

@@ -6,6 +6,7 @@ import pytest
 
 from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.consensus.models import AgreementReport
+from annotation_platform.crowd.batches import move_batch
 from annotation_platform.crowd.decisions import reject_assignment
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.releases.consensus_export import export_consensus
@@ -66,3 +67,13 @@ def test_a_consensus_takes_only_own_batches_and_known_methods(project, lead, bat
         create_consensus(project, lead, batches=[make_batch(make_project())])
     with pytest.raises(InputError, match="no method"):
         create_consensus(project, lead, batches=[batch], method="best")
+
+
+def test_a_closed_batch_is_never_exported_short(project, lead, batch):
+    work(batch)
+    consensus = create_consensus(project, lead, batches=[batch])
+    settle()
+    work(batch)
+    move_batch(batch, lead, "closed")
+    with pytest.raises(Refusal, match="last answers"):
+        exported(consensus)

@@ -21,10 +21,10 @@ def import_files(project, format_name, files, **options):
     return project.imports.get(pk=source.pk)
 
 
-def exchange(*answers, text=TEXT, **more):
+def exchange(*pairs, text=TEXT, **more):
     files = {
         "documents": [{"id": "d1", "text": text}],
-        "answers": [{"document": "d1", "worker": who, "spans": spans} for who, spans in answers],
+        "answers": [{"document": "d1", "worker": who, "spans": spans} for who, spans in pairs],
     }
     return {
         f"{name}.jsonl": "\n".join(map(json.dumps, rows)).encode()
@@ -87,3 +87,16 @@ def test_files_of_two_people_meet_in_one_batch(project):
     batch = project.batches.get()
     import_files(project, "conll", {"b.conll": b"LSD O\n"}, annotator="b", batch=batch)
     assert batch.entries.get().answered == 2
+
+
+def test_a_second_round_that_shares_an_answer_is_a_batch_of_its_own(project):
+    import_files(project, "exchange", exchange(("w1", []), ("w2", [])))
+    import_files(project, "exchange", exchange(("w1", []), ("w2", spans_of(TEXT, "LSD"))))
+    assert [batch.answers.counted().count() for batch in project.batches.all()] == [2, 2]
+
+
+def test_an_older_file_does_not_overturn_a_rejection(project):
+    rejected = [{"document": "d1", "worker": "w1", "spans": [], "rejected": True}]
+    for files in (exchange(("w1", [])), exchange(answers=rejected), exchange(("w1", []))):
+        import_files(project, "exchange", files)
+    assert Answer.objects.get().rejected

@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 
 from annotation_platform.crowd.admission import NoWork
-from annotation_platform.crowd.batches import move_batch
+from annotation_platform.crowd.annotators import MEMBER, annotator_for
+from annotation_platform.crowd.batches import create_batch, move_batch, update_batch
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.leases import claim_hit, expire_leases
 from annotation_platform.crowd.models import Answer
@@ -12,7 +13,14 @@ from annotation_platform.crowd.selection import Selection, select_listings
 from annotation_platform.crowd.submissions import submit_assignment
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans.errors import InputError
-from tests.builders import answers_marking, make_annotator, make_batch, make_listings, work
+from tests.builders import (
+    answers_marking,
+    make_annotator,
+    make_batch,
+    make_listings,
+    make_member,
+    work,
+)
 
 
 @pytest.fixture
@@ -115,3 +123,37 @@ def test_a_sample_is_seeded_and_leaves_out_what_is_done(project, batch):
     assert select_listings(project, Selection()) == fresh
     samples = [select_listings(project, Selection(sample_size=5, seed=seed)) for seed in (1, 1, 2)]
     assert samples[0] == samples[1] != samples[2]
+
+
+def test_a_freed_slot_goes_to_work_that_is_already_in(lead, batch, lapsed):
+    replacement = work(batch)
+    submit_assignment(lapsed, answers_marking(lapsed))
+    reject_assignment(replacement, lead, reason="Nothing marked")
+    assert Answer.objects.counted().get().assignment == lapsed
+
+
+def test_a_reviewer_cannot_approve_their_own_work(project, batch):
+    reviewer = make_member(project, "reviewer")
+    own = work(batch, annotator_for(project, MEMBER, str(reviewer.pk)))
+    with pytest.raises(Refusal, match="your own work"):
+        approve_assignment(own, reviewer)
+
+
+def test_a_draft_can_change_what_an_open_batch_cannot(project, lead):
+    draft = update_batch(make_batch(project, state="draft"), lead, answers_wanted=5)
+    assert batch_progress(draft).wanted == 10
+    with pytest.raises(Refusal, match="answers_wanted is fixed"):
+        update_batch(move_batch(draft, lead, "open"), lead, answers_wanted=2)
+
+
+def test_listings_of_an_earlier_batch_come_again_only_where_allowed(project, lead, batch):
+    annotator, everything = work(batch).annotator, Selection(include_done=True)
+    again = [
+        move_batch(create_batch(project, lead, everything, name="Again", **rule), lead, "open")
+        for rule in ({}, {"allows_repeats": True})
+    ]
+    with pytest.raises(NoWork, match="nobody gets one twice"):
+        claim_hit(again[0], annotator)
+    work(again[1], annotator)
+    with pytest.raises(NoWork):
+        claim_hit(again[1], annotator)

@@ -84,3 +84,11 @@ def test_a_job_that_keeps_killing_workers_fails(job):
     Job.objects.update(attempts=MAX_ATTEMPTS)
     assert run(job) == ["undo"]
     assert "died" in job.error
+
+
+def test_a_job_ends_even_if_it_cannot_be_undone(job):
+    def fail(*arguments):
+        raise OSError
+
+    run_job(job.pk, {"test": JobKind(fail, fail)})
+    assert Job.objects.get().state == "failed"

@@ -37,7 +37,7 @@ def test_another_project_does_not_exist_for_a_lead(client, world, project, lead)
         (
             Role.REVIEWER,
             {"project", "listings", "listing", "assignments", "assignment"}
-            | {"batches", "batch", "batch-preview", "batch-agreement"}
+            | {"batches", "batch", "batch-preview", "batch-trust", "batch-agreement"}
             | {"consensuses", "consensus", "consensus-export"},
         ),
     ],

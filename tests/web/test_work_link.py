@@ -3,6 +3,7 @@ from django.test import Client
 from django.urls import reverse
 
 from annotation_platform.crowd.models import Answer
+from annotation_platform.projects.lifecycle import update_project
 from tests.builders import make_batch, make_member
 
 
@@ -46,3 +47,23 @@ def test_a_garbled_submit_is_explained(client, link, body):
     reply = client.post(start(client, link).url, body, content_type="application/json")
     assert reply.status_code == 400
     assert reply.json()["detail"]
+
+
+def test_logging_in_does_not_make_a_second_annotator(client, project, link):
+    hit = start(client, link).url
+    client.force_login(make_member(project, "annotator"))
+    assert start(client, link).url == hit
+
+
+def test_no_text_is_shown_before_consent_to_the_present_wording(client, project, lead):
+    batch = make_batch(project, ["Pure MDMA"], instructions="Mark cocaine")
+    link = reverse("work-link", args=[batch.token])
+    update_project(project, lead, content_warning="Drugs are named")
+    page = start(client, link)
+    assert b"Drugs are named" in page.content
+    assert b"cocaine" not in page.content
+    assert not batch.assignments.exists()
+    client.post(link, {"consent": page.context["wording"]})
+    assert client.post(link).url.startswith("/hit/")
+    update_project(project, lead, consent_form="A new form")
+    assert b"A new form" in client.post(link, {"consent": page.context["wording"]}).content

@@ -1,0 +1,79 @@
+"""The form that makes a batch, and the one that changes its rules."""
+
+from copy import copy
+from typing import Any
+
+from django import forms
+
+from annotation_platform.crowd.batches import changeable_fields
+from annotation_platform.crowd.models import Batch
+from annotation_platform.projects.models import Project
+from annotation_platform.spans.trust import DEFAULT_MIN_ACCURACY, STRICT_MIN_ACCURACY
+from annotation_platform.web.forms import text_area
+
+_SECTIONS = {
+    "": ["name", "is_pilot", "guideline", "instructions"],
+    "Work": ["answers_wanted", "listings_per_hit", "minutes_allowed", "max_hits_per_annotator"],
+    "Adaptive overlap": ["max_answers", "target_confidence"],
+    "Gold and trust": [
+        "quiz_questions",
+        "gold_share",
+        "min_accuracy",
+        "max_redone_share",
+        "gives_feedback",
+        "needs_gold",
+    ],
+    "Who may work": ["only_pool", "barred_pool", "allows_repeats"],
+}
+_FIELDS = [name for names in _SECTIONS.values() for name in names]
+_NOT_CARRIED_OVER = ["name", "is_pilot", "guideline", "allows_repeats"]
+_PRESETS = {
+    "Adaptive overlap": {
+        "Three answers each": {"answers_wanted": 3, "max_answers": ""},
+        "Adaptive: 2 to 5 answers, until 0.8": {
+            "answers_wanted": 2,
+            "max_answers": 5,
+            "target_confidence": 0.8,
+        },
+    },
+    "Gold and trust": {
+        f"Default minimum: {DEFAULT_MIN_ACCURACY}": {"min_accuracy": DEFAULT_MIN_ACCURACY},
+        f"Strict minimum: {STRICT_MIN_ACCURACY}": {"min_accuracy": STRICT_MIN_ACCURACY},
+    },
+}
+
+
+class BatchForm(forms.ModelForm):
+    class Meta:
+        model = Batch
+        fields = _FIELDS
+        widgets = {"instructions": text_area(3)}
+
+    def __init__(self, project: Project, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        choices = {
+            "guideline": (project.guideline_versions.exclude(number=None), "The newest"),
+            "only_pool": (project.pools.all(), "Anyone"),
+            "barred_pool": (project.pools.all(), "Nobody"),
+        }
+        for name, (rows, none) in choices.items():
+            if isinstance(field := self.fields.get(name), forms.ModelChoiceField):
+                field.queryset, field.empty_label = rows, none
+
+    def sections(self) -> list[dict[str, Any]]:
+        sections = []
+        for title, names in _SECTIONS.items():
+            if fields := [self[name] for name in names if name in self.fields]:
+                sections.append({"title": title, "fields": fields, "presets": _PRESETS.get(title)})
+        return sections
+
+
+class RulesForm(BatchForm):
+    def __init__(self, batch: Batch, **kwargs: Any) -> None:
+        super().__init__(batch.project, instance=copy(batch), **kwargs)
+        self.fields = {name: self.fields[name] for name in changeable_fields(batch)}
+
+
+def settings_of_last_batch(project: Project) -> dict[str, Any]:
+    last = project.batches.exclude(state=Batch.State.IMPORTED).first()
+    return forms.model_to_dict(last, _FIELDS, _NOT_CARRIED_OVER) if last else {}

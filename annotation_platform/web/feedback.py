@@ -1,0 +1,35 @@
+"""What an annotator sees after missing a gold question."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.cache import never_cache
+
+from annotation_platform.crowd.feedback import contest_gold, misses_in
+from annotation_platform.marketplaces.link import assignment_at_link
+from annotation_platform.web.aligned import Lane, aligned_html, label_colors
+from annotation_platform.web.pages import refusals_in
+
+
+@login_not_required
+@never_cache
+def feedback(request: HttpRequest, token: str) -> HttpResponse:
+    assignment = assignment_at_link(token)
+    if request.method == "POST":
+        position = request.POST.get("position", "")
+        with refusals_in(request):
+            contest_gold(
+                assignment,
+                position=int(position) if position.isdecimal() and len(position) < 4 else -1,
+                message=request.POST.get("message", ""),
+            )
+        return redirect("work-feedback", token)
+    colors, misses = label_colors(assignment.batch.project), []
+    for miss in misses_in(assignment):
+        lanes = [Lane("Expected:", miss.expected), Lane("Yours:", miss.given)]
+        misses.append((miss, aligned_html(miss.answer.listing.text, lanes, colors)))
+    return render(request, "work/feedback.html", {"batch": assignment.batch, "misses": misses})
+
+
+urlpatterns = [path("hit/<slug:token>/feedback/", feedback, name="work-feedback")]
