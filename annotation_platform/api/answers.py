@@ -1,4 +1,4 @@
-"""Answers, and the annotators who gave them."""
+"""Answers."""
 
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
@@ -7,7 +7,7 @@ from rest_framework import mixins, serializers
 
 from annotation_platform.api.base import InProject, open_to
 from annotation_platform.api.fields import IdFilter, SpanSerializer
-from annotation_platform.crowd.models import Annotator, Answer
+from annotation_platform.crowd.models import Answer
 from annotation_platform.projects.models import Role
 
 
@@ -27,16 +27,11 @@ class AnswerSerializer(serializers.ModelSerializer):
             "seconds",
             "rejected",
             "surplus",
+            "untrusted",
+            "gold",
+            "score",
             "created_at",
         ]
-
-
-class AnnotatorSerializer(serializers.ModelSerializer):
-    name = serializers.CharField(source="*")
-
-    class Meta:
-        model = Annotator
-        fields = ["id", "name", "kind", "created_at"]
 
 
 class AnswerFilter(filters.FilterSet):  # type: ignore[misc]
@@ -45,7 +40,7 @@ class AnswerFilter(filters.FilterSet):  # type: ignore[misc]
     annotator = IdFilter()
     assignment = IdFilter()
     counted = filters.ChoiceFilter(
-        choices=[("true", "Neither rejected nor surplus"), ("false", "Rejected or surplus")],
+        choices=[("true", "In the consensus"), ("false", "Rejected, surplus, untrusted or gold")],
         method="by_counted",
     )
 
@@ -62,13 +57,4 @@ class AnswerViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject)
     project_path = "batch__project"
     serializer_class = AnswerSerializer
     filterset_class = AnswerFilter
-    roles = open_to(Role.REVIEWER, "list", "retrieve")
-
-
-@extend_schema(tags=["answers"])
-class AnnotatorViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """Everyone who has asked for work, or whose answers were imported."""
-
-    queryset = Annotator.objects.select_related("identity")
-    serializer_class = AnnotatorSerializer
     roles = open_to(Role.REVIEWER, "list", "retrieve")

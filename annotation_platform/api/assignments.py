@@ -1,5 +1,7 @@
 """Reviewing assignments."""
 
+from typing import Any
+
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -8,9 +10,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import IdFilter, Input
+from annotation_platform.api.fields import IdFilter, Input, RowOfProject
+from annotation_platform.consensus.annotators import flagged_annotators
+from annotation_platform.consensus.bulk_decisions import confirm_decision, count_waiting
+from annotation_platform.consensus.models import BulkDecision
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.models import Annotator, Assignment, Batch
+from annotation_platform.crowd.review_queue import review_queue
 from annotation_platform.projects.models import Role
 
 
@@ -52,7 +58,19 @@ class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
     project_path = "batch__project"
     serializer_class = AssignmentSerializer
     filterset_class = AssignmentFilter
-    roles = open_to(Role.REVIEWER, "list", "retrieve", "approve", "reject")
+    roles = open_to(Role.REVIEWER, "list", "retrieve", "queue", "approve", "reject")
+
+    @extend_schema(responses=AssignmentSerializer(many=True))
+    @action(["get"], detail=False)
+    def queue(self, request: Request, **path: int) -> Response:
+        """A sample of the submitted assignments, in the order in which to review them."""
+        rows = self.filter_queryset(self.get_queryset())
+        waiting = rows.filter(state=Assignment.State.SUBMITTED)
+        queue: Any = review_queue(waiting, flagged_annotators(self.project))
+        ids = self.paginate_queryset(queue) or []
+        found = self.get_queryset().in_bulk(ids)
+        page = self.get_serializer([found[pk] for pk in ids], many=True)
+        return self.get_paginated_response(page.data)
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
@@ -66,3 +84,47 @@ class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
         """The answers leave agreement and consensus, and their slots open for someone else."""
         assignment = self.get_object()
         return self.show(reject_assignment(assignment, self.user, **self.read(RejectionSerializer)))
+
+
+class BulkDecisionSerializer(serializers.ModelSerializer):
+    count = serializers.IntegerField()
+    assignment_ids = serializers.ListField(child=serializers.IntegerField())
+    decided_by = serializers.CharField(allow_null=True, help_text="The reviewer's name.")
+    job_state = serializers.CharField(
+        source="job.state", allow_null=True, help_text="Null where it needed no job."
+    )
+
+    class Meta:
+        model = BulkDecision
+        exclude = ["project"]
+
+
+class BulkScopeSerializer(Input):
+    batch = RowOfProject(queryset=Batch.objects.all(), required=False)
+    annotator = RowOfProject(queryset=Annotator.objects.all(), required=False)
+
+
+class BulkConfirmationSerializer(Input):
+    decision = serializers.ChoiceField(BulkDecision.Decision.choices)
+    reason = serializers.CharField(required=False, help_text="Needed to reject.")
+
+
+@extend_schema(tags=["assignments"])
+class BulkDecisionViewSet(mixins.RetrieveModelMixin, InProject):
+    """One decision for the waiting assignments of a batch, an annotator, or both."""
+
+    queryset = BulkDecision.objects.select_related("decided_by", "job")
+    serializer_class = BulkDecisionSerializer
+    roles = open_to(Role.REVIEWER, "create", "retrieve", "confirm")
+
+    @extend_schema(request=BulkScopeSerializer)
+    def create(self, request: Request, **path: int) -> Response:
+        """Count the assignments that wait now. Nothing is decided yet."""
+        return self.show(count_waiting(self.project, **self.read(BulkScopeSerializer)), 201)
+
+    @extend_schema(request=BulkConfirmationSerializer)
+    @action(["post"], detail=True)
+    def confirm(self, request: Request, **path: int) -> Response:
+        """Decide those that were counted and still wait. Many are decided by a job."""
+        bulk = self.get_object()
+        return self.show(confirm_decision(bulk, self.user, **self.read(BulkConfirmationSerializer)))

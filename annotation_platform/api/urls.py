@@ -5,16 +5,20 @@ from rest_framework.routers import SimpleRouter
 
 from annotation_platform.api import (
     agreement,
+    annotators,
     answers,
     assignments,
     audit,
     batches,
     consensus,
+    gold,
+    gold_contests,
     imports,
     jobs,
     labels,
     listings,
     members,
+    pools,
     projects,
     trust,
     work,
@@ -30,12 +34,15 @@ register_converter(RowId, "row_id")
 
 _IN_PROJECT = [
     ("agreement", "batches", agreement.AgreementViewSet),
-    ("annotator", "annotators", answers.AnnotatorViewSet),
+    ("annotator", "annotators", annotators.AnnotatorViewSet),
     ("answer", "answers", answers.AnswerViewSet),
     ("assignment", "assignments", assignments.AssignmentViewSet),
     ("audit", "audit-log", audit.AuditLogViewSet),
     ("batch", "batches", batches.BatchViewSet),
+    ("bulk-decision", "bulk-decisions", assignments.BulkDecisionViewSet),
     ("consensus", "consensus", consensus.ConsensusViewSet),
+    ("gold", "gold", gold.GoldViewSet),
+    ("gold-contest", "contests", gold_contests.ContestViewSet),
     ("import", "imports", imports.ImportViewSet),
     ("invitation", "invitations", members.InvitationViewSet),
     ("job", "jobs", jobs.JobViewSet),
@@ -43,6 +50,7 @@ _IN_PROJECT = [
     ("listing", "listings", listings.ListingViewSet),
     ("member", "members", members.MemberViewSet),
     ("trust", "batches", trust.TrustViewSet),
+    ("pool", "pools", pools.PoolViewSet),
     ("work-link", "work-links", batches.WorkLinkViewSet),
 ]
 

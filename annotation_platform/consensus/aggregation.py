@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
+from annotation_platform.consensus.annotators import gold_scores
 from annotation_platform.consensus.models import Consensus, ConsensusListing, ConsensusSource
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.crowd.datasets import counted_dataset
@@ -61,7 +62,8 @@ def compute_consensus(consensus_id: int, progress: Progress) -> None:
         return
     dataset = counted_dataset(revisions)
     progress(0.3)
-    predictions = aggregate(dataset, consensus.method, consensus.threshold)
+    grades = gold_scores(consensus.project_id)
+    predictions = aggregate(dataset, consensus.method, consensus.threshold, gold_scores=grades)
     answers = dataset.counted_answers()
     summary = {
         "listings": len(predictions),

@@ -1,35 +1,90 @@
-"""Approving and rejecting assignments."""
+"""The review queue, and deciding assignments one by one or in bulk."""
 
 from collections import defaultdict
+from typing import Any, TypeVar
 
 from django.contrib import messages
-from django.db.models import Sum
+from django.db.models import Count, Model, QuerySet, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
+from annotation_platform.consensus.annotators import flagged_annotators
+from annotation_platform.consensus.bulk_decisions import confirm_decision, count_waiting
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.review_queue import review_queue, waiting_assignments
 from annotation_platform.crowd.submissions import hit_listings
+from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.aligned import AlignedAnswers, aligned_answers, label_colors
+from annotation_platform.web.annotators import SIGNS
 from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
+
+M = TypeVar("M", bound=Model)
+QUEUE = "queue"
 
 
 @project_page(Role.REVIEWER)
 def assignments(request: Request, project: Project) -> HttpResponse:
-    state = request.GET.get("state", Assignment.State.SUBMITTED)
+    batch = _chosen(project.batches.all(), request.GET.get("batch", ""))
+    annotator = _chosen(project.annotators.all(), request.GET.get("annotator", ""))
+    if request.method == "POST":
+        with refusals_in(request):
+            bulk = count_waiting(project, batch=batch, annotator=annotator)
+            return redirect("bulk", project.pk, bulk.pk)
+    state, flagged = request.GET.get("state", QUEUE), flagged_annotators(project)
+    waiting = waiting_assignments(project, batch, annotator)
+    queue = review_queue(waiting, flagged)
     rows = Assignment.objects.filter(batch__project=project)
+    if batch is not None:
+        rows = rows.filter(batch=batch)
+    if annotator is not None:
+        rows = rows.filter(annotator=annotator)
     if state in Assignment.State.values:
         rows = rows.filter(state=state)
-    batch = None
-    if (batch_id := request.GET.get("batch", "")).isdecimal():
-        batch = get_object_or_404(project.batches, pk=int(batch_id))
-        rows = rows.filter(batch=batch)
+    page = page_of(request, queue if state == QUEUE else rows.values_list("pk", flat=True))
+    ids = list(page)
     rows = rows.select_related("annotator__identity", "batch")
-    page = page_of(request, rows.annotate(seconds=Sum("answers__seconds")).order_by("id"))
-    context = {"page": page, "state": state, "batch": batch, "states": Assignment.State.choices}
+    found = rows.annotate(seconds=Sum("answers__seconds")).in_bulk(ids)
+    context = {
+        "page": page,
+        "assignments": [found[pk] for pk in ids if pk in found],
+        "state": state,
+        "states": Assignment.State.choices,
+        "batch": batch,
+        "annotator": annotator,
+        "flagged": flagged,
+        "queued": len(queue),
+        "waiting": waiting.values("batch", "batch__name").annotate(n=Count("pk")).order_by("batch"),
+    }
     return render(request, "assignments/list.html", context)
+
+
+def _chosen(rows: QuerySet[M], pk: str) -> M | None:
+    return get_object_or_404(rows, pk=int(pk)) if pk.isdecimal() and len(pk) < 19 else None
+
+
+@project_page(Role.REVIEWER)
+def bulk_decision(request: Request, project: Project, pk: int) -> HttpResponse:
+    bulk = get_object_or_404(project.bulk_decisions, pk=pk)
+    if request.method == "POST":
+        if "stop" in request.POST and bulk.job is not None:
+            cancel_job(bulk.job)
+        else:
+            decision, reason = request.POST.get("decision", ""), request.POST.get("reason", "")
+            with refusals_in(request):
+                confirm_decision(bulk, request.user, decision=decision, reason=reason)
+        return redirect("bulk", project.pk, pk)
+    context: dict[str, Any] = {"bulk": bulk}
+    if not bulk.decision:
+        counted, flagged = set(bulk.assignment_ids), flagged_annotators(project)
+        waiting = waiting_assignments(project, bulk.batch, bulk.annotator)
+        authors = {who for id_, who in waiting.values_list("pk", "annotator") if id_ in counted}
+        context["unseen"] = len(counted.intersection(review_queue(waiting, flagged)))
+        people = project.annotators.select_related("identity")
+        context["flagged"] = people.filter(pk__in=authors & flagged)
+    return render(request, "assignments/bulk.html", context)
 
 
 @project_page(Role.REVIEWER)
@@ -39,7 +94,7 @@ def assignment_detail(request: Request, project: Project, pk: int) -> HttpRespon
     if request.method == "POST":
         with refusals_in(request):
             return _decide(request, assignment)
-    context = {"assignment": assignment, "listings": _beside_the_others(assignment)}
+    context = {"assignment": assignment, "listings": _beside_the_others(assignment), "signs": SIGNS}
     return render(request, "assignments/detail.html", context)
 
 
@@ -50,9 +105,11 @@ def _decide(request: Request, assignment: Assignment) -> HttpResponse:
         decided = reject_assignment(assignment, request.user, reason=request.POST.get("reason", ""))
     messages.success(request, f"{decided} is {decided.state}.")
     batch = assignment.batch
-    waiting = batch.assignments.filter(state=Assignment.State.SUBMITTED)
-    if following := waiting.filter(pk__gt=assignment.pk).first() or waiting.first():
-        return redirect("assignment", batch.project_id, following.pk)
+    waiting = waiting_assignments(batch.project)
+    if queue := review_queue(waiting, flagged_annotators(batch.project)):
+        return redirect("assignment", batch.project_id, queue[0])
+    if waiting.exists():
+        return redirect("assignments", batch.project_id)
     return redirect("batch", batch.project_id, batch.pk)
 
 
@@ -73,4 +130,5 @@ def _beside_the_others(assignment: Assignment) -> list[AlignedAnswers]:
 urlpatterns = [
     path("assignments/", assignments, name="assignments"),
     path("assignments/<int:pk>/", assignment_detail, name="assignment"),
+    path("assignments/bulk/<int:pk>/", bulk_decision, name="bulk"),
 ]

@@ -7,6 +7,7 @@ from annotation_platform.web import (
     batches,
     consensus,
     feedback,
+    gold,
     imports,
     labels,
     listings,
@@ -17,6 +18,7 @@ from annotation_platform.web import (
 )
 
 _IN_PROJECT = [
+    gold,
     trust,
     agreement,
     assignments,

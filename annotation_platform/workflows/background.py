@@ -2,20 +2,23 @@
 
 import logging
 
-from annotation_platform.consensus import aggregation, agreement
+from annotation_platform.consensus import aggregation, agreement, annotators, bulk_decisions
 from annotation_platform.corpus import imports, listing_import
 from annotation_platform.crowd import answer_import, leases, trust
 from annotation_platform.projects import job_runner, jobs
 from annotation_platform.projects.job_runner import JobKind
-from annotation_platform.workflows import adaptive_overlap
+from annotation_platform.workflows import adaptive_overlap, gold_import
 
 logger = logging.getLogger(__name__)
 
 JOB_KINDS = {
     listing_import.JOB: JobKind(listing_import.import_listings, imports.undo_import),
     answer_import.JOB: JobKind(answer_import.import_answers, imports.undo_import),
+    gold_import.JOB: JobKind(gold_import.import_gold, imports.undo_import),
     agreement.JOB: JobKind(agreement.compute_agreement),
     aggregation.JOB: JobKind(aggregation.compute_consensus),
+    annotators.JOB: JobKind(annotators.assess_annotators),
+    bulk_decisions.JOB: JobKind(bulk_decisions.carry_out),
 }
 SWEEP_STEPS = (
     jobs.requeue_lost_jobs,
@@ -24,6 +27,7 @@ SWEEP_STEPS = (
     adaptive_overlap.weigh_full_listings,
     agreement.refresh_stale_agreement,
     aggregation.refresh_stale_consensus,
+    annotators.refresh_stale_figures,
 )
 
 

@@ -10,9 +10,11 @@ from django.db import transaction
 from django.urls import get_resolver, reverse
 
 from annotation_platform.consensus.aggregation import create_consensus
+from annotation_platform.consensus.bulk_decisions import count_waiting
 from annotation_platform.crowd.decisions import reject_assignment
 from annotation_platform.crowd.leases import claim_hit
-from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.models import Annotator, Assignment, Batch
+from annotation_platform.crowd.pools import create_pool
 from annotation_platform.projects.members import invite
 from annotation_platform.projects.models import Project, Role
 from tests import builders
@@ -45,6 +47,13 @@ ROLES = {
         "GET listing-detail",
         "GET listing-list",
         "GET trust-trust",
+        "GET assignment-queue",
+        "GET bulk-decision-detail",
+        "GET pool-detail",
+        "GET pool-list",
+        "POST annotator-vouch",
+        "POST bulk-decision-confirm",
+        "POST bulk-decision-list",
         "POST assignment-approve",
         "POST assignment-reject",
     },
@@ -79,6 +88,8 @@ def make_world():
         batch,
         work[0],
         work[0].annotator,
+        count_waiting(project, batch=batch),
+        *(create_pool(project, lead, name=name) for name in ("Good", "Careless")),
         work[0].answers.first(),
         consensus,
     ]
@@ -121,6 +132,13 @@ def bodies(world):
         },
         "PATCH batch-detail": {"name": "Renamed", "min_accuracy": 0.5, "only_pool": None},
         "POST contest": {"position": 0, "message": "It is a drug"},
+        "POST annotator-vouch": {"vouched_for": True},
+        "POST annotator-standing": {"batch": batch.pk, "trusted": False},
+        "POST bulk-decision-list": {"batch": batch.pk, "annotator": world.rows[Annotator].pk},
+        "POST bulk-decision-confirm": {"decision": "reject", "reason": "Careless"},
+        "POST pool-list": {"name": "Returning"},
+        "POST pool-add": {"annotators": [world.rows[Annotator].pk]},
+        "POST pool-remove": {"annotators": [world.rows[Annotator].pk]},
         "POST assignment-reject": {"reason": "Missed a drug"},
         "POST consensus-list": {
             "batches": [batch.pk],

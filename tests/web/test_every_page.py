@@ -38,6 +38,7 @@ def test_another_project_does_not_exist_for_a_lead(client, world, project, lead)
             Role.REVIEWER,
             {"project", "listings", "listing", "assignments", "assignment"}
             | {"batches", "batch", "batch-preview", "batch-trust", "batch-agreement"}
+            | {"annotators", "annotator", "bulk"}
             | {"consensuses", "consensus", "consensus-export"},
         ),
     ],

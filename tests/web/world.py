@@ -4,7 +4,9 @@ from django.core.files.base import ContentFile
 from django.urls import get_resolver, reverse
 
 from annotation_platform.consensus.aggregation import create_consensus
+from annotation_platform.consensus.bulk_decisions import count_waiting
 from annotation_platform.corpus.listing_import import upload_listings
+from annotation_platform.crowd.pools import create_pool
 from annotation_platform.projects.labels import add_label
 from annotation_platform.projects.members import invite
 from tests.builders import lead_of, make_batch, make_project, settle, work
@@ -27,7 +29,10 @@ def make_world():
     return {
         "project": project,
         "assignment": assignment,
+        "annotator": assignment.annotator,
         "batch": batch,
+        "bulk": count_waiting(project, batch=batch),
+        "pool": create_pool(project, lead, name=HOSTILE),
         "consensus": consensus,
         "import": upload_listings(project, lead, upload),
         "invitation": invite(project, lead, role="lead", note=HOSTILE)[0],

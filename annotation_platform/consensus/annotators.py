@@ -1,0 +1,142 @@
+"""The stored figures and flags of a project's annotators."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean, median
+from typing import Any
+
+from django.db import transaction
+
+from annotation_platform.consensus.models import AnnotatorFigures, AnnotatorReport
+from annotation_platform.consensus.track_record import every_answer
+from annotation_platform.corpus.chunks import CHUNK_SIZE
+from annotation_platform.crowd.models import Annotator, Answer, Batch
+from annotation_platform.projects import audit, jobs
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans import dataset
+from annotation_platform.spans.quality import Comparison
+from annotation_platform.spans.span import spans_to_json
+from annotation_platform.spans.suspicion import Flag, find_flags
+from annotation_platform.spans.trust import accuracy_of
+
+JOB = "assess annotators"
+CLEARLY_GOOD = 0.6  # at the lower end of the gold accuracy's interval
+CASES_KEPT = 10
+
+
+def gold_scores(project_id: int) -> dict[str, list[float]]:
+    """The grades of each annotator, who is named by primary key."""
+    graded = Answer.objects.graded().filter(batch__project_id=project_id)
+    scores = defaultdict(list)
+    for annotator, score in graded.values_list("annotator_id", "score"):
+        if score is not None:
+            scores[str(annotator)].append(score)
+    return dict(scores)
+
+
+def flagged_annotators(project: Project) -> set[int]:
+    flagged = project.annotators.filter(figures__flag_count__gt=0)
+    return set(flagged.values_list("pk", flat=True))
+
+
+@transaction.atomic
+def vouch_for(annotator: Annotator, actor: User, *, vouched_for: bool) -> Annotator:
+    annotator.vouched_for = vouched_for
+    annotator.save(update_fields=["vouched_for"])
+    action = "annotator vouched for" if vouched_for else "vouching withdrawn"
+    audit.record(annotator.project, actor, action, annotator=annotator.pk)
+    jobs.enqueue(annotator.project, JOB, annotator.project_id)
+    return annotator
+
+
+def assess_annotators(project_id: int, progress: Progress) -> None:
+    # Revisions are read before the answers, so that one arriving between them is not missed.
+    revisions = _revisions(project_id=project_id).get(project_id, {})
+    documents, answers = every_answer(project_id)
+    accuracies = {name: accuracy_of(own) for name, own in gold_scores(project_id).items()}
+    vouched = Annotator.objects.filter(project_id=project_id, vouched_for=True)
+    trusted = {str(pk) for pk in vouched.values_list("pk", flat=True)}
+    trusted |= {name for name, accuracy in accuracies.items() if accuracy.low >= CLEARLY_GOOD}
+    progress(0.4)
+    comparison = Comparison(answers)
+    quality, agreement = comparison.quality(), comparison.agreement()
+    trusted_agreement = comparison.agreement(trusted)
+    flags = defaultdict(list)
+    for flag in find_flags(documents, answers, quality, trusted):
+        flags[flag.annotator].append(_stored(flag))
+    progress(0.9)
+    rows = []
+    for name, own in _by_annotator(answers).items():
+        times = [answer.seconds for answer in own if answer.seconds is not None]
+        row = AnnotatorFigures(
+            annotator_id=int(name),
+            listings=len(own),
+            gold_count=0,
+            quality=quality.get(name),
+            agreement=agreement.get(name),
+            trusted_agreement=trusted_agreement.get(name),
+            empty_share=fmean(not answer.spans for answer in own),
+            median_seconds=median(times) if times else None,
+            flags=flags[name],
+            flag_count=len(flags[name]),
+        )
+        if name in accuracies:
+            row.gold_accuracy, row.gold_low, row.gold_high, row.gold_count = accuracies[name]
+        rows.append(row)
+    with transaction.atomic():
+        AnnotatorFigures.objects.filter(annotator__project_id=project_id).delete()
+        AnnotatorFigures.objects.bulk_create(rows, CHUNK_SIZE)
+        AnnotatorReport.objects.update_or_create(
+            project_id=project_id, defaults={"revisions": revisions}
+        )
+
+
+def figures_are_current(project: Project) -> bool:
+    report = AnnotatorReport.objects.filter(project=project).first()
+    present = _revisions(project_id=project.pk).get(project.pk, {})
+    return present == (report.revisions if report else {})
+
+
+def refresh_stale_figures() -> None:
+    present = _revisions()
+    assessed = dict(AnnotatorReport.objects.values_list("project", "revisions"))
+    stale = [pk for pk in present | assessed if present.get(pk, {}) != assessed.get(pk)]
+    for project in Project.objects.filter(pk__in=stale):
+        jobs.enqueue_when_rested(project, JOB, project.pk)
+
+
+def _revisions(**filters: int) -> dict[int, dict[str, int]]:
+    """By project, then by batch."""
+    revisions: dict[int, dict[str, int]] = defaultdict(dict)
+    batches = Batch.objects.filter(revision__gt=0, **filters)
+    for project, batch, revision in batches.values_list("project_id", "pk", "revision"):
+        revisions[project][str(batch)] = revision
+    return dict(revisions)
+
+
+def _by_annotator(
+    answers: Mapping[str, Sequence[dataset.Answer]],
+) -> dict[str, list[dataset.Answer]]:
+    own = defaultdict(list)
+    for group in answers.values():
+        for answer in group:
+            own[answer.annotator].append(answer)
+    return own
+
+
+def _stored(flag: Flag) -> dict[str, Any]:
+    return {
+        "sign": flag.sign,
+        "count": len(flag.cases),
+        "chances": flag.chances,
+        "partner": int(flag.partner) if flag.partner else None,
+        "cases": [
+            {
+                "listing": int(case.document),
+                "seconds": case.seconds,
+                "span": spans_to_json([case.span])[0] if case.span else None,
+            }
+            for case in flag.cases[-CASES_KEPT:]
+        ],
+    }

@@ -1,0 +1,83 @@
+"""Deciding many assignments at once: first they are counted, then a person confirms."""
+
+from contextlib import suppress
+
+from django.db import transaction
+from django.db.models import F
+
+from annotation_platform.consensus.models import BulkDecision
+from annotation_platform.crowd.decisions import (
+    REASON_CHARACTERS,
+    approve_assignment,
+    reject_assignment,
+)
+from annotation_platform.crowd.models import Annotator, Assignment, Batch
+from annotation_platform.crowd.review_queue import waiting_assignments
+from annotation_platform.projects import audit, jobs
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.text import check_text
+
+JOB = "decide assignments"
+MOST_WITHOUT_JOB = 20
+
+
+def count_waiting(
+    project: Project, *, batch: Batch | None = None, annotator: Annotator | None = None
+) -> BulkDecision:
+    """Fix which assignments a decision would reach. Those that come later are not among them."""
+    if batch is None and annotator is None:
+        raise InputError("Choose a batch or an annotator.")
+    ids = list(waiting_assignments(project, batch, annotator).values_list("pk", flat=True))
+    if not ids:
+        raise Refusal("No assignment here waits for a decision.")
+    return project.bulk_decisions.create(batch=batch, annotator=annotator, assignment_ids=ids)
+
+
+def confirm_decision(
+    bulk: BulkDecision, actor: User, *, decision: str, reason: str = ""
+) -> BulkDecision:
+    reason = check_text(reason, "the reason", REASON_CHARACTERS).strip()
+    if decision not in BulkDecision.Decision.values:
+        raise InputError("Choose to approve or to reject.")
+    if decision == BulkDecision.Decision.APPROVE:
+        reason = ""
+    elif not reason:
+        raise InputError("Give a reason for the rejection: the annotators will see it.")
+    with transaction.atomic():
+        bulk = locked(bulk)
+        if bulk.decision:
+            raise Refusal(f"This was already confirmed: {bulk.decision}.")
+        bulk.decision, bulk.reason, bulk.decided_by = decision, reason, actor
+        if bulk.count > MOST_WITHOUT_JOB:
+            bulk.job = jobs.enqueue(bulk.project, JOB, bulk.pk)
+        bulk.save()
+        audit.record(bulk.project, actor, "bulk decision", decision=decision, count=bulk.count)
+    if bulk.job is None:
+        carry_out(bulk.pk, lambda share: None)
+        bulk.refresh_from_db()
+    return bulk
+
+
+def carry_out(bulk_id: int, progress: Progress) -> None:
+    bulk = BulkDecision.objects.select_related("decided_by").get(pk=bulk_id)
+    for done, pk in enumerate(bulk.assignment_ids):
+        progress(done / bulk.count)
+        with suppress(Refusal):  # a reviewer's own work goes on waiting for someone else
+            _decide_if_waiting(bulk, Assignment.objects.select_related("annotator").get(pk=pk))
+
+
+@transaction.atomic
+def _decide_if_waiting(bulk: BulkDecision, assignment: Assignment) -> None:
+    """What someone decided since the count stands: an approval here would overturn a rejection."""
+    locked(assignment.annotator)  # the order of locks is in `crowd.slots`
+    if locked(assignment).state != Assignment.State.SUBMITTED:
+        return
+    if bulk.decision == BulkDecision.Decision.APPROVE:
+        approve_assignment(assignment, bulk.decided_by)
+    else:
+        reject_assignment(assignment, bulk.decided_by, reason=bulk.reason)
+    BulkDecision.objects.filter(pk=bulk.pk).update(decided=F("decided") + 1)

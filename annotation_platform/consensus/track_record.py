@@ -1,0 +1,77 @@
+"""All the work that annotators are judged by, whether or not it counts."""
+
+from collections import defaultdict
+
+from django.db.models import Sum
+
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models import Answer, Assignment, Batch
+from annotation_platform.spans import dataset
+
+
+def every_answer(
+    project_id: int,
+) -> tuple[dict[str, dataset.Document], dict[str, list[dataset.Answer]]]:
+    """Listings, and each annotator's last answer to them, by primary key.
+
+    An untrusted answer is marked as rejected: neither may serve to judge others.
+    """
+    rows = list(
+        Answer.objects.filter(batch__project_id=project_id).values_list(
+            "batch_id",
+            "listing_id",
+            "annotator_id",
+            "assignment_id",
+            "spans",
+            "seconds",
+            "rejected",
+            "untrusted",
+        )
+    )
+    # Read after the answers, so that whatever those point at is there.
+    batches = Batch.objects.filter(project_id=project_id).in_bulk()
+    clocks = _clocks(project_id)
+    documents = {}
+    for ids in chunks(sorted({row[1] for row in rows})):
+        for pk, text in Listing.objects.filter(pk__in=ids).values_list("pk", "text"):
+            documents[str(pk)] = dataset.Document(str(pk), text)
+    latest: dict[str, dict[int, dataset.Answer]] = defaultdict(dict)
+    for batch, listing, annotator, assignment, spans, seconds, rejected, untrusted in rows:
+        key = str(listing)
+        if assignment in clocks:
+            seconds = clocks[assignment].seconds_for(len(documents[key].text), seconds)
+        latest[key][annotator] = dataset.Answer(
+            key,
+            str(annotator),
+            batches[batch].read_spans(spans),
+            seconds=seconds,
+            rejected=rejected or untrusted,
+        )
+    return documents, {key: list(group.values()) for key, group in latest.items()}
+
+
+class _Clock:
+    """The times of one assignment. The browser's can be made up; the server's cannot."""
+
+    def __init__(self, elapsed: float, claimed: float | None, characters: int) -> None:
+        self._elapsed, self._claimed, self._characters = elapsed, claimed, characters
+
+    def seconds_for(self, length: int, claimed: float | None) -> float:
+        """The browser's time, cut down to fit the server's; without it, a share by length."""
+        if claimed is None or not self._claimed:
+            return self._elapsed * length / max(self._characters, 1)
+        return claimed * min(1, self._elapsed / self._claimed)
+
+
+def _clocks(project_id: int) -> dict[int | None, _Clock]:
+    assignments = Assignment.objects.filter(batch__project_id=project_id).annotate(
+        claimed=Sum("answers__seconds"), characters=Sum("answers__listing__length", default=0)
+    )
+    return {
+        pk: _Clock((submitted - leased).total_seconds(), claimed, characters)
+        for pk, leased, submitted, claimed, characters in assignments.values_list(
+            "pk", "leased_at", "submitted_at", "claimed", "characters"
+        )
+        if submitted is not None
+    }

@@ -1,0 +1,159 @@
+"""Signs that an annotator is not doing the work. Each is evidence for a person, not a verdict."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import combinations
+from statistics import fmean
+
+from scipy.special import bdtrc
+
+from annotation_platform.spans.dataset import Answer, Document
+from annotation_platform.spans.span import Span
+
+Answers = Mapping[str, Sequence[Answer]]  # by document, one for each annotator
+
+FASTEST_READING = 60  # characters a second: over 600 English words a minute
+SECONDS_TO_MARK = 0.5
+_HONEST_SLIPS = 0.3  # an honest annotator may be empty, or hasty, this often
+_BY_CHANCE = 0.005
+_WITNESS_QUALITY = 0.6  # of the crowd's mean
+_LARGEST_RING = 3
+_LEAST_MISTAKES, _LEAST_LISTINGS, _LEAST_SHARED = 5, 3, 0.75
+
+
+class Sign(StrEnum):
+    EMPTY = "empty"
+    SPEED = "speed"
+    COPIED = "copied"
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    document: str
+    seconds: float | None = None  # the time taken, for speed
+    span: Span | None = None  # the shared mistake, for copying
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    annotator: str
+    sign: Sign
+    cases: Sequence[Case]
+    chances: int  # how many cases there could have been
+    partner: str | None = None
+
+
+def find_flags(
+    documents: Mapping[str, Document],
+    answers: Answers,
+    quality: Mapping[str, float],
+    trusted: Collection[str] = (),
+) -> list[Flag]:
+    """Only a witness speaks against others: someone trusted, or not far below the crowd."""
+    bar = _WITNESS_QUALITY * fmean(quality.values()) if quality else 0
+    witnesses = {name for name, value in quality.items() if value >= bar} | set(trusted)
+    return [
+        *_habits(Sign.EMPTY, _empty_answers(answers, witnesses)),
+        *_habits(Sign.SPEED, _hasty_answers(documents, answers)),
+        *_copies(_rare_mistakes(documents, answers, witnesses, trusted)),
+    ]
+
+
+def _habits(sign: Sign, chances: Iterator[tuple[str, Case | None]]) -> Iterator[Flag]:
+    """Those for whom half of the chances or more are cases, and too many for bad luck."""
+    by_annotator = defaultdict(list)
+    for annotator, case in chances:
+        by_annotator[annotator].append(case)
+    for annotator, own in by_annotator.items():
+        cases = [case for case in own if case]
+        is_usual = 2 * len(cases) >= len(own)
+        if is_usual and bdtrc(len(cases) - 1, len(own), _HONEST_SLIPS) < _BY_CHANCE:
+            yield Flag(annotator, sign, cases, len(own))
+
+
+def _testifying(group: Sequence[Answer], witnesses: Collection[str]) -> set[str]:
+    return {each.annotator for each in group if each.annotator in witnesses and not each.rejected}
+
+
+def _empty_answers(answers: Answers, witnesses: set[str]) -> Iterator[tuple[str, Case | None]]:
+    for key, group in answers.items():
+        present = _testifying(group, witnesses)
+        finders = present & {answer.annotator for answer in group if answer.spans}
+        for answer in group:
+            name = answer.annotator
+            if 2 * (len(finders) - (name in finders)) > len(present) - (name in present):
+                yield name, None if answer.spans else Case(key)
+
+
+def _hasty_answers(
+    documents: Mapping[str, Document], answers: Answers
+) -> Iterator[tuple[str, Case | None]]:
+    for key, group in answers.items():
+        to_read = len(documents[key].text) / FASTEST_READING
+        for answer in group:
+            if answer.seconds is not None:
+                too_fast = answer.seconds < to_read + SECONDS_TO_MARK * len(answer.spans)
+                yield answer.annotator, Case(key, seconds=answer.seconds) if too_fast else None
+
+
+def _rare_mistakes(
+    documents: Mapping[str, Document],
+    answers: Answers,
+    witnesses: set[str],
+    trusted: Collection[str],
+) -> dict[str, dict[str, set[Span]]]:
+    """By document and annotator: spans that few gave, against two witnesses or a trusted one.
+
+    Words that a clear majority marked alike anywhere are no mistake: the others just missed them.
+    """
+
+    def phrase(key: str, span: Span) -> tuple[str, str]:
+        return documents[key].text[span.start : span.end].casefold(), span.label
+
+    accepted, doubted = set(), []
+    for key, group in answers.items():
+        present = _testifying(group, witnesses)
+        givers = defaultdict(set)
+        for answer in group:
+            for span in answer.spans:
+                givers[span].add(answer.annotator)
+        for span, names in givers.items():
+            if len(names) > max(2, len(group) / 2) or any(name in trusted for name in names):
+                accepted.add(phrase(key, span))
+            elif len(names) <= _LARGEST_RING:
+                against = present - names
+                if len(against) >= 2 or any(name in trusted for name in against):
+                    doubted.append((key, span, names))
+    mistakes: dict[str, dict[str, set[Span]]] = {}
+    for key, span, names in doubted:
+        if phrase(key, span) not in accepted:
+            if key not in mistakes:
+                mistakes[key] = {answer.annotator: set() for answer in answers[key]}
+            for name in names:
+                mistakes[key][name].add(span)
+    return mistakes
+
+
+def _copies(mistakes: Mapping[str, Mapping[str, set[Span]]]) -> Iterator[Flag]:
+    """Two who work apart share a mistake now and then, but make most of theirs alone."""
+    shared = defaultdict(list)
+    answered = defaultdict(set)
+    for key, by_annotator in mistakes.items():
+        makers = defaultdict(list)
+        for name in sorted(by_annotator):
+            answered[name].add(key)
+            for span in sorted(by_annotator[name]):
+                makers[span].append(name)
+        for span, names in makers.items():
+            for pair in combinations(names, 2):
+                shared[pair].append(Case(key, span=span))
+    for (one, other), cases in shared.items():
+        listings = {case.document for case in cases}
+        if len(cases) >= _LEAST_MISTAKES and len(listings) >= _LEAST_LISTINGS:
+            both = answered[one] & answered[other]
+            made = sum(len(mistakes[key][one] | mistakes[key][other]) for key in both)
+            if len(cases) >= _LEAST_SHARED * made:
+                yield Flag(one, Sign.COPIED, cases, made, partner=other)
+                yield Flag(other, Sign.COPIED, cases, made, partner=one)

@@ -1,0 +1,124 @@
+"""Quality, the weighted vote and flags, on simulated crowds and on real ones."""
+
+from dataclasses import replace
+from random import Random
+
+import pytest
+from hypothesis import given
+
+from annotation_platform.spans.aggregation import aggregate
+from annotation_platform.spans.agreement import measure_agreement
+from annotation_platform.spans.dataset import Answer, Dataset, Document
+from annotation_platform.spans.formats.exchange import read_folder
+from annotation_platform.spans.quality import Comparison
+from annotation_platform.spans.simulation import simulate_answer
+from annotation_platform.spans.span import Span
+from annotation_platform.spans.suspicion import find_flags
+from benchmarks.annotator_quality import f1, rank_correlation, true_f1
+from tests.shared_data import shared
+from tests.spans.crowds import crowd, datasets
+
+LABELS = ["Drug", "Dose"]
+MIXED = ["careful"] * 6 + ["sloppy"] * 3 + ["empty", "empty", "random"]
+
+
+def simulated(seed, kinds=MIXED, overlap=5, entities=(0, 2, 3, 4), words_in_span=1):
+    """No word comes twice, which makes an honest find hardest to tell from a shared mistake."""
+    random, dataset = Random(seed), Dataset()
+    for number in range(100):
+        key = str(number)
+        text = " ".join(f"w{number:02}{word:02}" for word in range(40))
+        starts = sorted(random.sample(range(0, 240, 48), random.choice(entities)))
+        truth = [Span(at, at + 6 * words_in_span - 1, random.choice(LABELS)) for at in starts]
+        dataset.documents[key] = Document(key, text)
+        for who, kind in random.sample(list(enumerate(kinds)), overlap):
+            spans, seconds = simulate_answer(kind, text, truth, LABELS, random)
+            dataset.answers.append(Answer(key, f"{kind} {who}", spans, seconds=seconds))
+    return dataset
+
+
+def flags_of(dataset, trusted=()):
+    answers = dataset.counted_answers()
+    flags = find_flags(dataset.documents, answers, Comparison(answers).quality(), trusted)
+    return {(flag.annotator, flag.sign): flag for flag in flags}
+
+
+@pytest.mark.parametrize("words_in_span", [1, 6])
+def test_quality_orders_the_kinds(words_in_span):
+    quality = Comparison(simulated(0, words_in_span=words_in_span).counted_answers()).quality()
+    ranked = [name.split()[0] for name in sorted(quality, key=quality.get, reverse=True)]
+    assert ranked[:9] == MIXED[:9]
+
+
+def test_agreeing_on_nothing_earns_nothing():
+    dataset = simulated(0, ["empty"] * 5 + ["careful"] * 3, entities=(0, 0, 0, 2))
+    quality = Comparison(dataset.counted_answers()).quality()
+    assert quality["empty 0"] < 0.1 < 0.5 < quality["careful 5"]
+
+
+def test_nobody_is_compared_with_themselves_or_with_rejected_work():
+    p, q = crowd("x" * 9, p=[(0, 4, "X")], q=[(0, 4, "X")]).answers
+    assert Comparison({"d": [p]}).quality() == {}
+    comparison = Comparison({"d": [p, replace(q, rejected=True)]})
+    assert comparison.agreement() == comparison.agreement({"p"}) == {"q": 1}
+
+
+@given(datasets())
+def test_agreement_is_the_micro_f1_of_the_annotators_pairs(dataset):
+    comparison = Comparison(dataset.counted_answers())
+    listed = measure_agreement(dataset).as_json()["annotators"]
+    expected = {name: row["character"]["f1_micro"] for name, row in listed.items()}
+    defined = {name: value for name, value in expected.items() if value is not None}
+    assert comparison.agreement() == pytest.approx(defined)
+    assert all(0 <= value <= 1 + 1e-9 for value in comparison.quality().values())
+
+
+def test_much_gold_outweighs_agreement_and_one_grade_does_not():
+    dataset = crowd("x" * 9, p=[(0, 4, "X")], q=[(0, 4, "X")], r=[(5, 9, "X")])
+
+    def consensus(grades):
+        gold = {"p": [0.2] * grades, "q": [0.2] * grades, "r": [1.0] * grades}
+        return list(aggregate(dataset, "weighted", gold_scores=gold)[0].spans)
+
+    assert consensus(0) == consensus(1) == [(0, 4, "X")]
+    assert consensus(20) == [(5, 9, "X")]
+
+
+@pytest.mark.parametrize("overlap", [2, 3, 5])
+@pytest.mark.parametrize("seed", range(3))
+def test_spammers_are_flagged_and_honest_annotators_are_not(seed, overlap):
+    flags = flags_of(simulated(seed, overlap=overlap))
+    assert {name.split()[0] for name, _ in flags} <= {"empty", "random"}
+    assert {("empty 9", "empty"), ("empty 10", "empty"), ("empty 9", "speed")} <= flags.keys()
+
+
+@pytest.mark.parametrize("others", ["careful", "sloppy", "random", "empty"])
+def test_two_careful_annotators_are_not_taken_for_copiers(others):
+    flags = flags_of(simulated(1, ["careful"] * 2 + [others] * 3))
+    assert [key for key in flags if key[0].startswith("careful")] == []
+
+
+@pytest.mark.parametrize("source", ["sloppy 6", "random 11"])
+def test_a_copier_is_flagged_with_the_shared_mistakes(source):
+    dataset = simulated(2)
+    originals = {each.document: each for each in dataset.answers if each.annotator == source}
+    dataset.answers += [replace(each, annotator="copier") for each in originals.values()]
+    copied = {name: flag for (name, sign), flag in flags_of(dataset).items() if sign == "copied"}
+    assert {name: flag.partner for name, flag in copied.items()} == {
+        "copier": source,
+        source: "copier",
+    }
+    assert all(case.span in originals[case.document].spans for case in copied["copier"].cases)
+    assert ("copier", "copied") not in flags_of(dataset, trusted={source})
+
+
+@pytest.mark.parametrize(
+    ("name", "level", "correlation", "consensus"),
+    [("news", "span", 0.9, 0.68), ("trials", "character", 0.78, 0.75)],
+)
+def test_real_crowds(name, level, correlation, consensus):
+    dataset = read_folder(shared(name))
+    quality = Comparison(dataset.counted_answers()).quality()
+    assert rank_correlation(quality, true_f1(dataset, level)) > correlation
+    spans = {each.document: each.spans for each in aggregate(dataset)}
+    assert f1(dataset, level, spans) > consensus
