@@ -9,7 +9,9 @@ from django.db.models import QuerySet
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
-from annotation_platform.guidelines.models import GoldQuestion, GuidelineVersion
+from annotation_platform.guidelines.examples import is_example
+from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
@@ -65,8 +67,8 @@ def create_many_gold(
 ) -> Added:
     """The first `most` whose listings can be gold. One with faulty spans refuses them all."""
     project = locked(project)
-    labels, examples = label_names(project), example_texts(project)
-    version = newest_version(project)
+    labels, version = label_names(project), newest_version(project)
+    has_examples = project.guideline_versions.exclude(examples=[]).exists()
     questions: dict[int, GoldQuestion] = {}
     left_out = 0
     for chunk in chunks(proposals):
@@ -76,7 +78,7 @@ def create_many_gold(
             if len(questions) == most:
                 break
             listing = listings.get(proposal.listing_id)
-            if listing is None or listing.pk in questions or listing.text.strip() in examples:
+            if listing is None or listing.pk in questions or (has_examples and is_example(listing)):
                 left_out += 1
                 continue
             try:
@@ -112,23 +114,13 @@ def why_not_gold(listing: Listing) -> str:
 def why_not_asked(listing: Listing) -> str:
     if not _kept(listing.project).filter(pk=listing.pk).exists():
         return "This listing was dropped by cleaning. Restore it first."
-    if listing.text.strip() in example_texts(listing.project):
+    if is_example(listing):
         return "This text is an example in the guideline, where annotators can read its answer."
     return ""
 
 
 def not_yet_gold(project: Project) -> QuerySet[Listing]:
     return _kept(project).filter(gold_question=None)
-
-
-def example_texts(project: Project) -> set[str]:
-    """Of every version: annotators have read the old ones, and will read the draft."""
-    versions = project.guideline_versions.values_list("examples", flat=True)
-    return {example["text"].strip() for examples in versions for example in examples}
-
-
-def newest_version(project: Project) -> GuidelineVersion | None:
-    return project.guideline_versions.exclude(number=None).order_by("number").last()
 
 
 def unchecked_gold(project: Project) -> QuerySet[GoldQuestion]:

@@ -66,21 +66,19 @@ def accepting(answer: Sequence[Span], gold: Sequence[GoldSpan]) -> tuple[GoldSpa
     A span of the answer becomes an alternative to a gold span that it overlaps, or else a new
     optional span. A gold span that the answer has nothing for becomes optional.
     """
-    given, widened = set(answer), []
-    unclaimed = given - {span for item in gold for span in item.accepted}
+    given, widened, covered = set(answer), [], set()
+    unknown = given - {span for item in gold for span in item.accepted}
     for item in gold:
-        if not given.isdisjoint(item.accepted):
+        shared = {span: _shared(span, item.span) for span in sorted(unknown - covered)}
+        if match := next((span for span in item.accepted if span in given), None):
+            covered.add(match)
             widened.append(item)
-        elif near := [span for span in sorted(unclaimed) if _shared(span, item.span) > 0]:
-            nearest = max(near, key=lambda span: _shared(span, item.span))
-            unclaimed.remove(nearest)
-            widened.append(item._replace(alternatives=tuple(sorted((*item.alternatives, nearest)))))
+        elif max(shared.values(), default=0) > 0:
+            covered.add(near := max(shared, key=shared.__getitem__))
+            widened.append(item._replace(alternatives=tuple(sorted((*item.alternatives, near)))))
         else:
             widened.append(item._replace(optional=True))
-    missing = given - set(grade(answer, widened).closest)
-    if missing & {item.span for item in widened}:
-        raise InputError("this answer cannot be added as a variation; correct the gold instead")
-    return tuple(sorted([*widened, *(GoldSpan(span, optional=True) for span in missing)]))
+    return tuple(sorted([*widened, *(GoldSpan(span, optional=True) for span in given - covered)]))
 
 
 def parse_gold(

@@ -19,6 +19,7 @@ from annotation_platform.projects.members import invite
 from annotation_platform.projects.models import Project, Role
 from tests import builders
 from tests.api.client import Form
+from tests.gold.rows import retired_with_contest
 
 ROLES = {
     Role.ANNOTATOR: {
@@ -44,6 +45,10 @@ ROLES = {
         "GET consensus-export",
         "GET consensus-list",
         "GET consensus-results",
+        "GET gold-contest-detail",
+        "GET gold-contest-list",
+        "GET gold-detail",
+        "GET gold-list",
         "GET listing-detail",
         "GET listing-list",
         "GET trust-trust",
@@ -56,6 +61,7 @@ ROLES = {
         "POST bulk-decision-list",
         "POST assignment-approve",
         "POST assignment-reject",
+        "POST gold-grade",
     },
 }
 WITHOUT_ACCOUNT = {"GET terms", "POST claim", "POST submit", "POST contest"}
@@ -73,6 +79,7 @@ def make_world():
     work = [builders.work(batch, marking=words) for words in (["MDMA"], ["LSD"], ["MDMA", "LSD"])]
     for _ in range(2):
         reject_assignment(builders.work(other_batch), lead, reason="Careless")
+        gold, contest = retired_with_contest(other_batch)
         invitation, _ = invite(project, lead, role=Role.REVIEWER)
         consensus = create_consensus(project, lead, batches=[batch, other_batch])
     held = claim_hit(other_batch, builders.make_annotator(project))
@@ -92,6 +99,8 @@ def make_world():
         *(create_pool(project, lead, name=name) for name in ("Good", "Careless")),
         work[0].answers.first(),
         consensus,
+        gold,
+        contest,
     ]
     tokens = {"claim": other_batch.token, "terms": other_batch.token, "submit": held.token}
     tokens["contest"] = held.token
@@ -109,7 +118,16 @@ def bodies(world):
         "seed": 2,
     }
     answer = {"spans": [{"start": 0, "end": 3, "label": "Drug"}], "comment": "", "seconds": 4}
+    gold = {"spans": [answer["spans"][0] | {"alternatives": answer["spans"], "optional": True}]}
     return {
+        "POST gold-list": gold | {"listing": selection["listing_ids"][0], "explanation": "Why"},
+        "PATCH gold-detail": gold,
+        "POST gold-grade": {"spans": answer["spans"]},
+        "POST gold-from-file": Form(files=[("a.conll", "LSD B-Drug\n")], format="conll"),
+        "POST gold-from-batch": {"batch": batch.pk, "count": 1},
+        "POST gold-from-consensus": {"consensus": batch.project.consensuses.first().pk, "count": 1},
+        "POST gold-contest-uphold": {"remedy": "accept", "reply": "Thanks"},
+        "POST gold-contest-dismiss": {"reply": "See rule 2"},
         "POST projects-list": {"name": "New", "description": "", "labels": ["Drug"]},
         "PATCH project-detail": {"name": "Renamed", "description": "More"},
         "POST label-list": {"name": "Price", "description": "", "key": "p"},

@@ -10,6 +10,7 @@ from annotation_platform.crowd.pools import create_pool
 from annotation_platform.projects.labels import add_label
 from annotation_platform.projects.members import invite
 from tests.builders import lead_of, make_batch, make_project, settle, work
+from tests.gold.rows import retired_with_contest
 
 HOSTILE = "<img src=x onerror=alert(1)>{{ 7*7 }}"
 
@@ -26,6 +27,7 @@ def make_world():
     consensus = create_consensus(project, lead, batches=[batch], method="union")
     settle()
     upload = ContentFile(f"text,{HOSTILE}\n{HOSTILE},x".encode(), name="more.csv")
+    gold, contest = retired_with_contest(batch, f"MDMA, LSD {HOSTILE}")
     return {
         "project": project,
         "assignment": assignment,
@@ -34,6 +36,8 @@ def make_world():
         "bulk": count_waiting(project, batch=batch),
         "pool": create_pool(project, lead, name=HOSTILE),
         "consensus": consensus,
+        "contest": contest,
+        "gold": gold,
         "import": upload_listings(project, lead, upload),
         "invitation": invite(project, lead, role="lead", note=HOSTILE)[0],
         "job": project.jobs.first(),

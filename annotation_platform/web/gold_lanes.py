@@ -1,0 +1,22 @@
+"""Gold as lanes under its text."""
+
+from collections.abc import Sequence
+
+from annotation_platform.spans.gold import GoldSpan
+from annotation_platform.spans.overlap import without_overlaps
+from annotation_platform.web.aligned import Lane
+
+
+def gold_lanes(gold: Sequence[GoldSpan]) -> list[Lane]:
+    """Required spans, optional ones and alternatives, each kind in as many lanes as it needs."""
+    kinds = {
+        "Gold": {item.span for item in gold if not item.optional},
+        "Optional": {item.span for item in gold if item.optional},
+        "Or": {span for item in gold for span in item.alternatives},
+    }
+    lanes = []
+    for tag, spans in kinds.items():
+        while fitting := without_overlaps(spans):
+            lanes.append(Lane(tag, fitting, "gold"))
+            spans.difference_update(fitting)
+    return lanes

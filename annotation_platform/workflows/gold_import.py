@@ -1,0 +1,72 @@
+"""Importing gold from a file, as a job."""
+
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+
+from annotation_platform.corpus import imports
+from annotation_platform.corpus.matching import match_or_stage
+from annotation_platform.corpus.models import Import, Listing
+from annotation_platform.crowd.answer_import import ANSWER_FORMATS, _store_as_zip
+from annotation_platform.guidelines.gold import Proposal, create_many_gold
+from annotation_platform.guidelines.gold_files import read_gold
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.labels import ensure_labels
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.gold import gold_to_json
+
+JOB = "import gold"
+
+
+def start_gold_import(
+    project: Project,
+    actor: User,
+    files: Sequence["File[Any]"],
+    *,
+    format_name: str,
+    text_column: str = "",
+) -> Import:
+    if format_name not in ANSWER_FORMATS:
+        raise InputError(f"the format must be one of {', '.join(ANSWER_FORMATS)}")
+    if format_name == "exchange" and not (len(files) == 1 and zipfile.is_zipfile(files[0])):
+        source = _store_as_zip(project, actor, files)
+    elif len(files) == 1:
+        source = imports.store_upload(project, actor, Import.Kind.ANSWERS, files[0])
+    else:
+        raise InputError("Choose one file. Only the exchange format has several.")
+    return imports.queue_import(source, JOB, {"format": format_name, "text_column": text_column})
+
+
+def import_gold(import_id: int, progress: Progress) -> None:
+    """All or nothing. Listings that are gold already stay as they are."""
+    source = Import.objects.get(pk=import_id)
+    if source.result is not None:
+        return
+    imports.undo_import(import_id)
+    project, options = source.project, source.options
+    read = read_gold(
+        Path(source.file.path),
+        options["format"],
+        name=source.name,
+        text_column=options["text_column"],
+    )
+    progress(0.4)
+    listings = match_or_stage(source, [each.document for each in read])
+    progress(0.6)
+    proposals = [
+        Proposal(listings[document.id], gold_to_json(gold), explanation)
+        for document, gold, explanation in read
+    ]
+    with transaction.atomic():
+        # Beside labels that a lead chose, a new one is more likely a slip, which fails everyone.
+        if not project.labels.exists():
+            used = {span.label for each in read for item in each.gold for span in item.accepted}
+            ensure_labels(project, source.created_by, sorted(used))
+        Listing.including_staged.filter(source=source).update(staged=False)
+        added = create_many_gold(project, source.created_by, proposals, origin=source.name)
+        imports.finish_import(source, gold=len(added.questions), left_out=added.left_out)
