@@ -3,6 +3,7 @@ from django.urls import include, path
 from annotation_platform.web import (
     accounts,
     agreement,
+    annotators,
     assignments,
     batches,
     consensus,
@@ -12,6 +13,7 @@ from annotation_platform.web import (
     labels,
     listings,
     members,
+    pools,
     projects,
     trust,
     work,
@@ -21,6 +23,7 @@ _IN_PROJECT = [
     gold,
     trust,
     agreement,
+    annotators,
     assignments,
     batches,
     consensus,
@@ -28,6 +31,7 @@ _IN_PROJECT = [
     labels,
     listings,
     members,
+    pools,
 ]
 
 urlpatterns = [
