@@ -29,6 +29,12 @@ def f1(dataset: Dataset, level: str, spans: Mapping[str, Iterable[Span]]) -> flo
     return (scores.span if level == "span" else scores.character).f1 or 0.0
 
 
+def consensus_f1(dataset: Dataset, level: str, method: str) -> float:
+    """Over the whole reference: a document without answers counts as empty."""
+    found = {each.document: each.spans for each in aggregate(dataset, method)}
+    return f1(dataset, level, {key: found.get(key, ()) for key in dataset.reference})
+
+
 def true_f1(dataset: Dataset, level: str) -> dict[str, float]:
     scored: dict[str, dict[str, Spans]] = defaultdict(dict)
     for key, answers in dataset.counted_answers().items():
@@ -54,10 +60,7 @@ def row(folder: Path, level: str) -> list[Cell]:
         len(quality),
         len(truth),
         rank_correlation(quality, truth),
-        *(
-            f1(dataset, level, {each.document: each.spans for each in aggregate(dataset, method)})
-            for method in ("majority", "weighted")
-        ),
+        *(consensus_f1(dataset, level, method) for method in ("majority", "weighted")),
         *(len({flag.annotator for flag in flags if flag.sign == sign}) for sign in Sign),
     ]
 

@@ -57,7 +57,7 @@ def find_flags(
     return [
         *_habits(Sign.EMPTY, _empty_answers(answers, witnesses)),
         *_habits(Sign.SPEED, _hasty_answers(documents, answers)),
-        *_copies(_rare_mistakes(documents, answers, witnesses, trusted)),
+        *_copies(_rare_mistakes(documents, answers, witnesses, set(trusted))),
     ]
 
 
@@ -102,7 +102,7 @@ def _rare_mistakes(
     documents: Mapping[str, Document],
     answers: Answers,
     witnesses: set[str],
-    trusted: Collection[str],
+    trusted: set[str],
 ) -> dict[str, dict[str, set[Span]]]:
     """By document and annotator: spans that few gave, against two witnesses or a trusted one.
 
@@ -115,17 +115,12 @@ def _rare_mistakes(
     accepted, doubted = set(), []
     for key, group in answers.items():
         present = _testifying(group, witnesses)
-        givers = defaultdict(set)
-        for answer in group:
-            for span in answer.spans:
-                givers[span].add(answer.annotator)
-        for span, names in givers.items():
-            if len(names) > max(2, len(group) / 2) or any(name in trusted for name in names):
+        for span, names in _givers(group).items():
+            against = present - names
+            if len(names) > max(2, len(group) / 2) or names & trusted:
                 accepted.add(phrase(key, span))
-            elif len(names) <= _LARGEST_RING:
-                against = present - names
-                if len(against) >= 2 or any(name in trusted for name in against):
-                    doubted.append((key, span, names))
+            elif len(names) <= _LARGEST_RING and (len(against) >= 2 or against & trusted):
+                doubted.append((key, span, names))
     mistakes: dict[str, dict[str, set[Span]]] = {}
     for key, span, names in doubted:
         if phrase(key, span) not in accepted:
@@ -134,6 +129,14 @@ def _rare_mistakes(
             for name in names:
                 mistakes[key][name].add(span)
     return mistakes
+
+
+def _givers(group: Sequence[Answer]) -> dict[Span, set[str]]:
+    givers = defaultdict(set)
+    for answer in group:
+        for span in answer.spans:
+            givers[span].add(answer.annotator)
+    return givers
 
 
 def _copies(mistakes: Mapping[str, Mapping[str, set[Span]]]) -> Iterator[Flag]:

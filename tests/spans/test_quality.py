@@ -14,7 +14,7 @@ from annotation_platform.spans.quality import Comparison
 from annotation_platform.spans.simulation import simulate_answer
 from annotation_platform.spans.span import Span
 from annotation_platform.spans.suspicion import find_flags
-from benchmarks.annotator_quality import f1, rank_correlation, true_f1
+from benchmarks.annotator_quality import consensus_f1, rank_correlation, true_f1
 from tests.shared_data import shared
 from tests.spans.crowds import crowd, datasets
 
@@ -89,7 +89,17 @@ def test_much_gold_outweighs_agreement_and_one_grade_does_not():
 def test_spammers_are_flagged_and_honest_annotators_are_not(seed, overlap):
     flags = flags_of(simulated(seed, overlap=overlap))
     assert {name.split()[0] for name, _ in flags} <= {"empty", "random"}
-    assert {("empty 9", "empty"), ("empty 10", "empty"), ("empty 9", "speed")} <= flags.keys()
+    assert {("empty 9", "empty"), ("empty 10", "empty")} <= flags.keys()
+
+
+@pytest.mark.parametrize(("hasty", "flagged"), [(3, False), (10, True)])
+def test_haste_is_flagged_only_as_a_habit_and_for_the_length(hasty, flagged):
+    dataset = Dataset()
+    for number in range(12):
+        key = str(number)
+        dataset.documents[key] = Document(key, "x" * (1000 if number < hasty else 40))
+        dataset.answers.append(Answer(key, "p", (), seconds=3))
+    assert list(flags_of(dataset)) == [("p", "speed")] * flagged
 
 
 @pytest.mark.parametrize("others", ["careful", "sloppy", "random", "empty"])
@@ -120,5 +130,4 @@ def test_real_crowds(name, level, correlation, consensus):
     dataset = read_folder(shared(name))
     quality = Comparison(dataset.counted_answers()).quality()
     assert rank_correlation(quality, true_f1(dataset, level)) > correlation
-    spans = {each.document: each.spans for each in aggregate(dataset)}
-    assert f1(dataset, level, spans) > consensus
+    assert consensus_f1(dataset, level, "weighted") > consensus
