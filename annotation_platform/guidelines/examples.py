@@ -7,7 +7,7 @@ from annotation_platform.corpus.models import Listing
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.span import parse_spans, spans_to_json
+from annotation_platform.spans.span import Span, parse_spans, spans_to_json
 from annotation_platform.spans.text import check_text
 
 Example = dict[str, Any]
@@ -23,9 +23,16 @@ def parse_example(raw: Mapping[str, Any], labels: Collection[str]) -> Example:
     text = check_text(raw.get("text"), "an example's text", TEXT_CHARACTERS)
     if not text.strip():
         raise InputError("an example needs a text")
+    spans = parse_spans(raw.get("spans"), len(text), labels)
+
+    def moved(offset: int) -> int:
+        return offset - text.count("\r\n", 0, offset + 1)
+
+    # A browser's text box knows only LF, so with any other line end the spans would slip in it.
+    kept = {Span(moved(start), moved(end), label) for start, end, label in spans}
     return {
-        "text": text,
-        "spans": spans_to_json(parse_spans(raw.get("spans"), len(text), labels)),
+        "text": text.replace("\r\n", "\n").replace("\r", "\n"),
+        "spans": spans_to_json(sorted(span for span in kept if span.start < span.end)),
         "note": check_text(raw.get("note", ""), "an example's note", NOTE_CHARACTERS).strip(),
     }
 

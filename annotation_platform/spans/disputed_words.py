@@ -41,7 +41,8 @@ class Place(NamedTuple):
 class DisputedPhrase(NamedTuple):
     phrase: str
     dissent: int  # summed over its places
-    marked: int  # the places where anyone marked it
+    times_marked: int  # the places where anyone marked it
+    times_disputed: int
     places: list[Place]  # those in dispute, the most split first
 
 
@@ -56,8 +57,8 @@ def disputed_words(dataset: Dataset) -> list[DisputedPhrase]:
     for places in by_phrase.values():
         if split := sorted((p for p in places if p.dissent), key=lambda place: -place.dissent):
             dissent = sum(place.dissent for place in split)
-            phrases.append(DisputedPhrase(split[0].words, dissent, len(places), split))
-    return sorted(phrases, key=lambda found: (-found.dissent, -len(found.places), found.phrase))
+            phrases.append(DisputedPhrase(split[0].words, dissent, len(places), len(split), split))
+    return sorted(phrases, key=lambda found: (-found.dissent, -found.times_disputed, found.phrase))
 
 
 def excerpt(text: str, spans: Spans, start: int, end: int, margin: int) -> tuple[str, Spans]:

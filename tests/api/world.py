@@ -11,10 +11,13 @@ from django.urls import get_resolver, reverse
 
 from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.consensus.bulk_decisions import count_waiting
+from annotation_platform.corpus.cleaning_preview import start_preview
 from annotation_platform.crowd.decisions import reject_assignment
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
 from annotation_platform.crowd.pools import create_pool
+from annotation_platform.guidelines.drafts import edit_draft
+from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.members import invite
 from annotation_platform.projects.models import Project, Role
 from tests import builders
@@ -49,6 +52,11 @@ ROLES = {
         "GET gold-contest-list",
         "GET gold-detail",
         "GET gold-list",
+        "GET dispute-words",
+        "GET guideline-changes",
+        "GET guideline-detail",
+        "GET guideline-list",
+        "GET revision-effect",
         "GET listing-detail",
         "GET listing-list",
         "GET trust-trust",
@@ -83,8 +91,14 @@ def make_world():
         invitation, _ = invite(project, lead, role=Role.REVIEWER)
         consensus = create_consensus(project, lead, batches=[batch, other_batch])
     held = claim_hit(other_batch, builders.make_annotator(project))
+    builders.make_listings(project, ["Hash", "Hash"])
+    cleaning = [start_preview(project, lead, languages="") for _ in range(2)][-1]
+    edit_draft(project, lead, short_text="Mark drugs.")
+    guideline = publish_draft(project, lead, reason="A first rule")
+    edit_draft(project, lead, short_text="Mark all drugs.")
     builders.settle()
     rows = [
+        guideline,
         project,
         project.labels.first(),
         project.members.get(role=Role.ANNOTATOR),
@@ -99,6 +113,7 @@ def make_world():
         *(create_pool(project, lead, name=name) for name in ("Good", "Careless")),
         work[0].answers.first(),
         consensus,
+        cleaning,
         gold,
         contest,
     ]
@@ -113,6 +128,9 @@ def bodies(world):
     selection = {
         "listing_ids": [batch.entries.first().listing_id],
         "search": "",
+        "min_length": 0,
+        "max_length": 999,
+        "metadata": {},
         "include_done": True,
         "sample_size": 1,
         "seed": 2,
@@ -139,6 +157,15 @@ def bodies(world):
             files=[("a.conll", "LSD B-Drug\n")], format="conll", text_column="", annotator="A"
         ),
         "POST import-start": {"text": "text", "title": "", "id": "id", "sheet": ""},
+        "POST cleaning-list": {
+            "languages": "en",
+            "min_length": 3,
+            "max_length": 300,
+            "prefix_length": 50,
+            "similarity": 0.9,
+            "vendor_column": "",
+            **dict.fromkeys(["exact_duplicates", "links", "symbols", "emails", "phones"], True),
+        },
         "POST batch-list": {
             "name": "Second",
             "selection": selection,
@@ -157,6 +184,13 @@ def bodies(world):
         "POST pool-list": {"name": "Returning"},
         "POST pool-add": {"annotators": [world.rows[Annotator].pk]},
         "POST pool-remove": {"annotators": [world.rows[Annotator].pk]},
+        "POST guideline-list": {"reason": "Clearer"},
+        "PATCH draft-draft": {"short_text": "Drugs", "full_text": "All drugs", "expert_text": ""},
+        "POST draft-add-example": {"text": "THC oil", "spans": answer["spans"], "note": "Not oil"},
+        "POST draft-remove-example": {"id": 1},
+        "POST revision-map-labels": {"label_map": {}},
+        "POST dispute-example": {"listing": batch.entries.first().listing_id, "start": 5, "end": 9},
+        "POST dispute-gold": {"listing": batch.entries.first().listing_id},
         "POST assignment-reject": {"reason": "Missed a drug"},
         "POST consensus-list": {
             "batches": [batch.pk],

@@ -40,6 +40,7 @@ def test_another_project_does_not_exist_for_a_lead(client, world, project, lead)
             | {"batches", "batch", "batch-preview", "batch-trust", "batch-agreement"}
             | {"annotators", "annotator", "bulk"}
             | {"gold-questions", "gold", "gold-contests"}
+            | {"guidelines", "guideline", "batch-disputes"}
             | {"consensuses", "consensus", "consensus-export"},
         ),
     ],

@@ -5,11 +5,14 @@ from django.urls import get_resolver, reverse
 
 from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.consensus.bulk_decisions import count_waiting
+from annotation_platform.corpus.cleaning_preview import start_preview
 from annotation_platform.corpus.listing_import import upload_listings
 from annotation_platform.crowd.pools import create_pool
+from annotation_platform.guidelines.drafts import add_example, edit_draft
+from annotation_platform.guidelines.versions import TEXTS, publish_draft
 from annotation_platform.projects.labels import add_label
 from annotation_platform.projects.members import invite
-from tests.builders import lead_of, make_batch, make_project, settle, work
+from tests.builders import lead_of, make_batch, make_listings, make_project, settle, work
 from tests.gold.rows import retired_with_contest
 
 HOSTILE = "<img src=x onerror=alert(1)>{{ 7*7 }}"
@@ -20,11 +23,18 @@ def make_world():
     project = make_project(name=HOSTILE)
     lead = lead_of(project)
     label = add_label(project, lead, name=HOSTILE, description=HOSTILE)
+    publish_draft(project, lead, reason=HOSTILE)
+    edit_draft(project, lead, **dict.fromkeys(TEXTS, HOSTILE))
+    marked = [{"start": 0, "end": 12, "label": HOSTILE}]
+    add_example(project, lead, {"text": f"{HOSTILE}!", "spans": marked, "note": HOSTILE})
+    guideline = publish_draft(project, lead, reason=HOSTILE)
     rows = [{"text": f"MDMA {HOSTILE} LSD", "title": HOSTILE, HOSTILE: HOSTILE}]
     batch = make_batch(project, rows, name=HOSTILE, instructions=HOSTILE, answers_wanted=20)
     assignment = work(batch, marking=["MDMA", HOSTILE])
     work(batch)
     consensus = create_consensus(project, lead, batches=[batch], method="union")
+    make_listings(project, [{"text": f"{HOSTILE} *** a@example.org", "vendor": HOSTILE}] * 2)
+    cleaning = start_preview(project, lead)
     settle()
     upload = ContentFile(f"text,{HOSTILE}\n{HOSTILE},x".encode(), name="more.csv")
     gold, contest = retired_with_contest(batch, f"MDMA, LSD {HOSTILE}")
@@ -35,9 +45,11 @@ def make_world():
         "batch": batch,
         "bulk": count_waiting(project, batch=batch),
         "pool": create_pool(project, lead, name=HOSTILE),
+        "cleaning": cleaning,
         "consensus": consensus,
         "contest": contest,
         "gold": gold,
+        "guideline": guideline,
         "import": upload_listings(project, lead, upload),
         "invitation": invite(project, lead, role="lead", note=HOSTILE)[0],
         "job": project.jobs.first(),

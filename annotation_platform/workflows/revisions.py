@@ -1,0 +1,128 @@
+"""After a revision of the guideline: mapping old labels, and choosing what to collect again."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from annotation_platform.consensus.models import AgreementReport
+from annotation_platform.corpus.search import search_listings
+from annotation_platform.crowd import slots
+from annotation_platform.crowd.grading import regrade
+from annotation_platform.crowd.models import Answer, Batch, BatchListing, Standing
+from annotation_platform.guidelines.label_maps import (
+    LabelMap,
+    check_targets,
+    composed,
+    label_map_for,
+    relabelled_gold,
+)
+from annotation_platform.guidelines.models import GuidelineVersion, LabelMapping
+from annotation_platform.guidelines.versions import newest_version
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.gold import gold_to_json
+
+
+def mapped_labels(version: GuidelineVersion) -> dict[str, str | None]:
+    mapping = LabelMapping.objects.filter(version=version).first()
+    return mapping.targets if mapping else {}
+
+
+def old_labels(newest: GuidelineVersion) -> list[str]:
+    """Those that the newest version lacks, and no earlier revision has mapped."""
+    project, names = newest.project, set(mapped_labels(newest))
+    earlier = list(_mappings(project).exclude(version=newest))
+    for number, labels in project.guideline_versions.published().values_list("number", "labels"):
+        targets = composed(each.targets for each in earlier if each.version.number > number)
+        names.update(targets.get(label["name"], label["name"]) or "" for label in labels)
+    for batch in project.batches.filter(guideline=None):
+        names.update(batch.label_map.get(row["name"], row["name"]) or "" for row in batch.labels)
+    for question in project.gold_questions.all():
+        names.update(s.label for item in question.gold for s in (item.span, *item.alternatives))
+    present = project.labels.values_list("name", flat=True)
+    return sorted(names - {"", *newest.label_names, *present})
+
+
+@transaction.atomic
+def map_labels(project: Project, actor: User, targets: LabelMap) -> None:
+    """Rename, merge or drop old labels. It replaces what was mapped since the newest version.
+
+    Answers are only read differently. The gold is rewritten, so a correction cannot undo that.
+    """
+    newest = newest_version(locked(project))
+    if newest is None or set(newest.label_names) != {row.name for row in project.labels.all()}:
+        raise Refusal("Publish a version with the project's present labels first.")
+    if unknown := sorted(set(targets) - set(old_labels(newest))):
+        raise InputError(f"{unknown[0]!r} is not an old label; only those can be mapped")
+    check_targets(targets, newest.label_names)
+    before = mapped_labels(newest)
+    corrects = any(targets.get(old, old) != new for old, new in before.items())
+    LabelMapping.objects.update_or_create(version=newest, defaults={"targets": dict(targets)})
+
+    questions = list(project.gold_questions.select_for_update(no_key=True))
+    for question in questions:
+        question.spans = gold_to_json(relabelled_gold(question.gold, targets))
+        if corrects:
+            question.checked_against = None
+        question.save(update_fields=["spans", "checked_against"])
+    # Regrading needs these rows, and a submit locks them before its batch.
+    standings = Standing.objects.filter(batch__project=project).order_by("pk")
+    list(standings.select_for_update(no_key=True, of=["self"]).values_list("pk"))
+    for batch in project.batches.select_related("guideline").order_by("pk"):
+        if (label_map := _label_map(batch)) != batch.label_map:
+            project.batches.filter(pk=batch.pk).update(label_map=label_map)
+            if batch.answers.exists():
+                slots.note_changed_answers(batch.pk, withdrawn=True)
+    for question in questions:
+        regrade(question)
+    audit.record(project, actor, "labels mapped", version=newest.number, targets=dict(targets))
+
+
+def listings_to_collect_again(
+    newest: GuidelineVersion, *, label: str = "", phrase: str = "", below: float | None = None
+) -> list[int]:
+    """Ids of listings that were answered, but in no batch of the newest version.
+
+    Every part that is given narrows the choice. `label` may be an old name or today's. `below` is
+    a character-wise F1, and finds those among each batch's most disputed listings.
+    """
+    project = newest.project
+    earlier = project.batches.exclude(guideline=newest).in_bulk()
+    answers = Answer.objects.counted().filter(batch__in=earlier)
+    taken = BatchListing.objects.filter(
+        Q(answered__gt=0) | ~Q(batch__state=Batch.State.CLOSED), batch__guideline=newest
+    )
+    listings = (
+        search_listings(project.listings.all(), phrase)
+        .filter(pk__in=answers.values("listing"))
+        .exclude(pk__in=taken.values("listing"))
+        .exclude(gold_question__active=True)
+    )
+    chosen = set(listings.values_list("pk", flat=True))
+    if label:
+        rows = answers.filter(listing__in=listings).values_list("batch", "listing", "spans")
+        chosen &= {
+            listing
+            for batch, listing, spans in rows.iterator()
+            for span in spans
+            if label in (span["label"], earlier[batch].label_map.get(span["label"]))
+        }
+    if below is not None:
+        reports = AgreementReport.objects.filter(batch__in=earlier)
+        disputed = (row for rows in reports.values_list("disputed", flat=True) for row in rows)
+        chosen &= {int(row["document"]) for row in disputed if row["f1"] < below}
+    return sorted(chosen)
+
+
+def _mappings(project: Project) -> QuerySet[LabelMapping]:
+    mappings = LabelMapping.objects.filter(version__project=project)
+    return mappings.select_related("version").order_by("version__number")
+
+
+def _label_map(batch: Batch) -> dict[str, str | None]:
+    if batch.guideline:
+        return label_map_for(batch.guideline)
+    since_import = _mappings(batch.project).filter(changed_at__gte=batch.created_at)
+    return composed(mapping.targets for mapping in since_import)
