@@ -20,7 +20,7 @@ from annotation_platform.crowd import gold_health
 from annotation_platform.crowd.answer_import import ANSWER_FORMATS
 from annotation_platform.crowd.gold_health import SELECTIONS, Health
 from annotation_platform.crowd.models import Batch
-from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.guidelines.gold import Added, create_gold
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.models import Role
 from annotation_platform.spans.gold import grade
@@ -112,8 +112,11 @@ class GoldFromConsensusSerializer(Input):
 
 
 class GoldAddedSerializer(serializers.Serializer):
-    questions: serializers.Field = serializers.PrimaryKeyRelatedField(many=True, read_only=True)
+    questions = serializers.SerializerMethodField(help_text="The ids of the new ones.")
     left_out = serializers.IntegerField(help_text="Gold already, dropped, or guideline examples.")
+
+    def get_questions(self, added: Added) -> list[int]:
+        return [question.pk for question in added.questions]
 
 
 class TrialAnswerSerializer(Input):

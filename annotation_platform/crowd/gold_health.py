@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from django.db.models import QuerySet
 from scipy.special import bdtrc
@@ -52,7 +52,8 @@ class Difference(NamedTuple):
 def gold_health(project: Project) -> dict[int, Health]:
     """By question, for those in use that have been answered."""
     grades = Answer.objects.graded().filter(gold__project=project)
-    return judge_questions(grades.values_list("gold_id", "annotator_id", "score"))
+    rows = grades.values_list("gold_id", "annotator_id", "score")
+    return judge_questions(cast(Iterable[tuple[int, int, float]], rows))  # graded: no score is null
 
 
 def judge_questions(grades: Iterable[tuple[int, int, float]]) -> dict[int, Health]:

@@ -138,4 +138,4 @@ def label_names(project: Project) -> set[str]:
 
 
 def _kept(project: Project) -> QuerySet[Listing]:
-    return project.listings.all()
+    return project.listings.filter(drop_reason="")

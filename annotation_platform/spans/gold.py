@@ -66,7 +66,8 @@ def accepting(answer: Sequence[Span], gold: Sequence[GoldSpan]) -> tuple[GoldSpa
     A span of the answer becomes an alternative to a gold span that it overlaps, or else a new
     optional span. A gold span that the answer has nothing for becomes optional.
     """
-    given, widened, covered = set(answer), [], set()
+    given, widened = set(answer), []
+    covered: set[Span] = set()
     unknown = given - {span for item in gold for span in item.accepted}
     for item in gold:
         shared = {span: _shared(span, item.span) for span in sorted(unknown - covered)}

@@ -15,8 +15,8 @@ from annotation_platform.guidelines.gold import unchecked_gold
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web import gold_adding, gold_contests, gold_editor
-from annotation_platform.web.aligned import Lane, aligned_html, label_colors
-from annotation_platform.web.gold_lanes import gold_lanes
+from annotation_platform.web.aligned import aligned_html, label_colors
+from annotation_platform.web.gold_lanes import answer_lanes, gold_lanes
 from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
 from annotation_platform.workflows import gold
 
@@ -50,16 +50,13 @@ def question_detail(request: Request, project: Project, pk: int) -> HttpResponse
     answers = sorted(graded, key=lambda one: (one.annotator_id not in health.good, one.score))
     witnesses = [one for one in answers if one.annotator_id in health.good or not health.suspect]
     page, text = page_of(request, answers, _ANSWERS_A_PAGE), question.listing.text
-    lanes = [
-        Lane(str(number), answer.batch.read_spans(answer.spans))
-        for number, answer in enumerate(page, 1)
-    ]
+    lanes = [*gold_lanes(question.gold), *answer_lanes(page)]
     differences = gold_health.common_differences(question, witnesses)[:10]
     context = {
         "question": question,
         "health": health,
         "page": page,
-        "aligned": aligned_html(text, [*gold_lanes(question.gold), *lanes], label_colors(project)),
+        "aligned": aligned_html(text, lanes, label_colors(project)),
         "witnesses": len(witnesses),
         "differences": [(text[each.span.start : each.span.end], each) for each in differences],
         "contests": Contest.objects.filter(answer__gold=question, state=Contest.State.OPEN).count(),

@@ -26,8 +26,9 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.json_lines import parse_json
 from annotation_platform.spans.gold import gold_to_json, grade, parse_gold
 from annotation_platform.spans.span import parse_spans, spans_to_json
-from annotation_platform.web.aligned import Lane, aligned_answers, aligned_html, label_colors
+from annotation_platform.web.aligned import AlignedAnswers, Lane, aligned_html, label_colors
 from annotation_platform.web.forms import text_area
+from annotation_platform.web.gold_lanes import answer_lanes
 from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
 from annotation_platform.workflows.gold import correct_gold, uphold_contest
 from annotation_platform.workflows.gold_sources import suggested_spans
@@ -133,11 +134,13 @@ def _editor(
     answers = Answer.objects.filter(listing=listing).select_related("annotator__identity", "batch")
     if contest := context.get("contest"):
         answers = answers.filter(pk=contest.answer_id)
+    shown = list(answers[:_ANSWERS_SHOWN])
+    lanes = aligned_html(listing.text, answer_lanes(shown), label_colors(project))
     context |= {
         "form": form,
         "listing": listing,
         "editor": {"text": listing.text, "labels": label_snapshot(project), "spans": spans},
-        "aligned": aligned_answers(listing, list(answers[:_ANSWERS_SHOWN]), label_colors(project)),
+        "aligned": AlignedAnswers(listing, shown, lanes),
     }
     return render(request, "gold/editor.html", context)
 

@@ -1,7 +1,8 @@
-"""Gold as lanes under its text."""
+"""Gold and the answers to it, as lanes under their text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from annotation_platform.crowd.models import Answer
 from annotation_platform.spans.gold import GoldSpan
 from annotation_platform.spans.overlap import without_overlaps
 from annotation_platform.web.aligned import Lane
@@ -20,3 +21,11 @@ def gold_lanes(gold: Sequence[GoldSpan]) -> list[Lane]:
             lanes.append(Lane(tag, fitting, "gold"))
             spans.difference_update(fitting)
     return lanes
+
+
+def answer_lanes(answers: Iterable[Answer]) -> list[Lane]:
+    """None is struck out, though no answer to gold counts towards a consensus."""
+    return [
+        Lane(str(number), answer.batch.read_spans(answer.spans))
+        for number, answer in enumerate(answers, 1)
+    ]

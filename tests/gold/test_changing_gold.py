@@ -26,6 +26,9 @@ def test_what_cannot_become_gold(project, lead, question):
     project.guideline_versions.create(examples=[{"text": "Shown\nto all", "listing": None}])
     with pytest.raises(Refusal, match="example"):
         create_gold(example, lead, spans=[])
+    project.listings.filter(pk=listing.pk).update(drop_reason="length")
+    with pytest.raises(Refusal, match="dropped"):
+        create_gold(listing, lead, spans=[])
     assert project.gold_questions.count() == 1
 
 
