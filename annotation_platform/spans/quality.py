@@ -143,7 +143,8 @@ def _with_gold(quality: Floats, accuracy: Floats, grades: Floats) -> Floats:
     graded = grades > 0
     scale = (accuracy.sum() + _PRIOR_ANNOTATORS) / (quality[graded].sum() + _PRIOR_ANNOTATORS)
     expected = np.minimum(quality * scale, 1)
-    return (accuracy * grades + expected * _PRIOR_GRADES) / (grades + _PRIOR_GRADES)
+    shrunk: Floats = (accuracy * grades + expected * _PRIOR_GRADES) / (grades + _PRIOR_GRADES)
+    return shrunk
 
 
 def _weight(ability: Floats) -> Floats:
