@@ -222,7 +222,7 @@ class Migration(migrations.Migration):
                 (
                     "min_accuracy",
                     models.FloatField(
-                        default=0.5,
+                        default=0.4,
                         help_text="Someone is stopped when their gold shows, beyond fair doubt, that they are below it. 0 stops nobody.",
                         validators=[
                             django.core.validators.MinValueValidator(0),
