@@ -50,7 +50,7 @@ def main(folders: list[str]) -> None:
     for folder in map(Path, folders):
         data = read_dataset(folder, "exchange")
         without = [replay(data, seed, 0) for seed in SEEDS]
-        for minimum in (0, DEFAULT_MIN_ACCURACY, STRICT_MIN_ACCURACY):
+        for minimum in (0, DEFAULT_MIN_ACCURACY, 0.5, STRICT_MIN_ACCURACY):
             runs = [replay(data, seed, minimum) for seed in SEEDS]
             discarded, span, character = (fmean(column) for column in zip(*runs, strict=True))
             worse = [sum(a[i] < b[i] for a, b in zip(runs, without, strict=True)) for i in (1, 2)]

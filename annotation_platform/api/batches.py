@@ -112,7 +112,7 @@ class BatchViewSet(
 
     @extend_schema(request=RulesSerializer)
     def partial_update(self, request: Request, **path: int) -> Response:
-        """Change a draft, or the rules of an open batch. A new minimum accuracy judges everyone in the batch again."""
+        """Change a draft, or an open batch's rules. A new minimum judges everyone again."""
         return self.show(update_batch(self.get_object(), self.user, **self.read(RulesSerializer)))
 
     def perform_destroy(self, instance: Batch) -> None:

@@ -88,7 +88,7 @@ def changeable_fields(batch: Batch) -> set[str]:
 
 @transaction.atomic
 def update_batch(batch: Batch, actor: User, **changes: Any) -> Batch:
-    """Change a draft, or the rules of a batch under way. A new minimum accuracy judges everyone again."""
+    """Change a draft, or the rules of a batch under way. A new minimum judges everyone again."""
     list(batch.standings.select_for_update(no_key=True))  # before the batch, as a submit does
     batch = locked(batch)
     if batch.state in (_State.CLOSED, _State.IMPORTED):

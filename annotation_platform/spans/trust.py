@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from scipy.special import betainc, betaincinv
 
-DEFAULT_MIN_ACCURACY = 0.5
+DEFAULT_MIN_ACCURACY = 0.4
 STRICT_MIN_ACCURACY = 0.75
 CERTAINTY = 0.9
 FEWEST_MISSES = 3

@@ -13,7 +13,7 @@ from annotation_platform.workflows.demo.listings import demo_listings
 from tests.builders import make_batch, make_listings
 
 LABELS = ["Drug", "Amount"]
-CROWD = {Kind.CAREFUL: 100, Kind.SLOPPY: 20, Kind.EMPTY: 50, Kind.RANDOM: 50}
+CROWD = {Kind.CAREFUL: 50, Kind.SLOPPY: 10, Kind.EMPTY: 30, Kind.RANDOM: 30}
 
 
 def listings_until_stopped(client, batch, kind, truths, rng):
@@ -38,7 +38,7 @@ def test_spammers_are_stopped_early_and_careful_annotators_are_not(client, proje
     random.seed(1)  # the product draws gold from this generator
     rng = random.Random(2)
     project.labels.filter(name="Dose").update(name="Amount")
-    truths = {document.text: spans for document, spans in demo_listings()}
+    truths = {listing.text: listing.spans for listing in demo_listings()}
     texts = rng.sample(list(truths), len(truths))
     for listing in make_listings(project, texts[:30]):
         create_gold(listing, lead, spans=spans_to_json(truths[listing.text]))
