@@ -58,7 +58,8 @@ def test_from_a_file_to_an_export():
     assert len(api.rows(f"answers/?counted=true&listing={lsd['id']}")) == 3
     assert api.post(at_batch + "close/")["state"] == "closed"
 
-    consensus = f"consensus/{api.create('consensus/', {'batches': [batch['id']]})['id']}/"
+    vote = {"batches": [batch["id"]], "method": "majority"}
+    consensus = f"consensus/{api.create('consensus/', vote)['id']}/"
     api.expect(409, "GET", consensus + "export/")
     settle()
     agreement = api.get(at_batch + "agreement/")
