@@ -113,3 +113,4 @@ accept.onclick = () => setAlternatives(varied, [...varied.alternatives, ...alter
 panel.querySelector("[name=cancel]").onclick = () => setAlternatives(varied, varied.alternatives);
 trial.ontoggle = gradeTrial;
 draw();
+byId("gold-save").disabled = false; // until now, the form held no spans
