@@ -64,22 +64,14 @@ class RevisionViewSet(InProject):
     @action(["get"], False, "revision")
     def steps(self, request: Request, **path: int) -> Response:
         """What is left to do after the newest version."""
-        newest = self._newest()
-        return self.show(
-            {
-                "version": newest.number,
-                "old_labels": revisions.old_labels(newest),
-                "label_map": revisions.mapped_labels(newest),
-                "unchecked_gold": unchecked_gold(self.project).count(),
-            }
-        )
+        return self._show_steps()
 
     @extend_schema(request=LabelMapSerializer)
     @action(["post"], False, "revision/map-labels")
     def map_labels(self, request: Request, **path: int) -> Response:
         """Rename, merge or drop old labels. It replaces the newest version's earlier map."""
         revisions.map_labels(self.project, self.user, self.read(LabelMapSerializer)["label_map"])
-        return self.steps(request)
+        return self._show_steps()
 
     @extend_schema(parameters=[AgainSerializer])
     @action(["get"], False, "revision/listings", serializer_class=ListingIdsSerializer)
@@ -94,6 +86,17 @@ class RevisionViewSet(InProject):
     def effect(self, request: Request, **path: int) -> Response:
         """Agreement by batch and version, and whether the latest revision helped."""
         return self.show(revision_effect(self.project))
+
+    def _show_steps(self) -> Response:
+        newest = self._newest()
+        return self.show(
+            {
+                "version": newest.number,
+                "old_labels": revisions.old_labels(newest),
+                "label_map": revisions.mapped_labels(newest),
+                "unchecked_gold": unchecked_gold(self.project).count(),
+            }
+        )
 
     def _newest(self) -> GuidelineVersion:
         if (newest := newest_version(self.project)) is None:

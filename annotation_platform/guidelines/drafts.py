@@ -1,9 +1,10 @@
 """Editing the one draft of a project's guideline."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from django.db import transaction
+from django.db.models import TextField
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.guidelines.examples import (
@@ -28,7 +29,8 @@ def edit_draft(project: Project, actor: User, **texts: str) -> GuidelineVersion:
     """`texts` are any of `TEXTS`."""
     draft = current_draft(locked(project))
     for field in TEXTS:
-        name, limit = f"the {field.replace('_', ' ')}", draft._meta.get_field(field).max_length
+        name = f"the {field.replace('_', ' ')}"
+        limit = cast(TextField, draft._meta.get_field(field)).max_length
         text = texts.get(field, getattr(draft, field))
         # Browsers send CR LF, which would show as a change on every line.
         setattr(draft, field, check_text(text.replace("\r\n", "\n").strip(), name, limit))

@@ -33,9 +33,9 @@ def mapped_labels(version: GuidelineVersion) -> dict[str, str | None]:
 def old_labels(newest: GuidelineVersion) -> list[str]:
     """Those that the newest version lacks, and no earlier revision has mapped."""
     project, names = newest.project, set(mapped_labels(newest))
-    earlier = list(_mappings(project).exclude(version=newest))
+    earlier = _mappings(project).exclude(version=newest).values_list("version__number", "targets")
     for number, labels in project.guideline_versions.published().values_list("number", "labels"):
-        targets = composed(each.targets for each in earlier if each.version.number > number)
+        targets = composed(step for since, step in earlier if since > (number or 0))
         names.update(targets.get(label["name"], label["name"]) or "" for label in labels)
     for batch in project.batches.filter(guideline=None):
         names.update(batch.label_map.get(row["name"], row["name"]) or "" for row in batch.labels)
@@ -118,7 +118,7 @@ def listings_to_collect_again(
 
 def _mappings(project: Project) -> QuerySet[LabelMapping]:
     mappings = LabelMapping.objects.filter(version__project=project)
-    return mappings.select_related("version").order_by("version__number")
+    return mappings.order_by("version__number")
 
 
 def _label_map(batch: Batch) -> dict[str, str | None]:
