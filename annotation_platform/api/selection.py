@@ -8,7 +8,7 @@ MAX_LISTING_IDS = 10_000  # well within the parameters that one SQLite query tak
 
 
 class SelectionSerializer(Input):
-    """Every part that is given narrows the choice."""
+    """Every part that is given narrows the choice. Dropped listings and gold are left out."""
 
     listing_ids = serializers.ListField(
         child=serializers.IntegerField(min_value=1, max_value=LARGEST_ID),
@@ -17,6 +17,21 @@ class SelectionSerializer(Input):
         required=False,
     )
     search = serializers.CharField(required=False, allow_blank=True)
+    min_length = serializers.IntegerField(
+        min_value=0, max_value=LARGEST_ID, allow_null=True, required=False
+    )
+    max_length = serializers.IntegerField(
+        min_value=0,
+        max_value=LARGEST_ID,
+        allow_null=True,
+        required=False,
+        help_text="In characters. 999 draws the short listings.",
+    )
+    metadata = serializers.DictField(
+        child=serializers.CharField(allow_blank=True),
+        required=False,
+        help_text="Columns, and the value that each must have, in any case.",
+    )
     include_done = serializers.BooleanField(
         required=False, help_text="Also take listings that are in other batches."
     )

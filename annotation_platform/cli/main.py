@@ -8,12 +8,20 @@ import typer
 from annotation_platform.cli import server
 from annotation_platform.cli.aggregate import aggregate
 from annotation_platform.cli.agreement import agreement
+from annotation_platform.cli.clean import clean
 from annotation_platform.cli.convert import convert
 from annotation_platform.cli.output import note
 from annotation_platform.cli.score import score
 from annotation_platform.spans.errors import InputError
 
-_COMMANDS: list[Callable[..., object]] = [*server.COMMANDS, aggregate, agreement, score, convert]
+_COMMANDS: list[Callable[..., object]] = [
+    *server.COMMANDS,
+    aggregate,
+    agreement,
+    score,
+    clean,
+    convert,
+]
 COMMAND_NAMES = tuple(command.__name__.replace("_", "-") for command in _COMMANDS)
 
 app = typer.Typer(

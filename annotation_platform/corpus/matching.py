@@ -18,14 +18,17 @@ def match_or_stage(source: Import, documents: Iterable[Document]) -> dict[str, i
     """The listing for each document id. Its text is always the document's, to the character.
 
     Many tools number documents from 1 in every file, so an id alone proves nothing: a document
-    is the listing with its id and text, else a listing with its text, else a new one.
+    is the listing with its id and text, else a listing with its text, else a new one. A
+    dropped listing is never matched.
     """
     matched: dict[str, int] = {}
     unmatched: list[Document] = []
     listings = Listing.including_staged.filter(project_id=source.project_id)
     for chunk in chunks(documents):
         ids = [name for document in chunk for name in (document.id, _spare_id(document))]
-        rows = listings.filter(external_id__in=ids).values_list("external_id", "text", "pk")
+        rows = listings.filter(external_id__in=ids, drop_reason="").values_list(
+            "external_id", "text", "pk"
+        )
         known = {(name, text): pk for name, text, pk in rows}
         for document in chunk:
             text = document.text
@@ -42,16 +45,19 @@ def match_or_stage(source: Import, documents: Iterable[Document]) -> dict[str, i
 def _match_by_text_or_stage(
     source: Import, documents: list[Document], used: set[int]
 ) -> dict[str, int]:
+    digests = [digest(document.text) for document in documents]
     related = Listing.including_staged.filter(
-        Q(source_digest__in=[digest(document.text) for document in documents])
+        Q(source_digest__in=digests)
+        | Q(cleaned_digest__in=digests)
         | Q(external_id__in=[document.id for document in documents]),
         project_id=source.project_id,
     )
     free: dict[str, list[int]] = defaultdict(list)
     taken_ids = set()
-    for pk, name, text in related.order_by("-pk").values_list("pk", "external_id", "text"):
+    rows = related.order_by("-pk").values_list("pk", "external_id", "text", "drop_reason")
+    for pk, name, text, dropped in rows:
         taken_ids.add(name)
-        if pk not in used:
+        if pk not in used and not dropped:
             free[text].append(pk)
     matched, new = {}, {}
     for document in documents:

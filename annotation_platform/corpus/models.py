@@ -1,9 +1,12 @@
+import secrets
+
 from django.db import models
 from django.utils import timezone
 
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.projects.tokens import new_token
 from annotation_platform.spans import limits
+from annotation_platform.spans.cleaning.settings import STEP_TITLES
 from annotation_platform.spans.dataset import Document
 
 
@@ -64,24 +67,47 @@ class VisibleListings(models.Manager["Listing"]):
         return super().get_queryset().filter(staged=False)
 
 
-class Listing(models.Model):
-    project = models.ForeignKey(Project, models.CASCADE, related_name="listings")
-    external_id = models.CharField(max_length=limits.ID_CHARACTERS)
+class Cleanable(models.Model):
+    """What cleaning changes of a listing."""
+
     title = models.TextField(blank=True)
     text = models.TextField()
     length = models.PositiveIntegerField(help_text="Code points of the text.")
     metadata = models.JSONField(default=dict, blank=True)
+    cleaned_digest = models.CharField(
+        max_length=64, blank=True, help_text="SHA-256 of the text, once cleaning has seen it."
+    )
+    drop_reason = models.CharField(
+        max_length=20, blank=True, help_text="The step that dropped it. Empty if it is kept."
+    )
+    drop_detail = models.CharField(max_length=300, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def drop_explanation(self) -> str:
+        return ": ".join(filter(None, [STEP_TITLES.get(self.drop_reason), self.drop_detail]))
+
+
+class Listing(Cleanable):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="listings")
+    external_id = models.CharField(max_length=limits.ID_CHARACTERS)
     source = models.ForeignKey(Import, models.RESTRICT, related_name="listings")
     source_line = models.PositiveIntegerField(null=True)
     source_digest = models.CharField(max_length=64, help_text="SHA-256 of the text as it came.")
     staged = models.BooleanField(default=False, help_text="Hidden until its import is whole.")
+    restored = models.BooleanField(default=False, help_text="No cleaning drops it again.")
 
     objects = VisibleListings()
     including_staged = models.Manager["Listing"]()
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["project", "source_digest"])]
+        indexes = [
+            models.Index(fields=["project", "source_digest"]),
+            models.Index(fields=["project", "cleaned_digest"]),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["project", "external_id"], name="listing_id_once")
         ]
@@ -91,3 +117,83 @@ class Listing(models.Model):
 
     def as_document(self) -> Document:
         return Document(self.external_id, self.text, self.title, self.metadata)
+
+
+class Original(models.Model):
+    """A listing as it came, where cleaning has changed it. For leads only."""
+
+    listing = models.OneToOneField(
+        Listing, models.CASCADE, primary_key=True, related_name="original"
+    )
+    title = models.TextField(blank=True)
+    text = models.TextField()
+    metadata = models.JSONField(default=dict, blank=True)
+
+    def __str__(self) -> str:
+        return f"original of listing {self.pk}"
+
+
+def new_pseudonym_key() -> str:
+    return secrets.token_hex(32)
+
+
+class PseudonymKey(models.Model):
+    """In a table of its own, so that nothing which shows or exports a project carries it along."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    secret = models.CharField(max_length=64, default=new_pseudonym_key, editable=False)
+
+    def __str__(self) -> str:
+        return f"pseudonym key of project {self.pk}"
+
+
+class Cleaning(models.Model):
+    """One run of the funnel over a project: first previewed, then perhaps applied."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="cleanings")
+    settings = models.JSONField()
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    report = models.JSONField(null=True, help_text="The funnel. Set when the preview is whole.")
+    samples = models.JSONField(default=dict, help_text="Ids of a few listings, by step.")
+    last_listing = models.BigIntegerField(default=0, help_text="The newest that the preview saw.")
+    outdated = models.BooleanField(default=False, help_text="A later preview took its place.")
+    created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    applied_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    applied_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Cleaning {self.pk}"
+
+    @property
+    def state(self) -> str:
+        if self.applied_at:
+            return "applied"
+        if self.outdated:
+            return "outdated"
+        if self.job and self.job.state != Job.State.DONE:
+            return self.job.state
+        return "previewed"
+
+    @property
+    def can_apply(self) -> bool:
+        is_busy = self.job is not None and self.job.is_active
+        return self.report is not None and not (self.applied_at or self.outdated or is_busy)
+
+
+class PlannedChange(Cleanable):
+    """What a listing becomes when its cleaning is applied."""
+
+    cleaning = models.ForeignKey(Cleaning, models.CASCADE, related_name="changes")
+    listing = models.ForeignKey(Listing, models.CASCADE, related_name="planned_changes")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["cleaning", "listing"], name="one_change_a_listing")
+        ]
+
+    def __str__(self) -> str:
+        return f"change of listing {self.listing_id}"

@@ -1,10 +1,14 @@
 """Finding listings."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Func, Min, Q, QuerySet, TextField, Value
+from django.db.models.functions import Trim
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.projects.models import Member, Project
 from annotation_platform.spans.text import check_text
 
 SHORT_LISTING = 1000
@@ -19,3 +23,46 @@ def search_listings(listings: QuerySet[Listing], query: str) -> QuerySet[Listing
     lookup, value = ("icontains", query) if query.isascii() else ("iregex", re.escape(query))
     found = Q(**{f"text__{lookup}": value}) | Q(**{f"title__{lookup}": value})
     return listings.filter(found | Q(external_id=query))
+
+
+def visible_listings(member: Member) -> QuerySet[Listing]:
+    """Dropped listings are for leads alone."""
+    listings = member.project.listings.all()
+    return listings if member.leads else listings.filter(drop_reason="")
+
+
+def with_metadata(listings: QuerySet[Listing], wanted: Mapping[str, str]) -> QuerySet[Listing]:
+    """Those whose columns have these values, in any case. 5 and "5" are the same value."""
+    for number, (column, value) in enumerate(wanted.items()):
+        check_text(column, "the column", 500)
+        pattern = re.escape(check_text(value, "the value", 500).strip())
+        cell = f"cell_{number}"
+        listings = listings.alias(**{cell: Trim(_Cell(column))})
+        listings = listings.filter(**{f"{cell}__iregex": f"^{pattern}$"})
+    return listings
+
+
+def metadata_columns(project: Project) -> list[str]:
+    """The rows of a file share their columns, so the first of each import tells them."""
+    firsts = project.listings.order_by().values("source").annotate(first=Min("pk")).values("first")
+    rows = project.listings.filter(pk__in=firsts).values_list("metadata", flat=True)
+    return list(dict.fromkeys(column for metadata in rows for column in metadata))
+
+
+class _Cell(Func):
+    """A metadata value as text. Django's own lookup takes a column named "2024" for an index."""
+
+    output_field = TextField()
+
+    def __init__(self, column: str) -> None:
+        super().__init__(F("metadata"), Value(column))
+
+    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="(%(expressions)s)", arg_joiner=" ->> ")
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = (
+            "(SELECT CASE WHEN type IN ('true', 'false') THEN type ELSE CAST(value AS TEXT) END"
+            " FROM json_each(%(expressions)s)"
+        )
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") WHERE key = ")

@@ -1,12 +1,14 @@
 """Drawing the listings of a batch."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
-from annotation_platform.corpus.search import search_listings
+from annotation_platform.corpus.freezing import hold_texts
+from annotation_platform.corpus.search import search_listings, with_metadata
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
@@ -18,13 +20,26 @@ class Selection:
 
     listing_ids: Sequence[int] | None = None
     search: str = ""
+    min_length: int | None = None
+    max_length: int | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict)
     include_done: bool = False
     sample_size: int | None = None
     seed: int = 1
 
 
+@transaction.atomic
 def select_listings(project: Project, selection: Selection) -> list[int]:
-    listings = search_listings(project.listings.all(), selection.search)
+    """Never a dropped listing or an active gold question. No cleaning is applied to the project
+    until the caller's transaction ends.
+    """
+    hold_texts(project)
+    listings = project.listings.filter(drop_reason="").exclude(gold_question__active=True)
+    listings = with_metadata(search_listings(listings, selection.search), selection.metadata)
+    if selection.min_length is not None:
+        listings = listings.filter(length__gte=selection.min_length)
+    if selection.max_length is not None:
+        listings = listings.filter(length__lte=selection.max_length)
     if selection.listing_ids is not None:
         listings = listings.filter(pk__in=selection.listing_ids)
         known = project.listings.filter(pk__in=selection.listing_ids).values_list("pk", flat=True)

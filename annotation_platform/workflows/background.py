@@ -3,7 +3,7 @@
 import logging
 
 from annotation_platform.consensus import aggregation, agreement, annotators, bulk_decisions
-from annotation_platform.corpus import imports, listing_import
+from annotation_platform.corpus import cleaning, cleaning_preview, imports, listing_import
 from annotation_platform.crowd import answer_import, leases, trust
 from annotation_platform.projects import job_runner, jobs
 from annotation_platform.projects.job_runner import JobKind
@@ -15,6 +15,8 @@ JOB_KINDS = {
     listing_import.JOB: JobKind(listing_import.import_listings, imports.undo_import),
     answer_import.JOB: JobKind(answer_import.import_answers, imports.undo_import),
     gold_import.JOB: JobKind(gold_import.import_gold, imports.undo_import),
+    cleaning_preview.JOB: JobKind(cleaning_preview.preview_cleaning, cleaning_preview.discard_plan),
+    cleaning.JOB: JobKind(cleaning.apply_cleaning),
     agreement.JOB: JobKind(agreement.compute_agreement),
     aggregation.JOB: JobKind(aggregation.compute_consensus),
     annotators.JOB: JobKind(annotators.assess_annotators),

@@ -30,6 +30,7 @@ from annotation_platform.spans.formats.values import (
 )
 from annotation_platform.spans.text import check_text
 
+EMPTY_TEXT = "the text is empty"
 _TITLE_NAMES = ("title", "headline", "subject", "name")
 _ID_NAMES = ("id", "external_id", "listing_id", "document_id", "doc_id", "uuid")
 
@@ -52,6 +53,13 @@ def guess_columns(table: Table, text_column: str | None = None) -> Columns:
     )
 
 
+def named_columns(table: Table, text_column: str | None) -> Columns:
+    """Where nobody checks a preview, the text column must be named, or have a usual name."""
+    if not (text_column or len(table.columns) == 1 or find_column(table.columns, *TEXT_NAMES)):
+        raise InputError(f"name the text column, one of {listed(table.columns)}", file=table.name)
+    return guess_columns(table, text_column)
+
+
 def read_listings(table: Table, columns: Columns) -> Iterator[tuple[int, Document] | BadRow]:
     """Each row's line and listing, or what is wrong with it. Ids may repeat."""
     columns = Columns(
@@ -72,10 +80,8 @@ def read_listings(table: Table, columns: Columns) -> Iterator[tuple[int, Documen
 def read(path: Path, name: str, text_column: str | None, *, kind: str) -> Dataset:
     """A whole table as documents. With no preview to check, nothing is guessed or skipped."""
     table = open_table(path, name=name, text_column=text_column, kind=kind)
-    if not (text_column or len(table.columns) == 1 or find_column(table.columns, *TEXT_NAMES)):
-        raise InputError(f"name the text column, one of {listed(table.columns)}", file=name)
     dataset = Dataset()
-    for row in read_listings(table, guess_columns(table, text_column)):
+    for row in read_listings(table, named_columns(table, text_column)):
         if isinstance(row, BadRow):
             raise InputError(row.cause, file=name, line=row.line)
         line, document = row
@@ -103,7 +109,7 @@ def _listing(values: dict[str, Any], columns: Columns) -> Document:
     )
     text = values.get(text_key)
     if is_blank(text):
-        raise InputError("the text is empty")
+        raise InputError(EMPTY_TEXT)
     text = parse_listing_text(str(text) if isinstance(text, int | float) else text)
     for name, value in values.items():
         if isinstance(value, str) and name != text_key:

@@ -58,7 +58,7 @@ def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
                 parse_id(values[worker].strip(), "the WorkerId"),
                 parse_browser_spans(spans, document.text),
                 comment,
-                optional_seconds(values.get(seconds)),
+                _whole_seconds(values.get(seconds)),
                 column_key(values.get(status)) == "rejected",
             )
         except InputError as error:
@@ -143,3 +143,8 @@ def _fits(assignment: _Assignment, column: str) -> bool:
     length = len(assignment.values[column].encode("utf-16-le")) // 2
     ends = (span["end"] for span in assignment.spans)
     return all(end <= length for end in ends if isinstance(end, int | float))
+
+
+def _whole_seconds(value: object) -> float | None:
+    """MTurk counts whole seconds, so "4,666" and "4.666" are a spreadsheet's way to write 4666."""
+    return optional_seconds(re.sub(r"(?<=\d)[,.'\s](?=\d{3}(?!\d))", "", str(value)))

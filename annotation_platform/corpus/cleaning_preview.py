@@ -1,0 +1,161 @@
+"""Working out what a cleaning would do. No listing changes here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from django.db import transaction
+
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.freezing import hold_texts, is_frozen
+from annotation_platform.corpus.imports import corpus_lane
+from annotation_platform.corpus.models import (
+    Cleaning,
+    Listing,
+    Original,
+    PlannedChange,
+    PseudonymKey,
+)
+from annotation_platform.corpus.search import metadata_columns
+from annotation_platform.projects import jobs
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.tokens import digest
+from annotation_platform.spans.cleaning.funnel import Drop, Funnel, funnel_report
+from annotation_platform.spans.cleaning.language import check_languages
+from annotation_platform.spans.cleaning.rewriting import Rewriter, vendor_name
+from annotation_platform.spans.cleaning.settings import Settings, guess_vendor_column
+from annotation_platform.spans.dataset import Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.table import find_column
+
+JOB = "preview cleaning"
+SAMPLES_PER_STEP = 3
+
+
+def usual_settings(project: Project) -> Settings:
+    """Those last applied, so that a later run does not bring names back by oversight."""
+    if last := project.cleanings.exclude(applied_at=None).first():
+        return Settings(**last.settings)
+    return Settings(vendor_column=guess_vendor_column(metadata_columns(project)))
+
+
+@transaction.atomic
+def start_preview(project: Project, actor: User, **changed_settings: Any) -> Cleaning:
+    """`changed_settings` are fields of `Settings`. Earlier previews can no longer be applied."""
+    settings = replace(usual_settings(project), **changed_settings)
+    check_languages(settings.language_codes)
+    if not project.listings.exists():
+        raise Refusal("There is nothing to clean yet. Import listings first.")
+    column = settings.vendor_column
+    if column and not (
+        find_column(metadata_columns(project), column)
+        or project.listings.filter(metadata__has_key=column).exists()
+    ):
+        raise InputError(f"no listing has a column {column!r}")
+    hold_texts(project)
+    project.cleanings.filter(applied_at=None).update(outdated=True)
+    cleaning = project.cleanings.create(settings=asdict(settings), created_by=actor)
+    cleaning.job = jobs.enqueue(project, JOB, cleaning.pk, lane=corpus_lane(project))
+    cleaning.save(update_fields=["job"])
+    return cleaning
+
+
+def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
+    cleaning = Cleaning.objects.select_related("project").get(pk=cleaning_id)
+    if cleaning.report is not None or cleaning.outdated:
+        return
+    project, settings = cleaning.project, Settings(**cleaning.settings)
+    PlannedChange.objects.filter(cleaning__project=project).delete()
+    frozen = set(project.listings.filter(is_frozen()).values_list("pk", flat=True))
+    # Frozen listings come first, to be the ones that others repeat. Restored ones come last, or
+    # they would push out the listings that they repeat.
+    places = sorted(
+        (pk not in frozen, restored, pk)
+        for pk, restored in project.listings.values_list("pk", "restored")
+    )
+    ids = [pk for *_, pk in places]
+    key = PseudonymKey.objects.get_or_create(project=project)[0].secret.encode()
+    rewriter = Rewriter(settings, key, _vendor_names(project, settings.vendor_column))
+    funnel, changed = Funnel(settings), Counter[str]()
+    samples: dict[str, list[int]] = defaultdict(list)
+    for done, listings in _in_chunks(ids):
+        progress(0.9 * done / len(ids))
+        plan = []
+        for listing in listings:
+            cleaned, steps = rewriter.rewrite(original_of(listing))
+            is_fixed = listing.pk in frozen
+            funnel.add(listing.pk, cleaned.text, protected=is_fixed or listing.restored)
+            if not is_fixed:
+                plan.append(_planned(cleaning, listing, cleaned))
+                changed.update(steps)
+                for step in steps:
+                    _sample(samples[step], listing.pk)
+        PlannedChange.objects.bulk_create(plan)
+    drops = funnel.finish()
+    _plan_drops(cleaning, drops, progress)
+    for pk, drop in drops.items():
+        _sample(samples[drop.step], pk)
+    cleaning.report = funnel_report(settings, len(ids), drops, changed) | {"frozen": len(frozen)}
+    cleaning.samples, cleaning.last_listing = samples, max(ids, default=0)
+    cleaning.save(update_fields=["report", "samples", "last_listing"])
+
+
+def discard_plan(cleaning_id: int) -> None:
+    PlannedChange.objects.filter(cleaning_id=cleaning_id, cleaning__report__isnull=True).delete()
+
+
+def original_of(listing: Listing) -> Document:
+    """Every cleaning starts from this, so cleaning twice changes nothing more."""
+    first: Listing | Original = getattr(listing, "original", listing)
+    return Document(listing.external_id, first.text, first.title, first.metadata)
+
+
+def _vendor_names(project: Project, column: str) -> set[str]:
+    if not column:
+        return set()
+    rows = project.listings.values_list("original__metadata", "metadata").iterator()
+    return {vendor_name(first or current, column) for first, current in rows}
+
+
+def _in_chunks(ids: Sequence[int]) -> Iterator[tuple[int, list[Listing]]]:
+    done = 0
+    for chunk in chunks(ids):
+        found = Listing.objects.select_related("original").in_bulk(chunk)
+        yield done, [found[pk] for pk in chunk]
+        done += len(chunk)
+
+
+def _planned(cleaning: Cleaning, listing: Listing, cleaned: Document) -> PlannedChange:
+    return PlannedChange(
+        cleaning=cleaning,
+        listing_id=listing.pk,
+        title=cleaned.title,
+        text=cleaned.text,
+        length=len(cleaned.text),
+        metadata=cleaned.metadata,
+        cleaned_digest=digest(cleaned.text),
+    )
+
+
+def _plan_drops(cleaning: Cleaning, drops: Mapping[int, Drop], progress: Progress) -> None:
+    alike: dict[Drop, list[int]] = defaultdict(list)
+    for pk, drop in drops.items():
+        alike[drop].append(pk)
+    for reasons in chunks(alike):
+        progress(0.95)
+        repeated = Listing.objects.filter(pk__in=[drop.repeats or 0 for drop in reasons])
+        names = dict(repeated.values_list("pk", "external_id"))
+        with transaction.atomic():
+            for drop in reasons:
+                detail = f"repeats {names[drop.repeats]}" if drop.repeats else drop.detail
+                for ids in chunks(alike[drop]):
+                    planned = cleaning.changes.filter(listing_id__in=ids)
+                    planned.update(drop_reason=drop.step, drop_detail=detail)
+
+
+def _sample(sample: list[int], pk: int) -> None:
+    if len(sample) < SAMPLES_PER_STEP:
+        sample.append(pk)

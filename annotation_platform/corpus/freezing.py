@@ -1,0 +1,24 @@
+"""A listing's text is frozen once anything points into it."""
+
+from django.db.models import Exists, ForeignObjectRel, OuterRef, Q
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Project
+
+
+def is_frozen() -> Q:
+    """The condition on listings. Every table of a later step counts, without being named here."""
+    frozen = Q(pk__in=[])
+    for relation in Listing._meta.get_fields(include_hidden=True):
+        if not isinstance(relation, ForeignObjectRel):
+            continue
+        table = relation.related_model
+        if not isinstance(table, str) and table._meta.app_label != Listing._meta.app_label:
+            frozen |= Exists(table._base_manager.filter(**{relation.field.name: OuterRef("pk")}))
+    return frozen
+
+
+def hold_texts(project: Project) -> None:
+    """Keep cleaning out until the transaction ends. Call it before reading a text to point into."""
+    locked(project)

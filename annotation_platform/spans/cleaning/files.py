@@ -1,0 +1,76 @@
+"""Cleaning a table into a documents.jsonl, with no more than one listing in memory."""
+
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from annotation_platform.spans import limits
+from annotation_platform.spans.cleaning.funnel import Funnel, funnel_report
+from annotation_platform.spans.cleaning.rewriting import Rewriter, vendor_name
+from annotation_platform.spans.cleaning.settings import Settings
+from annotation_platform.spans.dataset import Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.files import write_text
+from annotation_platform.spans.formats.json_lines import dump_line
+from annotation_platform.spans.formats.listings import EMPTY_TEXT, Columns, read_listings
+from annotation_platform.spans.formats.tables import BadRow, Row, Table
+from annotation_platform.spans.formats.values import document_record
+
+
+def clean_table(
+    table: Table, columns: Columns, settings: Settings, key: bytes, output: Path
+) -> dict[str, Any]:
+    funnel = Funnel(settings)
+    rewriter = Rewriter(settings, key, _vendor_names(table, settings.vendor_column))
+    read, changed = 0, Counter[str]()
+    survivors: list[tuple[int, str]] = []
+    # Near duplicates are known only at the end, so the survivors wait on disk.
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as waiting:
+        for read, document in enumerate(_documents(table, columns), 1):
+            cleaned, steps = rewriter.rewrite(document)
+            changed.update(steps)
+            if funnel.add(read, cleaned.text):
+                survivors.append((read, cleaned.id))
+                waiting.write(dump_line(document_record(cleaned)))
+        if not read:
+            raise InputError("found no listings", file=table.name)
+        drops, ids = funnel.finish(), set[str]()
+        waiting.seek(0)
+        with write_text(output) as file:
+            for (number, name), line in zip(survivors, waiting, strict=True):
+                if number not in drops:
+                    file.write(_renamed(line, name, number) if name in ids else line)
+                    ids.add(name)
+    return funnel_report(settings, read, drops, changed)
+
+
+def _vendor_names(table: Table, column: str) -> set[str]:
+    rows = table.rows() if column else ()
+    return {vendor_name(row.values, column) for row in rows if isinstance(row, Row)}
+
+
+def _documents(table: Table, columns: Columns) -> Iterator[Document]:
+    for row in read_listings(table, columns):
+        if not isinstance(row, BadRow):
+            yield _unnested(row[1])
+        elif row.cause == EMPTY_TEXT:
+            yield Document("", "")
+        else:
+            raise InputError(row.cause, file=table.name, line=row.line)
+
+
+def _unnested(document: Document) -> Document:
+    """A documents.jsonl holds its other columns under "metadata" already."""
+    nested = document.metadata.get("metadata")
+    only_nested = isinstance(nested, dict) and len(document.metadata) == 1
+    return replace(document, metadata=document.metadata["metadata"]) if only_nested else document
+
+
+def _renamed(line: str, name: str, number: int) -> str:
+    """The exchange format needs each id once; a table may repeat one."""
+    suffix = f"~{number}"
+    return dump_line(json.loads(line) | {"id": name[: limits.ID_CHARACTERS - len(suffix)] + suffix})

@@ -1,0 +1,78 @@
+"""Dropping listings in other languages, on clear evidence only.
+
+Statistical detection alone takes slang and lists of drug names for Dutch, Latin or Pidgin. So the
+wanted languages must be very unlikely, and the text must use another language's common words.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import regex
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from annotation_platform.spans.cleaning.vocabulary import common_words, is_trade_word, trade_words
+from annotation_platform.spans.errors import InputError
+
+_WORD = regex.compile(r"[\p{L}\p{M}]{2,}")
+_ASCII_WORD = re.compile("[a-z][a-z]+")
+_NOT_LATIN = regex.compile(r"[^\p{Latin} ]")
+_SAMPLE_CHARACTERS = 900
+_COMMON_WORDS = 10_000
+_LEAST_BYTES = 20
+_FAMILIAR_SHARE = 0.7
+_FOREIGN_SHARE = 0.35
+_UNLIKELY = 0.003
+_CERTAIN = 0.9
+_NO_LANGUAGE = "zxx"
+
+
+@cache
+def _identifier() -> LanguageIdentifier:
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def check_languages(codes: Sequence[str]) -> None:
+    for code in codes:
+        if not common_words(code, _COMMON_WORDS) and code not in _identifier().labels:
+            raise InputError(f"{code!r} is not a known language; use codes such as en, de or fr")
+
+
+class LanguageFilter:
+    def __init__(self, wanted: Sequence[str]) -> None:
+        check_languages(wanted)
+        self._wanted = wanted
+        self._familiar = trade_words().union(*(common_words(c, _COMMON_WORDS) for c in wanted))
+
+    def other_language(self, text: str) -> str | None:
+        """The code of the language that `text` is clearly in, unless that one is wanted."""
+        sample = _sample(text).lower()
+        words = (_ASCII_WORD if sample.isascii() else _WORD).findall(sample)
+        if sum(map(self._familiar.__contains__, words)) >= _FAMILIAR_SHARE * len(words):
+            return None
+        words = [word for word in words if not is_trade_word(word)]
+        prose = " ".join(words)
+        if len(prose.encode()) < _LEAST_BYTES:
+            return None
+        ranking: list[tuple[str, float]] = _identifier().rank(prose)
+        best, certainty = ranking[0]
+        if best == _NO_LANGUAGE or any(p > _UNLIKELY for c, p in ranking if c in self._wanted):
+            return None
+        if 2 * len(_NOT_LATIN.findall(prose)) > len(prose):
+            return best
+        for code, _ in ranking[:3]:  # close relatives, such as Aragonese and Spanish, swap places
+            common = common_words(code, _COMMON_WORDS)
+            foreign = sum(word in common and word not in self._familiar for word in words)
+            shared = sum(word in common for word in words)
+            if foreign >= 2 and shared >= _FOREIGN_SHARE * len(words):
+                return code
+        return best if certainty >= _CERTAIN else None
+
+
+def _sample(text: str) -> str:
+    """From the start, middle and end: a greeting or a footer may be in another language."""
+    if len(text) <= _SAMPLE_CHARACTERS:
+        return text
+    size = _SAMPLE_CHARACTERS // 3
+    middle = (len(text) - size) // 2
+    return f"{text[:size]} {text[middle : middle + size]} {text[-size:]}"

@@ -1,0 +1,19 @@
+"""Stand-ins that are the same for the same value, and say nothing without the key."""
+
+import hmac
+import re
+
+# Consonants only: a pseudonym spells no word, and no later step takes it for a number.
+_LETTERS = "bcdfghjklmnpqrstvwxz"
+_LENGTH = 10
+PSEUDONYM = re.compile(rf"(email|phone|vendor)_[{_LETTERS}]{{{_LENGTH}}}")
+
+
+def pseudonym(key: bytes, kind: str, value: str) -> str:
+    code = hmac.digest(key, f"{kind}:{value}".encode(), "sha256")
+    return f"{kind}_" + "".join(_LETTERS[byte % len(_LETTERS)] for byte in code[:_LENGTH])
+
+
+def without_pseudonyms(text: str) -> str:
+    """Each pseudonym as its kind alone, so that what is dropped never depends on the key."""
+    return PSEUDONYM.sub(r"\1", text) if "_" in text else text
