@@ -30,7 +30,7 @@ def edit_draft(project: Project, actor: User, **texts: str) -> GuidelineVersion:
     draft = current_draft(locked(project))
     for field in TEXTS:
         name = f"the {field.replace('_', ' ')}"
-        limit = cast(TextField, draft._meta.get_field(field)).max_length
+        limit = cast("TextField[str, str]", draft._meta.get_field(field)).max_length
         text = texts.get(field, getattr(draft, field))
         # Browsers send CR LF, which would show as a change on every line.
         setattr(draft, field, check_text(text.replace("\r\n", "\n").strip(), name, limit))

@@ -35,7 +35,7 @@ def old_labels(newest: GuidelineVersion) -> list[str]:
     project, names = newest.project, set(mapped_labels(newest))
     earlier = _mappings(project).exclude(version=newest).values_list("version__number", "targets")
     for number, labels in project.guideline_versions.published().values_list("number", "labels"):
-        targets = composed(step for since, step in earlier if since > (number or 0))
+        targets = composed(step for since, step in earlier if (since or 0) > (number or 0))
         names.update(targets.get(label["name"], label["name"]) or "" for label in labels)
     for batch in project.batches.filter(guideline=None):
         names.update(batch.label_map.get(row["name"], row["name"]) or "" for row in batch.labels)
