@@ -11,7 +11,7 @@ from annotation_platform.cli.options import AsJson
 from annotation_platform.cli.output import note, print_json, print_table
 from annotation_platform.spans.cleaning.settings import Settings, guess_vendor_column
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.listings import named_columns
+from annotation_platform.spans.formats.listings import Columns, named_columns
 from annotation_platform.spans.formats.tables import open_table
 
 _USUAL = Settings()
@@ -60,7 +60,7 @@ def clean(
     if vendor_column == columns.text:
         raise InputError("the vendor column cannot be the text column")
     if vendor_column:  # a column called "name" is otherwise taken for the title
-        columns = columns._make("" if name == vendor_column else name for name in columns)
+        columns = Columns(*("" if name == vendor_column else name for name in columns))
     settings = Settings(
         exact_duplicates=exact_duplicates,
         languages=languages,

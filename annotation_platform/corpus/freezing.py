@@ -15,7 +15,8 @@ def is_frozen() -> Q:
             continue
         table = relation.related_model
         if not isinstance(table, str) and table._meta.app_label != Listing._meta.app_label:
-            frozen |= Exists(table._base_manager.filter(**{relation.field.name: OuterRef("pk")}))
+            pointers = table._base_manager.filter(**{relation.field.name: OuterRef("pk")})
+            frozen |= Q(Exists(pointers))
     return frozen
 
 

@@ -4,20 +4,25 @@ Statistical detection alone takes slang and lists of drug names for Dutch, Latin
 wanted languages must be very unlikely, and the text must use another language's common words.
 """
 
-import re
 from collections.abc import Sequence
 from functools import cache
 
 import regex
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from threadpoolctl import ThreadpoolController
 
-from annotation_platform.spans.cleaning.vocabulary import common_words, is_trade_word, trade_words
+from annotation_platform.spans.cleaning.vocabulary import (
+    common_words,
+    is_trade_word,
+    split_words,
+    trade_words,
+)
 from annotation_platform.spans.errors import InputError
 
 _WORD = regex.compile(r"[\p{L}\p{M}]{2,}")
-_ASCII_WORD = re.compile("[a-z][a-z]+")
 _NOT_LATIN = regex.compile(r"[^\p{Latin} ]")
-_SAMPLE_CHARACTERS = 900
+_SAMPLE_CHARACTERS = 600
+_JUDGED_WORDS = 50
 _COMMON_WORDS = 10_000
 _LEAST_BYTES = 20
 _FAMILIAR_SHARE = 0.7
@@ -42,19 +47,22 @@ class LanguageFilter:
     def __init__(self, wanted: Sequence[str]) -> None:
         check_languages(wanted)
         self._wanted = wanted
+        self._threads = ThreadpoolController()
         self._familiar = trade_words().union(*(common_words(c, _COMMON_WORDS) for c in wanted))
 
     def other_language(self, text: str) -> str | None:
         """The code of the language that `text` is clearly in, unless that one is wanted."""
         sample = _sample(text).lower()
-        words = (_ASCII_WORD if sample.isascii() else _WORD).findall(sample)
-        if sum(map(self._familiar.__contains__, words)) >= _FAMILIAR_SHARE * len(words):
+        if self._is_familiar(split_words(sample)):  # most texts get no further
             return None
-        words = [word for word in words if not is_trade_word(word)]
+        words = [word for word in _WORD.findall(sample) if not is_trade_word(word)]
+        words = words[:: len(words) // _JUDGED_WORDS + 1]
         prose = " ".join(words)
         if len(prose.encode()) < _LEAST_BYTES:
             return None
-        ranking: list[tuple[str, float]] = _identifier().rank(prose)
+        # Threads cost far more than they save on so small a matrix product.
+        with self._threads.limit(limits=1, user_api="blas"):
+            ranking: list[tuple[str, float]] = _identifier().rank(prose)
         best, certainty = ranking[0]
         if best == _NO_LANGUAGE or any(p > _UNLIKELY for c, p in ranking if c in self._wanted):
             return None
@@ -67,6 +75,10 @@ class LanguageFilter:
             if foreign >= 2 and shared >= _FOREIGN_SHARE * len(words):
                 return code
         return best if certainty >= _CERTAIN else None
+
+    def _is_familiar(self, words: Sequence[str]) -> bool:
+        words = list(filter(str.isalpha, words))
+        return sum(map(self._familiar.__contains__, words)) > _FAMILIAR_SHARE * len(words)
 
 
 def _sample(text: str) -> str:

@@ -5,6 +5,7 @@ country code, a trunk zero, the North American layout, or a word such as "call" 
 """
 
 import re
+from functools import lru_cache
 
 import phonenumbers
 
@@ -75,6 +76,7 @@ def _number_at(text: str, start: int, limit: int) -> tuple[int, str] | None:
     return None
 
 
+@lru_cache(maxsize=10_000)
 def _recognised(written: str, *, cued: bool) -> str | None:
     bare = written.lstrip("(")
     if _NORTH_AMERICAN.fullmatch(written) or _NORTH_AMERICAN.fullmatch(bare):

@@ -7,8 +7,7 @@ speech ("Quality", "Blue Dream", "MDMA") goes only where it is used as a name.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from operator import add
+from itertools import compress, pairwise
 
 from annotation_platform.spans.cleaning.pseudonyms import PSEUDONYM, pseudonym
 from annotation_platform.spans.cleaning.vocabulary import common_words, is_trade_word, split_words
@@ -65,8 +64,8 @@ class Vendors:
         folded = text.casefold()
         tokens = split_words(folded)
         starts = self._spellings.keys() & tokens
-        if not self._beginnings.isdisjoint(map(add, tokens, tokens[1:])):
-            starts.update(one for one, two in pairwise(tokens) if one + two in self._beginnings)
+        pairs = compress(pairwise(tokens), map(self._beginnings.__contains__, tokens))
+        starts.update(one for one, two in pairs if one + two in self._beginnings)
         if not starts:
             return []
         if len(folded) != len(text):  # "ß" became "ss", so positions differ
