@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.expressions
@@ -5,6 +7,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import annotation_platform.crowd.models.amounts
 import annotation_platform.projects.tokens
 
 
@@ -269,6 +272,51 @@ class Migration(migrations.Migration):
                 ),
                 ("pause_reason", models.CharField(blank=True, editable=False, max_length=200)),
                 (
+                    "marketplace",
+                    models.CharField(
+                        choices=[
+                            ("link", "Own link"),
+                            ("mturk", "MTurk"),
+                            ("prolific", "Prolific"),
+                        ],
+                        default="link",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[
+                            ("live", "Live"),
+                            ("sandbox", "Sandbox"),
+                            ("rehearsal", "Rehearsal"),
+                        ],
+                        default="live",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "options",
+                    models.JSONField(blank=True, default=dict, help_text="The marketplace's own."),
+                ),
+                (
+                    "reward",
+                    annotation_platform.crowd.models.amounts.AmountField(
+                        default=Decimal("0.00"),
+                        help_text="For a HIT.",
+                        validators=[django.core.validators.MinValueValidator(Decimal("0.00"))],
+                    ),
+                ),
+                (
+                    "fee",
+                    annotation_platform.crowd.models.amounts.AmountField(
+                        default=Decimal("0.00"),
+                        editable=False,
+                        help_text="On the reward, when published.",
+                    ),
+                ),
+                ("published_at", models.DateTimeField(editable=False, null=True)),
+                (
                     "revision",
                     models.PositiveBigIntegerField(
                         default=0,
@@ -353,6 +401,26 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "malformed",
+                    models.TextField(blank=True, help_text="Why its answers could not be read."),
+                ),
+                (
+                    "reward",
+                    annotation_platform.crowd.models.amounts.AmountField(default=Decimal("0.00")),
+                ),
+                (
+                    "fee",
+                    annotation_platform.crowd.models.amounts.AmountField(default=Decimal("0.00")),
+                ),
+                (
+                    "reserved_until",
+                    models.DateTimeField(
+                        db_index=True,
+                        help_text="When an expired or rejected one frees its money.",
+                        null=True,
+                    ),
+                ),
+                (
                     "annotator",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.RESTRICT,
@@ -399,6 +467,12 @@ class Migration(migrations.Migration):
                     "surplus",
                     models.BooleanField(
                         default=False, help_text="It came when no slot was left for it."
+                    ),
+                ),
+                (
+                    "repeat",
+                    models.BooleanField(
+                        default=False, help_text="Surplus for good: a second sighting."
                     ),
                 ),
                 (
@@ -507,6 +581,52 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="Budget",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "cap",
+                    annotation_platform.crowd.models.amounts.AmountField(
+                        help_text="Fees included.",
+                        validators=[django.core.validators.MinValueValidator(Decimal("0.00"))],
+                    ),
+                ),
+                (
+                    "currency",
+                    models.CharField(
+                        default="USD",
+                        max_length=3,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Z]{3}\\Z", "Use three capital letters, such as USD."
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "may_use_accounts",
+                    models.BooleanField(
+                        default=False,
+                        help_text="They are the operator's, who alone can allow this and then raise the cap.",
+                        verbose_name="may spend from the marketplace accounts",
+                    ),
+                ),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="budget",
+                        to="projects.project",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Consent",
@@ -672,6 +792,90 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="LedgerEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "real",
+                    models.BooleanField(
+                        help_text="Sandboxes and rehearsals keep a book of their own."
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("reservation", "Reservation"),
+                            ("release", "Release"),
+                            ("reward", "Reward"),
+                            ("bonus", "Bonus"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("subject", models.CharField(help_text='Such as "assignment 12".', max_length=40)),
+                (
+                    "reserved",
+                    annotation_platform.crowd.models.amounts.AmountField(
+                        default=Decimal("0.00"), help_text="Negative where a reservation shrinks."
+                    ),
+                ),
+                (
+                    "paid",
+                    annotation_platform.crowd.models.amounts.AmountField(
+                        default=Decimal("0.00"), help_text="To the annotator."
+                    ),
+                ),
+                (
+                    "fee",
+                    annotation_platform.crowd.models.amounts.AmountField(
+                        default=Decimal("0.00"), help_text="To the marketplace."
+                    ),
+                ),
+                (
+                    "committed",
+                    annotation_platform.crowd.models.amounts.AmountField(
+                        help_text="All that the book has reserved or spent, after this entry."
+                    ),
+                ),
+                ("currency", models.CharField(max_length=3)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "assignment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="ledger",
+                        to="crowd.assignment",
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="ledger",
+                        to="crowd.batch",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="ledger",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Pool",
             fields=[
                 (
@@ -834,6 +1038,24 @@ class Migration(migrations.Migration):
             model_name="identity",
             constraint=models.UniqueConstraint(
                 fields=("project", "source", "key"), name="identity_once"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="ledgerentry",
+            index=models.Index(
+                fields=["project", "real", "id"], name="crowd_ledge_project_0b1bb6_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="ledgerentry",
+            index=models.Index(fields=["batch", "subject"], name="crowd_ledge_batch_i_e59e72_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="ledgerentry",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("kind__in", ["reward", "bonus"])),
+                fields=("batch", "subject"),
+                name="paid_once",
             ),
         ),
         migrations.AddConstraint(

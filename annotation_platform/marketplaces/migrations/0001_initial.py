@@ -1,0 +1,191 @@
+from decimal import Decimal
+
+import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
+from django.db import migrations, models
+
+import annotation_platform.crowd.models.amounts
+import annotation_platform.projects.tokens
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("crowd", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Posting",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("synced_at", models.DateTimeField(null=True)),
+                (
+                    "synced_state",
+                    models.CharField(blank=True, help_text="The batch's, then.", max_length=10),
+                ),
+                (
+                    "outstanding",
+                    models.BooleanField(
+                        default=True, help_text="Work or a payment can still come."
+                    ),
+                ),
+                (
+                    "error",
+                    models.TextField(blank=True, help_text="What went wrong in the last sync."),
+                ),
+                (
+                    "differences",
+                    models.JSONField(help_text="Between the ledger and their books.", null=True),
+                ),
+                ("reconciled_at", models.DateTimeField(null=True)),
+                (
+                    "batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="posting",
+                        to="crowd.batch",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("remote_id", models.CharField(db_index=True, max_length=100)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("submitted", "Submitted"),
+                            ("approved", "Approved"),
+                            ("rejected", "Rejected"),
+                            ("returned", "Returned"),
+                        ],
+                        default="submitted",
+                        max_length=10,
+                    ),
+                ),
+                ("auto_approves_at", models.DateTimeField(null=True)),
+                (
+                    "raw_answer",
+                    models.TextField(blank=True, help_text="Kept where it could not be read."),
+                ),
+                ("error", models.TextField(blank=True, help_text="Why our decision was declined.")),
+                (
+                    "assignment",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="receipt",
+                        to="crowd.assignment",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Order",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("bonus", "Bonus"),
+                            ("message", "Message"),
+                            ("return", "Request to return"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        help_text="The caller's: the same key is the same order.", max_length=64
+                    ),
+                ),
+                (
+                    "token",
+                    models.CharField(
+                        default=annotation_platform.projects.tokens.new_token,
+                        help_text="Ours, for the call.",
+                        max_length=32,
+                    ),
+                ),
+                (
+                    "amount",
+                    annotation_platform.crowd.models.amounts.AmountField(default=Decimal("0.00")),
+                ),
+                (
+                    "fee",
+                    annotation_platform.crowd.models.amounts.AmountField(default=Decimal("0.00")),
+                ),
+                ("text", models.TextField(help_text="The annotator sees it.", max_length=4000)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("sent", "Sent, with no reply yet"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("unknown", "Needs a person to look"),
+                        ],
+                        db_index=True,
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("remote_id", models.CharField(blank=True, max_length=100)),
+                ("error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "assignment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="orders",
+                        to="crowd.assignment",
+                    ),
+                ),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("assignment", "key"), name="order_once")
+                ],
+            },
+        ),
+    ]
