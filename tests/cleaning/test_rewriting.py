@@ -22,6 +22,7 @@ FIXED = re.findall(
 A+++|25°C|1/8 oz|>98%|<1%|½|10@2.50each|10mg.no refunds|5g.net weight
 benzo[d][1,3]dioxol-5-yl|C#|0.1 0.25 0.5 1.0|U-47700|1g=$50|0009-0029-01|+10%|Xanax®
 4'-MeO|1g.to/2g|20$|1.000.000
+05/09 12/09 3000|03 6.59 12.2 3.10
 """,
 )
 amounts = st.integers(1, 5000).map(str)

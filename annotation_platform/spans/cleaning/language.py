@@ -9,7 +9,6 @@ from functools import cache
 
 import regex
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
-from threadpoolctl import ThreadpoolController
 
 from annotation_platform.spans.cleaning.vocabulary import (
     common_words,
@@ -47,7 +46,6 @@ class LanguageFilter:
     def __init__(self, wanted: Sequence[str]) -> None:
         check_languages(wanted)
         self._wanted = wanted
-        self._threads = ThreadpoolController()
         self._familiar = trade_words().union(*(common_words(c, _COMMON_WORDS) for c in wanted))
 
     def other_language(self, text: str) -> str | None:
@@ -60,9 +58,7 @@ class LanguageFilter:
         prose = " ".join(words)
         if len(prose.encode()) < _LEAST_BYTES:
             return None
-        # Threads cost far more than they save on so small a matrix product.
-        with self._threads.limit(limits=1, user_api="blas"):
-            ranking: list[tuple[str, float]] = _identifier().rank(prose)
+        ranking: list[tuple[str, float]] = _identifier().rank(prose)
         best, certainty = ranking[0]
         if best == _NO_LANGUAGE or any(p > _UNLIKELY for c, p in ranking if c in self._wanted):
             return None

@@ -29,6 +29,7 @@ _DATE_OR_CAS = re.compile(
     r"|\d{4}[./-]\d\d[./-]\d\d|\d{2,7}-\d\d-\d|\d{4}-\d{4}-\d\d|\d{1,3}\.\d{1,2} \S*)(?!\d)"
 )
 _OPENS_LIKE_A_NUMBER = re.compile(rf"\(?[+0]|\(?{_NORTH_AMERICAN.pattern}")
+_TABLE_ROW = re.compile(r"(?!\(?\+)(?:(?=.*\d\.\d).*\d \d|(?:.* )?\d\d/\d\d(?: |$))")
 _TRUNK_ZERO_REGIONS = ("GB", "NL", "FR", "AU", "DE")
 
 
@@ -66,7 +67,7 @@ def _number_at(text: str, start: int, limit: int) -> tuple[int, str] | None:
         for end in reversed(ends)
         if 7 <= len(_digits(text[start:end])) <= 17 and not _AMOUNT_FOLLOWS.match(text, end)
     ]
-    written = [each for each in written if not _is_price_list(each)]
+    written = [each for each in written if not (_is_price_list(each) or _TABLE_ROW.match(each))]
     for each in written:
         if number := _recognised(each, cued=cued):
             return start + len(each), number
