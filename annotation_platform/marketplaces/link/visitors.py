@@ -1,4 +1,4 @@
-"""Our own link: anyone who has it can work, with or without an account."""
+"""Who is at the link, with or without an account."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Visitor:
 def batch_at_link(token: str) -> Batch:
     hidden = [Batch.State.DRAFT, Batch.State.IMPORTED]
     published = Batch.objects.exclude(state__in=hidden).select_related("project")
-    return get_object_or_404(published, token=token)
+    return get_object_or_404(published, token=token, marketplace=Batch.Marketplace.LINK)
 
 
 def assignment_at_link(token: str) -> Assignment:
