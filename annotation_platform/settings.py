@@ -43,12 +43,14 @@ DATABASES = {"default": {**_database, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")
+SYNC_SECONDS = env.float("CROWDSPAN_SYNC_SECONDS", 30)
 
 INSTALLED_APPS = [
     "annotation_platform.projects",
     "annotation_platform.corpus",
     "annotation_platform.guidelines",
     "annotation_platform.crowd",
+    "annotation_platform.marketplaces",
     "annotation_platform.consensus",
     "annotation_platform.web",
     "django.contrib.auth",

@@ -1,6 +1,7 @@
 """Projects, listings and answers for tests, made through the product's own operations."""
 
 import json
+from decimal import Decimal
 from itertools import count
 
 from django.core.files.base import ContentFile
@@ -8,16 +9,19 @@ from django.core.files.base import ContentFile
 from annotation_platform.corpus.listing_import import start_listing_import, upload_listings
 from annotation_platform.crowd.annotators import annotator_for
 from annotation_platform.crowd.batches import create_batch, move_batch
+from annotation_platform.crowd.budgets import set_budget
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.selection import Selection
 from annotation_platform.crowd.submissions import hit_listings
 from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.marketplaces.models import Posting
+from annotation_platform.marketplaces.publishing import estimate, publish_batch, set_pay
 from annotation_platform.projects.accounts import create_account
 from annotation_platform.projects.jobs import runnable_jobs
 from annotation_platform.projects.lifecycle import create_project
 from annotation_platform.projects.models import Job, Role
 from annotation_platform.spans.formats.listings import Columns
-from annotation_platform.workflows import background
+from annotation_platform.workflows import background, syncing
 from annotation_platform.workflows.submitting import take_submission
 
 PASSWORD = "long enough for tests"
@@ -104,3 +108,20 @@ def make_gold(project, count, text="Gold {} names LSD", marking=("LSD",)):
         create_gold(row, lead_of(project), spans=spans_of(row.text, *marking), explanation="Why")
         for row in listings
     ]
+
+
+def make_paid_batch(project, texts=("Pure MDMA",), *, pay=None, cap="100", **settings):
+    """Published. `pay` holds arguments of `set_pay`; by default 0.50 a HIT at our own link."""
+    lead = lead_of(project)
+    set_budget(project, lead, cap=Decimal(cap), may_use_accounts=True)
+    batch = make_batch(project, texts, state="draft", **settings)
+    batch = set_pay(
+        batch, lead, **({"marketplace": "link", "reward": Decimal("0.50")} | (pay or {}))
+    )
+    return publish_batch(batch, lead, confirmed_total=estimate(batch).expected.total)
+
+
+def sync(batch):
+    """One round with the marketplace. Returns what went wrong, if anything."""
+    syncing.sync_batch(batch.pk, lambda share: None)
+    return Posting.objects.get(batch=batch).error

@@ -14,7 +14,7 @@ from annotation_platform.crowd.feedback import contest_gold, misses_in
 from annotation_platform.crowd.hit_content import hit_content
 from annotation_platform.crowd.models import Assignment
 from annotation_platform.guidelines.versions import for_annotators
-from annotation_platform.marketplaces.link import (
+from annotation_platform.marketplaces.link.visitors import (
     Visitor,
     assignment_at_link,
     batch_at_link,

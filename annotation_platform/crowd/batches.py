@@ -8,6 +8,7 @@ from annotation_platform.corpus.chunks import chunks
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.crowd.redone import redone_answers
 from annotation_platform.crowd.selection import Selection, select_listings
+from annotation_platform.guidelines.label_maps import label_map_for
 from annotation_platform.guidelines.versions import version_for_batch
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
@@ -75,6 +76,8 @@ def move_batch(batch: Batch, actor: User | None, state: str) -> Batch:
         return batch
     if batch.state not in _REACHED_FROM.get(state, ()):
         raise Refusal(f"This batch is {batch.state}; it cannot become {state}.")
+    if state == _State.OPEN and batch.reward and not batch.published_at:
+        raise Refusal("This batch pays a reward. Confirm its cost and publish it.")
     batch.state, batch.pause_reason = state, ""
     batch.redone_accepted = redone_answers(batch)
     batch.save(update_fields=["state", "pause_reason", "redone_accepted"])
@@ -123,6 +126,6 @@ def delete_draft(batch: Batch, actor: User) -> None:
 
 def _pin_guideline(batch: Batch, actor: User) -> None:
     batch.guideline = batch.guideline or version_for_batch(batch.project, actor)
-    batch.labels = batch.guideline.labels
+    batch.labels, batch.label_map = batch.guideline.labels, label_map_for(batch.guideline)
     if not batch.labels:
         raise Refusal("The project has no labels yet. Add one first.")

@@ -1,9 +1,11 @@
 """Approving and rejecting assignments. An approval is final; a rejection can be overturned."""
 
+from datetime import datetime
+
 from django.db import transaction
 from django.utils import timezone
 
-from annotation_platform.crowd import slots
+from annotation_platform.crowd import rewards, slots
 from annotation_platform.crowd.annotators import MEMBER, find_annotator
 from annotation_platform.crowd.models import Assignment
 from annotation_platform.crowd.redone import pause_if_too_much_is_redone
@@ -23,9 +25,13 @@ def approve_assignment(assignment: Assignment, actor: User | None) -> Assignment
     if assignment.state == Assignment.State.APPROVED:
         return assignment
     overturned = assignment.state == Assignment.State.REJECTED
+    if overturned and assignment.reward and timezone.now() > _last_overturn(assignment):
+        raise Refusal("A rejection of paid work can be overturned for 30 days after its submit.")
     _decide(assignment, actor, Assignment.State.APPROVED)
+    entries = slots.lock_slots(assignment.hit) if overturned else {}
+    if not assignment.batch.is_remote:  # elsewhere, it is paid when the marketplace says so
+        rewards.record_reward(assignment)
     if overturned:
-        entries = slots.lock_slots(assignment.hit)
         slots.restore(assignment.batch, entries, assignment.answers.all(), "rejected")
     return assignment
 
@@ -48,6 +54,11 @@ def reject_assignment(assignment: Assignment, actor: User | None, *, reason: str
     return assignment
 
 
+def _last_overturn(assignment: Assignment) -> datetime:
+    assert assignment.submitted_at
+    return assignment.submitted_at + rewards.OVERTURN_WINDOW
+
+
 def _lock_submitted(assignment: Assignment) -> Assignment:
     assignment = locked(assignment)
     if assignment.submitted_at is None:
@@ -63,6 +74,8 @@ def _decide(assignment: Assignment, actor: User | None, state: str, reason: str 
             raise Refusal("This is your own work. Someone else has to decide on it.")
     assignment.state, assignment.reason = state, reason
     assignment.decided_by, assignment.decided_at = actor, timezone.now()
-    assignment.save(update_fields=["state", "reason", "decided_by", "decided_at"])
+    can_become_due = assignment.reward and state == Assignment.State.REJECTED
+    assignment.reserved_until = _last_overturn(assignment) if can_become_due else None
+    assignment.save(update_fields=["state", "reason", "decided_by", "decided_at", "reserved_until"])
     detail = {"reason": reason} if reason else {}
     audit.record(project, actor, f"assignment {state}", assignment=assignment.pk, **detail)

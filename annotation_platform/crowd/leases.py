@@ -8,9 +8,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation_platform.crowd import slots
+from annotation_platform.crowd import rewards, slots
 from annotation_platform.crowd.admission import NoWork, admit
 from annotation_platform.crowd.gold_supply import draw_gold, gold_places
+from annotation_platform.crowd.ledger import OverBudget
 from annotation_platform.crowd.models import (
     HAS_FREE_SLOT,
     Annotator,
@@ -59,8 +60,15 @@ def expire_leases(batch: Batch | None = None) -> None:
     )
     for assignment in (overdue.filter(batch=batch) if batch else overdue).select_related("hit"):
         with transaction.atomic():
-            if overdue.filter(pk=assignment.pk).update(state=Assignment.State.EXPIRED):
-                set_places(assignment.hit, 0)
+            expire_lease(assignment, overdue)
+
+
+def expire_lease(assignment: Assignment, among: QuerySet[Assignment]) -> None:
+    """In a transaction. Nothing happens if the assignment has left `among` meanwhile."""
+    grace = timezone.now() + rewards.LATE_WORK_WINDOW if assignment.reward else None
+    held = among.filter(pk=assignment.pk, state=Assignment.State.LEASED)
+    if held.update(state=Assignment.State.EXPIRED, reserved_until=grace):
+        set_places(assignment.hit, 0)
 
 
 def set_places(hit: Hit, places: int) -> None:
@@ -98,7 +106,9 @@ def _renew(assignment: Assignment) -> Assignment | None:
     if not all(entry.free for entry in slots.lock_slots(assignment.hit).values()):
         return None
     assignment.state, assignment.expires_at = Assignment.State.LEASED, _deadline(assignment.batch)
-    assignment.save(update_fields=["state", "expires_at"])
+    assignment.reserved_until = None
+    assignment.save(update_fields=["state", "expires_at", "reserved_until"])
+    _reserve(assignment)
     set_places(assignment.hit, 1)
     return assignment
 
@@ -112,11 +122,29 @@ def _lease(batch: Batch, annotator: Annotator) -> Assignment:
         only_seen = batch.entries.filter(HAS_FREE_SLOT).exists()
         raise NoWork(_ALL_SEEN if only_seen else _NOTHING_LEFT)
     hit = _quiz(batch, annotator) or _regular_hit(batch, annotator, unseen)
-    return batch.assignments.create(hit=hit, annotator=annotator, expires_at=_deadline(batch))
+    assignment = batch.assignments.create(
+        hit=hit,
+        annotator=annotator,
+        expires_at=_deadline(batch),
+        reward=batch.reward,
+        fee=batch.fee,
+    )
+    _reserve(assignment)
+    return assignment
+
+
+def _reserve(assignment: Assignment) -> None:
+    """Someone whom a marketplace sent has been promised the reward already."""
+    try:
+        rewards.reserve_reward(assignment, owed=assignment.batch.is_remote)
+    except OverBudget:
+        raise NoWork("This batch cannot pay for more work at the moment. Try later.") from None
 
 
 def _quiz(batch: Batch, annotator: Annotator) -> Hit | None:
     missing = batch.quiz_questions - annotator.answers.exclude(score=None).count()
+    if batch.reward:  # the same pay is for no more work
+        missing = min(missing, batch.listings_per_hit)
     gold = draw_gold(batch, annotator, missing)
     return create_hit(batch, [], gold, is_quiz=True) if gold else None
 

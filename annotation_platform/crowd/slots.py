@@ -1,8 +1,8 @@
 """Keeping count of the slots of each listing: wanted = answered + leased + free.
 
 Whoever changes a lease or an answer's flags locks the listings' rows first and recounts after.
-Locks are taken in one order, so nothing deadlocks: annotator, assignment, slots by id, batch.
-Gold has no slots.
+Locks are taken in one order, so nothing deadlocks: annotator, assignment, standings, slots by id,
+budget, batch. Gold has no slots.
 """
 
 from collections.abc import Collection, Mapping
@@ -52,6 +52,7 @@ def refill(batch: Batch, listing_ids: Collection[int]) -> bool:
         ~Exists(same),
         listing_id__in=list(listing_ids),
         surplus=True,
+        repeat=False,
         rejected=False,
         untrusted=False,
         gold=None,

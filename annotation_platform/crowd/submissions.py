@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd import slots
+from annotation_platform.crowd import rewards, slots
 from annotation_platform.crowd.grading import grade_answer
 from annotation_platform.crowd.models import COMMENT_CHARACTERS, Answer, Assignment, Batch, Hit
 from annotation_platform.projects.locks import locked
@@ -33,14 +33,34 @@ def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
     assignment = locked(assignment)
     if assignment.submitted_at:
         return assignment
-    batch, hit = assignment.batch, assignment.hit
-    labels = {label["name"] for label in batch.labels}
-    answers = _parse_answers(submitted, hit_listings(hit), labels)
+    labels = {label["name"] for label in assignment.batch.labels}
+    return _store(assignment, _parse_answers(submitted, hit_listings(assignment.hit), labels))
 
+
+@transaction.atomic
+def submit_malformed(assignment: Assignment, cause: str) -> Assignment:
+    """For work that a marketplace has accepted and we cannot read. It is payable all the same."""
+    locked(assignment.annotator)
+    assignment = locked(assignment)
+    if assignment.submitted_at:
+        return assignment
+    assignment.malformed = cause
+    return _store(assignment, [])
+
+
+def _store(assignment: Assignment, answers: Sequence[Answer]) -> Assignment:
+    batch, hit = assignment.batch, assignment.hit
     for answer in answers:
         answer.batch, answer.assignment = batch, assignment
         answer.annotator_id = assignment.annotator_id
-    _grade_gold(assignment, answers)
+    # A HIT that was fixed before its annotator was known can repeat what they have seen.
+    earlier = assignment.annotator.answers.filter(listing__in=[row.listing for row in answers])
+    seen = set(earlier.values_list("listing_id", flat=True))
+    binding = (
+        earlier.filter(Q(batch=batch) | Q(gold__isnull=False)) if batch.allows_repeats else earlier
+    )
+    repeated = set(binding.values_list("listing_id", flat=True))
+    _grade_gold(assignment, answers, seen)
     trusted = not batch.standings.filter(annotator=assignment.annotator, trusted=False).exists()
 
     entries = slots.lock_slots(hit)
@@ -50,25 +70,29 @@ def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
     for answer in answers:
         if answer.gold is None:
             has_slot = holds_slots or entries[answer.listing_id].free > 0
-            answer.untrusted = not trusted
-            answer.surplus = batch.state == Batch.State.CLOSED or not (has_slot and trusted)
+            answer.untrusted, answer.repeat = not trusted, answer.listing_id in repeated
+            wanted = has_slot and trusted and not answer.repeat
+            answer.surplus = batch.state == Batch.State.CLOSED or not wanted
     Answer.objects.bulk_create(answers)
     assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
-    assignment.save(update_fields=["state", "submitted_at"])
+    assignment.reserved_until = None
+    assignment.save(update_fields=["state", "submitted_at", "malformed", "reserved_until"])
     slots.refill(batch, entries)
+    rewards.reserve_reward(assignment, owed=True)
     slots.note_changed_answers(batch.pk)
     return assignment
 
 
-def _grade_gold(assignment: Assignment, answers: Sequence[Answer]) -> None:
+def _grade_gold(assignment: Assignment, answers: Sequence[Answer], seen: Collection[int]) -> None:
     entries = assignment.hit.entries.exclude(gold=None).select_related("gold")
     questions = {entry.listing_id: entry.gold for entry in entries}
     for answer in answers:
-        if question := questions.get(answer.listing_id):
-            answer.gold = question
-            answer.score = grade_answer(answer, question).score
+        answer.gold = questions.get(answer.listing_id)
+        if answer.gold and answer.listing_id not in seen:
+            answer.score = grade_answer(answer, answer.gold).score
     if questions:
         standings = assignment.annotator.standings
+        standings.get_or_create(batch=assignment.batch)
         in_order = standings.select_for_update(no_key=True).values_list("pk", flat=True)
         standings.filter(pk__in=list(in_order)).update(due=True)
 

@@ -7,7 +7,7 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 
 from annotation_platform.crowd.feedback import contest_gold, misses_in
-from annotation_platform.marketplaces.link import assignment_at_link
+from annotation_platform.marketplaces.link.visitors import assignment_at_link
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.pages import refusals_in
 

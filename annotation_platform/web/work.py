@@ -16,7 +16,7 @@ from annotation_platform.crowd.admission import give_consent, needs_consent, ter
 from annotation_platform.crowd.feedback import misses_in
 from annotation_platform.crowd.hit_content import hit_content
 from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch
-from annotation_platform.marketplaces import link
+from annotation_platform.marketplaces.link import visitors
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
 from annotation_platform.projects.tokens import digest, new_token
@@ -33,9 +33,9 @@ _RECENT_ASSIGNMENTS = 50
 @never_cache
 def work_link(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST takes a HIT, so that a chat program's link preview holds no slots."""
-    batch = link.batch_at_link(token)
+    batch = visitors.batch_at_link(token)
     user = request.user if isinstance(request.user, User) else None
-    visitor = link.Visitor(request.COOKIES.get(COOKIE) or new_token(), user)
+    visitor = visitors.Visitor(request.COOKIES.get(COOKIE) or new_token(), user)
     response = _respond_at_link(request, batch, visitor)
     response.set_cookie(
         COOKIE,
@@ -48,19 +48,19 @@ def work_link(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
-def _respond_at_link(request: HttpRequest, batch: Batch, visitor: link.Visitor) -> HttpResponse:
+def _respond_at_link(request: HttpRequest, batch: Batch, visitor: visitors.Visitor) -> HttpResponse:
     acts = request.method == "POST" and COOKIE in request.COOKIES
-    annotator = link.known_annotator(batch, visitor)
+    annotator = visitors.known_annotator(batch, visitor)
     if needs_consent(batch.project, annotator):
         wording = digest(terms_of(batch.project))  # so that they agree to what they read
         if acts and request.POST.get("consent") == wording:
-            give_consent(link.annotator_at_link(batch, visitor))
+            give_consent(visitors.annotator_at_link(batch, visitor))
             return redirect(request.get_full_path())
         return render(request, "work/terms.html", {"batch": batch, "wording": wording})
     context = {"batch": batch, **guideline_context(batch, annotator)}
     if acts:
         try:
-            return redirect("work-hit", link.claim_at_link(batch, visitor).token)
+            return redirect("work-hit", visitors.claim_at_link(batch, visitor).token)
         except Refusal as refusal:
             context["refusal"] = refusal
     if annotator:
@@ -78,7 +78,7 @@ def _respond_at_link(request: HttpRequest, batch: Batch, visitor: link.Visitor) 
 @csrf_exempt  # the address is the secret; no cookie is involved
 @never_cache
 def work_hit(request: HttpRequest, token: str) -> HttpResponse:
-    assignment = link.assignment_at_link(token)
+    assignment = visitors.assignment_at_link(token)
     next_url = reverse("work-link", args=[assignment.batch.token])
     if request.method == "POST":
         try:

@@ -4,14 +4,16 @@ import logging
 
 from annotation_platform.consensus import aggregation, agreement, annotators, bulk_decisions
 from annotation_platform.corpus import cleaning, cleaning_preview, imports, listing_import
-from annotation_platform.crowd import answer_import, leases, trust
+from annotation_platform.crowd import answer_import, leases, rewards, trust
 from annotation_platform.projects import job_runner, jobs
 from annotation_platform.projects.job_runner import JobKind
-from annotation_platform.workflows import adaptive_overlap, gold_import
+from annotation_platform.workflows import adaptive_overlap, gold_import, syncing
 
 logger = logging.getLogger(__name__)
 
 JOB_KINDS = {
+    syncing.JOB: JobKind(syncing.sync_batch),
+    syncing.RECONCILE_JOB: JobKind(syncing.reconcile_batch),
     listing_import.JOB: JobKind(listing_import.import_listings, imports.undo_import),
     answer_import.JOB: JobKind(answer_import.import_answers, imports.undo_import),
     gold_import.JOB: JobKind(gold_import.import_gold, imports.undo_import),
@@ -25,6 +27,8 @@ JOB_KINDS = {
 SWEEP_STEPS = (
     jobs.requeue_lost_jobs,
     leases.expire_leases,
+    rewards.release_lapsed_rewards,
+    syncing.queue_due_syncs,
     trust.judge_due_standings,
     adaptive_overlap.weigh_full_listings,
     agreement.refresh_stale_agreement,

@@ -14,8 +14,8 @@ from annotation_platform.crowd.admission import NoWork
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import HitListing
-from annotation_platform.crowd.submissions import submit_assignment
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.workflows.submitting import take_submission
 from tests.builders import answers_marking, make_annotator, make_batch, work
 
 
@@ -30,7 +30,7 @@ def act_at_random(batch, annotators, seed, steps):
             if action == "claim" or assignment is None:
                 claim_hit(batch, rng.choice(annotators))
             elif action == "submit":
-                submit_assignment(assignment, answers_marking(assignment))
+                take_submission(assignment, answers_marking(assignment))
             elif action == "lapse":
                 batch.assignments.filter(pk=assignment.pk).update(expires_at=past)
             elif action == "reject":

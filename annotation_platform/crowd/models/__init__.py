@@ -1,5 +1,7 @@
+from annotation_platform.crowd.models.amounts import ZERO, AmountField, as_amount
 from annotation_platform.crowd.models.annotators import Annotator, Consent, Identity, Pool
 from annotation_platform.crowd.models.batches import HAS_FREE_SLOT, Batch, BatchListing
+from annotation_platform.crowd.models.money import Budget, LedgerEntry
 from annotation_platform.crowd.models.trust import Contest, Standing
 from annotation_platform.crowd.models.work import (
     COMMENT_CHARACTERS,
@@ -13,17 +15,22 @@ from annotation_platform.crowd.models.work import (
 __all__ = [
     "COMMENT_CHARACTERS",
     "HAS_FREE_SLOT",
+    "ZERO",
+    "AmountField",
     "Annotator",
     "Answer",
     "AnswerQuerySet",
     "Assignment",
     "Batch",
     "BatchListing",
+    "Budget",
     "Consent",
     "Contest",
     "Hit",
     "HitListing",
     "Identity",
+    "LedgerEntry",
     "Pool",
     "Standing",
+    "as_amount",
 ]

@@ -8,6 +8,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models.amounts import ZERO, AmountField
 from annotation_platform.crowd.models.annotators import Pool
 from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.projects.models import Project
@@ -29,6 +30,16 @@ class Batch(models.Model):
         PAUSED = "paused"
         CLOSED = "closed"
         IMPORTED = "imported"
+
+    class Marketplace(models.TextChoices):
+        LINK = "link", "Own link"
+        MTURK = "mturk", "MTurk"
+        PROLIFIC = "prolific"
+
+    class Mode(models.TextChoices):
+        LIVE = "live"
+        SANDBOX = "sandbox"
+        REHEARSAL = "rehearsal"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
     name = models.CharField(max_length=100)
@@ -134,6 +145,13 @@ class Batch(models.Model):
     )
     pause_reason = models.CharField(max_length=200, blank=True, editable=False)
 
+    marketplace = models.CharField(max_length=10, choices=Marketplace, default=Marketplace.LINK)
+    mode = models.CharField(max_length=10, choices=Mode, default=Mode.LIVE)
+    options = models.JSONField(default=dict, blank=True, help_text="The marketplace's own.")
+    reward = AmountField(default=ZERO, validators=[MinValueValidator(ZERO)], help_text="For a HIT.")
+    fee = AmountField(default=ZERO, editable=False, help_text="On the reward, when published.")
+    published_at = models.DateTimeField(null=True, editable=False)
+
     revision = models.PositiveBigIntegerField(
         default=0, editable=False, help_text="Grows whenever the counted answers change."
     )
@@ -148,7 +166,18 @@ class Batch(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def is_live(self) -> bool:
+        return self.mode == self.Mode.LIVE
+
+    @property
+    def is_remote(self) -> bool:
+        """Someone else recruits the annotators and moves the money."""
+        return self.marketplace != self.Marketplace.LINK
+
     def clean(self) -> None:
+        if self.is_remote and not self.reward:
+            raise ValidationError("A marketplace needs a reward.")
         if self.max_answers is not None and not 2 <= self.answers_wanted < self.max_answers:
             raise ValidationError(
                 "Adaptive overlap starts with at least 2 answers, and fewer than the most."

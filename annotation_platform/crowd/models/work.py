@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Import, Listing
+from annotation_platform.crowd.models.amounts import ZERO, AmountField
 from annotation_platform.crowd.models.annotators import Annotator
 from annotation_platform.crowd.models.batches import Batch
 from annotation_platform.guidelines.models import GoldQuestion
@@ -58,6 +59,12 @@ class Assignment(models.Model):
     decided_at = models.DateTimeField(null=True)
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     reason = models.TextField(blank=True, help_text="Why it was rejected. The annotator sees it.")
+    malformed = models.TextField(blank=True, help_text="Why its answers could not be read.")
+    reward = AmountField(default=ZERO)
+    fee = AmountField(default=ZERO)
+    reserved_until = models.DateTimeField(
+        null=True, db_index=True, help_text="When an expired or rejected one frees its money."
+    )
 
     class Meta:
         ordering = ["id"]
@@ -93,6 +100,7 @@ class Answer(models.Model):
     seconds = models.FloatField(null=True)
     rejected = models.BooleanField(default=False)
     surplus = models.BooleanField(default=False, help_text="It came when no slot was left for it.")
+    repeat = models.BooleanField(default=False, help_text="Surplus for good: a second sighting.")
     untrusted = models.BooleanField(default=False, help_text="Its annotator failed the gold.")
     gold = models.ForeignKey(GoldQuestion, models.RESTRICT, null=True, related_name="answers")
     score = models.FloatField(null=True, help_text="The grade, on a first sighting of gold.")

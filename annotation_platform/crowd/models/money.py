@@ -1,0 +1,88 @@
+from typing import Any, NoReturn
+
+from django.core.validators import MinValueValidator, RegexValidator
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation_platform.crowd.models.amounts import ZERO, AmountField
+from annotation_platform.crowd.models.batches import Batch
+from annotation_platform.crowd.models.work import Assignment
+from annotation_platform.projects.models import Project
+
+
+class Budget(models.Model):
+    """Its row lock puts a project's ledger entries in one order."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="budget")
+    cap = AmountField(validators=[MinValueValidator(ZERO)], help_text="Fees included.")
+    currency = models.CharField(
+        max_length=3,
+        default="USD",
+        validators=[RegexValidator(r"\A[A-Z]{3}\Z", "Use three capital letters, such as USD.")],
+    )
+    may_use_accounts = models.BooleanField(
+        "may spend from the marketplace accounts",
+        default=False,
+        help_text="They are the operator's, who alone can allow this and then raise the cap.",
+    )
+
+    def __str__(self) -> str:
+        return f"{self.cap} {self.currency}"
+
+
+def _append_only(*_: Any, **__: Any) -> NoReturn:
+    raise TypeError("The ledger is append-only.")
+
+
+class LedgerQuerySet(models.QuerySet["LedgerEntry"]):
+    update = delete = _append_only
+
+
+class LedgerEntry(models.Model):
+    """A change in what is reserved for one subject, or its payment."""
+
+    class Kind(models.TextChoices):
+        RESERVATION = "reservation"
+        RELEASE = "release"
+        REWARD = "reward"
+        BONUS = "bonus"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="ledger")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="ledger")
+    assignment = models.ForeignKey(Assignment, models.PROTECT, null=True, related_name="ledger")
+    real = models.BooleanField(help_text="Sandboxes and rehearsals keep a book of their own.")
+    kind = models.CharField(max_length=12, choices=Kind)
+    subject = models.CharField(max_length=40, help_text='Such as "assignment 12".')
+    reserved = AmountField(default=ZERO, help_text="Negative where a reservation shrinks.")
+    paid = AmountField(default=ZERO, help_text="To the annotator.")
+    fee = AmountField(default=ZERO, help_text="To the marketplace.")
+    committed = AmountField(help_text="All that the book has reserved or spent, after this entry.")
+    currency = models.CharField(max_length=3)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = LedgerQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["project", "real", "id"]),
+            models.Index(fields=["batch", "subject"]),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["batch", "subject"],
+                condition=Q(kind__in=["reward", "bonus"]),
+                name="paid_once",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} for {self.subject}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self.pk is not None:
+            _append_only()
+        super().save(*args, **kwargs)
+
+    delete = _append_only

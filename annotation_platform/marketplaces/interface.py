@@ -1,0 +1,77 @@
+"""What a marketplace must do. Each method may be cut off anywhere and called again.
+
+Methods that change anything run in the batch's one sync job, outside any transaction, and fail
+only with the errors of `errors.py`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import ClassVar, NamedTuple
+
+from django import forms
+
+from annotation_platform.crowd.models import Batch
+from annotation_platform.marketplaces.models import Order, Receipt
+from annotation_platform.projects.job_runner import Progress
+
+
+class Charge(NamedTuple):
+    """A payment in the marketplace's books, under the ledger's subject if we know of it."""
+
+    subject: str
+    paid: Decimal
+    fee: Decimal
+
+
+class Marketplace(ABC):
+    title: ClassVar[str]
+    notice: ClassVar[str] = ""
+    """What a lead must know before choosing it."""
+    modes: ClassVar[tuple[Batch.Mode, ...]]
+    """The default comes first."""
+    options_form: ClassVar[type[forms.Form]]
+    """Checks `Batch.options`, for page and API alike. What it cleans to is JSON."""
+    order_kinds: ClassVar[tuple[Order.Kind, ...]] = (Order.Kind.BONUS,)
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+
+    @abstractmethod
+    def problems(self) -> list[str]:
+        """Why the draft cannot be published here. Nothing is published by asking."""
+
+    @abstractmethod
+    def reward_fee(self) -> Decimal:
+        """On the batch's reward, for one assignment."""
+
+    @abstractmethod
+    def bonus_fee(self, amount: Decimal) -> Decimal: ...
+
+    @abstractmethod
+    def balance(self) -> Decimal | None:
+        """The account's funds, where there is an account."""
+
+    @abstractmethod
+    def offer(self, progress: Progress) -> None:
+        """Make what is on offer fit the batch's state and free slots. Reserve money first."""
+
+    @abstractmethod
+    def pull(self, progress: Progress) -> bool:
+        """Take in submitted work and what became of earlier work. True if more can still come."""
+
+    @abstractmethod
+    def deliver(self, receipt: Receipt) -> Receipt.State:
+        """Carry out our decision on the assignment. Returns its state there, which may differ."""
+
+    @abstractmethod
+    def send(self, order: Order) -> None:
+        """Once: no layer below may retry a call that is not idempotent."""
+
+    @abstractmethod
+    def was_sent(self, order: Order) -> bool | None:
+        """After a `send` with no reply. None where the marketplace cannot say."""
+
+    @abstractmethod
+    def statement(self) -> Iterable[Charge] | None:
+        """All that was paid for the batch. None where nobody else keeps books."""

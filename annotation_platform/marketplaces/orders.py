@@ -1,0 +1,128 @@
+"""Bonuses, messages and requests to return: each happens once, or stops and waits for a person."""
+
+from decimal import Decimal
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from annotation_platform.crowd import ledger
+from annotation_platform.crowd.models import ZERO, Assignment, Batch, LedgerEntry, as_amount
+from annotation_platform.marketplaces.errors import Declined, NoReply, TryLater
+from annotation_platform.marketplaces.interface import Marketplace
+from annotation_platform.marketplaces.models import Order, Posting
+from annotation_platform.marketplaces.registry import marketplace_of
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.text import check_text
+
+_State = Order.State
+
+
+def place_order(
+    assignment: Assignment,
+    actor: User | None,
+    *,
+    kind: str,
+    key: str,
+    text: str,
+    amount: Decimal = ZERO,
+) -> Order:
+    """The background sends it. Placing it again with the same `key` changes nothing."""
+    batch, amount = assignment.batch, as_amount(amount)
+    marketplace = marketplace_of(batch)
+    if kind not in marketplace.order_kinds:
+        raise Refusal(f"{marketplace.title} offers no {kind}.")
+    if assignment.submitted_at is None:
+        raise Refusal("This assignment has not been submitted.")
+    if amount < 0 or bool(amount) != (kind == Order.Kind.BONUS):
+        raise InputError("A bonus needs an amount above 0, and nothing else takes one.")
+    order = Order(assignment=assignment, kind=kind, amount=amount, created_by=actor)
+    order.key, order.text = check_text(key, "the key"), check_text(text, "the text").strip()
+    order.clean_fields()
+    order.fee = marketplace.bonus_fee(amount) if amount else ZERO  # a call, so not under a lock
+    with transaction.atomic():
+        if earlier := locked(assignment).orders.filter(key=key).first():
+            if (earlier.kind, earlier.amount) != (kind, amount):
+                raise Refusal("This key was used for something else.")
+            return earlier
+        order.save()
+        if amount:
+            subject = ledger.subject_of(order)
+            ledger.reserve(batch, subject, amount + order.fee, assignment=assignment)
+        Posting.objects.get_or_create(batch=batch)
+        _audit(order, actor, "ordered")
+    return order
+
+
+def open_orders() -> QuerySet[Order]:
+    return Order.objects.filter(state__in=[_State.WAITING, _State.SENT])
+
+
+def carry_out(order: Order, marketplace: Marketplace) -> None:
+    if order.state == _State.SENT:
+        happened = marketplace.was_sent(order)
+        if happened is None:
+            return _finish(order, _State.UNKNOWN, "No reply came, and the marketplace cannot say.")
+        if happened:
+            return _finish(order, _State.DONE)
+    unchanged = open_orders().filter(pk=order.pk, attempts=order.attempts)
+    if not unchanged.update(state=_State.SENT, attempts=F("attempts") + 1, sent_at=timezone.now()):
+        return None
+    order.refresh_from_db()
+    this_attempt = Order.objects.filter(pk=order.pk, attempts=order.attempts, state=_State.SENT)
+    try:
+        marketplace.send(order)
+    except Declined as error:
+        return _finish(order, _State.FAILED, str(error))
+    except TryLater as error:
+        this_attempt.update(state=_State.WAITING, error=str(error))
+        raise
+    except NoReply as error:
+        this_attempt.update(error=str(error))
+        raise
+    return _finish(order, _State.DONE)
+
+
+@transaction.atomic
+def resolve_order(order: Order, actor: User, *, happened: bool) -> Order:
+    """A person has looked in the marketplace's own pages. What did not happen is given up."""
+    order = locked(order)
+    if order.state != _State.UNKNOWN:
+        raise Refusal(f"This {order.kind} is {order.state}; there is nothing to resolve.")
+    _finish(order, _State.DONE if happened else _State.FAILED, actor=actor)
+    return Order.objects.get(pk=order.pk)
+
+
+@transaction.atomic
+def cancel_order(order: Order, actor: User) -> Order:
+    order = locked(order)
+    if order.state != _State.WAITING:
+        raise Refusal(f"This {order.kind} is {order.state}, and cannot be taken back.")
+    _finish(order, _State.FAILED, "Taken back before it was sent.", actor)
+    return Order.objects.get(pk=order.pk)
+
+
+@transaction.atomic
+def _finish(order: Order, state: str, error: str = "", actor: User | None = None) -> None:
+    unfinished = Order.objects.exclude(state__in=[_State.DONE, _State.FAILED])
+    if not unfinished.filter(pk=order.pk, attempts=order.attempts).update(state=state, error=error):
+        return
+    assignment, subject = order.assignment, ledger.subject_of(order)
+    if order.amount and state == _State.DONE:
+        ledger.record_payment(assignment, LedgerEntry.Kind.BONUS, subject, order.amount, order.fee)
+    elif order.amount and state == _State.FAILED:
+        ledger.reserve(assignment.batch, subject, ZERO, assignment=assignment)
+    _audit(order, actor, state)
+
+
+def _audit(order: Order, actor: User | None, event: str) -> None:
+    batch: Batch = order.assignment.batch
+    money = {"amount": str(order.amount), "fee": str(order.fee)} if order.amount else {}
+    action = f"{order.kind} {event}"
+    audit.record(
+        batch.project, actor, action, order=order.pk, assignment=order.assignment_id, **money
+    )

@@ -1,0 +1,49 @@
+"""Keeping our decisions and the marketplace's record of each assignment in step."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from annotation_platform.crowd import decisions, rewards
+from annotation_platform.crowd.models import Assignment
+from annotation_platform.marketplaces.errors import Declined
+from annotation_platform.marketplaces.interface import Marketplace
+from annotation_platform.marketplaces.models import Receipt
+from annotation_platform.projects.locks import locked
+
+_Ours, _Theirs = Assignment.State, Receipt.State
+
+
+def undelivered() -> QuerySet[Receipt]:
+    """Decisions that the marketplace has neither carried out nor declined."""
+    to_approve = Q(
+        assignment__state=_Ours.APPROVED, state__in=[_Theirs.SUBMITTED, _Theirs.REJECTED]
+    )
+    to_reject = Q(assignment__state=_Ours.REJECTED, state=_Theirs.SUBMITTED)
+    return Receipt.objects.filter(to_approve | to_reject, error="")
+
+
+def deliver_decision(receipt: Receipt, marketplace: Marketplace) -> None:
+    receipt.assignment.refresh_from_db()  # a rejection may have been overturned meanwhile
+    try:
+        note_state(receipt, marketplace.deliver(receipt))
+    except Declined as error:
+        Receipt.objects.filter(pk=receipt.pk).update(error=str(error))
+
+
+@transaction.atomic
+def note_state(receipt: Receipt, state: str) -> None:
+    """Record what the marketplace did, at our request, by itself or through its own pages.
+
+    A rejection of ours that came too late stays in force for the answers, though they are paid.
+    """
+    assignment = locked(receipt.assignment)
+    moved = Receipt.objects.filter(pk=receipt.pk).exclude(state__in=[state, _Theirs.APPROVED])
+    if not moved.update(state=state, error=""):
+        return
+    undecided = assignment.state == _Ours.SUBMITTED
+    if state == _Theirs.APPROVED:
+        if undecided:
+            decisions.approve_assignment(assignment, None)
+        rewards.record_reward(assignment)
+    elif undecided and state != _Theirs.SUBMITTED:
+        decisions.reject_assignment(assignment, None, reason=f"{state.title()} at the marketplace.")

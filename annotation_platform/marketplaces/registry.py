@@ -1,0 +1,13 @@
+"""The marketplaces by name."""
+
+from annotation_platform.crowd.models import Batch
+from annotation_platform.marketplaces.interface import Marketplace
+from annotation_platform.marketplaces.link.marketplace import OwnLink
+
+MARKETPLACES: dict[str, type[Marketplace]] = {
+    Batch.Marketplace.LINK: OwnLink,
+}
+
+
+def marketplace_of(batch: Batch) -> Marketplace:
+    return MARKETPLACES[batch.marketplace](batch)

@@ -1,0 +1,123 @@
+"""Keeping a published batch and its marketplace in step. One job a batch makes every call."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import F, Q
+from django.utils import timezone
+
+from annotation_platform.crowd import ledger
+from annotation_platform.crowd.models import ZERO, Batch
+from annotation_platform.crowd.trust import judge_due_standings
+from annotation_platform.marketplaces import orders, receipts
+from annotation_platform.marketplaces.interface import Marketplace
+from annotation_platform.marketplaces.models import Posting, Receipt
+from annotation_platform.marketplaces.reconciling import reconcile
+from annotation_platform.marketplaces.registry import marketplace_of
+from annotation_platform.projects import jobs
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.models import Job
+from annotation_platform.workflows.adaptive_overlap import weigh_full_listings
+
+JOB = "sync with the marketplace"
+RECONCILE_JOB = "reconcile"
+_FAILURES_BEFORE_WAITING = 5
+
+
+def request_sync(batch: Batch) -> Job:
+    """Now, and with another try of the decisions that were declined."""
+    Receipt.objects.filter(assignment__batch=batch).exclude(error="").update(error="")
+    return _enqueue(batch, JOB)
+
+
+def request_reconciling(batch: Batch) -> Job:
+    return _enqueue(batch, RECONCILE_JOB)
+
+
+def queue_due_syncs() -> None:
+    waited = timezone.now() - timedelta(seconds=settings.SYNC_SECONDS)
+    has_news = (
+        ~Q(synced_state=F("batch__state"))
+        | Q(batch__in=receipts.undelivered().values("assignment__batch"))
+        | Q(batch__in=orders.open_orders().values("assignment__batch"))
+    )
+    in_turn = Q(synced_at=None) | Q(synced_at__lt=waited)
+    due = Posting.objects.filter(
+        (has_news & Q(error="")) | (in_turn & (has_news | Q(outstanding=True)))
+    )
+    for posting in due.select_related("batch__project"):
+        earlier = jobs.jobs_on(JOB, posting.batch_id)
+        if not earlier.filter(finished_at=None).exists():
+            earlier.filter(state=Job.State.DONE).delete()
+            _enqueue(posting.batch, JOB)
+
+
+def sync_batch(batch_id: int, progress: Progress) -> None:
+    """No step waits for another: a pull that fails does not hold back a cancel or a payment."""
+    batch, errors = Batch.objects.get(pk=batch_id), list[str]()
+    state, marketplace, more_can_come = batch.state, marketplace_of(batch), True
+    posting = Posting.objects.filter(batch=batch)
+    posting.update(synced_at=timezone.now(), error="The last sync did not finish.")
+    if state != Batch.State.OPEN:
+        with _collecting(errors):
+            marketplace.offer(progress)
+    with _collecting(errors):
+        more_can_come = marketplace.pull(progress)
+    judge_due_standings()
+    weigh_full_listings()
+    _send_what_waits(marketplace, errors, progress)
+    batch.refresh_from_db()
+    if state == Batch.State.OPEN:
+        with _collecting(errors):
+            marketplace.offer(progress)
+    if state == Batch.State.CLOSED and ledger.reserved_for(batch, ledger.EARMARK):
+        ledger.reserve(batch, ledger.EARMARK, ZERO)
+    undecided = Receipt.objects.filter(assignment__batch=batch, state=Receipt.State.SUBMITTED)
+    outstanding = bool(errors) or more_can_come or undecided.exists()
+    posting.update(
+        synced_at=timezone.now(),
+        synced_state=state,
+        outstanding=outstanding or (batch.is_remote and state != Batch.State.CLOSED),
+        error=" ".join(dict.fromkeys(errors)),
+    )
+    if batch.is_remote and state == Batch.State.CLOSED and not outstanding:
+        request_reconciling(batch)
+
+
+def reconcile_batch(batch_id: int, progress: Progress) -> None:
+    """After a sync, so that a payment on its way is not taken for a difference."""
+    batch = Batch.objects.get(pk=batch_id)
+    marketplace_of(batch).pull(progress)
+    reconcile(batch)
+
+
+def _send_what_waits(marketplace: Marketplace, errors: list[str], progress: Progress) -> None:
+    batch = marketplace.batch
+
+    def send_each(rows: list, send: Callable[..., None]) -> None:  # type: ignore[type-arg]
+        limit = len(errors) + _FAILURES_BEFORE_WAITING
+        for number, row in enumerate(rows):
+            if len(errors) < limit:
+                progress(number / len(rows))
+                with _collecting(errors):
+                    send(row, marketplace)
+
+    send_each(
+        list(receipts.undelivered().filter(assignment__batch=batch)), receipts.deliver_decision
+    )
+    send_each(list(orders.open_orders().filter(assignment__batch=batch)), orders.carry_out)
+
+
+def _enqueue(batch: Batch, kind: str) -> Job:
+    return jobs.enqueue(batch.project, kind, batch.pk, lane=f"marketplace {batch.pk}")
+
+
+@contextmanager
+def _collecting(errors: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as error:
+        errors.append(str(error))
