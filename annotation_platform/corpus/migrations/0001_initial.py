@@ -178,7 +178,12 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("listings", "Listings"), ("answers", "Answers")], max_length=10
+                        choices=[
+                            ("listings", "Listings"),
+                            ("answers", "Answers"),
+                            ("gold", "Gold"),
+                        ],
+                        max_length=10,
                     ),
                 ),
                 ("file", models.FileField(upload_to=annotation_platform.corpus.models.upload_path)),
