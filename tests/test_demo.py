@@ -47,8 +47,8 @@ def test_the_demo_has_a_finished_pilot_and_a_batch_to_try(db):
     assert len(results) == 40
     assert span_f1((spans_from_json(row.spans), truth[row.listing.text]) for row in results) > 0.8
 
-    assert to_try.entries.count() == 20
-    assert work(to_try, make_annotator(project)).answers.count() == 5
+    assert to_try.entries.count() == 19
+    assert work(to_try, make_annotator(project)).hit.is_quiz
 
 
 def test_the_demo_needs_the_right_to_start_a_project(db):

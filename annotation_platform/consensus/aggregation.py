@@ -1,6 +1,6 @@
 """Making a consensus, and keeping it in step with its answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Sized
 from statistics import fmean
 
 from django.db import transaction
@@ -9,14 +9,16 @@ from django.utils import timezone
 
 from annotation_platform.consensus.annotators import gold_scores
 from annotation_platform.consensus.models import Consensus, ConsensusListing, ConsensusSource
-from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.chunks import CHUNK_SIZE, chunks
 from annotation_platform.crowd.datasets import counted_dataset
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.aggregation import DEFAULT_METHOD, aggregate, choose_method
+from annotation_platform.spans.dataset import Prediction
 from annotation_platform.spans.formats.exchange import prediction_line
 
 JOB = "compute consensus"
@@ -50,6 +52,7 @@ def create_consensus(
 
 @transaction.atomic
 def delete_consensus(consensus: Consensus, actor: User) -> None:
+    locked(consensus)  # before its results, as the job does
     audit.record(consensus.project, actor, "consensus deleted", name=consensus.name)
     consensus.delete()
 
@@ -71,25 +74,40 @@ def compute_consensus(consensus_id: int, progress: Progress) -> None:
         "spans": sum(len(prediction.spans) for prediction in predictions),
         "confidence": fmean(p.confidence for p in predictions) if predictions else None,
     }
+    outdated, changed = _changes(consensus, predictions, answers)
     progress(0.8)
     with transaction.atomic():
         still_there = Consensus.objects.filter(pk=consensus_id)
         if not still_there.update(summary=summary, computed_at=timezone.now()):
             return
-        consensus.results.all().delete()
-        for chunk in chunks(predictions):
-            ConsensusListing.objects.bulk_create(
-                ConsensusListing(
-                    consensus=consensus,
-                    listing_id=int(prediction.document),
-                    spans=prediction_line(prediction)["spans"],
-                    confidence=prediction.confidence,
-                    answers=len(answers[prediction.document]),
-                )
-                for prediction in chunk
-            )
+        for ids in chunks(outdated):
+            consensus.results.filter(listing_id__in=ids).delete()
+        ConsensusListing.objects.bulk_create(changed, batch_size=CHUNK_SIZE)
         for batch_id, revision in revisions.items():
             sources.filter(batch_id=batch_id).update(revision=revision)
+
+
+def _changes(
+    consensus: Consensus, predictions: Sequence[Prediction], answers: Mapping[str, Sized]
+) -> tuple[list[int], list[ConsensusListing]]:
+    """Listings whose stored result goes, and the rows to write: the write lock is for these only."""
+    new = {
+        int(p.document): (prediction_line(p)["spans"], p.confidence, len(answers[p.document]))
+        for p in predictions
+    }
+    outdated = []
+    stored = consensus.results.values_list("listing_id", "spans", "confidence", "answers")
+    for listing_id, *result in stored.iterator():
+        if new.get(listing_id) == tuple(result):
+            del new[listing_id]
+        else:
+            outdated.append(listing_id)
+    return outdated, [
+        ConsensusListing(
+            consensus=consensus, listing_id=pk, spans=spans, confidence=sure, answers=n
+        )
+        for pk, (spans, sure, n) in new.items()
+    ]
 
 
 def refresh_stale_consensus() -> None:

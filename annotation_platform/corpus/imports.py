@@ -5,15 +5,18 @@ on SQLite. One last transaction shows them all; a failure deletes them.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from django.core.files import File
 from django.db import transaction
 
 from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.freezing import hold_texts, is_frozen
 from annotation_platform.corpus.models import Import, Listing
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.tokens import digest
@@ -61,18 +64,45 @@ def staged_listing(source: Import, document: Document, line: int | None = None) 
 
 
 @transaction.atomic
-def finish_import(source: Import, **counts: object) -> None:
+def finish_import(source: Import, progress: Progress, **counts: object) -> None:
+    progress(1)  # in this transaction, so a cancelled or replaced attempt cannot commit
     added = Listing.including_staged.filter(source=source).update(staged=False)
     source.result = {"listings": added, **counts}
     source.save(update_fields=["result"])
     audit.record(source.project, source.created_by, f"{source.kind} imported", file=source.name)
+    # The upload holds uncleaned text and marketplace ids, which must stay erasable.
+    transaction.on_commit(partial(source.file.storage.delete, source.file.name))
 
 
 def undo_import(import_id: int) -> None:
+    """Also clears what a dead neighbour in the lane left, or this import would build on it."""
     source = Import.objects.get(pk=import_id)
     if source.result is not None:
         return
-    staged = Listing.including_staged.filter(source=source, staged=True)
+    staged = Listing.including_staged.filter(project_id=source.project_id, staged=True)
     for ids in chunks(list(staged.values_list("pk", flat=True))):
         staged.filter(pk__in=ids).only("pk").delete()
     source.refused_rows.all().delete()
+
+
+@transaction.atomic
+def take_back_import(source: Import, actor: User) -> None:
+    """Delete an import with its listings, as after choosing the wrong columns."""
+    project = source.project
+    hold_texts(project)
+    if project.jobs.filter(lane=corpus_lane(project), finished_at=None).exists():
+        raise Refusal("An import or a cleaning is under way. Try again when it has ended.")
+    if source.kind != Import.Kind.LISTINGS and source.result is not None:
+        raise Refusal("Imported spans are never deleted.")
+    if used := source.listings.filter(is_frozen()).count():
+        raise Refusal(
+            f"{used:,} of its listings are in a batch or in other use, so it has to stay."
+        )
+    for ids in chunks(
+        list(Listing.including_staged.filter(source=source).values_list("pk", flat=True))
+    ):
+        Listing.including_staged.filter(pk__in=ids).only("pk").delete()
+    project.cleanings.filter(applied_at=None).update(outdated=True)
+    audit.record(project, actor, "import taken back", file=source.name)
+    transaction.on_commit(partial(source.file.storage.delete, source.file.name))
+    source.delete()

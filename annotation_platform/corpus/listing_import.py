@@ -14,10 +14,12 @@ from annotation_platform.corpus.models import Import, Listing, RefusedRow
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.tokens import digest
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.listings import Columns, guess_columns, read_listings
 from annotation_platform.spans.formats.tables import BadRow, Row, Table, open_table
+from annotation_platform.spans.formats.values import storable
 
 JOB = "import listings"
 PREVIEW_ROWS = 8
@@ -44,15 +46,19 @@ def upload_listings(project: Project, actor: User, file: "File[Any]") -> Import:
 
 
 def preview_listings(source: Import, sheet: str = "") -> Preview:
+    if source.result is not None:
+        raise Refusal("This import is done, and its file is not kept.")
     table = _open(source, sheet)
     rows = [row for row in islice(table.rows(), PREVIEW_ROWS) if isinstance(row, Row)]
     cells = [[row.values.get(column) for column in table.columns] for row in rows]
-    return Preview(table.columns, table.sheets, cells, guess_columns(table))
+    return Preview(storable(table.columns), table.sheets, storable(cells), guess_columns(table))
 
 
 def start_listing_import(source: Import, columns: Columns, sheet: str = "") -> Import:
     if source.kind != Import.Kind.LISTINGS:
         raise Refusal("This upload holds answers, not a table of listings.")
+    if not source.can_start:
+        raise Refusal("This import has been started already.")
     # Reading one row raises now, and not in the job, where a column does not exist.
     next(read_listings(_open(source, sheet, columns.text), columns), None)
     options = {"text": columns.text, "title": columns.title, "id": columns.id, "sheet": sheet}
@@ -71,8 +77,9 @@ def import_listings(import_id: int, progress: Progress) -> None:
     for rows in chunks(read_listings(table, columns)):
         progress(table.progress)
         counts += _stage(source, rows)
-    progress(1)
-    imports.finish_import(source, duplicates=counts["duplicates"], refused=counts["refused"])
+    imports.finish_import(
+        source, progress, duplicates=counts["duplicates"], refused=counts["refused"]
+    )
 
 
 def _open(source: Import, sheet: str, text_column: str | None = None) -> Table:
@@ -88,16 +95,25 @@ def _stage(source: Import, rows: list[tuple[int, Document] | BadRow]) -> Counter
             project_id=source.project_id, external_id__in=[document.id for _, document in read]
         ).values_list("external_id", "source_digest")
     )
-    new = []
+    new, same_texts = [], _known_under_another_id(source, [document for _, document in read])
     for line, document in read:
         listing = imports.staged_listing(source, document, line)
-        if document.id not in known:
+        if document.id not in known and listing.source_digest not in same_texts:
             known[document.id] = listing.source_digest
             new.append(listing)
-        elif known[document.id] != listing.source_digest:
+        elif known.get(document.id, listing.source_digest) != listing.source_digest:
             refused.append(BadRow(line, f"the id {document.id!r} belongs to another text"))
     Listing.objects.bulk_create(new)
     RefusedRow.objects.bulk_create(
         RefusedRow(source=source, line=row.line, cause=row.cause) for row in refused
     )
     return Counter(refused=len(refused), duplicates=len(rows) - len(new) - len(refused))
+
+
+def _known_under_another_id(source: Import, documents: list[Document]) -> set[str]:
+    """Digests of texts that came before, where this import or that one had no id column."""
+    digests = [digest(document.text) for document in documents]
+    earlier = Listing.objects.filter(project_id=source.project_id, source_digest__in=digests)
+    if source.options["id"]:
+        earlier = earlier.filter(source__options__id="")
+    return set(earlier.values_list("source_digest", flat=True))

@@ -20,6 +20,7 @@ class Import(models.Model):
     class Kind(models.TextChoices):
         LISTINGS = "listings"
         ANSWERS = "answers"
+        GOLD = "gold"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
     kind = models.CharField(max_length=10, choices=Kind)

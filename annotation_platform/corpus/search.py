@@ -1,6 +1,7 @@
 """Finding listings."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,8 +20,12 @@ def search_listings(listings: QuerySet[Listing], query: str) -> QuerySet[Listing
     query = check_text(query, "the search", 500).strip()
     if not query:
         return listings
+    # Any white space matches a space, and an accent may be stored as a character of its own.
     # SQLite's LIKE folds the case of ASCII letters only.
-    lookup, value = ("icontains", query) if query.isascii() else ("iregex", re.escape(query))
+    forms = {unicodedata.normalize(form, query) for form in ("NFC", "NFD")}
+    pattern = "|".join(r"\s+".join(map(re.escape, form.split())) for form in forms)
+    is_plain = query.isascii() and len(query.split()) == 1
+    lookup, value = ("icontains", query) if is_plain else ("iregex", pattern)
     found = Q(**{f"text__{lookup}": value}) | Q(**{f"title__{lookup}": value})
     return listings.filter(found | Q(external_id=query))
 

@@ -1,8 +1,5 @@
 """Answers that were collected elsewhere. They go into a batch of their own kind, with no HITs."""
 
-import shutil
-import tempfile
-import zipfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,6 +11,7 @@ from django.db import transaction
 from annotation_platform.corpus import imports
 from annotation_platform.corpus.matching import match_or_stage
 from annotation_platform.corpus.models import Import
+from annotation_platform.corpus.span_uploads import store_span_files
 from annotation_platform.crowd.annotators import annotator_for
 from annotation_platform.crowd.imported_batches import add_imported_answers
 from annotation_platform.crowd.models import Annotator, Answer, Batch
@@ -28,13 +26,6 @@ from annotation_platform.spans.span import spans_to_json
 from annotation_platform.spans.text import check_text
 
 JOB = "import answers"
-ANSWER_FORMATS = {
-    "exchange": "Exchange format (documents.jsonl, answers.jsonl, reference.jsonl)",
-    "mturk-csv": "MTurk results file",
-    "label-studio": "Label Studio JSON",
-    "doccano": "doccano JSON",
-    "conll": "CoNLL",
-}
 _REFERENCE = "reference"
 
 
@@ -50,8 +41,6 @@ def start_answer_import(
     name: str = "",
 ) -> Import:
     """`annotator` says whose spans these are where the file does not; `batch` is one to add to."""
-    if format_name not in ANSWER_FORMATS:
-        raise InputError(f"the format must be one of {', '.join(ANSWER_FORMATS)}")
     if batch and (batch.project_id != project.pk or batch.state != Batch.State.IMPORTED):
         raise Refusal("Answers can be added only to an imported batch of this project.")
     options = {
@@ -61,12 +50,7 @@ def start_answer_import(
         "batch": batch and batch.pk,
         "name": check_text(name, "the batch's name", 80),
     }
-    if format_name == "exchange" and not (len(files) == 1 and zipfile.is_zipfile(files[0])):
-        source = _store_as_zip(project, actor, files)
-    elif len(files) == 1:
-        source = imports.store_upload(project, actor, Import.Kind.ANSWERS, files[0])
-    else:
-        raise InputError("Choose one file. Only the exchange format has several.")
+    source = store_span_files(project, actor, Import.Kind.ANSWERS, files, format_name)
     return imports.queue_import(source, JOB, options)
 
 
@@ -82,6 +66,7 @@ def import_answers(import_id: int, progress: Progress) -> None:
         options["format"],
         text_column=options["text_column"] or None,
         name=source.name,
+        keep_annotators=not options["annotator"],
     )
     if not read.answers and not read.reference:
         raise InputError("holds no answers. Import plain text as listings.", file=source.name)
@@ -89,7 +74,7 @@ def import_answers(import_id: int, progress: Progress) -> None:
     listings = match_or_stage(source, read.documents.values())
     progress(0.6)
     with transaction.atomic():
-        imports.finish_import(source, **_store(source, read, listings))
+        imports.finish_import(source, progress, **_store(source, read, listings))
 
 
 def _store(source: Import, read: dataset.Dataset, listings: Mapping[str, int]) -> dict[str, Any]:
@@ -142,21 +127,3 @@ def _answer_rows(
         )
         for answer in answers
     ]
-
-
-def _store_as_zip(project: Project, actor: User, files: Sequence["File[Any]"]) -> Import:
-    names = [Path(file.name or "").name for file in files]
-    if "documents.jsonl" not in map(str.lower, names):
-        raise InputError(
-            f"The exchange format needs documents.jsonl, and you chose {', '.join(names)}. "
-            "Is it in another format?"
-        )
-    with tempfile.TemporaryFile() as packed:
-        with zipfile.ZipFile(packed, "w") as archive:
-            for file in files:
-                file.seek(0)
-                with archive.open(Path(file.name or "").name, "w", force_zip64=True) as member:
-                    shutil.copyfileobj(file, member)
-        packed.flush()
-        upload = File(packed, name="Imported answers.zip")
-        return imports.store_upload(project, actor, Import.Kind.ANSWERS, upload)

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 3
 
 Progress = Callable[[float], None]
-"""Reports the share done, and raises where the job must stop. Call it outside transactions."""
+"""Reports the share done, and raises where the job must stop."""
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def aligned_answers(
 ) -> AlignedAnswers:
     lanes = [
         Lane(
-            str(number),
+            f"#{number}",
             spans_from_json(answer.spans),
             "uncounted" * bool(answer.not_counted_because),
         )

@@ -10,7 +10,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import path
 from django_htmx.http import HttpResponseClientRefresh
 
-from annotation_platform.crowd.answer_import import ANSWER_FORMATS
+from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
 from annotation_platform.crowd.models import Batch
 from annotation_platform.guidelines.gold import Added
 from annotation_platform.projects.models import Project, Role

@@ -26,6 +26,6 @@ def gold_lanes(gold: Sequence[GoldSpan]) -> list[Lane]:
 def answer_lanes(answers: Iterable[Answer]) -> list[Lane]:
     """None is struck out, though no answer to gold counts towards a consensus."""
     return [
-        Lane(str(number), answer.batch.read_spans(answer.spans))
+        Lane(f"#{number}", answer.batch.read_spans(answer.spans))
         for number, answer in enumerate(answers, 1)
     ]

@@ -10,8 +10,10 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.corpus import listing_import
+from annotation_platform.corpus.imports import take_back_import
 from annotation_platform.corpus.models import Import
-from annotation_platform.crowd.answer_import import ANSWER_FORMATS, start_answer_import
+from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
+from annotation_platform.crowd.answer_import import start_answer_import
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.projects.models import Project, Role
@@ -99,6 +101,8 @@ def upload_answers(request: Request, project: Project) -> HttpResponse:
 @project_page(Role.LEAD)
 def import_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     source = get_object_or_404(project.imports.select_related("job"), pk=pk)
+    if source.kind == Import.Kind.GOLD:
+        return redirect("import-of-gold", project.pk, pk)
     context: dict[str, Any] = {"source": source, "job": source.job}
     if request.htmx:
         running = source.job is not None and source.job.is_active
@@ -134,7 +138,16 @@ def cancel(request: Request, project: Project, pk: int) -> HttpResponse:
     return HttpResponse("Stopping…")
 
 
+@project_page(Role.LEAD)
+@require_POST
+def take_back(request: Request, project: Project, pk: int) -> HttpResponse:
+    with refusals_in(request):
+        take_back_import(get_object_or_404(project.imports, pk=pk), request.user)
+    return redirect("imports", project.pk)
+
+
 urlpatterns = [
+    path("imports/<int:pk>/take-back/", take_back, name="import-take-back"),
     path("imports/", upload_table, name="imports"),
     path("imports/answers/", upload_answers, name="import-answers"),
     path("imports/<int:pk>/", import_detail, name="import"),

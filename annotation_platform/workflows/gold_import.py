@@ -1,6 +1,5 @@
 """Importing gold from a file, as a job."""
 
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,12 @@ from django.db import transaction
 from annotation_platform.corpus import imports
 from annotation_platform.corpus.matching import match_or_stage
 from annotation_platform.corpus.models import Import, Listing
-from annotation_platform.crowd.answer_import import ANSWER_FORMATS, _store_as_zip
+from annotation_platform.corpus.span_uploads import store_span_files
 from annotation_platform.guidelines.gold import Proposal, create_many_gold
 from annotation_platform.guidelines.gold_files import read_gold
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import ensure_labels
 from annotation_platform.projects.models import Project, User
-from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import gold_to_json
 
 JOB = "import gold"
@@ -31,14 +29,7 @@ def start_gold_import(
     format_name: str,
     text_column: str = "",
 ) -> Import:
-    if format_name not in ANSWER_FORMATS:
-        raise InputError(f"the format must be one of {', '.join(ANSWER_FORMATS)}")
-    if format_name == "exchange" and not (len(files) == 1 and zipfile.is_zipfile(files[0])):
-        source = _store_as_zip(project, actor, files)
-    elif len(files) == 1:
-        source = imports.store_upload(project, actor, Import.Kind.ANSWERS, files[0])
-    else:
-        raise InputError("Choose one file. Only the exchange format has several.")
+    source = store_span_files(project, actor, Import.Kind.GOLD, files, format_name)
     return imports.queue_import(source, JOB, {"format": format_name, "text_column": text_column})
 
 
@@ -69,4 +60,4 @@ def import_gold(import_id: int, progress: Progress) -> None:
             ensure_labels(project, source.created_by, sorted(used))
         Listing.including_staged.filter(source=source).update(staged=False)
         added = create_many_gold(project, source.created_by, proposals, origin=source.name)
-        imports.finish_import(source, gold=len(added.questions), left_out=added.left_out)
+        imports.finish_import(source, progress, gold=len(added.questions), left_out=added.left_out)

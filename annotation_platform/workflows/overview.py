@@ -35,7 +35,7 @@ def project_overview(project: Project) -> Overview:
     submitted = Assignment.objects.filter(batch__project=project, state=Assignment.State.SUBMITTED)
     return Overview(
         labels=project.labels.count(),
-        listings=project.listings.count(),
+        listings=project.listings.filter(drop_reason="").count(),
         batches=project.batches.count(),
         answers=Answer.objects.counted().filter(batch__project=project).count(),
         undecided=submitted.count(),

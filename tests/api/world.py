@@ -118,7 +118,8 @@ def make_world():
         contest,
     ]
     tokens = {"claim": other_batch.token, "terms": other_batch.token, "submit": held.token}
-    tokens["contest"] = held.token
+    builders.make_gold(project, 1)
+    tokens["contest"] = builders.work(builders.make_batch(project), marking=[]).token
     return World({type(row): row for row in rows}, users, tokens)
 
 

@@ -4,10 +4,12 @@ from django.core.files.base import ContentFile
 from annotation_platform.corpus import chunks, imports, listing_import
 from annotation_platform.corpus.models import Listing
 from annotation_platform.corpus.search import search_listings
+from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans import limits
+from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.listings import Columns
-from tests.builders import import_table, make_listings, run_jobs
+from tests.builders import import_table, make_batch, make_listings, run_jobs
 
 TABLE = """id,name,text,vendor
 a,First,"one\r\n  two 💊",v1
@@ -40,7 +42,7 @@ def test_a_failed_import_leaves_nothing_and_can_run_again(project, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_SIZE", 1)
     seen = []
 
-    def crash(source, **counts):
+    def crash(source, progress, **counts):
         seen.append((Listing.including_staged.count(), project.listings.count()))
         raise OSError
 
@@ -73,8 +75,44 @@ def test_an_unknown_column_is_refused_before_the_job(project):
 
 @pytest.mark.parametrize(
     ("query", "found"),
-    [("mdma", ["Pure MDMA"]), ("ÄTHER (", ["äther (99%)"]), ("%", ["äther (99%)"]), ("_", [])],
+    [
+        ("mdma", ["Pure MDMA"]),
+        ("ÄTHER (", ["äther (99%)"]),
+        ("%", ["äther (99%)"]),
+        ("_", []),
+        ("pure   mdma", ["Pure MDMA"]),
+        ("a\u0308ther", ["äther (99%)"]),
+    ],
 )
 def test_search_ignores_case_and_takes_symbols_as_text(project, query, found):
     make_listings(project, ["Pure MDMA", "äther (99%)"])
     assert [row.text for row in search_listings(project.listings.all(), query)] == found
+
+
+@pytest.mark.parametrize("ids", [("id", ""), ("", "id")])
+def test_a_repeat_with_another_choice_of_id_adds_nothing(project, ids):
+    for column in ids:
+        import_table(project, "id,text\n1,Hash\n2,Weed\n", id=column)
+    assert project.listings.count() == 2
+
+
+def test_an_import_does_not_build_on_what_a_dead_one_left(project, lead):
+    dead = listing_import.upload_listings(project, lead, ContentFile(TABLE.encode(), name="a.csv"))
+    imports.staged_listing(dead, Document("c", "three")).save()
+    import_table(project, TABLE, id="id")
+    imports.undo_import(dead.pk)
+    assert project.listings.count() == 2
+
+
+def test_an_import_can_be_taken_back_until_it_is_used(project, lead):
+    imports.take_back_import(import_table(project, TABLE), lead)
+    assert not Listing.including_staged.exists()
+    with pytest.raises(Refusal, match="2 of its listings are in a batch"):
+        imports.take_back_import(make_batch(project).entries.first().listing.source, lead)
+
+
+def test_half_an_emoji_does_not_spoil_the_preview(client, project, lead):
+    file = ContentFile(rb'{"text": "cut \ud83d"}' + b'\n{"text": "whole"}', name="a.jsonl")
+    source = listing_import.upload_listings(project, lead, file)
+    client.force_login(lead)
+    assert b"whole" in client.get(f"/projects/{project.pk}/imports/{source.pk}/").content

@@ -100,3 +100,9 @@ def test_an_older_file_does_not_overturn_a_rejection(project):
     for files in (exchange(("w1", [])), exchange(answers=rejected), exchange(("w1", []))):
         import_files(project, "exchange", files)
     assert Answer.objects.get().rejected
+
+
+def test_one_persons_label_studio_export_keeps_their_name(project):
+    task = {"id": 1, "data": {"text": TEXT}, "annotations": [{"completed_by": 7, "result": []}]}
+    import_files(project, "label-studio", {"export.json": json.dumps([task]).encode()})
+    assert "7" in str(Answer.objects.get().annotator)

@@ -23,6 +23,8 @@ class Format:
     title: str
     reader: Reader | None = None
     writer: Writer | None = None
+    has_reference: bool = True
+    """Whether it tells the reference from answers by itself."""
 
 
 def _lazy(module: str, function: str) -> Callable[..., Any]:
@@ -34,8 +36,8 @@ def _lazy(module: str, function: str) -> Callable[..., Any]:
     return call
 
 
-def _both_ways(title: str, module: str) -> Format:
-    return Format(title, _lazy(module, "read"), _lazy(module, "write"))
+def _both_ways(title: str, module: str, *, has_reference: bool = True) -> Format:
+    return Format(title, _lazy(module, "read"), _lazy(module, "write"), has_reference)
 
 
 def _table(title: str, kind: str) -> Format:
@@ -46,8 +48,8 @@ FORMATS: dict[str, Format] = {
     "exchange": _both_ways("Exchange format", "exchange_files"),
     "conll": _both_ways("CoNLL", "conll"),
     "mturk-csv": Format("MTurk results file", _lazy("mturk", "read")),
-    "label-studio": _both_ways("Label Studio JSON", "label_studio"),
-    "doccano": _both_ways("doccano JSON", "doccano"),
+    "label-studio": _both_ways("Label Studio JSON", "label_studio", has_reference=False),
+    "doccano": _both_ways("doccano JSON", "doccano", has_reference=False),
     "spacy": _both_ways("spaCy DocBin", "spacy_docbin"),
     "csv": _table("CSV table", "csv"),
     "tsv": _table("TSV table", "tsv"),
@@ -58,9 +60,17 @@ FORMATS: dict[str, Format] = {
 
 
 def read_dataset(
-    path: Path, format_name: str, *, text_column: str | None = None, name: str | None = None
+    path: Path,
+    format_name: str,
+    *,
+    text_column: str | None = None,
+    name: str | None = None,
+    keep_annotators: bool = False,
 ) -> Dataset:
-    """`name` is the user's name for the file, where it is stored under another."""
+    """`name` is the user's name for the file, where it is stored under another.
+
+    With `keep_annotators`, even one set of spans a document stays answers, by whoever gave them.
+    """
     name = name or str(path)
     reader = _find(format_name, "read", {key: each.reader for key, each in FORMATS.items()})
     if not path.exists():
@@ -68,7 +78,10 @@ def read_dataset(
     dataset: Dataset = reader(path, name, text_column)
     if not dataset.documents:
         raise InputError("found no documents", file=name)
-    return dataset
+    if keep_annotators or FORMATS[format_name.strip().lower()].has_reference:
+        return dataset
+    settled: Dataset = _lazy("span_sets", "settle_reference")(dataset)
+    return settled
 
 
 def write_dataset(dataset: Dataset, path: Path, format_name: str) -> Losses:

@@ -15,7 +15,6 @@ from annotation_platform.spans.formats.losses import Losses
 from annotation_platform.spans.formats.span_sets import (
     add_document,
     parse_browser_spans,
-    settle_reference,
 )
 from annotation_platform.spans.formats.table import find_column, listed
 from annotation_platform.spans.formats.values import (
@@ -42,7 +41,7 @@ def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
                 _read_file(dataset, file, f"{name}/{file.name}", text_column)
     else:
         _read_file(dataset, path, name, text_column)
-    return settle_reference(dataset)
+    return dataset
 
 
 def write(dataset: Dataset, path: Path, losses: Losses) -> None:

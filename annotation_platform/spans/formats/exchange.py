@@ -98,9 +98,12 @@ def read_folder(folder: Path, *, name: str | None = None) -> Dataset:
 
 
 def write_folder(dataset: Dataset, folder: Path) -> None:
-    """All three files, empty ones too, so that none is left over from another data set."""
+    """All three files, empty ones too, so that nothing of another data set is left among them."""
     if folder.exists() and not folder.is_dir():
         raise InputError("this is a file; the exchange format needs a folder", file=str(folder))
+    for file_name, new in ((ANSWERS, dataset.answers), (REFERENCE, dataset.reference)):
+        if not new and (old := folder / file_name).exists() and old.stat().st_size:
+            raise InputError("this file would be emptied; choose another folder", file=str(old))
     with ExitStack() as stack:
         for file_name, lines in folder_lines(dataset).items():
             stack.enter_context(write_text(folder / file_name)).writelines(map(dump_line, lines))

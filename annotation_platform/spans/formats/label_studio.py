@@ -15,7 +15,6 @@ from annotation_platform.spans.formats.losses import Losses
 from annotation_platform.spans.formats.span_sets import (
     add_document,
     parse_browser_spans,
-    settle_reference,
 )
 from annotation_platform.spans.formats.table import find_column, is_blank, listed
 from annotation_platform.spans.formats.values import (
@@ -53,7 +52,7 @@ def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
             raise InputError(f"task {document.id!r}: {error.cause}") from None
 
     for_each_record(path, name, add)
-    return settle_reference(dataset)
+    return dataset
 
 
 def write(dataset: Dataset, path: Path, losses: Losses) -> None:

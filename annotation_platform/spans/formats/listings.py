@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,11 +29,12 @@ from annotation_platform.spans.formats.values import (
     parse_listing_text,
     storable,
 )
+from annotation_platform.spans.span import parse_spans
 from annotation_platform.spans.text import check_text
 
 EMPTY_TEXT = "the text is empty"
 _TITLE_NAMES = ("title", "headline", "subject", "name")
-_ID_NAMES = ("id", "external_id", "listing_id", "document_id", "doc_id", "uuid")
+_ID_NAMES = ("id", "external_id", "listing_id", "document_id", "doc_id", "uuid", "sku")
 
 
 class Columns(NamedTuple):
@@ -46,11 +48,11 @@ def guess_columns(table: Table, text_column: str | None = None) -> Columns:
     if text_column:
         text = table.column(text_column)
     else:
-        text = find_column(table.columns, *TEXT_NAMES) or _fullest_column(table)
+        text = find_column(table.columns, *TEXT_NAMES) or _wordiest_column(table)
     others = [name for name in table.columns if name != text]
-    return Columns(
-        text, find_column(others, *_TITLE_NAMES) or "", find_column(others, *_ID_NAMES) or ""
-    )
+    titles = [name for name in others if column_key(name).endswith("_title")]
+    title = find_column(others, *_TITLE_NAMES, *titles)
+    return Columns(text, title or "", find_column(others, *_ID_NAMES) or "")
 
 
 def named_columns(table: Table, text_column: str | None) -> Columns:
@@ -86,19 +88,30 @@ def read(path: Path, name: str, text_column: str | None, *, kind: str) -> Datase
             raise InputError(row.cause, file=name, line=row.line)
         line, document = row
         try:
-            add_document(dataset, document)
+            metadata = dict(document.metadata)
+            if isinstance(metadata.get("spans"), list):  # as in an exported consensus
+                spans = parse_spans(metadata.pop("spans"), len(document.text))
+                dataset.reference[document.id] = spans
+            add_document(dataset, replace(document, metadata=metadata))
         except InputError as error:
             raise error.at(name, line) from None
     return dataset
 
 
-def _fullest_column(table: Table) -> str:
+def _wordiest_column(table: Table) -> str:
     sizes: Counter[str] = Counter()
     for row in islice(table.rows(), SAMPLE_ROWS):
         if isinstance(row, Row):
-            sizes.update({key: len(v) for key, v in row.values.items() if isinstance(v, str)})
+            sizes.update(
+                {
+                    key: len(v.split()) + len(v) // 20
+                    for key, v in row.values.items()
+                    if isinstance(v, str)
+                }
+            )
     table.progress = 0.0
-    return max(table.columns, key=sizes.__getitem__)
+    key = find_column(table.columns, *_ID_NAMES)
+    return max(table.columns, key=lambda name: (name != key, sizes[name]))
 
 
 def _listing(values: dict[str, Any], columns: Columns) -> Document:

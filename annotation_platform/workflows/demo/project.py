@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from random import Random
 
 from django.core.files.base import ContentFile
@@ -9,13 +10,18 @@ from django.db import transaction
 
 from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.corpus import listing_import
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.admission import NoWork
 from annotation_platform.crowd.annotators import annotator_for
 from annotation_platform.crowd.batches import create_batch, move_batch
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.leases import NoWork, claim_hit
+from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.crowd.selection import Selection
 from annotation_platform.crowd.submissions import hit_listings, submit_assignment
+from annotation_platform.guidelines.drafts import add_example, edit_draft
+from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects import jobs
 from annotation_platform.projects.labels import add_label
 from annotation_platform.projects.lifecycle import create_project
@@ -41,6 +47,8 @@ Mark every **Drug** and every **Amount** in the text. The title is only context.
 - An Amount is the number with its unit: *3.5 grams*, *10 tabs*. Prices and dates are not.
 """
 PILOT_LISTINGS = 40
+GOLD_QUESTIONS = 8
+GOLD_NOTE = "This question is model-labelled. The instructions have the rules."
 APPROVED_ASSIGNMENTS = 6
 CROWD = (Kind.CAREFUL, Kind.SLOPPY, Kind.CAREFUL, Kind.CAREFUL, Kind.SLOPPY)
 SEED = 1
@@ -55,11 +63,20 @@ def create_demo_project(user: User) -> Project:
     listings = demo_listings()
     _import(project, user, listings)
 
-    first = list(project.listings.order_by("id").values_list("pk", flat=True)[:PILOT_LISTINGS])
-    pilot = _open_batch(project, user, "Pilot (simulated crowd)", Selection(listing_ids=first))
-    _run_pilot(pilot, user, {listing.text: listing.spans for listing in listings})
-    create_consensus(project, user, batches=[pilot], method="majority")
-    _open_batch(project, user, "Try it yourself", Selection())
+    truth = {listing.text: listing.spans for listing in listings}
+    *stored, example = project.listings.all()
+    edit_draft(project, user, short_text=INSTRUCTIONS)
+    add_example(project, user, {"text": example.text, "spans": spans_to_json(truth[example.text])})
+    publish_draft(project, user, reason="The first version.")
+
+    first, rest = stored[:PILOT_LISTINGS], stored[PILOT_LISTINGS:]
+    unchecked = {"is_pilot": True, "quiz_questions": 0, "gold_share": 0}
+    pilot = _open_batch(project, user, "Pilot (simulated crowd)", first, **unchecked)
+    _run_pilot(pilot, user, truth)
+    create_consensus(project, user, batches=[pilot])
+    for listing in first[:GOLD_QUESTIONS]:
+        create_gold(listing, user, spans=spans_to_json(truth[listing.text]), explanation=GOLD_NOTE)
+    _open_batch(project, user, "Try it yourself", rest, quiz_questions=3)
     return project
 
 
@@ -75,8 +92,11 @@ def _import(project: Project, user: User, listings: Sequence[DemoListing]) -> No
     background.run_job(jobs.jobs_on(listing_import.JOB, source.pk).get().pk)
 
 
-def _open_batch(project: Project, user: User, name: str, selection: Selection) -> Batch:
-    draft = create_batch(project, user, selection, name=name, instructions=INSTRUCTIONS)
+def _open_batch(
+    project: Project, user: User, name: str, listings: Sequence[Listing], **rules: object
+) -> Batch:
+    selection = Selection(listing_ids=[listing.pk for listing in listings])
+    draft = create_batch(project, user, selection, name=name, **rules)
     return move_batch(draft, user, Batch.State.OPEN)
 
 
@@ -92,6 +112,8 @@ def _run_pilot(batch: Batch, user: User, truth: Mapping[str, Spans]) -> None:
             for listing in hit_listings(assignment.hit)
         ]
         submitted = [{"spans": spans_to_json(spans), "seconds": took} for spans, took in answers]
+        assignment.leased_at -= timedelta(seconds=sum(took for _, took in answers))
+        assignment.save(update_fields=["leased_at"])
         return submit_assignment(assignment, submitted)
 
     careless = work(len(CROWD) + 1, Kind.RANDOM)
