@@ -1,6 +1,5 @@
 """Gold questions."""
 
-from annotation_platform.corpus.span_uploads import ANSWER_FORMATS, store_span_files
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +16,7 @@ from annotation_platform.api.fields import LARGEST_ID, Input, RowOfProject, Span
 from annotation_platform.api.imports import ImportSerializer
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.models import Listing
+from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
 from annotation_platform.crowd import gold_health
 from annotation_platform.crowd.gold_health import SELECTIONS, Health
 from annotation_platform.crowd.models import Batch

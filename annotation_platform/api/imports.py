@@ -11,6 +11,7 @@ from annotation_platform.api.base import InProject
 from annotation_platform.api.fields import Input, RowOfProject
 from annotation_platform.api.jobs import JobSerializer
 from annotation_platform.corpus import listing_import
+from annotation_platform.corpus.imports import take_back_import
 from annotation_platform.corpus.models import Import, RefusedRow
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
 from annotation_platform.crowd.answer_import import start_answer_import
@@ -83,11 +84,16 @@ class RefusedRowSerializer(serializers.ModelSerializer):
 
 
 @extend_schema(tags=["imports"])
-class ImportViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """Uploaded files and what came of them, newest first."""
+class ImportViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
+):
+    """Uploaded files, newest first. Deleting one takes its listings back, if they are unused."""
 
     queryset = Import.objects.select_related("job")
     serializer_class = ImportSerializer
+
+    def perform_destroy(self, instance: Import) -> None:
+        take_back_import(instance, self.user)
 
     @extend_schema(request=ListingUploadSerializer, responses={201: ImportSerializer})
     @action(["post"], detail=False, parser_classes=[MultiPartParser])

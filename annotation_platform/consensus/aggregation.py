@@ -90,7 +90,7 @@ def compute_consensus(consensus_id: int, progress: Progress) -> None:
 def _changes(
     consensus: Consensus, predictions: Sequence[Prediction], answers: Mapping[str, Sized]
 ) -> tuple[list[int], list[ConsensusListing]]:
-    """Listings whose stored result goes, and the rows to write: the write lock is for these only."""
+    """Listings whose stored result goes, and the rows to write. Found before taking the lock."""
     new = {
         int(p.document): (prediction_line(p)["spans"], p.confidence, len(answers[p.document]))
         for p in predictions
