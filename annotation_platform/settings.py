@@ -52,6 +52,8 @@ INSTALLED_APPS = [
     "annotation_platform.crowd",
     "annotation_platform.marketplaces",
     "annotation_platform.consensus",
+    "annotation_platform.review",
+    "annotation_platform.releases",
     "annotation_platform.web",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -1,0 +1,1 @@
+"""Expert review, built in and through Label Studio."""

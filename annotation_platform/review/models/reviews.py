@@ -1,0 +1,43 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.guidelines.models import GuidelineVersion
+from annotation_platform.projects.models import Project, User
+
+
+class Review(models.Model):
+    """An expert's final spans on a listing. A correction is a new row; the old one stays."""
+
+    class Source(models.TextChoices):
+        BUILT_IN = "built-in"
+        LABEL_STUDIO = "label-studio", "Label Studio"
+        BULK = "bulk", "Bulk change"
+        IMPORT = "import"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="reviews")
+    listing = models.ForeignKey(Listing, models.RESTRICT, related_name="reviews")
+    current = models.BooleanField(default=True)
+    spans = models.JSONField(help_text="Each with its accepted alternatives.")
+    proposed = models.JSONField(
+        null=True, help_text="The consensus that the first review began from, with confidences."
+    )
+    method = models.CharField(max_length=30, blank=True, help_text="Of that consensus.")
+    source = models.CharField(max_length=15, choices=Source)
+    reviewer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    guideline = models.ForeignKey(GuidelineVersion, models.RESTRICT, null=True, related_name="+")
+    note = models.TextField(blank=True)
+    seconds = models.FloatField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["listing"], condition=Q(current=True), name="one_current_review"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Review {self.pk}"

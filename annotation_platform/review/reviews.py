@@ -1,0 +1,75 @@
+"""Saving a review. Every way of reviewing ends here, so none can overwrite another unseen."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotation_platform.corpus.freezing import hold_texts
+from annotation_platform.corpus.models import Listing
+from annotation_platform.guidelines.versions import newest_version
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Project, User
+from annotation_platform.review.models import Review
+from annotation_platform.spans.gold import gold_to_json, parse_gold
+from annotation_platform.spans.text import check_text
+
+NOTE_CHARACTERS = 2000
+
+
+class Conflict(Refusal):
+    """The listing's review is no longer the one that the caller saw."""
+
+    def __init__(self, current: Review | None) -> None:
+        super().__init__("Someone else has reviewed this listing meanwhile.")
+        self.current = current
+
+
+def current_reviews(project: Project) -> QuerySet[Review]:
+    return project.reviews.filter(current=True)
+
+
+@transaction.atomic
+def save_review(
+    listing: Listing,
+    actor: User | None,
+    *,
+    spans: object,
+    replaces: int | None,
+    source: str = Review.Source.BUILT_IN,
+    proposed: list[dict[str, Any]] | None = None,
+    method: str = "",
+    note: str = "",
+    seconds: float | None = None,
+) -> Review:
+    """`replaces` is the id of the review that the caller saw, or None if they saw none.
+
+    Saving what is there already changes nothing, so a repeated request is harmless.
+    """
+    project = listing.project
+    hold_texts(project)
+    listing.refresh_from_db(fields=["length", "drop_reason"])
+    if listing.drop_reason:
+        raise Refusal("This listing was dropped by cleaning. Restore it first.")
+    labels = set(project.labels.values_list("name", flat=True))
+    checked = gold_to_json(parse_gold(spans, listing.length, labels))
+    note = check_text(note, "the note", NOTE_CHARACTERS).strip()
+    current = listing.reviews.filter(current=True).first()
+    if current and current.spans == checked and note in ("", current.note):
+        return current
+    if (current and current.pk) != replaces:
+        raise Conflict(current)
+    if current:
+        listing.reviews.filter(pk=current.pk).update(current=False)
+        proposed, method = current.proposed, current.method
+    return project.reviews.create(
+        listing=listing,
+        spans=checked,
+        proposed=proposed,
+        method=method,
+        source=source,
+        reviewer=actor,
+        guideline=newest_version(project),
+        note=note,
+        seconds=seconds,
+    )
