@@ -238,7 +238,7 @@ class Migration(migrations.Migration):
                     "gives_feedback",
                     models.BooleanField(
                         default=True,
-                        help_text="It teaches the guideline, but annotators could pass the gold on.",
+                        help_text="It teaches, and lets annotators contest gold; but they could pass it on.",
                         verbose_name="show the right answer after a miss",
                     ),
                 ),

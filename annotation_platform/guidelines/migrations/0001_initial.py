@@ -78,6 +78,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "right_from",
+                    models.PositiveIntegerField(
+                        default=0,
+                        editable=False,
+                        help_text="The version for which its spans were last revised.",
+                    ),
+                ),
+                (
                     "created_at",
                     models.DateTimeField(default=django.utils.timezone.now, editable=False),
                 ),
