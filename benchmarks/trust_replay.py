@@ -9,6 +9,8 @@ replay, so a listing that loses every answer counts as empty.
 
 import sys
 from collections import defaultdict
+from itertools import product
+from operator import ge
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -26,8 +28,8 @@ from annotation_platform.spans.trust import (
 SEEDS = range(10)
 
 
-def replay(data: Dataset, seed: int, minimum: float) -> tuple[float, float, float]:
-    """The share of answers discarded, and the majority's span and character F1 on the rest."""
+def replay(data: Dataset, seed: int, minimum: float, method: str) -> tuple[float, float, float]:
+    """The share of answers discarded, and the span and character F1 on the rest."""
     gold = set(Random(seed).sample(sorted(data.reference), len(data.reference) // 5))
     grades, stopped = defaultdict(list), set()
     for answer in data.answers:
@@ -40,25 +42,29 @@ def replay(data: Dataset, seed: int, minimum: float) -> tuple[float, float, floa
     kept = [answer for answer in others if answer.annotator not in stopped]
     rest = {key: spans for key, spans in data.reference.items() if key not in gold}
     scored = Dataset({key: data.documents[key] for key in rest}, kept)
-    predicted = {p.document: tuple(p.spans) for p in aggregate(scored, "majority")}
+    predictions = aggregate(scored, method, gold_scores=grades)
+    predicted = {p.document: tuple(p.spans) for p in predictions}
     scores = score(data.documents, rest, predicted)
     return 1 - len(kept) / len(others), scores.span.f1 or 0, scores.character.f1 or 0
 
 
-def main(folders: list[str]) -> None:
-    print("data     minimum  discarded  span F1  character F1  seeds worse (span, character)")
-    for folder in map(Path, folders):
-        data = read_dataset(folder, "exchange")
-        without = [replay(data, seed, 0) for seed in SEEDS]
+def main(folders: list[str]) -> bool:
+    """Whether the default minimum never lowers the mean F1."""
+    print("data     method    minimum  discarded  span F1  character F1")
+    harmless = True
+    for folder, method in product(map(Path, folders), ("majority", "weighted")):
+        data, means = read_dataset(folder, "exchange"), {}
         for minimum in (0, DEFAULT_MIN_ACCURACY, 0.5, STRICT_MIN_ACCURACY):
-            runs = [replay(data, seed, minimum) for seed in SEEDS]
-            discarded, span, character = (fmean(column) for column in zip(*runs, strict=True))
-            worse = [sum(a[i] < b[i] for a, b in zip(runs, without, strict=True)) for i in (1, 2)]
+            runs = [replay(data, seed, minimum, method) for seed in SEEDS]
+            discarded, *means[minimum] = (fmean(column) for column in zip(*runs, strict=True))
+            span, character = means[minimum]
             print(
-                f"{folder.name:8} {minimum:7.2f} {discarded:10.1%} {span:8.4f} {character:13.4f}"
-                f"  {worse[0]}, {worse[1]} of {len(SEEDS)}"
+                f"{folder.name:8} {method:9} {minimum:7.2f} {discarded:10.1%} {span:8.4f}"
+                f" {character:13.4f}"
             )
+        harmless &= all(map(ge, means[DEFAULT_MIN_ACCURACY], means[0]))
+    return harmless
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    sys.exit(not main(sys.argv[1:]))

@@ -10,6 +10,7 @@ from django.db import transaction
 from annotation_platform.consensus.models import AnnotatorFigures, AnnotatorReport
 from annotation_platform.consensus.track_record import every_answer
 from annotation_platform.corpus.chunks import CHUNK_SIZE
+from annotation_platform.crowd.grading import scores_by_annotator
 from annotation_platform.crowd.models import Annotator, Answer, Batch
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.job_runner import Progress
@@ -27,12 +28,8 @@ CASES_KEPT = 10
 
 def gold_scores(project_id: int) -> dict[str, list[float]]:
     """The grades of each annotator, who is named by primary key."""
-    graded = Answer.objects.graded().filter(batch__project_id=project_id)
-    scores = defaultdict(list)
-    for annotator, score in graded.values_list("annotator_id", "score"):
-        if score is not None:
-            scores[str(annotator)].append(score)
-    return dict(scores)
+    scores = scores_by_annotator(Answer.objects.filter(batch__project_id=project_id))
+    return {str(pk): own for pk, own in scores.items()}
 
 
 def flagged_annotators(project: Project) -> set[int]:

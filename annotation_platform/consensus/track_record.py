@@ -6,7 +6,7 @@ from django.db.models import Sum
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.models import Answer, Assignment, Batch
+from annotation_platform.crowd.models import Answer, Assignment, Batch, Standing
 from annotation_platform.spans import dataset
 
 
@@ -36,6 +36,9 @@ def every_answer(
     for ids in chunks(sorted({row[1] for row in rows})):
         for pk, text in Listing.objects.filter(pk__in=ids).values_list("pk", "text"):
             documents[str(pk)] = dataset.Document(str(pk), text)
+    # Their gold carries no flag, and must not judge the others either.
+    stopped = Standing.objects.filter(batch__project_id=project_id, trusted=False)
+    distrusted = set(stopped.values_list("batch_id", "annotator_id"))
     latest: dict[str, dict[int, dataset.Answer]] = defaultdict(dict)
     for batch, listing, annotator, assignment, spans, seconds, rejected, untrusted in rows:
         key = str(listing)
@@ -46,7 +49,7 @@ def every_answer(
             str(annotator),
             batches[batch].read_spans(spans),
             seconds=seconds,
-            rejected=rejected or untrusted,
+            rejected=rejected or untrusted or (batch, annotator) in distrusted,
         )
     return documents, {key: list(group.values()) for key, group in latest.items()}
 

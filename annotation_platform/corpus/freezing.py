@@ -1,6 +1,6 @@
 """A listing's text is frozen once anything points into it."""
 
-from django.db.models import Exists, ForeignObjectRel, OuterRef, Q
+from django.db.models import Exists, ForeignObjectRel, OuterRef, Q, QuerySet
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.projects.locks import locked
@@ -23,3 +23,11 @@ def is_frozen() -> Q:
 def hold_texts(project: Project) -> None:
     """Keep cleaning out until the transaction ends. Call it before reading a text to point into."""
     locked(project)
+
+
+def awaiting_cleaning(project: Project) -> QuerySet[Listing]:
+    """In a project that is cleaned, the listings that came since and could still be."""
+    last = project.cleanings.exclude(applied_at=None).first()
+    if last is None:
+        return project.listings.none()
+    return project.listings.filter(~is_frozen(), pk__gt=last.last_listing)

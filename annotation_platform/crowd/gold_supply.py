@@ -6,7 +6,9 @@ from math import ceil
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
+from annotation_platform.crowd.grading import guideline_number, offered_labels
 from annotation_platform.crowd.models import Annotator, Answer, Batch, HitListing
+from annotation_platform.guidelines.gold import unchecked_gold
 from annotation_platform.guidelines.models import GoldQuestion
 
 # Someone who marks nothing is right on gold without entities, so little of it is asked.
@@ -14,9 +16,24 @@ _MOST_EMPTY = 0.15
 
 
 def usable_gold(batch: Batch) -> QuerySet[GoldQuestion]:
-    """Not what the batch itself still asks about: nobody may get a listing twice."""
+    """What can be answered rightly under the batch's guideline and labels.
+
+    Not what the batch itself still asks about: nobody may get a listing twice.
+    """
     asked = batch.entries.filter(listing_id=OuterRef("listing_id"), answered__lt=F("wanted"))
-    return GoldQuestion.objects.filter(~Exists(asked), project_id=batch.project_id, active=True)
+    questions = GoldQuestion.objects.filter(
+        ~Exists(asked),
+        project_id=batch.project_id,
+        active=True,
+        right_from__lte=guideline_number(batch),
+    )
+    offered = offered_labels(batch)
+    unfit = [
+        pk
+        for pk, spans in questions.values_list("pk", "spans")
+        if any(not span["optional"] and span["label"] not in offered for span in spans)
+    ]
+    return questions.exclude(pk__in=unfit)
 
 
 def draw_gold(batch: Batch, annotator: Annotator, count: int) -> list[GoldQuestion]:
@@ -49,10 +66,17 @@ def gold_warning(batch: Batch) -> str:
     """What a lead should know about the gold before opening the batch. Empty if it suffices."""
     if not (batch.quiz_questions or batch.gold_share):
         return ""
-    supply = usable_gold(batch).count()
+    usable = usable_gold(batch)
+    warnings = [_shortage(batch, usable.count())]
+    if unchecked := (unchecked_gold(batch.project) & usable).count():
+        warnings.append(f"{unchecked} of its questions await a recheck under the new guideline.")
+    return " ".join(filter(None, warnings))
+
+
+def _shortage(batch: Batch, supply: int) -> str:
     if not supply:
         outcome = "nobody can work" if batch.needs_gold else "nobody's accuracy is checked"
-        return f"There is no gold for this batch, so {outcome}."
+        return f"No gold fits this batch's guideline and labels, so {outcome}."
     share, most_listings = batch.gold_share, batch.entries.count()
     if batch.max_hits_per_annotator:
         most = batch.max_hits_per_annotator * batch.listings_per_hit * (1 - share)

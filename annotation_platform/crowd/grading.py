@@ -7,15 +7,24 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation_platform.crowd import slots
-from annotation_platform.crowd.models import Answer, Standing
+from annotation_platform.crowd.models import Answer, Batch, Standing
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.spans.gold import Grade, grade
+
+
+def offered_labels(batch: Batch) -> set[str]:
+    """Under today's names."""
+    return {batch.label_map.get(label["name"], label["name"]) for label in batch.labels}
+
+
+def guideline_number(batch: Batch) -> int:
+    return (batch.guideline.number or 0) if batch.guideline else 0
 
 
 def grade_answer(answer: Answer, question: GoldQuestion) -> Grade:
     """Nobody is marked down for a label that their batch did not offer."""
     batch = answer.batch
-    offered = {batch.label_map.get(label["name"], label["name"]) for label in batch.labels}
+    offered = offered_labels(batch)
     gold = [item for item in question.gold if item.span.label in offered]
     return grade(batch.read_spans(answer.spans), gold)
 
@@ -23,13 +32,16 @@ def grade_answer(answer: Answer, question: GoldQuestion) -> Grade:
 @transaction.atomic
 def regrade(question: GoldQuestion) -> None:
     """Call it after any change to a question. The sweep then judges its annotators anew."""
-    answers = list(question.answers.exclude(score=None).select_related("batch"))
-    for answer in answers:
-        answer.score = grade_answer(answer, question).score
-    Answer.objects.bulk_update(answers, ["score"], batch_size=500)
     standings = Standing.objects.filter(annotator__in=question.answers.values("annotator"))
     in_order = standings.select_for_update(no_key=True).values_list("pk", flat=True)
     Standing.objects.filter(pk__in=list(in_order)).update(due=True)
+    answers = list(question.answers.exclude(score=None).select_related("batch__guideline"))
+    for answer in answers:
+        score = grade_answer(answer, question).score
+        # Who followed the guideline of their day loses nothing by its revision.
+        followed_older = guideline_number(answer.batch) < question.right_from
+        answer.score = max(score, answer.score or 0) if followed_older else score
+    Answer.objects.bulk_update(answers, ["score"], batch_size=500)
     # Their votes weigh differently now.
     for batch_id in sorted(set(standings.values_list("batch_id", flat=True))):
         transaction.on_commit(partial(slots.note_changed_answers, batch_id))

@@ -142,7 +142,7 @@ def _reserve(assignment: Assignment) -> None:
 
 
 def _quiz(batch: Batch, annotator: Annotator) -> Hit | None:
-    missing = batch.quiz_questions - annotator.answers.exclude(score=None).count()
+    missing = batch.quiz_questions - annotator.answers.graded().count()
     if batch.reward:  # the same pay is for no more work
         missing = min(missing, batch.listings_per_hit)
     gold = draw_gold(batch, annotator, missing)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
-from annotation_platform.corpus.freezing import hold_texts
+from annotation_platform.corpus.freezing import awaiting_cleaning, hold_texts
 from annotation_platform.corpus.search import search_listings, with_metadata
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.projects.errors import Refusal
@@ -47,10 +47,15 @@ def select_listings(project: Project, selection: Selection) -> list[int]:
             raise Refusal(f"This project has no listing {min(unknown)}.")
     if not selection.include_done:
         # A closed batch gives back the listings that it never got to.
-        entries = BatchListing.objects.filter(listing=OuterRef("pk"))
+        entries = BatchListing.objects.filter(listing=OuterRef("pk"), batch__mode=Batch.Mode.LIVE)
         done = entries.filter(Q(answered__gt=0) | ~Q(batch__state=Batch.State.CLOSED))
         listings = listings.filter(~Exists(done))
     ids = list(listings.values_list("pk", flat=True))
     if selection.sample_size is not None and selection.sample_size < len(ids):
-        return sorted(random.Random(selection.seed).sample(ids, selection.sample_size))
+        ids = sorted(random.Random(selection.seed).sample(ids, selection.sample_size))
+    if raw := set(awaiting_cleaning(project).values_list("pk", flat=True)).intersection(ids):
+        raise Refusal(
+            f"{len(raw):,} of these listings came after the last cleaning. Clean again first: "
+            "a batch freezes its texts as they are."
+        )
     return ids

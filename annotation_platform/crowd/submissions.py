@@ -11,6 +11,7 @@ from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd import rewards, slots
 from annotation_platform.crowd.grading import grade_answer
 from annotation_platform.crowd.models import COMMENT_CHARACTERS, Answer, Assignment, Batch, Hit
+from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import parse_spans, spans_to_json
@@ -84,8 +85,9 @@ def _store(assignment: Assignment, answers: Sequence[Answer]) -> Assignment:
 
 
 def _grade_gold(assignment: Assignment, answers: Sequence[Answer], seen: Collection[int]) -> None:
-    entries = assignment.hit.entries.exclude(gold=None).select_related("gold")
-    questions = {entry.listing_id: entry.gold for entry in entries}
+    asked = GoldQuestion.objects.filter(pk__in=assignment.hit.entries.values("gold"))
+    # Locked, so that a correction either comes first or finds these answers to regrade.
+    questions = {row.listing_id: row for row in asked.select_for_update(no_key=True)}
     for answer in answers:
         answer.gold = questions.get(answer.listing_id)
         if answer.gold and answer.listing_id not in seen:

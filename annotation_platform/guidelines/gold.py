@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.freezing import awaiting_cleaning
 from annotation_platform.corpus.models import Listing
 from annotation_platform.guidelines.examples import is_example
 from annotation_platform.guidelines.models import GoldQuestion
@@ -114,6 +115,8 @@ def why_not_gold(listing: Listing) -> str:
 def why_not_asked(listing: Listing) -> str:
     if not _kept(listing.project).filter(pk=listing.pk).exists():
         return "This listing was dropped by cleaning. Restore it first."
+    if awaiting_cleaning(listing.project).filter(pk=listing.pk).exists():
+        return "This listing came after the last cleaning. Clean again first."
     if is_example(listing):
         return "This text is an example in the guideline, where annotators can read its answer."
     return ""

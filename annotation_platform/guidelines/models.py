@@ -91,6 +91,9 @@ class GoldQuestion(models.Model):
     checked_against = models.ForeignKey(
         GuidelineVersion, models.RESTRICT, null=True, blank=True, related_name="+"
     )
+    right_from = models.PositiveIntegerField(
+        default=0, editable=False, help_text="The version for which its spans were last revised."
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:

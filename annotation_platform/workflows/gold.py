@@ -45,7 +45,10 @@ def correct_gold(
     )
     question.spans, question.explanation = content["spans"], content["explanation"]
     if spans is not None:
-        question.checked_against = newest_version(question.project)
+        newest = newest_version(question.project)
+        if newest and question.spans != before and question.checked_against != newest:
+            question.right_from = newest.number or 0
+        question.checked_against = newest
     question.save()
     if question.spans == before:
         _record(question, actor, "gold edited")

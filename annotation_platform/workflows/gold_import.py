@@ -6,8 +6,10 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import F
 
 from annotation_platform.corpus import imports
+from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.matching import match_or_stage
 from annotation_platform.corpus.models import Import, Listing
 from annotation_platform.corpus.span_uploads import store_span_files
@@ -16,6 +18,9 @@ from annotation_platform.guidelines.gold_files import read_gold
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import ensure_labels
 from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.tokens import digest
+from annotation_platform.spans.dataset import Document
+from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import gold_to_json
 
 JOB = "import gold"
@@ -46,6 +51,7 @@ def import_gold(import_id: int, progress: Progress) -> None:
         name=source.name,
         text_column=options["text_column"],
     )
+    _refuse_uncleaned(project, [each.document for each in read])
     progress(0.4)
     listings = match_or_stage(source, [each.document for each in read])
     progress(0.6)
@@ -61,3 +67,15 @@ def import_gold(import_id: int, progress: Progress) -> None:
         Listing.including_staged.filter(source=source).update(staged=False)
         added = create_many_gold(project, source.created_by, proposals, origin=source.name)
         imports.finish_import(source, progress, gold=len(added.questions), left_out=added.left_out)
+
+
+def _refuse_uncleaned(project: Project, documents: Sequence[Document]) -> None:
+    """Gold made on the raw corpus would show annotators what cleaning took out."""
+    for chunk in chunks(documents):
+        ids = {digest(document.text): document.id for document in chunk}
+        changed = project.listings.filter(source_digest__in=ids).exclude(cleaned_digest="")
+        if listing := changed.exclude(cleaned_digest=F("source_digest")).first():
+            raise InputError(
+                f"document {ids[listing.source_digest]!r} is a listing as it was before cleaning; "
+                "make gold on the cleaned text"
+            )

@@ -63,13 +63,20 @@ def map_labels(project: Project, actor: User, targets: LabelMap) -> None:
 
     questions = list(project.gold_questions.select_for_update(no_key=True))
     for question in questions:
-        question.spans = gold_to_json(relabelled_gold(question.gold, targets))
+        mapped = relabelled_gold(question.gold, targets)
+        if question.spans and not mapped:
+            # Emptied, it would reward marking nothing. It keeps its spans, in case the map is wrong.
+            question.active = False
+        else:
+            question.spans = gold_to_json(mapped)
         if corrects:
             question.checked_against = None
-        question.save(update_fields=["spans", "checked_against"])
+        question.save(update_fields=["spans", "active", "checked_against"])
     # Regrading needs these rows, and a submit locks them before its batch.
     standings = Standing.objects.filter(batch__project=project).order_by("pk")
     list(standings.select_for_update(no_key=True, of=["self"]).values_list("pk"))
+    graded = Answer.objects.filter(gold__in=questions)
+    list(graded.select_for_update(no_key=True).values_list("pk"))
     for batch in project.batches.select_related("guideline").order_by("pk"):
         if (label_map := _label_map(batch)) != batch.label_map:
             project.batches.filter(pk=batch.pk).update(label_map=label_map)

@@ -127,7 +127,7 @@ class Batch(models.Model):
     gives_feedback = models.BooleanField(
         "show the right answer after a miss",
         default=True,
-        help_text="It teaches the guideline, but annotators could pass the gold on.",
+        help_text="It teaches, and lets annotators contest gold; but they could pass it on.",
     )
     needs_gold = models.BooleanField(
         "stop annotators who have seen all the gold",
