@@ -1,8 +1,8 @@
 """Keeping count of the slots of each listing: wanted = answered + leased + free.
 
 Whoever changes a lease or an answer's flags locks the listings' rows first and recounts after.
-Locks are taken in one order, so nothing deadlocks: annotator, assignment, gold, standings, slots by id,
-budget, batch. Gold has no slots.
+Locks are taken in one order, so nothing deadlocks: annotator, assignment, gold, standings,
+slots by id, budget, batch. Gold has no slots.
 """
 
 from collections.abc import Collection, Mapping

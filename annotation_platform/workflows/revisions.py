@@ -65,7 +65,7 @@ def map_labels(project: Project, actor: User, targets: LabelMap) -> None:
     for question in questions:
         mapped = relabelled_gold(question.gold, targets)
         if question.spans and not mapped:
-            # Emptied, it would reward marking nothing. It keeps its spans, in case the map is wrong.
+            # Emptied, it would reward marking nothing. Its spans stay: the map may be wrong.
             question.active = False
         else:
             question.spans = gold_to_json(mapped)

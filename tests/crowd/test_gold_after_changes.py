@@ -14,7 +14,6 @@ from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.labels import add_label, remove_label
-from annotation_platform.spans.cleaning.settings import Settings
 from annotation_platform.workflows.background import sweep
 from annotation_platform.workflows.gold import correct_gold, retire_gold
 from annotation_platform.workflows.gold_import import start_gold_import
@@ -61,7 +60,7 @@ def test_who_failed_the_quiz_judges_nobody_and_takes_it_again_if_it_is_retired(p
 
 def test_raw_text_reaches_no_batch_and_no_gold_of_a_cleaned_project(project, lead):
     make_listings(project, [RAW])
-    cleaning = start_preview(project, lead, Settings())
+    cleaning = start_preview(project, lead)
     run_jobs()
     start_cleaning(cleaning, lead)
     run_jobs()
