@@ -10,8 +10,9 @@ from decimal import Decimal
 from typing import ClassVar, NamedTuple
 
 from django import forms
+from django.urls import reverse
 
-from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.projects.job_runner import Progress
 
@@ -36,6 +37,10 @@ class Marketplace(ABC):
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
+
+    def exit_url(self, assignment: Assignment) -> str:
+        """Where our work page sends the annotator after a submit, and any feedback on it."""
+        return reverse("work-link", args=[self.batch.token])
 
     @abstractmethod
     def problems(self) -> list[str]:

@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 
 from annotation_platform.crowd.feedback import contest_gold, misses_in
 from annotation_platform.marketplaces.link.visitors import assignment_at_link
+from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.pages import refusals_in
 
@@ -16,6 +17,8 @@ from annotation_platform.web.pages import refusals_in
 @never_cache
 def feedback(request: HttpRequest, token: str) -> HttpResponse:
     assignment = assignment_at_link(token)
+    if assignment.submitted_at is None:  # the way out can hold a completion code
+        return redirect("work-hit", token)
     if request.method == "POST":
         position = request.POST.get("position", "")
         with refusals_in(request):
@@ -29,7 +32,9 @@ def feedback(request: HttpRequest, token: str) -> HttpResponse:
     for miss in misses_in(assignment):
         lanes = [Lane("Expected:", miss.expected), Lane("Yours:", miss.given)]
         misses.append((miss, aligned_html(miss.answer.listing.text, lanes, colors)))
-    return render(request, "work/feedback.html", {"batch": assignment.batch, "misses": misses})
+    exit_url = marketplace_of(assignment.batch).exit_url(assignment)
+    context = {"batch": assignment.batch, "misses": misses, "exit_url": exit_url}
+    return render(request, "work/feedback.html", context)
 
 
 urlpatterns = [path("hit/<slug:token>/feedback/", feedback, name="work-feedback")]

@@ -17,6 +17,7 @@ from annotation_platform.crowd.feedback import misses_in
 from annotation_platform.crowd.hit_content import hit_content
 from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch
 from annotation_platform.marketplaces.link import visitors
+from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
 from annotation_platform.projects.tokens import digest, new_token
@@ -79,19 +80,18 @@ def _respond_at_link(request: HttpRequest, batch: Batch, visitor: visitors.Visit
 @never_cache
 def work_hit(request: HttpRequest, token: str) -> HttpResponse:
     assignment = visitors.assignment_at_link(token)
-    next_url = reverse("work-link", args=[assignment.batch.token])
     if request.method == "POST":
         try:
             body = parse_object(request.body.decode(errors="replace"))
-            take_submission(assignment, body.get("answers"))
+            assignment = take_submission(assignment, body.get("answers"))
         except InputError as error:
             return JsonResponse({"detail": str(error)}, status=400)
         messages.success(request, "Your answers are in. Thank you.")
         if misses_in(assignment):
-            next_url = reverse("work-feedback", args=[token])
-        return JsonResponse({"next": next_url})
+            return JsonResponse({"next": reverse("work-feedback", args=[token])})
+        return JsonResponse({"next": marketplace_of(assignment.batch).exit_url(assignment)})
     if assignment.submitted_at:
-        return redirect(next_url)
+        return redirect(marketplace_of(assignment.batch).exit_url(assignment))
     return render_hit(request, assignment.batch, hit_content(assignment), assignment.annotator)
 
 
