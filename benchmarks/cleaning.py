@@ -4,24 +4,32 @@ python -m benchmarks.cleaning [SIZE ...]
 """
 
 import csv
+import json
 import random
+import subprocess
 import sys
 import tempfile
 from itertools import accumulate
 from pathlib import Path
 
-import wordfreq
-
-from benchmarks.harness import CROWDSPAN, measure
+from benchmarks.harness import CROWDSPAN, measure, peer_python
 
 SECONDS, MEGABYTES, GROWTH = 60, 1000, 12
 GOODS = ["2C-B", "3,4-MDMA", "5-MeO-DMT", "(R)-ketamine", "0.5g", "$20", "99.9%", "100 250 500"]
 
 
+def frequent_words(language: str, count: int) -> list[str]:
+    """From wordfreq, which is no part of Crowdspan and so gets an environment of its own."""
+    python = peer_python("wordfreq", ["wordfreq==3.1.1"])
+    listed = f"wordfreq.top_n_list({language!r}, {count}, 'small')"
+    script = f"import json, wordfreq; print(json.dumps({listed}))"
+    return list(json.loads(subprocess.check_output([python, "-c", script])))
+
+
 def write_listings(path: Path, count: int) -> None:
     """A tenth each are exact copies, edits of one advert, and German; half name a contact."""
     chance = random.Random(1)
-    words = {code: wordfreq.top_n_list(code, 20_000, "small") for code in ("en", "de")}
+    words = {code: frequent_words(code, 20_000) for code in ("en", "de")}
     weights = list(accumulate(1 / rank for rank in range(1, 20_001)))
     vendors = [f"{chance.choice(words['en'][200:]).title()}Shop{n}" for n in range(2000)]
     advert, text = chance.choices(words["en"], cum_weights=weights, k=180), "first"

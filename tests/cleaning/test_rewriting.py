@@ -117,3 +117,32 @@ def test_pseudonyms_follow_the_value_and_the_key():
 @given(st.text(st.characters(codec="utf-8")))
 def test_quick_word_splitting_agrees_with_the_pattern(text):
     assert split_words(text) == re.findall(r"[^\W_]+", text)
+
+
+@pytest.mark.parametrize(
+    ("listings", "is_ordinary"),
+    [
+        ([("Ann", "from my garden."), ("Bob", "a garden, indoors")], True),
+        ([("Ann", "from my garden")] * 9, False),
+        ([("Ann", "from my garden"), ("GARDEN", "we are garden")], False),
+        ([("Ann", "ask Garden"), ("Bob", "Garden is at garden@example.org")], False),
+    ],
+)
+def test_other_vendors_show_that_a_name_is_an_ordinary_word(listings, is_ordinary):
+    rewriter = Rewriter(SETTINGS, b"key", ["Garden", "Ann", "Bob"], listings)
+    document = Document("1", "garden grown, sold by Garden", metadata={"vendor": "Ann"})
+    text = PSEUDONYM.sub("VENDOR", rewriter.rewrite(document)[0].text)
+    assert text == f"{'garden' if is_ordinary else 'VENDOR'} grown, sold by VENDOR"
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("+44 7911 123456", "+44 (0)7911 123456", "07911 123456", "0044 7911 123456"),
+        ("+7 912 3456789", "+7 8 912 3456789"),
+        ("+14155552671", "(415) 555-2671"),
+    ],
+)
+def test_a_phone_number_has_one_pseudonym_however_it_is_written(spellings):
+    (text,) = {REWRITER.rewrite(Document("1", each))[0].text for each in spellings}
+    assert PSEUDONYM.fullmatch(text)

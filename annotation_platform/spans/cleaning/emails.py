@@ -8,7 +8,8 @@ from annotation_platform.spans.cleaning.pseudonyms import pseudonym
 _SPELLED_AT = r" ?[\[({] ?(?:at|@) ?[\])}] ?"
 _SPELLED_DOT = r" ?[\[({] ?(?:dot|\.) ?[\])}] ?| dot "
 _HINT = re.compile(r"@|[\[({] ?at ?[\])}]| at (?=[\w-]+ ?(?:[\[({]|dot ))", re.IGNORECASE)
-_QUICK_HINTS = ("@", "dot", "at]", "at)", "at}", "at ]", "at )", "[.]", "(.)")
+_AT = re.compile("@")
+_SPELLED_HINTS = ("dot", "at]", "at)", "at}", "at ]", "at )", "at }", ".]", ".)", ".}")
 _DOT = rf"(?:\.|{_SPELLED_DOT})"
 _ADDRESS = re.compile(
     rf"(?<![^\W_])([^\W_][\w.%+'-]{{0,63}})"
@@ -22,10 +23,11 @@ _ADDRESS = re.compile(
 
 
 def replace_emails(text: str, key: bytes) -> str:
-    if not any(map(text.lower().__contains__, _QUICK_HINTS)):
+    may_be_spelled = any(map(text.lower().__contains__, _SPELLED_HINTS))
+    if not (may_be_spelled or "@" in text):
         return text
     parts, copied = [], 0
-    for found in matches_near(_HINT, _ADDRESS, text, 60):
+    for found in matches_near(_HINT if may_be_spelled else _AT, _ADDRESS, text, 60):
         address = f"{found[1]}@{re.sub(_SPELLED_DOT, '.', found[2].lower())}".lower()
         parts += [text[copied : found.start()], pseudonym(key, "email", address)]
         copied = found.end()

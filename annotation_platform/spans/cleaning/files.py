@@ -25,7 +25,10 @@ def clean_table(
     table: Table, columns: Columns, settings: Settings, key: bytes, output: Path
 ) -> dict[str, Any]:
     funnel = Funnel(settings)
-    rewriter = Rewriter(settings, key, _vendor_names(table, settings.vendor_column))
+    column = settings.vendor_column
+    listings = ((vendor_name(d.metadata, column), d.text) for d in _documents(table, columns))
+    rewriter = Rewriter(settings, key, _vendor_names(table, column), listings)
+    listings.close()
     read, changed = 0, Counter[str]()
     survivors: list[tuple[int, str]] = []
     # Near duplicates are known only at the end, so the survivors wait on disk.

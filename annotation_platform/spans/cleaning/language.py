@@ -1,7 +1,8 @@
 """Dropping listings in other languages, on clear evidence only.
 
 Statistical detection alone takes slang and lists of drug names for Dutch, Latin or Pidgin. So the
-wanted languages must be very unlikely, and the text must use another language's common words.
+wanted languages must be very unlikely, and the text must use another language's common words
+or leave little doubt about which it is.
 """
 
 from collections.abc import Sequence
@@ -10,24 +11,19 @@ from functools import cache
 import regex
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from annotation_platform.spans.cleaning.vocabulary import (
-    common_words,
-    is_trade_word,
-    split_words,
-    trade_words,
-)
+from annotation_platform.spans.cleaning.vocabulary import common_words, is_trade_word, split_words
 from annotation_platform.spans.errors import InputError
 
 _WORD = regex.compile(r"[\p{L}\p{M}]{2,}")
 _NOT_LATIN = regex.compile(r"[^\p{Latin} ]")
 _SAMPLE_CHARACTERS = 600
 _JUDGED_WORDS = 50
-_COMMON_WORDS = 10_000
 _LEAST_BYTES = 20
-_FAMILIAR_SHARE = 0.7
-_FOREIGN_SHARE = 0.35
+_FAMILIAR_WORDS = 5
+_FAMILIAR_SHARE = 0.25
+_FOREIGN_SHARE = 0.1
 _UNLIKELY = 0.003
-_CERTAIN = 0.9
+_CERTAIN = 0.6
 _NO_LANGUAGE = "zxx"
 
 
@@ -38,7 +34,7 @@ def _identifier() -> LanguageIdentifier:
 
 def check_languages(codes: Sequence[str]) -> None:
     for code in codes:
-        if not common_words(code, _COMMON_WORDS) and code not in _identifier().labels:
+        if not common_words(code) and code not in _identifier().labels:
             raise InputError(f"{code!r} is not a known language; use codes such as en, de or fr")
 
 
@@ -46,7 +42,7 @@ class LanguageFilter:
     def __init__(self, wanted: Sequence[str]) -> None:
         check_languages(wanted)
         self._wanted = wanted
-        self._familiar = trade_words().union(*(common_words(c, _COMMON_WORDS) for c in wanted))
+        self._familiar = frozenset[str]().union(*map(common_words, wanted))
 
     def other_language(self, text: str) -> str | None:
         """The code of the language that `text` is clearly in, unless that one is wanted."""
@@ -65,16 +61,16 @@ class LanguageFilter:
         if 2 * len(_NOT_LATIN.findall(prose)) > len(prose):
             return best
         for code, _ in ranking[:3]:  # close relatives, such as Aragonese and Spanish, swap places
-            common = common_words(code, _COMMON_WORDS)
-            foreign = sum(word in common and word not in self._familiar for word in words)
+            common = common_words(code)
+            foreign = common.intersection(words) - self._familiar
             shared = sum(word in common for word in words)
-            if foreign >= 2 and shared >= _FOREIGN_SHARE * len(words):
+            if foreign and shared >= _FOREIGN_SHARE * len(words):
                 return code
         return best if certainty >= _CERTAIN else None
 
     def _is_familiar(self, words: Sequence[str]) -> bool:
-        words = list(filter(str.isalpha, words))
-        return sum(map(self._familiar.__contains__, words)) > _FAMILIAR_SHARE * len(words)
+        known = list(filter(self._familiar.__contains__, words))
+        return len(known) > _FAMILIAR_SHARE * len(words) and len(set(known)) >= _FAMILIAR_WORDS
 
 
 def _sample(text: str) -> str:

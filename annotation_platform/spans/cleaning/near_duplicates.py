@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from annotation_platform.spans.cleaning.vocabulary import split_words
+from annotation_platform.spans.cleaning.vocabulary import beyond_ascii, split_encoded_words
 
 _HASHES = 128
 _PAIRS_AT_ONCE = 50_000
@@ -37,9 +37,10 @@ class NearDuplicates:
         self._signatures = bytearray()
 
     def add(self, text: str) -> None:
-        spaced = text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
-        words = ["", *(split_words(spaced.casefold()) or [text]), ""]
-        codes = np.fromiter(map(crc32, map(str.encode, words)), np.uint64, len(words))
+        is_spaced = text.isascii() or not _UNSPACED.search(beyond_ascii(text))
+        spaced = text if is_spaced else _UNSPACED.sub(r" \g<0> ", text)
+        words = [b"", *(split_encoded_words(spaced.casefold()) or [text.encode()]), b""]
+        codes = np.fromiter(map(crc32, words), np.uint64, len(words))
         pairs = ((codes[:-1] << np.uint64(32) | codes[1:]) * _MIX >> np.uint64(32)).astype("u4")
         least = np.multiply.outer(pairs | np.uint32(1), _FACTORS).min(axis=0)
         self._signatures += (least >> np.uint32(1)).astype(np.uint16).tobytes()

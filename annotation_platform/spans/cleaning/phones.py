@@ -68,12 +68,27 @@ def _number_at(text: str, start: int, limit: int) -> tuple[int, str] | None:
         if 7 <= len(_digits(text[start:end])) <= 17 and not _AMOUNT_FOLLOWS.match(text, end)
     ]
     written = [each for each in written if not (_is_price_list(each) or _TABLE_ROW.match(each))]
+    if len(written) == 1 and (number := _plainly_international(written[0])):
+        return start + len(written[0]), number
     for each in written:
         if number := _recognised(each, cued=cued):
             return start + len(each), number
     for each in written:  # unassigned or mistyped numbers are still somebody's
         if cued or (each.lstrip("(").startswith("+") and len(_digits(each)) >= 10):
             return start + len(each), "+" * ("+" in each) + _digits(each)
+    return None
+
+
+def _plainly_international(written: str) -> str | None:
+    """With no trunk prefix to take out, a number is its digits, with no need to validate it."""
+    digits = _digits(written)
+    if not (written.startswith("+") and written.isascii() and len(digits) >= 10):
+        return None
+    for length in (1, 2, 3):
+        region = phonenumbers.region_code_for_country_code(int(digits[:length]))
+        if plan := phonenumbers.PhoneMetadata.metadata_for_region(region):
+            trunk = plan.national_prefix_for_parsing
+            return None if trunk and re.match(trunk, digits[length:]) else f"+{digits}"
     return None
 
 

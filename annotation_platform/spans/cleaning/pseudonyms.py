@@ -6,12 +6,13 @@ import re
 # Consonants only: a pseudonym spells no word, and no later step takes it for a number.
 _LETTERS = "bcdfghjklmnpqrstvwxz"
 _LENGTH = 10
+_BYTE_TO_LETTER = bytes(ord(_LETTERS[byte % len(_LETTERS)]) for byte in range(256))
 PSEUDONYM = re.compile(rf"(email|phone|vendor)_[{_LETTERS}]{{{_LENGTH}}}")
 
 
 def pseudonym(key: bytes, kind: str, value: str) -> str:
     code = hmac.digest(key, f"{kind}:{value}".encode(), "sha256")
-    return f"{kind}_" + "".join(_LETTERS[byte % len(_LETTERS)] for byte in code[:_LENGTH])
+    return f"{kind}_{code[:_LENGTH].translate(_BYTE_TO_LETTER).decode()}"
 
 
 def without_pseudonyms(text: str) -> str:

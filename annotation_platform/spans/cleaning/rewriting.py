@@ -27,9 +27,16 @@ def vendor_name(metadata: Any, column: str) -> str:
 
 
 class Rewriter:
-    def __init__(self, settings: Settings, key: bytes, vendor_names: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        key: bytes,
+        vendor_names: Iterable[str] = (),
+        listings: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        """`listings`, as pairs of vendor and text, show which names are also ordinary words."""
         self._settings, self._key = settings, key
-        self._vendors = vendors = Vendors(vendor_names, key)
+        self._vendors = vendors = Vendors(vendor_names, key, listings)
         # Invisible characters go first, since they can hide an address; then addresses, which
         # hold host names.
         steps: list[tuple[str, Callable[[str, str], str]]] = [

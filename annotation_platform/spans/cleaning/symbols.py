@@ -5,6 +5,7 @@ import re
 import regex
 
 from annotation_platform.spans.cleaning.pieces import cut_out
+from annotation_platform.spans.cleaning.vocabulary import beyond_ascii
 
 # Joiners are left to the scripts that spell with them.
 _INVISIBLE = re.compile(
@@ -18,7 +19,6 @@ _PICTURES = regex.compile(
     r"[[\p{So}\p{Co}\p{Emoji_Modifier}\ufe0f\u20e3•]--[°℃℉®™№℞\u3380-\u33df]][\u200d\ufe0f]*",
     regex.VERSION1,
 )
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _SHOUT = re.compile(r"([!?])\1+")
 # The end of such a run belongs to what follows, as in "***$20", or its start to a grade, "A+++".
 _MEANINGFUL_END = re.compile(r"[$#~<>+](?=\d)")
@@ -29,8 +29,9 @@ def remove_invisible(text: str) -> str:
 
 
 def remove_symbols(text: str) -> str:
-    if not text.isascii() and _PICTURES.search("".join(_NOT_ASCII.findall(text))):
-        text = cut_out(text, (found.span() for found in _PICTURES.finditer(text)))
+    if not text.isascii() and (pictures := set(_PICTURES.findall(beyond_ascii(text)))):
+        first = min(text.index(picture[0]) for picture in pictures)  # the pattern scans slowly
+        text = cut_out(text, (found.span() for found in _PICTURES.finditer(text, first)))
     text = cut_out(text, filter(None, map(_decoration, _RULE.finditer(text))))
     return _SHOUT.sub(r"\1", text) if "!!" in text or "??" in text else text
 

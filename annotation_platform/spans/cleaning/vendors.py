@@ -10,14 +10,13 @@ from collections.abc import Iterable, Iterator
 from itertools import compress, pairwise
 
 from annotation_platform.spans.cleaning.pseudonyms import PSEUDONYM, pseudonym
-from annotation_platform.spans.cleaning.vocabulary import common_words, is_trade_word, split_words
+from annotation_platform.spans.cleaning.usage import Usage
+from annotation_platform.spans.cleaning.vocabulary import is_trade_word, split_words
 
 _TOKEN = re.compile(r"[^\W_]+")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _WITHIN_NAME = re.compile(r"[ _.'’&*~|-]{1,3}")  # noqa: RUF001
 _SENTENCE_BREAK = ". "
-_ORDINARY_WORDS = 15_000
-_EVERYDAY_WORDS = 2_000
 _NAMED_BEFORE = re.compile(
     r"(?:\b(?:(?:vendor|seller|wickr|telegram)(?: name| is)?:|vendor|seller|regards,?|cheers,"
     r"|sincerely,?|welcome to|(?:sold|shipped|offered|you) by|(?:order|buy|greetings) from)"
@@ -28,8 +27,12 @@ _NAMED_AFTER = re.compile(r"(?:'s)? (?:team|crew)\b|'s (?:shop|store)\b", re.IGN
 
 
 class Vendors:
-    def __init__(self, names: Iterable[str], key: bytes) -> None:
+    def __init__(
+        self, names: Iterable[str], key: bytes, listings: Iterable[tuple[str, str]]
+    ) -> None:
         self._key = key
+        self._pseudonyms: dict[str, str] = {}
+        words: set[str] = set()
         self._spellings: dict[str, set[str]] = defaultdict(set)
         self._beginnings: set[str] = set()
         for name in names:
@@ -37,23 +40,27 @@ class Vendors:
                 continue
             parts = _PART.findall(name) if name.isascii() else _TOKEN.findall(name)
             self._spellings[_identity(name)].add(" ".join(_TOKEN.findall(name)))
+            words.update(part.casefold() for part in parts if part.isalpha())
             self._beginnings.update(
                 "".join(parts[:count]).casefold() for count in range(1, len(parts) + 1)
             )
+        self._usage = Usage(words, ((_identity(name), text) for name, text in listings))
 
     def pseudonym(self, name: str) -> str:
-        return (
-            name if PSEUDONYM.fullmatch(name) else pseudonym(self._key, "vendor", _identity(name))
-        )
+        if PSEUDONYM.fullmatch(name):
+            return name
+        if name not in self._pseudonyms:
+            self._pseudonyms[name] = pseudonym(self._key, "vendor", _identity(name))
+        return self._pseudonyms[name]
 
     def replace(self, text: str, own_name: str) -> str:
         """`own_name` is that of the vendor who wrote the text."""
-        own, parts, copied = _identity(own_name), [], 0
+        parts, copied = [], 0
         for token in self._possible_starts(text):
             if (start := token.start()) < copied:
                 continue
             for end in reversed(self._ends_of_names(token)):
-                if self._is_name(text, start, end, own):
+                if self._is_name(text, start, end, _identity(own_name)):
                     parts += [text[copied:start], self.pseudonym(text[start:end])]
                     copied = end
                     break
@@ -92,11 +99,10 @@ class Vendors:
         if in_formula or PSEUDONYM.match(text, start):
             return False
         words = _TOKEN.findall(mention.casefold())
+        if "_" in mention or not all(map(self._usage.is_ordinary, words)):
+            return not mention.isdigit()
         if _NAMED_BEFORE.search(text, max(0, start - 20), start) or _NAMED_AFTER.match(text, end):
             return not mention.isdigit()
-        common = common_words("en", _ORDINARY_WORDS)
-        if "_" in mention or not all(word in common or is_trade_word(word) for word in words):
-            return True
         if all(map(is_trade_word, words)):
             return False
         spellings, spelled = self._spellings["".join(words)], " ".join(_TOKEN.findall(mention))
@@ -107,7 +113,7 @@ class Vendors:
             same_words = " ".join(words) in map(str.casefold, spellings)
             is_marked = same_words or not mention.islower()
             return is_own and is_marked and _SENTENCE_BREAK not in mention
-        if is_own and words[0] not in common_words("en", _EVERYDAY_WORDS):
+        if is_own and not self._usage.is_everyday(words[0]):
             return True
         # A capital in the middle of a sentence, between words that have none.
         before, after = text[max(0, start - 30) : start].split(" "), text[end : end + 2]

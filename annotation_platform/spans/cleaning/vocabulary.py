@@ -4,8 +4,6 @@ import re
 from functools import cache, lru_cache
 from importlib.resources import files
 
-import wordfreq
-
 # The stems of generic drug names, and the families of research chemicals.
 _SUBSTANCE = re.compile(
     r"[a-z]{2,}(?:azepam|azolam|izolam|amine|amin|caine|codone|morphone|morphine|orphine|adone"
@@ -16,29 +14,50 @@ _SUBSTANCE = re.compile(
 
 
 _WORD = re.compile(r"[^\W_]+")
+_FEW_MARKS = 20
+_ASCII = bytes(range(128))
 _ASCII_MARKS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 
 
 def split_words(text: str) -> list[str]:
     """Runs of letters and digits. Splitting bytes is several times as fast as the pattern."""
-    chunks = text.encode().translate(_ASCII_MARKS).decode().split()
-    if text.isascii() or "".join(chunks).isalnum():
-        return chunks
-    return _WORD.findall(text)
+    return _spaced(text).decode().split()
+
+
+def split_encoded_words(text: str) -> list[bytes]:
+    return _spaced(text).split()
+
+
+def _spaced(text: str) -> bytes:
+    encoded = text.encode()
+    if not text.isascii():
+        marks = [mark for mark in set(beyond_ascii(text)) if not mark.isalnum()]
+        if len(marks) > _FEW_MARKS:
+            return " ".join(_WORD.findall(text)).encode()
+        for mark in marks:
+            encoded = encoded.replace(mark.encode(), b" ")
+    return encoded.translate(_ASCII_MARKS)
+
+
+def beyond_ascii(text: str) -> str:
+    return text.encode().translate(None, _ASCII).decode()
 
 
 @cache
-def common_words(language: str, count: int) -> frozenset[str]:
-    """The most frequent words of a language; none where it has no list."""
-    if language not in wordfreq.available_languages("small"):
-        return frozenset()
-    return frozenset(wordfreq.top_n_list(language, count, "small"))
+def common_words(language: str) -> frozenset[str]:
+    """The commonest words of a language; none where it has no list."""
+    lines = _lines("common_words.txt")
+    return frozenset(word for code, *words in lines if code == language for word in words)
 
 
 @cache
 def trade_words() -> frozenset[str]:
-    lines = files(__package__).joinpath("trade_words.txt").read_text(encoding="utf-8").splitlines()
-    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+    return frozenset(word for line in _lines("trade_words.txt") for word in line)
+
+
+def _lines(name: str) -> list[list[str]]:
+    lines = files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()
+    return [line.split() for line in lines if not line.startswith("#")]
 
 
 @lru_cache(maxsize=100_000)
