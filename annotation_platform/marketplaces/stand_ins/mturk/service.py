@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -101,12 +101,10 @@ class MTurkStandIn:
 
     def client(self) -> "MTurkClient":
         """A boto3 client with dummy keys. It never retries, so every fault shows."""
-        return boto3.Session("stand-in", "stand-in", region_name="us-east-1").client(
-            "mturk",
-            endpoint_url=self.url,
-            # Any other defaults mode may ask the instance metadata service where it runs.
-            config=Config(retries={"total_max_attempts": 1}, proxies={}, defaults_mode="legacy"),
-        )
+        # Any other defaults mode may ask the instance metadata service where it runs.
+        options: Json = {"retries": {"total_max_attempts": 1}, "defaults_mode": "legacy"}
+        config = Config(proxies={}, **options)
+        return _session().client("mturk", endpoint_url=self.url, config=config)
 
     def page_url(self, annotator_id: str, hit_id: str) -> str:
         return self.url + pages.hit_path(annotator_id, hit_id)
@@ -146,6 +144,11 @@ class MTurkStandIn:
             return handler(request)
         except Refused as refusal:
             return pages.page(str(refusal), status=409)
+
+
+@cache
+def _session() -> boto3.Session:
+    return boto3.Session("stand-in", "stand-in", region_name="us-east-1")
 
 
 def _call_with_json(method: Callable[..., object], request: Request) -> Response:
