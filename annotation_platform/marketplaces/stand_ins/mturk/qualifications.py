@@ -33,7 +33,8 @@ def masters_id(account: Account) -> str:
 
 
 def check_requirement(account: Account, requirement: Json) -> None:
-    type_id, comparator = requirement["QualificationTypeId"], requirement["Comparator"]
+    type_id: str = requirement["QualificationTypeId"]
+    comparator: str = requirement["Comparator"]
     if type_id not in (APPROVAL_RATE, NUMBER_APPROVED, ADULT, LOCALE, masters_id(account)):
         kind = find(account.qualification_types, "QualificationType", type_id)
         require(kind["QualificationTypeStatus"] == "Active", f"{type_id} is inactive.")
@@ -58,7 +59,8 @@ def check_requirement(account: Account, requirement: Json) -> None:
 def meets(account: Account, annotator_id: str, requirement: Json) -> bool:
     """Whoever lacks the qualification fails every comparison, NotIn and NotEqualTo included."""
     annotator = account.annotators.get(annotator_id, Annotator())
-    type_id, comparator = requirement["QualificationTypeId"], requirement["Comparator"]
+    type_id: str = requirement["QualificationTypeId"]
+    comparator: str = requirement["Comparator"]
     score = _score(account, annotator_id, annotator, type_id)
     if comparator in PRESENCE or score is None:
         return (score is None) == (comparator == "DoesNotExist")
