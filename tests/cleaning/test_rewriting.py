@@ -89,6 +89,7 @@ def test_cleaning_twice_changes_nothing_more(parts):
             "VENDOR's, VENDOR, VENDOR, VENDOR",
         ),
         ("Better than Dutch Masters or heisenberg", "Better than VENDOR or VENDOR"),
+        ("Dutch\xa0Masters:\xa0+44\xa07911\xa0123456", "VENDOR:\xa0PHONE"),
         ("Just ask Alice about it. Regards, Quality", "Just ask VENDOR about it. Regards, VENDOR"),
     ],
 )

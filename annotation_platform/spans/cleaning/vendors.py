@@ -15,7 +15,7 @@ from annotation_platform.spans.cleaning.vocabulary import is_trade_word, split_w
 
 _TOKEN = re.compile(r"[^\W_]+")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_WITHIN_NAME = re.compile(r"[ _.'’&*~|-]{1,3}")  # noqa: RUF001
+_WITHIN_NAME = re.compile(r"[ \xa0_.'’&*~|-]{1,3}")  # noqa: RUF001
 _SENTENCE_BREAK = ". "
 _NAMED_BEFORE = re.compile(
     r"(?:\b(?:(?:vendor|seller|wickr|telegram)(?: name| is)?:|vendor|seller|regards,?|cheers,"
