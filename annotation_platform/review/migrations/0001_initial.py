@@ -8,6 +8,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("consensus", "0001_initial"),
         ("corpus", "0001_initial"),
         ("guidelines", "0001_initial"),
         ("projects", "0001_initial"),
@@ -15,6 +16,159 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="BulkFix",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("phrase", models.TextField()),
+                (
+                    "label",
+                    models.TextField(blank=True, help_text="Empty where the phrase was unmarked."),
+                ),
+                (
+                    "steps",
+                    models.JSONField(
+                        help_text="For each listing, the ids of its review before and after."
+                    ),
+                ),
+                ("changed", models.PositiveIntegerField(help_text="How many places it changed.")),
+                (
+                    "outdated",
+                    models.PositiveIntegerField(
+                        help_text="Places left alone: they were edited first."
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("undone_at", models.DateTimeField(null=True)),
+                (
+                    "kept",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Places that undo left alone: they were edited since."
+                    ),
+                ),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bulk_fixes",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ConsistencyReport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "reviews",
+                    models.PositiveIntegerField(
+                        help_text="How many there were, with their history."
+                    ),
+                ),
+                ("phrases", models.JSONField()),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consistency_report",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReviewLease",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("expires_at", models.DateTimeField(db_index=True)),
+                (
+                    "listing",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="review_lease",
+                        to="corpus.listing",
+                    ),
+                ),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReviewQueue",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "ranked_as_of",
+                    models.DateTimeField(help_text="When that consensus was computed.", null=True),
+                ),
+                (
+                    "chosen",
+                    models.ForeignKey(
+                        help_text="Null means the newest.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="consensus.consensus",
+                    ),
+                ),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="review_queue",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "ranked",
+                    models.ForeignKey(
+                        help_text="What the places rank.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="consensus.consensus",
+                    ),
+                ),
+            ],
+        ),
         migrations.CreateModel(
             name="Review",
             fields=[
@@ -45,6 +199,8 @@ class Migration(migrations.Migration):
                             ("label-studio", "Label Studio"),
                             ("bulk", "Bulk change"),
                             ("import", "Import"),
+                            ("restored", "Restored"),
+                            ("label-map", "Label map"),
                         ],
                         max_length=15,
                     ),
@@ -95,6 +251,75 @@ class Migration(migrations.Migration):
                         fields=("listing",),
                         name="one_current_review",
                     )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="QueuePlace",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("expected_errors", models.FloatField()),
+                ("priority", models.FloatField()),
+                (
+                    "listing",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="queue_place",
+                        to="corpus.listing",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="places",
+                        to="review.reviewqueue",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        fields=["queue", "-priority", "listing"],
+                        name="review_queu_queue_i_e6590f_idx",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="ReviewSkip",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "listing",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="review_skips",
+                        to="corpus.listing",
+                    ),
+                ),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("listing", "reviewer"), name="skipped_once")
                 ],
             },
         ),
