@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from math import ceil
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 
 from annotation_platform.crowd.grading import guideline_number, offered_labels
 from annotation_platform.crowd.models import Annotator, Answer, Batch, HitListing
@@ -67,9 +67,14 @@ def gold_warning(batch: Batch) -> str:
     if not (batch.quiz_questions or batch.gold_share):
         return ""
     usable = usable_gold(batch)
-    warnings = [_shortage(batch, usable.count())]
+    supply = usable.count()
+    warnings = [_shortage(batch, supply)]
     if unchecked := (unchecked_gold(batch.project) & usable).count():
         warnings.append(f"{unchecked} of its questions await a recheck under the new guideline.")
+    others = Answer.objects.filter(listing__gold_question__in=usable).exclude(batch=batch)
+    seen = others.order_by().values("annotator").annotate(n=Count("listing", distinct=True))
+    if supply and (spent := seen.filter(n__gte=supply).count()):
+        warnings.append(f"{spent} of the project's annotators saw all its gold in other batches.")
     return " ".join(filter(None, warnings))
 
 

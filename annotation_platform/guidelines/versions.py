@@ -52,20 +52,20 @@ def publish_draft(project: Project, actor: User, *, reason: str) -> GuidelineVer
 
 @transaction.atomic
 def version_for_batch(project: Project, actor: User) -> GuidelineVersion:
-    """The newest version. Where there is none, or the labels have changed, one is published.
+    """The newest version. Where there is none, or labels were added or edited, one is published.
 
-    That one leaves the draft alone, and omits the examples that use a label which is gone.
+    That one leaves the draft alone. Removing a label is a revision, which a person publishes.
     """
     newest, labels = newest_version(locked(project)), label_snapshot(project)
     if newest and newest.labels == labels:
         return newest
+    if newest and (gone := set(newest.label_names) - {label["name"] for label in labels}):
+        raise Refusal(
+            f"The label “{min(gone)}” was removed. Publish a new version of the guideline first, "
+            "and say there what becomes of it."
+        )
     version = _successor(project)
     version.labels = labels
-    version.examples = [
-        example
-        for example in version.examples
-        if not unknown_labels([example], version.label_names)
-    ]
     return _publish(version, actor, "The labels changed." if newest else "The first version.")
 
 

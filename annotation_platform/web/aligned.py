@@ -44,10 +44,12 @@ def aligned_answers(
         Lane(
             f"#{number}",
             spans_from_json(answer.spans),
-            "uncounted" * bool(answer.not_counted_because),
+            "uncounted" * (answer.not_counted_because not in ("", "gold")),
         )
         for number, answer in enumerate(answers, 1)
     ]
+    if question := next((answer.gold for answer in answers if answer.gold_id), None):
+        above = [*above, Lane("Gold:", tuple(item.span for item in question.gold))]
     return AlignedAnswers(listing, answers, aligned_html(listing.text, [*above, *lanes], colors))
 
 

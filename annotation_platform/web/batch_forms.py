@@ -26,7 +26,7 @@ _SECTIONS = {
     "Who may work": ["only_pool", "barred_pool", "allows_repeats"],
 }
 _FIELDS = [name for names in _SECTIONS.values() for name in names]
-_NOT_CARRIED_OVER = ["name", "is_pilot", "guideline", "allows_repeats"]
+_NOT_CARRIED_OVER = ["name", "is_pilot", "guideline", "allows_repeats", "only_pool"]
 _PRESETS = {
     "Adaptive overlap": {
         "Three answers each": {"answers_wanted": 3, "max_answers": ""},

@@ -27,6 +27,7 @@ def test_gold_with_a_label_that_the_batch_lacks_is_not_asked(project, lead):
     make_gold(project, 7)
     remove_label(project.labels.get(name="Drug"), lead)
     add_label(project, lead, name="Substance")
+    publish_draft(project, lead, reason="Renamed")
     assert "No gold fits" in gold_warning(make_batch(project))
     map_labels(project, lead, {"Drug": None})
     assert all(row.spans and not row.active for row in project.gold_questions.all())

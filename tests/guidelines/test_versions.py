@@ -14,7 +14,7 @@ from annotation_platform.guidelines.versions import (
     version_for_batch,
 )
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.labels import remove_label
+from annotation_platform.projects.labels import add_label, remove_label
 from annotation_platform.spans.errors import InputError
 from annotation_platform.web.guideline_display import guideline_context
 from tests.builders import make_annotator, make_batch, make_listings, spans_of, work
@@ -79,11 +79,13 @@ def test_a_batch_publishes_new_labels_but_not_the_draft(project, lead):
     add_example(project, lead, example("LSD", "LSD"))
     assert publish(project, lead, short_text="Ready") == version_for_batch(project, lead)
     edit_draft(project, lead, short_text="Half done")
-    remove_label(project.labels.get(name="Dose"), lead)
+    add_label(project, lead, name="Price")
     second = version_for_batch(project, lead)
-    assert (second.number, second.short_text, second.label_names) == (2, "Ready", ["Drug"])
-    assert [each["text"] for each in second.examples] == ["LSD"]
+    assert (second.number, second.short_text, second.label_names[-1]) == (2, "Ready", "Price")
     assert current_draft(project).short_text == "Half done"
+    remove_label(project.labels.get(name="Dose"), lead)
+    with pytest.raises(Refusal, match="Publish a new version"):
+        version_for_batch(project, lead)
     with pytest.raises(Refusal, match="“Dose”"):
         publish(project, lead)
 
