@@ -55,7 +55,7 @@ def main(sizes: list[int]) -> int:
         with tempfile.TemporaryDirectory() as folder:
             table, output = Path(folder, "listings.csv"), Path(folder, "documents.jsonl")
             write_listings(table, size)
-            command = [*CROWDSPAN, "clean", table, "--output", output, "--key", "benchmark"]
+            command = [*CROWDSPAN, "clean", str(table), f"--output={output}", "--key=benchmark"]
             seconds, cpu, megabytes = costs[size] = measure(command)
         print(
             f"{size:>9,} listings {seconds:6.1f} s {cpu:6.1f} CPU s {megabytes:5.0f} MB", flush=True
