@@ -19,7 +19,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Posting",
+            name="MturkHit",
             fields=[
                 (
                     "id",
@@ -27,77 +27,148 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("synced_at", models.DateTimeField(null=True)),
                 (
-                    "synced_state",
-                    models.CharField(blank=True, help_text="The batch's, then.", max_length=10),
-                ),
-                (
-                    "outstanding",
-                    models.BooleanField(
-                        default=True, help_text="Work or a payment can still come."
-                    ),
-                ),
-                (
-                    "error",
-                    models.TextField(blank=True, help_text="What went wrong in the last sync."),
-                ),
-                (
-                    "differences",
-                    models.JSONField(help_text="Between the ledger and their books.", null=True),
-                ),
-                ("reconciled_at", models.DateTimeField(null=True)),
-                (
-                    "batch",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="posting",
-                        to="crowd.batch",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Receipt",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("remote_id", models.CharField(db_index=True, max_length=100)),
-                (
-                    "state",
+                    "token",
                     models.CharField(
-                        choices=[
-                            ("submitted", "Submitted"),
-                            ("approved", "Approved"),
-                            ("rejected", "Rejected"),
-                            ("returned", "Returned"),
-                        ],
-                        default="submitted",
-                        max_length=10,
+                        default=annotation_platform.projects.tokens.new_token,
+                        max_length=32,
+                        unique=True,
                     ),
                 ),
-                ("auto_approves_at", models.DateTimeField(null=True)),
+                ("reward", annotation_platform.crowd.models.amounts.AmountField()),
+                ("fee", annotation_platform.crowd.models.amounts.AmountField()),
                 (
-                    "raw_answer",
-                    models.TextField(blank=True, help_text="Kept where it could not be read."),
+                    "terms",
+                    models.TextField(
+                        blank=True, help_text="The consent form and warning that it shows."
+                    ),
                 ),
-                ("error", models.TextField(blank=True, help_text="Why our decision was declined.")),
+                ("sent_at", models.DateTimeField(help_text="Since then it may exist.", null=True)),
+                ("remote_id", models.CharField(blank=True, max_length=64)),
+                ("type_id", models.CharField(blank=True, max_length=64)),
                 (
-                    "assignment",
+                    "places",
+                    models.PositiveIntegerField(help_text="Its MaxAssignments, taken or not."),
+                ),
+                ("places_confirmed", models.BooleanField(default=True)),
+                ("extendable", models.BooleanField(default=True)),
+                (
+                    "ends_at",
+                    models.DateTimeField(help_text="None where we took it down.", null=True),
+                ),
+                ("end_confirmed", models.BooleanField(default=True)),
+                (
+                    "counts",
+                    models.CharField(
+                        blank=True, help_text="MTurk's, when last read.", max_length=100
+                    ),
+                ),
+                ("read_at", models.DateTimeField(null=True)),
+                (
+                    "released_at",
+                    models.DateTimeField(
+                        help_text="When its untaken places were freed.", null=True
+                    ),
+                ),
+                (
+                    "hit",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="receipt",
-                        to="crowd.assignment",
+                        related_name="mturk",
+                        to="crowd.hit",
                     ),
                 ),
             ],
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="MturkQualification",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[("passed", "Passed"), ("pool", "Pool"), ("excluded", "Excluded")],
+                        max_length=10,
+                    ),
+                ),
+                ("remote_id", models.CharField(max_length=64)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="mturk_qualifications",
+                        to="crowd.batch",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="MturkGrant",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("confirmed", models.BooleanField(default=False)),
+                (
+                    "annotator",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="crowd.annotator",
+                    ),
+                ),
+                (
+                    "qualification",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to="marketplaces.mturkqualification",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="MturkRun",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "token",
+                    models.CharField(
+                        default=annotation_platform.projects.tokens.new_token,
+                        help_text="Names qualifications.",
+                        max_length=32,
+                    ),
+                ),
+                ("ends_at", models.DateTimeField(help_text="When all its HITs expire.")),
+                (
+                    "quiz_takers",
+                    models.PositiveIntegerField(help_text="The most people paid for the quiz."),
+                ),
+                (
+                    "batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="mturk_run",
+                        to="crowd.batch",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Order",
@@ -183,9 +254,103 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("assignment", "key"), name="order_once")
-                ],
             },
+        ),
+        migrations.CreateModel(
+            name="Posting",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("synced_at", models.DateTimeField(null=True)),
+                (
+                    "synced_state",
+                    models.CharField(blank=True, help_text="The batch's, then.", max_length=10),
+                ),
+                (
+                    "outstanding",
+                    models.BooleanField(
+                        default=True, help_text="Work or a payment can still come."
+                    ),
+                ),
+                (
+                    "error",
+                    models.TextField(blank=True, help_text="What went wrong in the last sync."),
+                ),
+                (
+                    "differences",
+                    models.JSONField(help_text="Between the ledger and their books.", null=True),
+                ),
+                ("reconciled_at", models.DateTimeField(null=True)),
+                (
+                    "batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="posting",
+                        to="crowd.batch",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("remote_id", models.CharField(db_index=True, max_length=100)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("submitted", "Submitted"),
+                            ("approved", "Approved"),
+                            ("rejected", "Rejected"),
+                            ("returned", "Returned"),
+                        ],
+                        default="submitted",
+                        max_length=10,
+                    ),
+                ),
+                ("auto_approves_at", models.DateTimeField(null=True)),
+                (
+                    "raw_answer",
+                    models.TextField(blank=True, help_text="Kept where it could not be read."),
+                ),
+                ("error", models.TextField(blank=True, help_text="Why our decision was declined.")),
+                (
+                    "assignment",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="receipt",
+                        to="crowd.assignment",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="mturkqualification",
+            constraint=models.UniqueConstraint(
+                fields=("batch", "purpose"), name="qualification_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="mturkgrant",
+            constraint=models.UniqueConstraint(
+                fields=("qualification", "annotator"), name="grant_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="order",
+            constraint=models.UniqueConstraint(fields=("assignment", "key"), name="order_once"),
         ),
     ]
