@@ -56,6 +56,8 @@ def clean(
     columns = named_columns(table, text_column)
     if vendor_column is None:
         vendor_column = guess_vendor_column(set(table.columns) - {columns.text})
+        if not vendor_column:
+            note("No vendor column was found, so no name is replaced. See --vendor-column.")
     vendor_column = vendor_column and table.column(vendor_column)
     if vendor_column == columns.text:
         raise InputError("the vendor column cannot be the text column")

@@ -78,7 +78,10 @@ def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
     )
     ids = [pk for *_, pk in places]
     key = PseudonymKey.objects.get_or_create(project=project)[0].secret.encode()
-    rewriter = Rewriter(settings, key, _vendor_names(project, settings.vendor_column))
+    column = settings.vendor_column
+    originals = (original_of(each) for _, chunk in _in_chunks(sorted(ids)) for each in chunk)
+    usage = ((vendor_name(each.metadata, column), each.text) for each in originals)
+    rewriter = Rewriter(settings, key, _vendor_names(project, column), usage)
     funnel, changed = Funnel(settings), Counter[str]()
     samples: dict[str, list[int]] = defaultdict(list)
     for done, listings in _in_chunks(ids):

@@ -7,28 +7,40 @@ from annotation_platform.spans.cleaning.pseudonyms import pseudonym
 
 _SPELLED_AT = r" ?[\[({] ?(?:at|@) ?[\])}] ?"
 _SPELLED_DOT = r" ?[\[({] ?(?:dot|\.) ?[\])}] ?| dot "
-_HINT = re.compile(r"@|[\[({] ?at ?[\])}]| at (?=[\w-]+ ?(?:[\[({]|dot ))", re.IGNORECASE)
+_PROVIDER = r"(?:gmail|proton(?:mail)?|tutanota|tuta|hotmail|outlook|yahoo|gmx|icloud|jabber)\b"
+_HINT = re.compile(
+    rf"[@\uff20]|[\[({{] ?at ?[\])}}]| at (?=[\w-]+ ?(?:[\[({{]|dot )|{_PROVIDER})", re.IGNORECASE
+)
 _AT = re.compile("@")
-_SPELLED_HINTS = ("dot", "at]", "at)", "at}", "at ]", "at )", "at }", ".]", ".)", ".}")
+_SPELLED_HINTS = ("dot", "at]", "at)", "at}", "at ]", "at )", "at }", ".]", ".)", ".}", "\uff20")
+_AT_PROVIDER = re.compile(f" at {_PROVIDER}")
 _DOT = rf"(?:\.|{_SPELLED_DOT})"
+_USUAL_ENDING = r"(?:com|net|org|ch|de|ru|me)\b"
 _ADDRESS = re.compile(
     rf"(?<![^\W_])([^\W_][\w.%+'-]{{0,63}})"
-    # A bare "at" counts only before a spelled dot; "10@2.50each" is a price.
-    rf"(?:@|{_SPELLED_AT}| @ (?=[a-z][\w-]{{1,62}}\.[a-z])| at (?=[\w-]{{1,63}}(?:{_SPELLED_DOT})"
-    rf"(?:com|net|org|ch|de|ru|me)\b))"
-    rf"(?![\d.]+(?:[mkµ]?g|ml|oz)?\.[a-z]{{4}})((?:[\w-]{{1,63}}{_DOT}){{1,5}}(?:[a-z]{{2,24}}|i2p))"
+    # A bare "at" counts only before a spelled dot or a mail provider.
+    rf"(?:[@\uff20]|{_SPELLED_AT}| @ (?=[a-z][\w-]{{1,62}}\.[a-z]|{_PROVIDER})"
+    rf"| at (?=[\w-]{{1,63}}(?:{_SPELLED_DOT}){_USUAL_ENDING}|{_PROVIDER}\.))"
+    # "10@2.50each" and "1g@40.eur" are prices.
+    rf"(?![\d.]+(?:[mkµ]?g|ml|oz)?\.(?:[a-z]{{4}}|eur|usd|gbp|btc|xmr))"
+    # The first form stops where the next sentence follows with no space.
+    rf"([\w-]{{1,63}}(?:\.| \. ){_USUAL_ENDING}(?!-|\.[a-z]{{2,3}}\b)"
+    rf"|(?:[\w-]{{1,63}}{_DOT}){{1,5}}(?:[a-z]{{2,24}}|i2p))"
     r"(?![^\W_])",
     re.IGNORECASE,
 )
 
 
 def replace_emails(text: str, key: bytes) -> str:
-    may_be_spelled = any(map(text.lower().__contains__, _SPELLED_HINTS))
+    lowered = text.lower()
+    may_be_spelled = any(map(lowered.__contains__, _SPELLED_HINTS)) or _AT_PROVIDER.search(lowered)
     if not (may_be_spelled or "@" in text):
         return text
     parts, copied = [], 0
     for found in matches_near(_HINT if may_be_spelled else _AT, _ADDRESS, text, 60):
-        address = f"{found[1]}@{re.sub(_SPELLED_DOT, '.', found[2].lower())}".lower()
+        address = f"{found[1]}@{re.sub(_SPELLED_DOT, '.', found[2].lower())}".lower().replace(
+            " ", ""
+        )
         parts += [text[copied : found.start()], pseudonym(key, "email", address)]
         copied = found.end()
     return "".join([*parts, text[copied:]])

@@ -9,7 +9,8 @@ import re
 from annotation_platform.spans.cleaning.pieces import cut_out, matches_near
 
 _HINT = re.compile(r"://|\.[^\W\d]\w|\.(?<=www\.)|\[(?:\.|dot|DOT)\]|\((?:\.|dot|DOT)\)")
-_REST = r"""(?:[^\s<>"]*[^\s<>".,;:!?)\]'*])"""
+# A comma before an amount ends the address: "shop.onion/list,100mg".
+_REST = r"""(?:(?:[^\s<>",]|,(?![\d.]+[mkµ]?g\b))*[^\s<>".,;:!?)\]'*])"""
 _HOST = r"(?<![\w@.-])(?:[a-z0-9][a-z0-9-]{0,62}\.){1,5}"
 _LINK = re.compile(
     rf"""

@@ -75,4 +75,4 @@ class Settings:
 
 
 def guess_vendor_column(columns: Iterable[str]) -> str:
-    return find_column(columns, "vendor", "vendor_name", "seller", "seller_name") or ""
+    return find_column(columns, "vendor", "vendor_name", "seller", "shop", "seller_name") or ""

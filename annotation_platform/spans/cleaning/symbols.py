@@ -41,6 +41,8 @@ def _decoration(run: re.Match[str]) -> tuple[int, int] | None:
     if end - start < 3 and run[0] not in _SHORT_RULES:
         return None
     before = text[start - 1 : start]
+    if before.isdigit() and text[end : end + 1].isdigit():  # "10---20mg" stays a range
+        return None
     if before.isalnum() and text[start] == "+":
         start += len(run[0]) - len(run[0].lstrip("+"))
     elif before.isdigit() and text[start] == "$":
