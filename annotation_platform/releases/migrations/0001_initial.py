@@ -28,14 +28,47 @@ class Migration(migrations.Migration):
                 ("recipe", models.JSONField(help_text="What was taken, and how it was split.")),
                 ("labels", models.JSONField(default=list, help_text="Names and descriptions.")),
                 ("checksum", models.CharField(blank=True, max_length=64)),
+                (
+                    "statistics",
+                    models.JSONField(help_text='For each split, and for "all".', null=True),
+                ),
+                (
+                    "origin",
+                    models.JSONField(
+                        help_text="Counts of where its listings came from.", null=True
+                    ),
+                ),
+                (
+                    "warnings",
+                    models.JSONField(
+                        default=list, help_text="What its users should know, in words."
+                    ),
+                ),
+                (
+                    "simulated",
+                    models.BooleanField(
+                        default=False, help_text="Simulated answers lie behind it."
+                    ),
+                ),
                 ("card", models.TextField(blank=True, help_text="The data card, in Markdown.")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("withdrawn_at", models.DateTimeField(null=True)),
+                ("withdrawn_reason", models.TextField(blank=True)),
                 (
                     "created_by",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="projects.job",
                     ),
                 ),
                 (
