@@ -1,9 +1,37 @@
+from collections.abc import Iterable
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.review.models import Review
+
+_WITHDRAWAL = {"withdrawn_at", "withdrawn_reason"}
+
+
+class ReleaseQuerySet(models.QuerySet["Release"]):
+    def whole(self) -> "ReleaseQuerySet":
+        return self.exclude(checksum="")
+
+    def available(self) -> "ReleaseQuerySet":
+        """Those that may be exported and trained on."""
+        return self.whole().filter(withdrawn_at=None)
+
+    def refuse_if_whole(self) -> None:
+        if self.whole().exists():
+            raise Refusal("A release never changes. Make a new one, and withdraw this if need be.")
+
+    def update(self, **changes: Any) -> int:
+        if changes.keys() - _WITHDRAWAL:
+            self.refuse_if_whole()
+        return super().update(**changes)
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        self.refuse_if_whole()
+        return super().delete()
 
 
 class Release(models.Model):
@@ -14,9 +42,18 @@ class Release(models.Model):
     recipe = models.JSONField(help_text="What was taken, and how it was split.")
     labels = models.JSONField(default=list, help_text="Names and descriptions.")
     checksum = models.CharField(max_length=64, blank=True)
+    statistics = models.JSONField(null=True, help_text='For each split, and for "all".')
+    origin = models.JSONField(null=True, help_text="Counts of where its listings came from.")
+    warnings = models.JSONField(default=list, help_text="What its users should know, in words.")
+    simulated = models.BooleanField(default=False, help_text="Simulated answers lie behind it.")
     card = models.TextField(blank=True, help_text="The data card, in Markdown.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    withdrawn_at = models.DateTimeField(null=True)
+    withdrawn_reason = models.TextField(blank=True)
+
+    objects = ReleaseQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -24,6 +61,49 @@ class Release(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        Release.objects.filter(pk=self.pk).refuse_if_whole()
+        super().save(*args, **kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        Release.objects.filter(pk=self.pk).refuse_if_whole()
+        return super().delete(*args, **kwargs)
+
+    @property
+    def state(self) -> str:
+        if self.checksum:
+            return "withdrawn" if self.withdrawn_at else "ready"
+        if self.job and self.job.state in (Job.State.FAILED, Job.State.CANCELLED):
+            return self.job.state
+        return "building"
+
+    def require_whole(self) -> None:
+        if not self.checksum:
+            raise Refusal(f"The release “{self}” has not been built.")
+
+    def require_available(self) -> None:
+        """The check before any of its texts leave."""
+        self.require_whole()
+        if self.withdrawn_at:
+            raise Refusal(f"The release “{self}” was withdrawn: {self.withdrawn_reason}")
+
+
+class EntryQuerySet(models.QuerySet["ReleaseListing"]):
+    def update(self, **changes: Any) -> int:
+        Release.objects.filter(pk__in=self.values("release")).refuse_if_whole()
+        return super().update(**changes)
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        Release.objects.filter(pk__in=self.values("release")).refuse_if_whole()
+        return super().delete()
+
+    def bulk_create(
+        self, objs: Iterable["ReleaseListing"], *args: Any, **kwargs: Any
+    ) -> list["ReleaseListing"]:
+        entries = list(objs)
+        Release.objects.filter(pk__in={entry.release_id for entry in entries}).refuse_if_whole()
+        return super().bulk_create(entries, *args, **kwargs)
 
 
 class ReleaseListing(models.Model):
@@ -45,6 +125,8 @@ class ReleaseListing(models.Model):
     review = models.ForeignKey(Review, models.RESTRICT, null=True, related_name="release_entries")
     answer_ids = models.JSONField(default=list, help_text="The answers that counted, then.")
 
+    objects = EntryQuerySet.as_manager()
+
     class Meta:
         ordering = ["listing_id"]
         constraints = [
@@ -53,3 +135,11 @@ class ReleaseListing(models.Model):
 
     def __str__(self) -> str:
         return f"listing {self.listing_id} in release {self.release_id}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        Release.objects.filter(pk=self.release_id).refuse_if_whole()
+        super().save(*args, **kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        Release.objects.filter(pk=self.release_id).refuse_if_whole()
+        return super().delete(*args, **kwargs)

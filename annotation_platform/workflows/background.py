@@ -7,6 +7,7 @@ from annotation_platform.corpus import cleaning, cleaning_preview, imports, list
 from annotation_platform.crowd import answer_import, leases, rewards, trust
 from annotation_platform.projects import job_runner, jobs
 from annotation_platform.projects.job_runner import JobKind
+from annotation_platform.releases import building
 from annotation_platform.workflows import adaptive_overlap, gold_import, syncing
 
 logger = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ JOB_KINDS = {
     aggregation.JOB: JobKind(aggregation.compute_consensus),
     annotators.JOB: JobKind(annotators.assess_annotators),
     bulk_decisions.JOB: JobKind(bulk_decisions.carry_out),
+    building.JOB: JobKind(building.build_release),
 }
 SWEEP_STEPS = (
     jobs.requeue_lost_jobs,

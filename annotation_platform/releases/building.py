@@ -1,0 +1,135 @@
+"""Making a release, all or nothing, and withdrawing one."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation_platform.corpus.chunks import CHUNK_SIZE
+from annotation_platform.corpus.models import Listing
+from annotation_platform.projects import audit, jobs
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Project, User
+from annotation_platform.releases.checksum import checksum_of
+from annotation_platform.releases.gathering import (
+    Gathered,
+    current_consensus,
+    gather,
+    listings_by_id,
+)
+from annotation_platform.releases.models import Release, ReleaseListing
+from annotation_platform.releases.recipe import Recipe
+from annotation_platform.releases.sides import Placement, place
+from annotation_platform.review.reviews import current_reviews
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.span import spans_from_json
+from annotation_platform.spans.splitting import SIDES
+from annotation_platform.spans.statistics import Tally, measure_document
+from annotation_platform.spans.text import check_text
+from annotation_platform.spans.tokens import TOKENIZER_VERSION
+
+JOB = "build release"
+NAME_CHARACTERS = 100
+REASON_CHARACTERS = 500
+
+
+@transaction.atomic
+def create_release(
+    project: Project, actor: User, *, name: str, recipe: Recipe | None = None
+) -> Release:
+    """Queues the build. The name of a build that failed can be used again."""
+    recipe = recipe or Recipe()
+    if not (name := " ".join(check_text(name, "the name", NAME_CHARACTERS).split())):
+        raise InputError("a release needs a name")
+    locked(project)
+    if namesake := project.releases.filter(name=name).first():
+        if namesake.state not in ("failed", "cancelled"):
+            raise Refusal(f"There is a release named “{name}” already.")
+        namesake.delete()
+    if current_consensus(project, recipe) is None and not current_reviews(project).exists():
+        raise Refusal("No listing is reviewed yet. Review some, or choose a consensus.")
+    release = project.releases.create(name=name, recipe=asdict(recipe), created_by=actor)
+    # One lane for the project: each release must see the sides of the one before.
+    release.job = jobs.enqueue(project, JOB, release.pk, lane=f"{JOB} in {project.pk}")
+    release.save()
+    audit.record(project, actor, "release created", release=release.pk, name=name)
+    return release
+
+
+def build_release(release_id: int, progress: Progress) -> None:
+    release = Release.objects.filter(pk=release_id, checksum="").first()
+    if release is None:
+        return
+    recipe = Recipe(**release.recipe)
+    release.labels = list(release.project.labels.values("name", "description"))
+    gathered = gather(release, recipe)
+    progress(0.2)
+    placement = place(release, recipe, gathered.entries)
+    progress(0.4)
+    release.checksum = checksum_of(_with_listings(gathered.entries))
+    release.statistics = _statistics(gathered.entries)
+    release.origin = _origin(gathered, placement)
+    release.simulated, release.warnings = gathered.simulated, placement.warnings
+    progress(0.9)
+    with transaction.atomic():
+        if not locked(release).checksum:  # a worker that was given up for dead may have finished
+            ReleaseListing.objects.bulk_create(gathered.entries.values(), batch_size=CHUNK_SIZE)
+            release.save()
+
+
+@transaction.atomic
+def withdraw_release(release: Release, actor: User, *, reason: str) -> Release:
+    if not (reason := check_text(reason, "the reason", REASON_CHARACTERS).strip()):
+        raise InputError("say why the release is withdrawn")
+    locked(release).require_available()
+    Release.objects.filter(pk=release.pk).update(
+        withdrawn_at=timezone.now(), withdrawn_reason=reason
+    )
+    audit.record(release.project, actor, "release withdrawn", name=release.name, reason=reason)
+    return Release.objects.get(pk=release.pk)
+
+
+@transaction.atomic
+def discard_release(release: Release, actor: User) -> None:
+    """Only a build that failed or was cancelled leaves no trace."""
+    if locked(release).state == "building":
+        raise Refusal("This release is being built. Cancel that first.")
+    release.delete()
+    audit.record(release.project, actor, "release discarded", name=release.name)
+
+
+def _with_listings(
+    entries: Mapping[int, ReleaseListing],
+) -> Iterator[tuple[Listing, ReleaseListing]]:
+    return zip(listings_by_id(entries), entries.values(), strict=True)
+
+
+def _statistics(entries: Mapping[int, ReleaseListing]) -> dict[str, Any]:
+    tallies = {part: Tally() for part in ("all", *SIDES)}
+    for listing, entry in _with_listings(entries):
+        measured = measure_document(listing.text, spans_from_json(entry.spans))
+        tallies["all"].add(measured)
+        tallies[entry.split].add(measured)
+    return {part: tally.as_json() for part, tally in tallies.items()}
+
+
+def _origin(gathered: Gathered, placement: Placement) -> dict[str, Any]:
+    reviewed = sum(entry.review_id is not None for entry in gathered.entries.values())
+    consensus = gathered.consensus
+    return {
+        "reviewed": reviewed,
+        "unreviewed": len(gathered.entries) - reviewed,
+        "below_confidence": gathered.below_confidence,
+        "method": consensus.method if consensus else None,
+        "threshold": consensus.threshold if consensus else None,
+        "answers": gathered.answers_by_batch.total(),
+        "annotators": gathered.annotators,
+        "groups": placement.groups,
+        "largest_group": placement.largest_group,
+        "follows": [{"name": row.name, "checksum": row.checksum} for row in placement.follows],
+        "tokenizer_version": TOKENIZER_VERSION,
+    }

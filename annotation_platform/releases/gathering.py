@@ -1,0 +1,120 @@
+"""Which listings a recipe takes, with which spans, and the answers behind them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from annotation_platform.consensus.models import Consensus
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Project
+from annotation_platform.releases.models import Release, ReleaseListing
+from annotation_platform.releases.recipe import Recipe
+from annotation_platform.review.reviews import current_reviews
+from annotation_platform.spans.gold import gold_from_json
+
+
+@dataclass(frozen=True)
+class Gathered:
+    entries: dict[int, ReleaseListing]
+    """By listing. Not yet split or saved."""
+    consensus: Consensus | None
+    below_confidence: int
+    answers_by_batch: Counter[int]
+    annotators: int
+    simulated: bool
+
+
+def current_consensus(project: Project, recipe: Recipe) -> Consensus | None:
+    if recipe.consensus is None:
+        return None
+    rows = project.consensuses.prefetch_related("sources__batch")
+    if (consensus := rows.filter(pk=recipe.consensus).first()) is None:
+        raise Refusal("This project has no such consensus. Was it deleted?")
+    if not consensus.is_current:
+        raise Refusal(
+            f"The consensus “{consensus}” is behind its answers. Let it catch up and try again; "
+            "if answers keep coming, pause the batch first."
+        )
+    return consensus
+
+
+def gather(release: Release, recipe: Recipe) -> Gathered:
+    project = release.project
+    consensus = current_consensus(project, recipe)
+    entries = {entry.listing_id: entry for entry in _reviewed(release)}
+    below, sources = 0, set()
+    if consensus is not None:
+        sources = {source.batch_id for source in consensus.sources.all()}
+        for entry in _agreed(release, consensus):
+            if entry.listing_id in entries:
+                continue
+            if (entry.confidence or 0) >= recipe.min_confidence:
+                entries[entry.listing_id] = entry
+            else:
+                below += 1
+    if not entries:
+        raise Refusal("No listing is reviewed, or has a consensus of that confidence.")
+    by_batch, annotators = _attach_answers(project, entries, sources)
+    again = current_consensus(project, recipe)
+    if consensus and again and again.computed_at != consensus.computed_at:
+        raise Refusal("The consensus changed while it was read. Pause the batch and try again.")
+    _refuse_unknown_labels(release, entries.values())
+    simulated = project.batches.filter(pk__in=by_batch, mode=Batch.Mode.REHEARSAL).first()
+    if simulated and not recipe.allow_simulated:
+        raise Refusal(
+            f"The answers of “{simulated}” are simulated. Allow simulated answers to release them "
+            "all the same; the release will say so."
+        )
+    return Gathered(entries, consensus, below, by_batch, annotators, simulated is not None)
+
+
+def listings_by_id(ids: Iterable[int]) -> Iterator[Listing]:
+    """In the order given, a chunk in memory at a time."""
+    for chunk in chunks(ids):
+        found = Listing.objects.in_bulk(chunk)
+        yield from (found[pk] for pk in chunk)
+
+
+def _reviewed(release: Release) -> Iterator[ReleaseListing]:
+    reviews = current_reviews(release.project).filter(listing__drop_reason="")
+    for pk, listing_id, spans in reviews.values_list("pk", "listing_id", "spans").iterator():
+        sure = [span | {"confidence": None} for span in spans]
+        yield ReleaseListing(release=release, listing_id=listing_id, spans=sure, review_id=pk)
+
+
+def _agreed(release: Release, consensus: Consensus) -> Iterator[ReleaseListing]:
+    results = consensus.results.filter(listing__drop_reason="")
+    for pk, spans, confidence in results.values_list("listing", "spans", "confidence").iterator():
+        plain = [span | {"alternatives": [], "optional": False} for span in spans]
+        yield ReleaseListing(release=release, listing_id=pk, spans=plain, confidence=confidence)
+
+
+def _attach_answers(
+    project: Project, entries: Mapping[int, ReleaseListing], consensus_batches: set[int]
+) -> tuple[Counter[int], int]:
+    """A review stands on the answers of every batch; a consensus on those of its own."""
+    by_batch: Counter[int] = Counter()
+    annotators = set()
+    answers = Answer.objects.counted().filter(batch__project=project)
+    rows = answers.values_list("pk", "listing", "batch", "annotator")
+    for pk, listing, batch, annotator in rows.iterator():
+        if (entry := entries.get(listing)) and (entry.review_id or batch in consensus_batches):
+            entry.answer_ids.append(pk)
+            by_batch[batch] += 1
+            annotators.add(annotator)
+    return by_batch, len(annotators)
+
+
+def _refuse_unknown_labels(release: Release, entries: Iterable[ReleaseListing]) -> None:
+    known = {label["name"] for label in release.labels}
+    for entry in entries:
+        used = {span.label for item in gold_from_json(entry.spans) for span in item.accepted}
+        if unknown := used - known:
+            source = "review" if entry.review_id else "consensus"
+            raise Refusal(
+                f"The {source} of listing {entry.listing} has the label “{min(unknown)}”, which "
+                "the project no longer has. Correct such listings, or add the label again."
+            )

@@ -1,0 +1,117 @@
+"""What a data set holds, counted one document at a time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import median
+from typing import Any, NamedTuple
+
+from annotation_platform.spans.span import Span
+from annotation_platform.spans.tokens import tokenize
+
+COMMONEST = 60
+_BINS = 12
+_WORDING_CHARACTERS = 80
+
+
+class Mention(NamedTuple):
+    wording: str
+    label: str
+    tokens: int
+
+
+class Measured(NamedTuple):
+    characters: int
+    tokens: int
+    mentions: Sequence[Mention]
+
+
+def measure_document(text: str, spans: Iterable[Span]) -> Measured:
+    """A run of white space within a span counts as one space."""
+    wordings = ((" ".join(text[start:end].split()), label) for start, end, label in spans)
+    mentions = [Mention(words, label, len(tokenize(words))) for words, label in wordings]
+    return Measured(len(text), len(tokenize(text)), mentions)
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._characters = self._without_spans = 0
+        self._document_tokens: Counter[int] = Counter()
+        self._mentions: Counter[Mention] = Counter()
+
+    def add(self, document: Measured) -> None:
+        self._characters += document.characters
+        self._without_spans += not document.mentions
+        self._document_tokens[document.tokens] += 1
+        self._mentions.update(document.mentions)
+
+    def as_json(self) -> dict[str, Any]:
+        """What has an order is a list, because a database may reorder an object's keys."""
+        by_label: dict[str, Counter[Mention]] = defaultdict(Counter)
+        span_tokens: Counter[int] = Counter()
+        for mention, count in self._mentions.items():
+            by_label[mention.label][mention] = count
+            span_tokens[mention.tokens] += count
+        labels = sorted(by_label, key=lambda label: (-by_label[label].total(), label))
+        return {
+            "documents": self._document_tokens.total(),
+            "documents_without_spans": self._without_spans,
+            "characters": self._characters,
+            "tokens": sum(length * count for length, count in self._document_tokens.items()),
+            **_span_counts(self._mentions),
+            "document_tokens": _lengths(self._document_tokens),
+            "span_tokens": _lengths(span_tokens),
+            "labels": [{"label": label, **_span_counts(by_label[label])} for label in labels],
+            "commonest": _commonest(self._mentions),
+        }
+
+
+def _span_counts(mentions: Counter[Mention]) -> dict[str, int]:
+    wordings = {mention.wording for mention in mentions}
+    return {
+        "spans": mentions.total(),
+        "distinct_spans": len(wordings),
+        "distinct_spans_ignoring_case": len({wording.casefold() for wording in wordings}),
+    }
+
+
+def _lengths(counts: Counter[int]) -> dict[str, Any]:
+    if not counts:
+        return {"mean": None, "median": None, "longest": None, "histogram": []}
+    lengths = sorted(counts.elements())
+    # The last bin takes the longest fiftieth too, so that one giant does not flatten the rest.
+    shortest, usual = lengths[0], lengths[len(lengths) * 49 // 50]
+    width = (usual - shortest) // _BINS + 1
+    last = (usual - shortest) // width
+    filled = Counter(min((length - shortest) // width, last) for length in lengths)
+    histogram = [
+        {"from": shortest + i * width, "to": shortest + (i + 1) * width - 1, "count": filled[i]}
+        for i in range(last + 1)
+    ]
+    histogram[-1]["to"] = lengths[-1]
+    return {
+        "mean": sum(lengths) / len(lengths),
+        "median": median(lengths),
+        "longest": lengths[-1],
+        "histogram": histogram,
+    }
+
+
+def _commonest(mentions: Counter[Mention]) -> list[dict[str, Any]]:
+    """Whatever the case; each is shown in its most usual spelling."""
+    spellings: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for (wording, label, _), count in sorted(mentions.items()):
+        spellings[wording.casefold(), label][wording] += count
+    ranked = sorted(spellings, key=lambda key: (-spellings[key].total(), key))
+    return [
+        {
+            "text": _shortened(spellings[key].most_common(1)[0][0]),
+            "label": key[1],
+            "count": spellings[key].total(),
+        }
+        for key in ranked[:COMMONEST]
+    ]
+
+
+def _shortened(wording: str) -> str:
+    fits = len(wording) <= _WORDING_CHARACTERS
+    return wording if fits else wording[: _WORDING_CHARACTERS - 1] + "…"
