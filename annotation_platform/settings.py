@@ -45,6 +45,22 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL", "")
 SYNC_SECONDS = env.float("CROWDSPAN_SYNC_SECONDS", 30)
 
+MTURK_ACCESS_KEY_ID = env.str("CROWDSPAN_MTURK_ACCESS_KEY_ID", "")
+MTURK_SECRET_ACCESS_KEY = env.str("CROWDSPAN_MTURK_SECRET_ACCESS_KEY", "")
+MTURK_LIVE_URL = env.str(
+    "CROWDSPAN_MTURK_LIVE_URL", "https://mturk-requester.us-east-1.amazonaws.com"
+)
+MTURK_SANDBOX_URL = env.str(
+    "CROWDSPAN_MTURK_SANDBOX_URL", "https://mturk-requester-sandbox.us-east-1.amazonaws.com"
+)
+MTURK_LIVE_SITES = env.list(
+    "CROWDSPAN_MTURK_LIVE_SITES", default=["https://www.mturk.com", "https://worker.mturk.com"]
+)
+MTURK_SANDBOX_SITES = env.list(
+    "CROWDSPAN_MTURK_SANDBOX_SITES", default=["https://workersandbox.mturk.com"]
+)
+MTURK_STAND_IN_URL = env.str("CROWDSPAN_MTURK_STAND_IN_URL", "")
+
 INSTALLED_APPS = [
     "annotation_platform.projects",
     "annotation_platform.corpus",

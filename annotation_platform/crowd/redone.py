@@ -2,12 +2,16 @@
 
 from django.db.models import Q
 
-from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.models import Batch, HitListing
 from annotation_platform.projects import audit
 
 
 def redone_answers(batch: Batch) -> int:
-    return batch.answers.filter(Q(rejected=True) | Q(untrusted=True), gold=None).count()
+    """Those that left their slot to someone else, and those that never came in readable."""
+    unused = Q(rejected=True) | Q(untrusted=True) | Q(repeat=True)
+    malformed = batch.assignments.exclude(malformed="")
+    unread = HitListing.objects.filter(hit__assignments__in=malformed, gold=None)
+    return batch.answers.filter(unused, gold=None).count() + unread.count()
 
 
 def pause_if_too_much_is_redone(batch: Batch) -> None:

@@ -3,9 +3,11 @@
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.interface import Marketplace
 from annotation_platform.marketplaces.link.marketplace import OwnLink
+from annotation_platform.marketplaces.mturk.marketplace import MTurk
 
 MARKETPLACES: dict[str, type[Marketplace]] = {
     Batch.Marketplace.LINK: OwnLink,
+    Batch.Marketplace.MTURK: MTurk,
 }
 
 

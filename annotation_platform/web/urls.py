@@ -17,13 +17,16 @@ from annotation_platform.web import (
     labels,
     listings,
     members,
+    mturk,
     pools,
     projects,
+    review,
     trust,
     work,
 )
 
 _IN_PROJECT = [
+    review,
     gold,
     trust,
     agreement,
@@ -46,6 +49,7 @@ urlpatterns = [
     *accounts.urlpatterns,
     *projects.urlpatterns,
     *work.urlpatterns,
+    *mturk.urlpatterns,
     *feedback.urlpatterns,
     *(path("projects/<int:project_id>/", include(module.urlpatterns)) for module in _IN_PROJECT),
 ]

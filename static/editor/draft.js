@@ -1,4 +1,4 @@
-function withStorage(use) {
+export function withStorage(use) {
   try {
     return use(localStorage);
   } catch {
@@ -7,7 +7,8 @@ function withStorage(use) {
 }
 
 export function openDraft({ draftKey, listings, labels }) {
-  const read = () => withStorage((storage) => storage.getItem(draftKey));
+  const kept = (use) => (draftKey ? withStorage(use) : null); // a preview has no key
+  const read = () => kept((storage) => storage.getItem(draftKey));
   let known = read();
 
   function restore() {
@@ -28,7 +29,7 @@ export function openDraft({ draftKey, listings, labels }) {
     work,
     isStale: () => read() !== known,
     save() {
-      withStorage((storage) => storage.setItem(draftKey, JSON.stringify(work)));
+      kept((storage) => storage.setItem(draftKey, JSON.stringify(work)));
       known = read();
     },
     clear: () => withStorage((storage) => storage.removeItem(draftKey)),

@@ -1,3 +1,17 @@
 from annotation_platform.marketplaces.models.common import Order, Posting, Receipt
+from annotation_platform.marketplaces.models.mturk import (
+    MturkGrant,
+    MturkHit,
+    MturkQualification,
+    MturkRun,
+)
 
-__all__ = ["Order", "Posting", "Receipt"]
+__all__ = [
+    "MturkGrant",
+    "MturkHit",
+    "MturkQualification",
+    "MturkRun",
+    "Order",
+    "Posting",
+    "Receipt",
+]

@@ -1,0 +1,1 @@
+"""Amazon Mechanical Turk, or any endpoint that speaks its API."""

@@ -1,0 +1,52 @@
+"""The editor's scripts and styles, made small enough to travel inside a question."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from django.contrib.staticfiles import finders
+from rcssmin import cssmin
+from rjsmin import jsmin
+
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";$', re.MULTILINE)
+_EXPORT = re.compile(r"^export ", re.MULTILINE)
+_RULE = re.compile(r"([^{}]+)\{[^{}]*\}")
+_STYLESHEETS = ("crowdspan.css", "editor/labels.css", "editor/editor.css")
+
+
+@cache
+def script() -> str:
+    """The modules share no top-level name, so they run as one when put in order."""
+    modules: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        if name not in modules:
+            source = _read(f"editor/{name}")
+            for needed in _IMPORT.findall(source):
+                add(needed)
+            modules[name] = _EXPORT.sub("", _IMPORT.sub("", source))
+
+    add("mturk-page.js")
+    return str(jsmin("\n".join(modules.values())))
+
+
+def styles_for(html: str) -> str:
+    """Without the rules whose classes neither this markup nor the script names."""
+    named = set(re.findall(r"[\w-]+", " ".join(re.findall(r'class="([^"]*)"', html))))
+    named |= set(re.findall(r"[\w-]+", script()))
+
+    def keep_if_used(rule: re.Match[str]) -> str:
+        classes = re.findall(r"\.([\w-]+)", rule[1])
+        is_used = not classes or any(name in named or name.startswith("label-") for name in classes)
+        return rule[0] if is_used else ""
+
+    return _RULE.sub(keep_if_used, _all_styles())
+
+
+@cache
+def _all_styles() -> str:
+    return str(cssmin("".join(map(_read, _STYLESHEETS))))
+
+
+def _read(name: str) -> str:
+    return Path(str(finders.find(name))).read_text(encoding="utf-8")

@@ -1,0 +1,148 @@
+"""Calls to MTurk, whose failures say whether the call can have taken effect."""
+
+import random
+import re
+import time
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+from annotation_platform.crowd.models import Batch
+from annotation_platform.marketplaces.errors import Declined, MarketplaceError, NoReply, TryLater
+
+Json = dict[str, Any]
+
+PAGE_SIZE = 100
+PAUSES = (0.05, 0.2, 0.8, 3.0)
+"""Seconds between the tries of one call."""
+_TIMEOUT_SECONDS = 30
+_PERSON_OR_KEY = re.compile(r"\bA[A-Z0-9]{8,}\b")
+_FORBIDDEN_IN_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+class Refused(Declined):
+    """`detail` is MTurk's own wording. It can name a person, so it is never stored or shown."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(f"MTurk declined: {_PERSON_OR_KEY.sub('…', detail)}")
+        self.code, self.detail = code, detail
+
+
+class _NotNow(TryLater):
+    """Worth another try within seconds."""
+
+
+class Client:
+    def __init__(self, mode: str) -> None:
+        self._mode = mode
+
+    def call(self, operation: str, **request: Any) -> Json:
+        """For a call that is idempotent or guarded by a token: it is repeated after no reply."""
+        return self._persist(operation, request, (_NotNow, NoReply))
+
+    def call_once(self, operation: str, **request: Any) -> Json:
+        """Tried again only where it certainly did not happen."""
+        return self._persist(operation, request, (_NotNow,))
+
+    def rows(self, operation: str, name: str, **request: Any) -> Iterator[Json]:
+        """A page can be short, or empty, before the end. Only a missing token ends a list."""
+        while True:
+            page = self.call(operation, MaxResults=PAGE_SIZE, **request)
+            yield from page.get(name, ())
+            if not page.get("NextToken"):
+                return
+            request["NextToken"] = page["NextToken"]
+
+    def _persist(
+        self, operation: str, request: Json, passing: tuple[type[MarketplaceError], ...]
+    ) -> Json:
+        pauses, unanswered = iter(PAUSES), None
+        while True:
+            try:
+                return self._try(operation, request)
+            except (TryLater, NoReply) as error:
+                unanswered = error if isinstance(error, NoReply) else unanswered
+                pause = next(pauses, None)
+                if pause is None or not isinstance(error, passing):
+                    raise unanswered or error from None
+            time.sleep(pause * random.uniform(0.5, 1))
+
+    def _try(self, operation: str, request: Json) -> Json:
+        from botocore import exceptions
+
+        # botocore's own messages quote the endpoint, so none is passed on.
+        try:
+            reply: Json = getattr(_connect(*_account(self._mode)), operation)(**request)
+        except exceptions.ClientError as error:
+            raise _failure(dict(error.response)) from None
+        except exceptions.ParamValidationError:
+            raise Declined(f"MTurk does not take these values for {operation}.") from None
+        except (exceptions.EndpointConnectionError, exceptions.ConnectTimeoutError):
+            raise TryLater("MTurk cannot be reached.") from None
+        except exceptions.BotoCoreError:
+            raise NoReply("MTurk did not reply.") from None
+        return reply
+
+
+def submit_sites(mode: str) -> list[str]:
+    """The origins to which a question may hand its answers."""
+    if mode == Batch.Mode.REHEARSAL:
+        return [settings.MTURK_STAND_IN_URL.rstrip("/")]
+    sites = settings.MTURK_LIVE_SITES if mode == Batch.Mode.LIVE else settings.MTURK_SANDBOX_SITES
+    return [site.rstrip("/") for site in sites]
+
+
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+
+
+def plain(text: str) -> str:
+    """Without the control characters that MTurk refuses."""
+    return _FORBIDDEN_IN_TEXT.sub(" ", text)
+
+
+def _account(mode: str) -> tuple[str, str, str]:
+    if mode == Batch.Mode.REHEARSAL:
+        if not settings.MTURK_STAND_IN_URL:
+            raise TryLater("The MTurk stand-in is not running.")
+        return settings.MTURK_STAND_IN_URL, "stand-in", "stand-in"
+    if not (settings.MTURK_ACCESS_KEY_ID and settings.MTURK_SECRET_ACCESS_KEY):
+        raise TryLater("The operator has not set credentials for MTurk.")
+    url = settings.MTURK_LIVE_URL if mode == Batch.Mode.LIVE else settings.MTURK_SANDBOX_URL
+    return url, settings.MTURK_ACCESS_KEY_ID, settings.MTURK_SECRET_ACCESS_KEY
+
+
+@lru_cache(maxsize=4)
+def _connect(url: str, key_id: str, secret: str) -> Any:
+    import boto3  # slow to load, and most processes never call MTurk
+    from botocore.config import Config
+
+    config = Config(
+        retries={"total_max_attempts": 1},
+        connect_timeout=_TIMEOUT_SECONDS,
+        read_timeout=_TIMEOUT_SECONDS,
+        defaults_mode="legacy",  # another may ask the instance metadata service where it runs
+        proxies={} if is_loopback(url) else None,
+    )
+    session = boto3.Session(key_id, secret, region_name="us-east-1")
+    try:
+        return session.client("mturk", endpoint_url=url, config=config)
+    except ValueError:
+        raise TryLater("The endpoint that the operator set for MTurk is not an address.") from None
+
+
+def _failure(reply: Json) -> MarketplaceError:
+    kind, detail = reply["Error"].get("Code", ""), reply["Error"].get("Message", "")
+    code, status = reply.get("TurkErrorCode", ""), reply["ResponseMetadata"]["HTTPStatusCode"]
+    if "Throttl" in kind or status == 429:
+        return _NotNow("MTurk asks for fewer calls.")
+    if status >= 500:
+        return NoReply("MTurk reported a fault of its own.")
+    if code.endswith("InsufficientFunds"):
+        return TryLater("The MTurk account has too little money. Add some.")
+    if kind in ("RequestError", "ValidationException", "ParameterValidationError"):
+        return Refused(code, detail)
+    return TryLater(f"MTurk did not let us in ({kind}). The operator should check the credentials.")

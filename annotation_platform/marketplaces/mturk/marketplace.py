@@ -1,0 +1,111 @@
+"""MTurk behind the interface of all marketplaces."""
+
+from decimal import Decimal
+
+from django.conf import settings
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.gold_supply import usable_gold
+from annotation_platform.crowd.models import Batch, Budget
+from annotation_platform.marketplaces.errors import Declined, MarketplaceError
+from annotation_platform.marketplaces.fees import mturk_fee
+from annotation_platform.marketplaces.interface import Charge, Marketplace
+from annotation_platform.marketplaces.models import Order, Receipt
+from annotation_platform.marketplaces.mturk import messages, payments, pulling
+from annotation_platform.marketplaces.mturk.client import Client, is_loopback
+from annotation_platform.marketplaces.mturk.offering import Offer
+from annotation_platform.marketplaces.mturk.options import EXTERNAL, Options
+from annotation_platform.marketplaces.mturk.people import identities
+from annotation_platform.marketplaces.mturk.planning import too_large_message
+from annotation_platform.marketplaces.mturk.questions import MAX_BYTES, Questions, size_of
+from annotation_platform.projects.job_runner import Progress
+
+
+class MTurk(Marketplace):
+    title = "MTurk"
+    notice = (
+        "Amazon gave 30 September 2026 as the day on which Mechanical Turk closes for good, and "
+        "that day has passed. This works with any endpoint that speaks its API."
+    )
+    modes = (Batch.Mode.SANDBOX, Batch.Mode.LIVE, Batch.Mode.REHEARSAL)
+    options_form = Options
+    order_kinds = (Order.Kind.BONUS, Order.Kind.MESSAGE)
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        self.client = Client(batch.mode)
+
+    def problems(self) -> list[str]:
+        batch, found = self.batch, self._size_problems()
+        if Budget.objects.filter(project_id=batch.project_id).exclude(currency="USD").exists():
+            found.append("MTurk pays in US dollars, so the project's budget must be in USD.")
+        url = settings.PUBLIC_URL
+        stays_here = batch.mode == Batch.Mode.REHEARSAL and is_loopback(url)
+        if batch.options["question"] == EXTERNAL and not (url.startswith("https:") or stays_here):
+            found.append("A served question needs CROWDSPAN_URL to be a public HTTPS address.")
+        if batch.only_pool and not identities(batch).filter(annotator__pools=batch.only_pool):
+            found.append(
+                f"Nobody in the pool “{batch.only_pool}” is known on MTurk ({batch.mode})."
+            )
+        if batch.needs_gold and not usable_gold(batch).exists():
+            found.append("This batch needs gold, and there is none.")
+        return found + self._account_problems()
+
+    def reward_fee(self) -> Decimal:
+        batch = self.batch
+        masters = batch.options["masters"]
+        return mturk_fee(batch.reward, assignments=batch.answers_wanted, masters=masters)
+
+    def bonus_fee(self, amount: Decimal) -> Decimal:
+        return mturk_fee(amount)
+
+    def balance(self) -> Decimal:
+        return Decimal(self.client.call("get_account_balance")["AvailableBalance"])
+
+    def offer(self, progress: Progress) -> None:
+        Offer(self.batch, self.client).update(progress)
+
+    def pull(self, progress: Progress) -> bool:
+        return pulling.pull(self.batch, self.client, progress)
+
+    def deliver(self, receipt: Receipt) -> Receipt.State:
+        state = payments.decide(receipt, self.client)
+        messages.queue_feedback(receipt.assignment)
+        return state
+
+    def send(self, order: Order) -> None:
+        identity = identities(self.batch).filter(annotator=order.assignment.annotator_id).first()
+        if identity is None:
+            raise Declined("This annotator's MTurk id has been erased.")
+        send = payments.send_bonus if order.kind == Order.Kind.BONUS else messages.send_message
+        send(order, self.client, identity.key)
+
+    def was_sent(self, order: Order) -> bool | None:
+        is_bonus = order.kind == Order.Kind.BONUS
+        return payments.bonus_was_paid(order, self.client) if is_bonus else None
+
+    def statement(self) -> list[Charge]:
+        return list(payments.statement(self.batch, self.client))
+
+    def _size_problems(self) -> list[str]:
+        questions = Questions(self.batch)
+        if questions.room <= 0:
+            return [
+                f"The guideline, instructions and terms are too long for a HIT of {MAX_BYTES:,} "
+                "bytes. Shorten them, or choose a served question."
+            ]
+        listings = Listing.objects.filter(batch_entries__batch=self.batch).iterator()
+        too_large = (listing for listing in listings if size_of(listing) > questions.room)
+        return [too_large_message(listing, questions) for listing in too_large]
+
+    def _account_problems(self) -> list[str]:
+        # Publishing imports every marketplace.
+        from annotation_platform.marketplaces.publishing import estimate
+
+        try:
+            balance = self.balance()
+        except MarketplaceError as error:
+            return [str(error)]
+        if balance < (cost := estimate(self.batch).expected.total):
+            return [f"The MTurk account has {balance} USD, and this batch needs {cost}."]
+        return []

@@ -1,0 +1,52 @@
+"""Writing to annotators. MTurk passes a message on only once some work of theirs is decided."""
+
+from textwrap import shorten
+
+from annotation_platform.crowd.feedback import Miss, misses_in
+from annotation_platform.crowd.models import Assignment
+from annotation_platform.marketplaces.errors import Declined, TryLater
+from annotation_platform.marketplaces.models import Order
+from annotation_platform.marketplaces.mturk.client import Client, plain
+from annotation_platform.spans.span import Spans
+
+_FEEDBACK_KEY = "feedback on gold"
+_MOST_CHARACTERS = 4000
+
+
+def send_message(order: Order, client: Client, annotator_id: str) -> None:
+    reply = client.call_once(
+        "notify_workers",
+        Subject=plain(f"About your HIT: {order.assignment.batch.options['title']}"),
+        MessageText=plain(order.text),
+        WorkerIds=[annotator_id],
+    )
+    failures = reply.get("NotifyWorkersFailureStatuses", [])
+    if any(each["NotifyWorkersFailureCode"] == "SoftFailure" for each in failures):
+        raise TryLater("MTurk could not pass a message on just now.")
+    if failures:
+        raise Declined("MTurk writes only to people whose work you have approved or rejected.")
+
+
+def queue_feedback(assignment: Assignment) -> None:
+    """Call it when the assignment has been decided on MTurk. It is sent once."""
+    if misses := misses_in(assignment):
+        opening = "We knew the answer to some texts in your HIT. Here is where yours differed."
+        text = "\n\n".join([opening, *map(_describe, misses)])[:_MOST_CHARACTERS]
+        message = {"kind": Order.Kind.MESSAGE, "text": text}
+        assignment.orders.get_or_create(key=_FEEDBACK_KEY, defaults=message)
+
+
+def _describe(miss: Miss) -> str:
+    text = miss.answer.listing.text
+
+    def quoted(spans: Spans) -> str:
+        marked = (f'"{text[span.start : span.end]}" ({span.label})' for span in spans)
+        return ", ".join(marked) or "nothing"
+
+    lines = [
+        f"Text {miss.position + 1}: {shorten(text, 200)}",
+        f"You marked: {quoted(miss.given)}",
+        f"Expected: {quoted(miss.expected)}",
+        miss.explanation,
+    ]
+    return "\n".join(filter(None, lines))

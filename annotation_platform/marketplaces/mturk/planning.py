@@ -1,0 +1,199 @@
+"""Deciding which HITs a batch's free slots need. Nothing here calls MTurk."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from math import ceil
+
+from django.db import transaction
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd import leases, slots
+from annotation_platform.crowd.gold_supply import pick_gold, usable_gold
+from annotation_platform.crowd.models import HAS_FREE_SLOT, Batch, BatchListing, HitListing
+from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.marketplaces.errors import Declined
+from annotation_platform.marketplaces.fees import MTURK_LARGE_HIT, mturk_fee
+from annotation_platform.marketplaces.models import MturkHit, MturkRun
+from annotation_platform.marketplaces.mturk.places import hold_places, reserve_places
+from annotation_platform.marketplaces.mturk.questions import Questions, size_of
+from annotation_platform.marketplaces.mturk.runs import hits_of, lapsed_hits
+from annotation_platform.projects.locks import locked
+
+_MOST_AT_THE_LOW_FEE = MTURK_LARGE_HIT - 1
+_GOLD_REMEMBERED = 100
+
+
+def has_quiz(batch: Batch) -> bool:
+    return bool(batch.quiz_questions) and usable_gold(batch).exists()
+
+
+def quiz_places_left(run: MturkRun) -> int:
+    return run.quiz_takers - run.batch.assignments.filter(hit__is_quiz=True).count()
+
+
+class Planner:
+    """Each plan is stored, with its slots and money, before it is yielded for sending."""
+
+    def __init__(self, run: MturkRun, questions: Questions) -> None:
+        self.run, self.batch, self.questions = run, run.batch, questions
+
+    def quiz(self) -> Iterator[MturkHit]:
+        """One HIT at a time. It pays a reward for each HIT's worth of questions in it."""
+        if not has_quiz(self.batch):
+            return
+        with transaction.atomic():
+            places = min(quiz_places_left(locked(self.run)), _MOST_AT_THE_LOW_FEE)
+            held = self.batch.hits.filter(is_quiz=True).aggregate(n=Sum("open_places"))["n"]
+            if held or places <= 0 or lapsed_hits(self.run).filter(hit__is_quiz=True).exists():
+                return
+            # The same questions for everyone leave the rest of the gold unseen.
+            supply, known = self._gold(), self._quiz_gold()
+            supply = pick_gold(supply, len(supply))
+            supply.sort(key=lambda question: question.pk not in known)
+            gold = _fitting(supply, self.questions.room)[: self.batch.quiz_questions]
+            if not gold:
+                raise Declined("No gold question is small enough for the quiz's HIT.")
+            rewards = ceil(len(gold) / self.batch.listings_per_hit)
+            row = self._store([], gold, places, rewards=rewards, is_quiz=True)
+        yield row
+
+    def extensions(self) -> Iterator[MturkHit]:
+        """Better than a new HIT, since MTurk lets nobody take the same HIT twice."""
+        free = self._free().values("listing_id")
+        asked = HitListing.objects.filter(hit=OuterRef("hit"), gold=None)
+        rows = hits_of(self.batch).filter(
+            Exists(asked),
+            ~Exists(asked.exclude(listing_id__in=free)),
+            ~Q(remote_id=""),
+            extendable=True,
+        )
+        for row in rows.annotate(taken=Count("hit__assignments")).order_by("-taken", "pk"):
+            if extended := self._extend(row):
+                yield extended
+
+    def new_hits(self) -> Iterator[MturkHit]:
+        """Listings share a HIT with others that lack as many answers."""
+        free = self._free().annotate(lacking=F("wanted") - F("answered") - F("leased"))
+        queues: dict[int, deque[int]] = {}
+        for listing_id, lacking in free.values_list("listing_id", "lacking"):
+            queues.setdefault(lacking, deque()).append(listing_id)
+        if not queues:
+            return
+        supply, known = self._gold(), self._quiz_gold()
+        supply = [question for question in supply if question.pk not in known] or supply
+        drawn: list[GoldQuestion] = []
+        number = self.batch.hits.filter(is_quiz=False).count()
+        too_large: list[Listing] = []
+        for places, queue in queues.items():
+            while queue:
+                gold = pick_gold(supply, self._gold_places(number), drawn[-_GOLD_REMEMBERED:])
+                listing_ids, gold = self._pack(queue, gold, too_large)
+                number, drawn = number + 1, drawn + gold
+                if row := self._store_if_free(listing_ids, gold, places):
+                    yield row
+        if too_large:
+            raise Declined(too_large_message(too_large[0], self.questions))
+
+    def _free(self) -> QuerySet[BatchListing]:
+        waiting = HitListing.objects.filter(hit__mturk__in=lapsed_hits(self.run), gold=None)
+        free = self.batch.entries.filter(HAS_FREE_SLOT)
+        return free.exclude(listing_id__in=waiting.values("listing_id"))
+
+    def _gold(self) -> list[GoldQuestion]:
+        questions = usable_gold(self.batch).select_related("listing")
+        return [each for each in questions if size_of(each.listing) <= self.questions.room]
+
+    def _quiz_gold(self) -> set[int]:
+        entries = HitListing.objects.filter(hit__batch=self.batch, hit__is_quiz=True)
+        return set(entries.values_list("gold", flat=True))
+
+    def _gold_places(self, number: int) -> int:
+        """Rounded down over the batch as a whole, so that gold never passes the estimate."""
+        each = self.batch.listings_per_hit * self.batch.gold_share
+        return int(round((number + 1) * each, 6)) - int(round(number * each, 6))
+
+    def _pack(
+        self, queue: deque[int], gold: list[GoldQuestion], too_large: list[Listing]
+    ) -> tuple[list[int], list[GoldQuestion]]:
+        """Take from the queue what fits. Gold gives way to the first listing only."""
+        listing_ids: list[int] = []
+        room = self.questions.room
+        while queue and len(listing_ids) + len(gold) < self.batch.listings_per_hit:
+            listing = Listing.objects.get(pk=queue[0])
+            size = size_of(listing)
+            if size > self.questions.room:
+                too_large.append(listing)
+                queue.popleft()
+                continue
+            if not listing_ids:
+                gold = _fitting(gold, room - size)
+                room -= sum(size_of(question.listing) for question in gold)
+            if size > room:
+                break
+            room -= size
+            listing_ids.append(queue.popleft())
+        is_all_gold = len(gold) == self.batch.listings_per_hit
+        return listing_ids, gold if listing_ids or is_all_gold else []
+
+    @transaction.atomic
+    def _extend(self, row: MturkHit) -> MturkHit | None:
+        row = locked(row)
+        lacking = min(entry.free for entry in slots.lock_slots(row.hit).values())
+        taken = row.hit.assignments.count()
+        places = taken + row.hit.open_places + lacking
+        if row.places < MTURK_LARGE_HIT:
+            places = min(places, _MOST_AT_THE_LOW_FEE)
+        # A HIT cannot shrink, so one that expired half done comes back whole or not at all.
+        if places < row.places or places - taken <= row.hit.open_places or not row.places_confirmed:
+            return None
+        hold_places(row, places - taken)
+        row.places_confirmed, row.places, row.released_at = places == row.places, places, None
+        row.end_confirmed = row.end_confirmed and row.ends_at == self.run.ends_at
+        row.save()
+        return row
+
+    @transaction.atomic
+    def _store_if_free(
+        self, listing_ids: Sequence[int], gold: Sequence[GoldQuestion], places: int
+    ) -> MturkHit | None:
+        entries = slots.lock_listings(self.batch.pk, listing_ids).values()
+        if not (listing_ids or gold) or any(entry.free < places for entry in entries):
+            return None
+        return self._store(listing_ids, gold, places)
+
+    def _store(
+        self,
+        listing_ids: Sequence[int],
+        gold: Sequence[GoldQuestion],
+        places: int,
+        *,
+        rewards: int = 1,
+        is_quiz: bool = False,
+    ) -> MturkHit:
+        reward = self.batch.reward * rewards
+        row = MturkHit.objects.create(
+            hit=leases.create_hit(self.batch, listing_ids, gold, places=places, is_quiz=is_quiz),
+            reward=reward,
+            fee=mturk_fee(reward, assignments=places, masters=self.batch.options["masters"]),
+            terms=self.questions.terms,
+            places=places,
+        )
+        reserve_places(row, places)
+        return row
+
+
+def too_large_message(listing: Listing, questions: Questions) -> str:
+    return (
+        f"Listing {listing.external_id} is too large for a HIT: it takes {size_of(listing):,} "
+        f"bytes, and the editor and guideline leave {max(questions.room, 0):,}."
+    )
+
+
+def _fitting(questions: Iterable[GoldQuestion], room: float) -> list[GoldQuestion]:
+    kept = []
+    for question in questions:
+        if (size := size_of(question.listing)) <= room:
+            kept.append(question)
+            room -= size
+    return kept

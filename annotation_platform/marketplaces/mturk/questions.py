@@ -1,0 +1,103 @@
+"""The page that an annotator works in, and the XML that carries it to MTurk."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from xml.sax.saxutils import escape
+
+from django.conf import settings
+from django.template.loader import render_to_string
+from django.urls import reverse
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.admission import terms_of
+from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.submissions import hit_listings
+from annotation_platform.marketplaces.models import MturkHit
+from annotation_platform.marketplaces.mturk import assets
+from annotation_platform.marketplaces.mturk.client import submit_sites
+from annotation_platform.marketplaces.mturk.options import EXTERNAL
+from annotation_platform.projects.tokens import digest
+
+MAX_BYTES = 65_535
+_SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# MTurk refuses characters that take four bytes in UTF-8, such as emoji.
+_FOUR_BYTES = re.compile("[\U00010000-\U0010ffff]")
+_UNSAFE_IN_JSON = re.compile("[<>\x7f-\x9f\u2028\u2029\ufffe-\U0010ffff]")
+
+
+class Questions:
+    """Those of one batch, under these terms or else today's."""
+
+    def __init__(self, batch: Batch, terms: str | None = None) -> None:
+        self.batch = batch
+        self.terms = terms_of(batch.project) if terms is None else terms
+        self._is_external = batch.options["question"] == EXTERNAL
+
+    def page(self, listings: Iterable[Listing], *, is_quiz: bool = False) -> str:
+        """Gold goes in as any listing does: a title and a text."""
+        hit = {
+            "isQuiz": is_quiz,
+            "termsKey": self.terms and digest(self.terms)[:16],
+            "submitSites": submit_sites(self.batch.mode),
+            "labels": self.batch.labels,
+            "listings": [_shown(listing) for listing in listings],
+        }
+        return (
+            f'{self._shell}<script id="hit" type="application/json">{_json(hit)}</script>'
+            f'<script type="module">{assets.script()}</script></body></html>'
+        )
+
+    def xml(self, row: MturkHit) -> str:
+        if self._is_external:
+            url = settings.PUBLIC_URL + reverse("mturk-question", args=[row.token])
+            return _question("ExternalQuestion", "2006-07-14", "ExternalURL", escape(url))
+        return _html_question(self.page(hit_listings(row.hit), is_quiz=row.hit.is_quiz))
+
+    @cached_property
+    def room(self) -> float:
+        """The bytes that editor, guideline and terms leave for listings."""
+        if self._is_external:
+            return float("inf")
+        return MAX_BYTES - len(_html_question(self.page([])).encode())
+
+    @cached_property
+    def _shell(self) -> str:
+        context = {"batch": self.batch, "terms": self.terms}
+        html = render_to_string("mturk/question.html", context)
+        html = html.replace("</head>", f"<style>{assets.styles_for(html)}</style></head>", 1)
+        return _FOUR_BYTES.sub(lambda found: f"&#{ord(found[0])};", _NOT_XML.sub(" ", html))
+
+
+def size_of(listing: Listing) -> int:
+    """The bytes that it adds to a question, with the comma after it."""
+    return len(_json(_shown(listing)).encode()) + 1
+
+
+def _shown(listing: Listing) -> dict[str, str]:
+    return {"title": listing.title, "text": listing.text}
+
+
+def _json(value: object) -> str:
+    """Nothing in it is read or normalised by a parser of XML or HTML, so offsets hold."""
+
+    def escaped(found: re.Match[str]) -> str:
+        units = found[0].encode("utf-16-be").hex(" ", 2).split()
+        return "".join(f"\\u{unit}" for unit in units)
+
+    source = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _UNSAFE_IN_JSON.sub(escaped, source)
+
+
+def _html_question(page: str) -> str:
+    content = "<![CDATA[" + page.replace("]]>", "]]]]><![CDATA[>") + "]]>"
+    return _question("HTMLQuestion", "2011-11-11", "HTMLContent", content)
+
+
+def _question(kind: str, version: str, tag: str, content: str) -> str:
+    return (
+        f'<{kind} xmlns="{_SCHEMAS}/{version}/{kind}.xsd">'
+        f"<{tag}>{content}</{tag}><FrameHeight>0</FrameHeight></{kind}>"
+    )

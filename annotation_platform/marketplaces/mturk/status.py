@@ -1,0 +1,82 @@
+"""Where a batch stands on MTurk, and what a lead should do about it. From our own records."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Count, F, Q, Sum
+from django.utils import timezone
+
+from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.marketplaces.models import MturkRun, Receipt
+from annotation_platform.marketplaces.mturk.planning import has_quiz, quiz_places_left
+from annotation_platform.marketplaces.mturk.runs import hits_of, lapsed_hits, run_of
+
+_GOOD_APPROVAL_PERCENT = 98
+_AUTO_APPROVAL_NOTICE = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class Status:
+    hits: int
+    open_places: int
+    ends_at: datetime
+    quiz_places_left: int | None
+    warnings: list[str]
+
+
+def status_of(batch: Batch) -> Status:
+    run = run_of(batch)
+    published = hits_of(batch).exclude(remote_id="")
+    totals = published.aggregate(hits=Count("pk"), open=Sum("hit__open_places"))
+    quiz_places = quiz_places_left(run) if has_quiz(batch) else None
+    warnings = [_stall_warning(run, quiz_places), _auto_approval_warning(batch)]
+    if batch.assignments.filter(state=Assignment.State.SUBMITTED).exists():
+        warnings.append(rejection_warning(batch))
+    return Status(
+        hits=totals["hits"],
+        open_places=totals["open"] or 0,
+        ends_at=run.ends_at,
+        quiz_places_left=quiz_places,
+        warnings=list(filter(None, warnings)),
+    )
+
+
+def rejection_warning(batch: Batch, rejections: int = 1) -> str:
+    """Empty unless so many more rejections would leave the account with a poor approval rate."""
+    if batch.marketplace != Batch.Marketplace.MTURK or not rejections:
+        return ""
+    work = Assignment.objects.filter(batch__marketplace=batch.marketplace, batch__mode=batch.mode)
+    was_paid = Q(state=Assignment.State.APPROVED) | Q(receipt__state=Receipt.State.APPROVED)
+    approved = work.filter(was_paid).count()
+    rejected = work.filter(state=Assignment.State.REJECTED).exclude(was_paid).count()
+    percent = 100 * approved // (approved + rejected + rejections)
+    if percent >= _GOOD_APPROVAL_PERCENT:
+        return ""
+    return (
+        f"Rejecting {rejections:,} more would put the account's approval rate at {percent}%, "
+        f"counting the work decided here. Many annotators avoid requesters under "
+        f"{_GOOD_APPROVAL_PERCENT}%."
+    )
+
+
+def _auto_approval_warning(batch: Batch) -> str:
+    soon = Receipt.objects.filter(
+        assignment__batch=batch,
+        assignment__state=Assignment.State.SUBMITTED,
+        auto_approves_at__lt=timezone.now() + _AUTO_APPROVAL_NOTICE,
+    ).count()
+    if not soon:
+        return ""
+    work = "1 assignment" if soon == 1 else f"{soon:,} assignments"
+    return f"MTurk will approve {work} by itself within 24 hours. An approval is final."
+
+
+def _stall_warning(run: MturkRun, quiz_places: int | None) -> str:
+    batch = run.batch
+    if batch.state == Batch.State.CLOSED or not batch.entries.filter(answered__lt=F("wanted")):
+        return ""
+    if run.ends_at <= timezone.now() or lapsed_hits(run).exists():
+        return "HITs have expired with answers still missing. Add hours to offer them again."
+    if quiz_places is not None and quiz_places <= 0:
+        return "The quiz has no places left, so no newcomer can join. Add some if work has stalled."
+    return ""

@@ -1,0 +1,1 @@
+"""Tags that only some templates load."""

@@ -1,0 +1,18 @@
+"""What the templates in mturk/ need, whichever view or job renders them."""
+
+from typing import Any
+
+from django import template
+
+from annotation_platform.crowd.models import Batch
+from annotation_platform.marketplaces.mturk.status import rejection_warning, status_of
+from annotation_platform.web.guideline_display import shown_to_annotators
+
+register = template.Library()
+register.simple_tag(status_of, name="mturk_status")
+register.simple_tag(rejection_warning)
+
+
+@register.simple_tag
+def guideline_of(batch: Batch) -> dict[str, Any] | None:
+    return shown_to_annotators(batch.guideline) if batch.guideline else None
