@@ -1,0 +1,108 @@
+"""What the experts had to change, and how each annotator's work compares with theirs."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from annotation_platform.crowd.models import Annotator, Answer, Batch
+from annotation_platform.projects.models import Project
+from annotation_platform.review.models import Review
+from annotation_platform.review.reviews import current_reviews
+from annotation_platform.spans.effort import (
+    Comparisons,
+    Effort,
+    closest_version,
+    effort_by_label,
+    measure_effort,
+    pooled_scores,
+)
+from annotation_platform.spans.gold import gold_from_json
+from annotation_platform.spans.scores import Counts
+from annotation_platform.spans.span import spans_from_json
+
+
+@dataclass(frozen=True)
+class EffortRow:
+    id: int | None
+    name: str
+    effort: Effort
+
+
+@dataclass(frozen=True)
+class EffortReport:
+    overall: Effort
+    without_consensus: int
+    batches: list[EffortRow]
+    labels: list[EffortRow]
+    guidelines: list[EffortRow]
+
+
+@dataclass(frozen=True)
+class ExpertScore:
+    listings: int
+    span: Counts
+    character: Counts
+
+
+def review_effort(reviews: QuerySet[Review]) -> Effort:
+    """Over those of these reviews that began from a consensus. Give one review a listing."""
+    return measure_effort(_comparisons(reviews))
+
+
+def effort_report(project: Project) -> EffortReport:
+    """A listing counts for each batch that answered it, and for that batch's guideline version."""
+    reviews = current_reviews(project)
+    compared = _comparisons(reviews)
+    answered = Answer.objects.counted().filter(listing__in=reviews.values("listing"))
+    in_batch = defaultdict(set)
+    for batch_id, listing in answered.order_by().values_list("batch", "listing").distinct():
+        if listing in compared:
+            in_batch[batch_id].add(listing)
+    batches = [
+        batch
+        for batch in project.batches.select_related("guideline").order_by("pk")
+        if batch.pk in in_batch
+    ]
+    under_version = defaultdict(set)
+    for batch in batches:
+        under_version[batch.guideline] |= in_batch[batch.pk]
+
+    def effort_on(listings: Iterable[int]) -> Effort:
+        return measure_effort({listing: compared[listing] for listing in listings})
+
+    return EffortReport(
+        overall=measure_effort(compared),
+        without_consensus=reviews.filter(proposed__isnull=True).count(),
+        batches=[EffortRow(row.pk, row.name, effort_on(in_batch[row.pk])) for row in batches],
+        labels=[EffortRow(None, *row) for row in effort_by_label(compared).items()],
+        guidelines=[
+            EffortRow(version.pk, f"Version {version.number}", effort_on(listings))
+            if version
+            else EffortRow(None, "No guideline", effort_on(listings))
+            for version, listings in under_version.items()
+        ],
+    )
+
+
+def score_against_expert(annotator: Annotator) -> ExpertScore:
+    """Their last answer to each reviewed listing, whether it counted or not."""
+    batches = Batch.objects.filter(project=annotator.project_id).in_bulk()
+    answers = annotator.answers.filter(repeat=False, listing__reviews__current=True)
+    compared = {}
+    for listing, batch, spans, final in answers.values_list(
+        "listing", "batch", "spans", "listing__reviews__spans"
+    ):
+        given = batches[batch].read_spans(spans)
+        compared[listing] = (closest_version(given, gold_from_json(final)), given)
+    scores = pooled_scores(compared)
+    return ExpertScore(len(compared), scores.span, scores.character)
+
+
+def _comparisons(reviews: QuerySet[Review]) -> Comparisons:
+    return {
+        listing: (spans_from_json(final), spans_from_json(proposed))
+        for listing, final, proposed in reviews.values_list("listing", "spans", "proposed")
+        if proposed is not None
+    }
