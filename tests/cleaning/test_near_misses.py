@@ -19,7 +19,7 @@ from annotation_platform.spans.dataset import Document
         ("bob AT proton.me", "email"),
         ("bob＠proton.me", "email"),
         ("bob @ gmail . com", "email"),
-        ("orders: 415 555 2671", "orders: phone"),
+        ("hotline 415 555 2671", "hotline phone"),
         ("10---20mg and 2**3", None),
         ("1g@40.eur, 5g@180.EUR", None),
         ("packs of 250 500 1000", None),

@@ -23,7 +23,7 @@ _AMOUNT_FOLLOWS = re.compile(
     r"[.,]\d{1,2}\b|[^\W\d_]| ?(?:[%$€£]|(?:[mkuµ]?g|mcg|ml|oz|grams?|pills|tabs|usd|eur)\b)",
     re.IGNORECASE,
 )
-_NORTH_AMERICAN = re.compile(r"(?:1[ .-]?)?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}([ .-])\d{3}\1)\d{4}")
+_NORTH_AMERICAN = re.compile(r"(?:1[ .-]?)?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}([.-])\d{3}\1)\d{4}")
 _DATE_OR_CAS = re.compile(
     r"(?:\d{1,2}[./ -]\d{1,2}[./ -]\d{4}|\d{1,2}([./-])\d{1,2}\1\d\d(?![./-]\d)"
     r"|\d{4}[./-]\d\d[./-]\d\d|\d{2,7}-\d\d-\d|\d{4}-\d{4}-\d\d|\d{1,3}\.\d{1,2} \S*)(?!\d)"
@@ -95,12 +95,10 @@ def _plainly_international(written: str) -> str | None:
 @lru_cache(maxsize=10_000)
 def _recognised(written: str, *, cued: bool) -> str | None:
     bare = written.lstrip("(")
-    regions: tuple[str, ...] = ()
     if _NORTH_AMERICAN.fullmatch(written) or _NORTH_AMERICAN.fullmatch(bare):
-        if cued or not written.replace(" ", "").isdigit():
-            return "+1" + _digits(written)[-10:]
-        regions = ("US",)  # with spaces alone it could be three amounts, so it must be assigned
-    elif bare.startswith(("+", "00")):
+        return "+1" + _digits(written)[-10:]
+    regions: tuple[str, ...] = ()
+    if bare.startswith(("+", "00")):
         regions = ("GB",)  # any region that dials abroad with 00 will do
     elif re.match(r"0[1-9]", bare) and len(_digits(bare)) >= 10:
         regions = _TRUNK_ZERO_REGIONS
