@@ -15,6 +15,8 @@ class Review(models.Model):
         LABEL_STUDIO = "label-studio", "Label Studio"
         BULK = "bulk", "Bulk change"
         IMPORT = "import"
+        RESTORED = "restored"
+        LABEL_MAP = "label-map", "Label map"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="reviews")
     listing = models.ForeignKey(Listing, models.RESTRICT, related_name="reviews")

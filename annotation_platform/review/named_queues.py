@@ -1,0 +1,14 @@
+"""The queues that the review page can serve beside the main one, each as `?name=ID`."""
+
+from collections.abc import Callable, Mapping
+
+from annotation_platform.projects.models import Project
+from annotation_platform.review.queue import Queue, main_queue
+
+# Each finds its row by id within the project, and raises Http404 where there is none.
+QUEUES: dict[str, Callable[[Project, int], Queue]] = {}
+
+
+def find_queue(project: Project, given: Mapping[str, int]) -> Queue:
+    name = next((name for name in QUEUES if name in given), None)
+    return QUEUES[name](project, given[name]) if name else main_queue(project)

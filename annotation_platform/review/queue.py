@@ -1,0 +1,136 @@
+"""Which listings wait for an expert, and in what order."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+
+from annotation_platform.consensus.models import Consensus
+from annotation_platform.corpus.chunks import CHUNK_SIZE, chunks
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.projects import audit, jobs
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Project, User
+from annotation_platform.review.models import QueuePlace, Review, ReviewQueue
+from annotation_platform.spans.doubts import expected_errors, priority
+from annotation_platform.spans.span import Span, Spans
+
+JOB = "rank review queue"
+
+
+@dataclass(frozen=True)
+class Queue:
+    """Listings in the order to serve them, and the consensus that their reviews begin from."""
+
+    title: str
+    listings: QuerySet[Listing]
+    consensus: Consensus | None
+
+    @property
+    def waiting(self) -> QuerySet[Listing]:
+        reviewed = Review.objects.filter(listing=OuterRef("pk"), current=True)
+        return self.listings.filter(~Exists(reviewed), drop_reason="")
+
+
+def review_consensus(project: Project) -> Consensus | None:
+    """The one that a lead chose, or else the newest; one of simulated answers only if alone."""
+    computed = project.consensuses.exclude(computed_at=None)
+    chosen = computed.filter(pk__in=ReviewQueue.objects.filter(project=project).values("chosen"))
+    real = computed.exclude(sources__batch__mode=Batch.Mode.REHEARSAL)
+    return chosen.first() or real.first() or computed.first()
+
+
+@transaction.atomic
+def choose_consensus(project: Project, actor: User, consensus: Consensus | None) -> None:
+    """None goes back to the newest."""
+    ReviewQueue.objects.update_or_create(project=locked(project), defaults={"chosen": consensus})
+    audit.record(project, actor, "review consensus chosen", consensus=consensus and consensus.pk)
+    jobs.enqueue(project, JOB, project.pk)
+
+
+def main_queue(project: Project) -> Queue:
+    """The most expected errors for their length first. Until they are ranked, the least sure."""
+    consensus = review_consensus(project)
+    if consensus is None:
+        listings = Listing.objects.none()
+    elif queue := ReviewQueue.objects.filter(project=project, ranked=consensus).first():
+        listings = Listing.objects.filter(queue_place__queue=queue)
+        listings = listings.order_by("-queue_place__priority", "queue_place__listing__pk")
+    else:
+        listings = Listing.objects.filter(consensus_results__consensus=consensus)
+        listings = listings.order_by("consensus_results__confidence", "pk")
+    return Queue("Review", listings, consensus)
+
+
+def queue_figures(project: Project) -> dict[str, Any]:
+    queue = main_queue(project)
+    places = QueuePlace.objects.filter(queue__project=project, queue__ranked=queue.consensus)
+    left = places.filter(listing__in=queue.waiting.order_by().values("pk"))
+    return {
+        "consensus": queue.consensus,
+        "waiting": queue.waiting.count(),
+        "reviewed": project.reviews.filter(current=True).count(),
+        "expected_errors": left.aggregate(sum=Sum("expected_errors"))["sum"],
+    }
+
+
+def confidences(stored: Iterable[Mapping[str, Any]]) -> dict[Span, float]:
+    return {Span(row["start"], row["end"], row["label"]): row["confidence"] for row in stored}
+
+
+def counted_spans(batches: Mapping[int, Batch], ids: Collection[int]) -> dict[int, list[Spans]]:
+    """By listing: each annotator's last counted answer in these batches."""
+    latest: dict[int, dict[int, Spans]] = defaultdict(dict)
+    # The batch is tested here: as a filter, it leads SQLite to read all of the batch.
+    rows = Answer.objects.counted().filter(listing__in=ids)
+    for listing, who, batch, spans in rows.values_list("listing", "annotator", "batch", "spans"):
+        if batch in batches:
+            latest[listing][who] = batches[batch].read_spans(spans)
+    return {listing: list(latest[listing].values()) for listing in ids}
+
+
+def rank_queue(project_id: int, progress: Progress) -> None:
+    project = Project.objects.get(pk=project_id)
+    if (consensus := review_consensus(project)) is None:
+        return
+    batches = project.batches.filter(consensus_sources__consensus=consensus).in_bulk()
+    ids = list(consensus.results.values_list("listing", flat=True))
+    ranks = {}
+    for some in chunks(ids):
+        answers, results = counted_spans(batches, some), consensus.results.filter(listing__in=some)
+        for pk, length, spans in results.values_list("listing", "listing__length", "spans"):
+            errors = expected_errors(confidences(spans), answers[pk], length)
+            ranks[pk] = (errors, priority(errors, length))
+        progress(len(ranks) / len(ids))
+    stored = QueuePlace.objects.filter(queue__project=project)
+    before = {
+        row[0]: row[1:] for row in stored.values_list("listing", "expected_errors", "priority")
+    }
+    with transaction.atomic():
+        locked(project)
+        if not project.consensuses.filter(pk=consensus.pk).exists():
+            return
+        ranked = {"ranked": consensus, "ranked_as_of": consensus.computed_at}
+        queue, _ = ReviewQueue.objects.update_or_create(project=project, defaults=ranked)
+        for some in chunks(pk for pk in before if before[pk] != ranks.get(pk)):
+            QueuePlace.objects.filter(listing__in=some).delete()
+        places = (
+            QueuePlace(queue=queue, listing_id=pk, expected_errors=errors, priority=rank)
+            for pk, (errors, rank) in ranks.items()
+            if before.get(pk) != (errors, rank)
+        )
+        QueuePlace.objects.bulk_create(places, batch_size=CHUNK_SIZE)
+
+
+def rank_stale_queues() -> None:
+    computed = Consensus.objects.exclude(computed_at=None).values("project")
+    for project in Project.objects.filter(pk__in=computed):
+        if consensus := review_consensus(project):
+            current = Q(project=project, ranked=consensus, ranked_as_of=consensus.computed_at)
+            if not ReviewQueue.objects.filter(current).exists():
+                jobs.enqueue_when_rested(project, JOB, project.pk)
