@@ -8,6 +8,7 @@ from annotation_platform.web import (
     batches,
     cleaning,
     consensus,
+    consistency,
     disputes,
     feedback,
     gold,
@@ -26,6 +27,7 @@ from annotation_platform.web import (
 )
 
 _IN_PROJECT = [
+    consistency,
     review,
     gold,
     trust,

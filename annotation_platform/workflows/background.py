@@ -8,6 +8,8 @@ from annotation_platform.crowd import answer_import, leases, rewards, trust
 from annotation_platform.projects import job_runner, jobs
 from annotation_platform.projects.job_runner import JobKind
 from annotation_platform.releases import building
+from annotation_platform.review import consistency, queue
+from annotation_platform.review.leases import delete_expired_leases
 from annotation_platform.workflows import adaptive_overlap, gold_import, syncing
 
 logger = logging.getLogger(__name__)
@@ -23,6 +25,8 @@ JOB_KINDS = {
     agreement.JOB: JobKind(agreement.compute_agreement),
     aggregation.JOB: JobKind(aggregation.compute_consensus),
     annotators.JOB: JobKind(annotators.assess_annotators),
+    queue.JOB: JobKind(queue.rank_queue),
+    consistency.JOB: JobKind(consistency.check_consistency),
     bulk_decisions.JOB: JobKind(bulk_decisions.carry_out),
     building.JOB: JobKind(building.build_release),
 }
@@ -36,6 +40,9 @@ SWEEP_STEPS = (
     agreement.refresh_stale_agreement,
     aggregation.refresh_stale_consensus,
     annotators.refresh_stale_figures,
+    queue.rank_stale_queues,
+    delete_expired_leases,
+    consistency.refresh_stale_consistency,
 )
 
 

@@ -21,6 +21,7 @@ from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
+from annotation_platform.review.history import follow_label_map
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import gold_to_json
 
@@ -84,6 +85,7 @@ def map_labels(project: Project, actor: User, targets: LabelMap) -> None:
                 slots.note_changed_answers(batch.pk, withdrawn=True)
     for question in questions:
         regrade(question)
+    follow_label_map(newest, actor, targets)
     audit.record(project, actor, "labels mapped", version=newest.number, targets=dict(targets))
 
 

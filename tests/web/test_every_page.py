@@ -39,7 +39,7 @@ def test_another_project_does_not_exist_for_a_lead(client, world, project, lead)
             {"project", "listings", "listing", "assignments", "assignment"}
             | {"batches", "batch", "batch-preview", "batch-trust", "batch-agreement"}
             | {"annotators", "annotator", "bulk"}
-            | {"review", "review-work"}
+            | {"review", "review-work", "review-consistency", "listing-lanes", "listing-reviews"}
             | {"gold-questions", "gold", "gold-contests"}
             | {"guidelines", "guideline", "batch-disputes"}
             | {"consensuses", "consensus", "consensus-export"},

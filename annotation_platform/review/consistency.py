@@ -1,0 +1,100 @@
+"""Phrases that the reviews treat in more than one way, and their places in context."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.db.models import Count
+
+from annotation_platform.corpus.search import search_listings
+from annotation_platform.projects import jobs
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.models import Project
+from annotation_platform.review.models import ConsistencyReport, Review
+from annotation_platform.review.reviews import current_reviews
+from annotation_platform.spans.consistency import (
+    Gold,
+    PhraseFinder,
+    around,
+    inconsistent_phrases,
+    phrase_of,
+)
+from annotation_platform.spans.gold import gold_from_json
+from annotation_platform.spans.text import check_text
+
+JOB = "check consistency"
+_CONTEXT_CHARACTERS = 60
+
+
+class Place(NamedTuple):
+    """`label` is empty where the phrase is unmarked, or only `partly` marked."""
+
+    review: int
+    listing: int
+    external_id: str
+    start: int
+    end: int
+    label: str
+    partly: bool
+    before: str
+    text: str
+    after: str
+
+
+def mixed_phrases(project: Project) -> tuple[list[dict[str, Any]], bool]:
+    """As last computed, and whether that covers every review."""
+    report = ConsistencyReport.objects.filter(project=project).first()
+    phrases, covered = (report.phrases, report.reviews) if report else ([], 0)
+    return phrases, covered == project.reviews.count()
+
+
+def places_of(project: Project, phrase: str) -> list[Place]:
+    """In the reviews as they are now."""
+    phrase = phrase_of(check_text(phrase, "the phrase", 500))
+    if not phrase:
+        return []
+    finder, places = PhraseFinder([phrase]), []
+    reviews = current_reviews(project).filter(listing__drop_reason="")
+    if phrase.isascii():  # beyond ASCII, the databases fold case in ways of their own
+        word = max(phrase.split(), key=len)
+        reviews = reviews.filter(listing__in=search_listings(project.listings.all(), word))
+    rows = reviews.order_by("listing").values_list(
+        "pk", "listing", "listing__external_id", "listing__text", "spans"
+    )
+    for review, listing, name, text, spans in rows.iterator():
+        gold = gold_from_json(spans)
+        for start, end, _, label in finder.occurrences(text, gold):
+            partly = not label and bool(around(gold, start, end))
+            before = text[max(0, start - _CONTEXT_CHARACTERS) : start]
+            words = before, text[start:end], text[end : end + _CONTEXT_CHARACTERS]
+            places.append(Place(review, listing, name, start, end, label, partly, *words))
+    return places
+
+
+def check_consistency(project_id: int, progress: Progress) -> None:
+    reviews = Review.objects.filter(project=project_id)
+    count = reviews.count()  # first, so that a review saved meanwhile is not missed
+
+    def read() -> Iterator[tuple[str, Gold]]:
+        rows = reviews.filter(current=True, listing__drop_reason="")
+        for text, spans in rows.values_list("listing__text", "spans").iterator():
+            yield text, gold_from_json(spans)
+
+    phrases = [
+        {
+            "phrase": phrase,
+            "unmarked": counts[""],
+            "labels": [{"label": label, "places": n} for label, n in counts.most_common() if label],
+        }
+        for phrase, counts in inconsistent_phrases(read)
+    ]
+    progress(0.9)
+    report = {"reviews": count, "phrases": phrases}
+    ConsistencyReport.objects.update_or_create(project_id=project_id, defaults=report)
+
+
+def refresh_stale_consistency() -> None:
+    # Reviews are only ever added, so their number tells whether any has changed.
+    covered = dict(ConsistencyReport.objects.values_list("project", "reviews"))
+    for pk, count in Review.objects.order_by().values_list("project").annotate(Count("pk")):
+        if covered.get(pk) != count:
+            jobs.enqueue_when_rested(Project.objects.get(pk=pk), JOB, pk)

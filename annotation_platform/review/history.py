@@ -1,0 +1,147 @@
+"""A listing's earlier reviews, and the reviews that come from them or from a reference."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Max
+
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.freezing import hold_texts
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.guidelines.label_maps import LabelMap, composed, relabelled_gold
+from annotation_platform.guidelines.models import GuidelineVersion, LabelMapping
+from annotation_platform.guidelines.versions import newest_version
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Project, User
+from annotation_platform.review.models import Review
+from annotation_platform.review.reviews import current_reviews, save_review
+from annotation_platform.spans.gold import GoldSpan, gold_from_json, gold_to_json
+from annotation_platform.spans.span import spans_from_json
+
+
+@dataclass(frozen=True)
+class Step:
+    """A span whose alternatives changed is both removed and added."""
+
+    review: Review
+    added: list[GoldSpan]
+    removed: list[GoldSpan]
+
+
+def history(listing: Listing) -> list[Step]:
+    """Newest first. Each review is compared with the one before; the first with its consensus."""
+    steps: list[Step] = []
+    before: set[GoldSpan] = set()
+    for review in listing.reviews.select_related("reviewer", "guideline"):
+        if not steps:
+            before = {GoldSpan(span) for span in spans_from_json(review.proposed or [])}
+        after = set(gold_from_json(review.spans))
+        steps.append(Step(review, sorted(after - before), sorted(before - after)))
+        before = after
+    return steps[::-1]
+
+
+@transaction.atomic
+def restore_review(review: Review, actor: User, *, replaces: int | None) -> Review:
+    """Its spans become the current review, as a new row and under today's labels."""
+    spans = in_todays_labels(review.project, gold_from_json(review.spans))
+    restored = save_review(
+        review.listing,
+        actor,
+        spans=gold_to_json(spans),
+        replaces=replaces,
+        source=Review.Source.RESTORED,
+    )
+    audit.record(review.project, actor, "review restored", review=review.pk)
+    return restored
+
+
+def in_todays_labels(project: Project, gold: Iterable[GoldSpan]) -> tuple[GoldSpan, ...]:
+    mappings = LabelMapping.objects.filter(version__project=project).order_by("version__number")
+    targets = composed(mappings.values_list("targets", flat=True))
+    for name in project.labels.values_list("name", flat=True):
+        targets.pop(name, None)
+    return relabelled_gold(gold, targets)
+
+
+@transaction.atomic
+def adopt_reference(batch: Batch, actor: User) -> dict[str, int]:
+    """An imported answer becomes the review of each listing that has none."""
+    project = batch.project
+    hold_texts(project)
+    answers = Answer.objects.counted().filter(batch=batch, listing__drop_reason="")
+    per_listing = answers.order_by().values("listing").annotate(answers=Count("pk"))
+    if batch.state != Batch.State.IMPORTED or per_listing.filter(answers__gt=1).exists():
+        raise Refusal("Only an imported batch with one answer for each listing is a reference.")
+    labels = set(project.labels.values_list("name", flat=True))
+    guideline = newest_version(project)
+
+    def review_of(listing_id: int, stored: list[dict[str, Any]]) -> Review:
+        spans = batch.read_spans(stored)
+        if unknown := {span.label for span in spans} - labels:
+            raise Refusal(f"The project has no label “{min(unknown)}”. Add it or map it first.")
+        return Review(
+            project=project,
+            listing_id=listing_id,
+            spans=gold_to_json(map(GoldSpan, spans)),
+            source=Review.Source.IMPORT,
+            reviewer=actor,
+            guideline=guideline,
+            note=f"From the batch “{batch}”",
+        )
+
+    new = answers.exclude(listing__in=current_reviews(project).values("listing"))
+    ids = list(new.values_list("pk", flat=True))
+    for some in chunks(ids):
+        rows = Answer.objects.filter(pk__in=some).values_list("listing", "spans")
+        Review.objects.bulk_create(review_of(*row) for row in rows)
+    counts = {"adopted": len(ids), "already_reviewed": answers.count() - len(ids)}
+    audit.record(project, actor, "reference adopted as reviews", batch=batch.pk, **counts)
+    return counts
+
+
+def follow_label_map(version: GuidelineVersion, actor: User, targets: LabelMap) -> None:
+    """A new row for each review that the map changes. The caller holds the project's lock.
+
+    A corrected map starts again from what the mistaken one was applied to, unless an expert has
+    saved the listing since.
+    """
+    project = version.project
+    by_this_map = {"source": Review.Source.LABEL_MAP, "created_at__gte": version.published_at}
+    unmapped = project.reviews.exclude(**by_this_map).order_by().values("listing")
+    for ids in chunks(list(current_reviews(project).values_list("listing", flat=True))):
+        last = unmapped.filter(listing__in=ids).annotate(last=Max("pk")).values("last")
+        origins = {row.listing_id: row for row in Review.objects.filter(pk__in=last)}
+        rows = []
+        for review in Review.objects.filter(listing__in=ids, current=True):
+            origin = origins[review.listing_id]
+            spans = gold_to_json(relabelled_gold(gold_from_json(origin.spans), targets))
+            # What was proposed follows too, or a renaming would count as the expert's effort.
+            proposed = origin.proposed and _relabelled_proposal(origin.proposed, targets)
+            if (spans, proposed) != (review.spans, review.proposed):
+                rows.append(
+                    Review(
+                        project=project,
+                        listing_id=review.listing_id,
+                        spans=spans,
+                        proposed=proposed,
+                        method=review.method,
+                        source=Review.Source.LABEL_MAP,
+                        reviewer=actor,
+                        guideline_id=review.guideline_id,
+                    )
+                )
+        replaced = Review.objects.filter(listing__in=[row.listing_id for row in rows], current=True)
+        replaced.update(current=False)
+        Review.objects.bulk_create(rows)
+
+
+def _relabelled_proposal(
+    proposed: Iterable[Mapping[str, Any]], targets: LabelMap
+) -> list[dict[str, Any]]:
+    renamed = ({**span, "label": targets.get(span["label"], span["label"])} for span in proposed)
+    return list({(s["start"], s["end"], s["label"]): s for s in renamed if s["label"]}.values())

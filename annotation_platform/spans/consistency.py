@@ -1,0 +1,116 @@
+"""Finding the places where a phrase occurs, marking them alike, and taking that back."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from annotation_platform.spans.gold import GoldSpan
+from annotation_platform.spans.span import Span
+from annotation_platform.spans.tokens import tokenize
+
+LONGEST_PHRASE = 100
+Gold = Sequence[GoldSpan]
+
+
+class Occurrence(NamedTuple):
+    start: int
+    end: int
+    phrase: str
+    label: str  # empty where it is unmarked
+
+
+def phrase_of(text: str) -> str:
+    """Case counts only in short phrases: "US" is not "us"."""
+    phrase = " ".join(text.split())
+    return phrase.lower() if len(phrase) > 3 else phrase
+
+
+class PhraseFinder:
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._phrases = {phrase for phrase in phrases if 0 < len(phrase) <= LONGEST_PHRASE}
+        self._sizes: dict[str, set[int]] = defaultdict(set)  # in tokens, by the first of them
+        for phrase in self._phrases:
+            if tokens := tokenize(phrase):
+                self._sizes[phrase[slice(*tokens[0])].lower()].add(len(tokens))
+
+    def occurrences(self, text: str, gold: Gold) -> list[Occurrence]:
+        """Left out are those that may go either way, and those inside or across another span."""
+        found = [
+            Occurrence(start, end, phrase, label)
+            for (start, end, label), _, optional in gold
+            if not optional and (phrase := phrase_of(text[start:end])) in self._phrases
+        ]
+        accepted = [span for item in gold for span in item.accepted]
+        for start, end, phrase in self._matches(text):
+            touching = (span for span in accepted if span.start < end and start < span.end)
+            if all(start <= s and e <= end and e - s < end - start for s, e, _ in touching):
+                found.append(Occurrence(start, end, phrase, ""))
+        return sorted(found)
+
+    def _matches(self, text: str) -> Iterator[tuple[int, int, str]]:
+        tokens = tokenize(text)
+        for index, (start, first_end) in enumerate(tokens):
+            for size in self._sizes.get(text[start:first_end].lower(), ()):
+                if index + size <= len(tokens):
+                    end = tokens[index + size - 1][1]
+                    if (phrase := phrase_of(text[start:end])) in self._phrases:
+                        yield start, end, phrase
+
+
+def inconsistent_phrases(
+    read: Callable[[], Iterable[tuple[str, Gold]]],
+) -> list[tuple[str, Counter[str]]]:
+    """Each phrase with its count of places by label. `read` gives the texts, and is called twice.
+
+    First come those with the most places that differ from the phrase's commonest treatment.
+    """
+    finder = PhraseFinder(
+        phrase_of(text[item.span.start : item.span.end]) for text, gold in read() for item in gold
+    )
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for text, gold in read():
+        for place in finder.occurrences(text, gold):
+            counts[place.phrase][place.label] += 1
+    mixed = [(phrase, labels) for phrase, labels in counts.items() if len(labels) > 1]
+    return sorted(mixed, key=lambda row: (max(row[1].values()) - row[1].total(), row[0]))
+
+
+def around(gold: Iterable[GoldSpan], start: int, end: int) -> set[GoldSpan]:
+    return {item for item in gold if item.span.start < end and start < item.span.end}
+
+
+def marked(gold: Gold, start: int, end: int, label: str) -> list[GoldSpan]:
+    """With this stretch marked as `label`, in place of the spans inside it, or else unmarked."""
+    same = [item for item in gold if item.span[:2] == (start, end)]
+    if not label:
+        return [item for item in gold if item not in same]
+    span = Span(start, end, label)
+    alternatives = {other for item in same for other in item.alternatives} - {span}
+    new = GoldSpan(span, tuple(sorted(alternatives)), any(item.optional for item in same))
+    outside = (item for item in gold if item.span.start < start or end < item.span.end)
+    return sorted([*outside, new])
+
+
+def reverted(now: Gold, before: Gold, after: Gold) -> tuple[list[GoldSpan], int]:
+    """`now` without the change from `before` to `after`, and the number of places left alone.
+
+    A place is left alone if anything there was edited after the change.
+    """
+    result, kept = set(now), 0
+    for start, end in _stretches(set(before) ^ set(after)):
+        old, new = around(before, start, end), around(after, start, end)
+        if around(now, start, end) == new:
+            result = (result - new) | old
+        elif around(now, start, end) != old:
+            kept += 1
+    return sorted(result), kept
+
+
+def _stretches(gold: Collection[GoldSpan]) -> list[tuple[int, int]]:
+    stretches: list[tuple[int, int]] = []
+    for start, end, _ in sorted(item.span for item in gold):
+        if stretches and start < stretches[-1][1]:
+            start, reach = stretches.pop()
+            end = max(end, reach)
+        stretches.append((start, end))
+    return stretches

@@ -1,0 +1,87 @@
+// The review page's dealings with the server: the next listing, leases and saving.
+import { createWork } from "./review-work.js";
+
+const PATIENCE = 30_000;
+
+export function createQueue({ api, csrfToken, draftKey, queue }) {
+  const unsaved = new Set(); // on their way to the server, or refused by it
+  let upcoming = null;
+  let lastRequest = Promise.resolve();
+
+  async function send(route, body) {
+    const response = await fetch(`${api}${route}/`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", "X-CSRFToken": currentToken() },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(PATIENCE),
+    }).catch(() => null);
+    const answer = await response?.json().catch(() => null);
+    if (response?.ok) return answer;
+    const reason =
+      ([401, 403].includes(response?.status) && "Log in again in another tab.") ||
+      (answer && (answer.detail ?? JSON.stringify(answer))) ||
+      "The server did not answer.";
+    throw Object.assign(new Error(reason), { current: answer?.current });
+  }
+
+  // Logging in again, in another tab, changes the token.
+  const currentToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? csrfToken;
+
+  /** One request at a time, so that none overtakes the save or the skip before it. */
+  function post(route, body = () => ({})) {
+    const request = lastRequest.then(() => send(route, body()));
+    lastRequest = request.catch(() => {});
+    return request;
+  }
+
+  async function fetchNext(atHand) {
+    const besides = () => [...atHand, ...unsaved].map((work) => work.id);
+    const { sheet, ...end } = await post("review-queue/next", () => ({ queue, besides: besides() }));
+    return sheet ? { work: createWork(sheet, draftKey) } : { end };
+  }
+
+  return {
+    unsaved,
+    open: async (listing) => createWork(await post("review-queue/open", () => ({ listing, queue })), draftKey),
+    skip: (work) => post("review-queue/skip", () => ({ listing: work.id })),
+    unskip: () => post("review-queue/unskip"),
+
+    preload(atHand) {
+      upcoming ??= fetchNext(atHand).catch(() => ({}));
+    },
+
+    /** Either `work`, or the reasons for the `end`, which is asked afresh. */
+    async next() {
+      const loaded = await upcoming;
+      upcoming = null;
+      return loaded?.work ? loaded : fetchNext([]);
+    },
+
+    /** Renews the leases. A loaded listing that another expert has taken since is dropped. */
+    async hold(current) {
+      const loading = upcoming;
+      const loaded = (await loading)?.work;
+      const listings = [current, loaded].filter(Boolean).map((work) => work.id);
+      const { held_by: holders } = await post("review-queue/hold", () => ({ listings }));
+      if (holders[loaded?.id] && upcoming === loading) upcoming = null;
+      if (current) current.sheet.held_by = holders[current.id];
+    },
+
+    async save(work) {
+      const { id: listing, spans, note, seconds, sheet } = work;
+      const body = { listing, spans, note, seconds, proposal: sheet.proposal };
+      Object.assign(work, { failure: null, conflict: null, fromDraft: false });
+      work.keepDraft();
+      unsaved.add(work);
+      try {
+        sheet.review = await post("reviews", () => ({ ...body, replaces: work.replaces }));
+        Object.assign(work, { replaces: sheet.review.id, seconds: 0 });
+        unsaved.delete(work);
+        if (work.spans === spans) work.dropDraft();
+        else work.keepDraft(); // edited again while the save was on its way
+      } catch (error) {
+        Object.assign(work, { failure: error.message, conflict: error.current });
+      }
+    },
+  };
+}
