@@ -17,6 +17,64 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Audit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("consensus_name", models.CharField(max_length=100)),
+                (
+                    "consensus_as_of",
+                    models.DateTimeField(help_text="When the consensus had been computed."),
+                ),
+                ("seed", models.PositiveIntegerField()),
+                (
+                    "target",
+                    models.FloatField(
+                        help_text="The span F1 that is good enough to stop reviewing."
+                    ),
+                ),
+                (
+                    "population",
+                    models.JSONField(
+                        help_text="The ids of the unreviewed listings, in drawing order."
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "consensus",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="consensus.consensus",
+                    ),
+                ),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="audits",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
             name="BulkFix",
             fields=[
                 (
@@ -168,6 +226,48 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="AuditListing",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "draw",
+                    models.PositiveIntegerField(
+                        help_text="1 at first, and one more for each enlargement."
+                    ),
+                ),
+                ("spans", models.JSONField(help_text="The consensus when the listing was drawn.")),
+                (
+                    "audit",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sample",
+                        to="review.audit",
+                    ),
+                ),
+                (
+                    "listing",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="audit_entries",
+                        to="corpus.listing",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("audit", "listing"), name="listing_once_an_audit"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Review",
