@@ -1,7 +1,7 @@
 """Marking or unmarking a phrase in many reviews at once, and undoing that."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from django.db import transaction
@@ -43,16 +43,7 @@ def fix_in_bulk(
     phrase = phrase_of(phrase)
     reviews = project.reviews.select_related("listing__project")
     seen = reviews.in_bulk({place.review for place in places})
-    by_listing: dict[int, list[Choice]] = defaultdict(list)
-    for place in sorted(set(places)):
-        text = seen[place.review].listing.text if place.review in seen else ""
-        inside = 0 <= place.start < place.end <= len(text)
-        if not inside or phrase_of(text[place.start : place.end]) != phrase:
-            raise InputError(
-                f"review {place.review} has no {phrase!r} at {place.start}-{place.end}"
-            )
-        by_listing[seen[place.review].listing_id].append(place)
-
+    by_listing = _checked_by_listing(places, seen, phrase)
     steps, changed, outdated = [], 0, 0
     for current in reviews.filter(current=True, listing__in=by_listing):
         gold: Gold = (now := gold_from_json(current.spans))
@@ -93,6 +84,21 @@ def undo_fix(fix: BulkFix, actor: User) -> BulkFix:
     fix.save(update_fields=["kept", "undone_at"])
     audit.record(project, actor, "bulk fix undone", fix=fix.pk, kept=fix.kept)
     return fix
+
+
+def _checked_by_listing(
+    places: Collection[Choice], seen: Mapping[int, Review], phrase: str
+) -> dict[int, list[Choice]]:
+    by_listing: dict[int, list[Choice]] = defaultdict(list)
+    for place in sorted(set(places)):
+        text = seen[place.review].listing.text if place.review in seen else ""
+        inside = 0 <= place.start < place.end <= len(text)
+        if not inside or phrase_of(text[place.start : place.end]) != phrase:
+            raise InputError(
+                f"review {place.review} has no {phrase!r} at {place.start}-{place.end}"
+            )
+        by_listing[seen[place.review].listing_id].append(place)
+    return by_listing
 
 
 def _save(current: Review, actor: User, gold: Gold) -> Review:

@@ -23,6 +23,7 @@ from annotation_platform.projects.models import Project, Role
 from tests import builders
 from tests.api.client import Form
 from tests.gold.rows import retired_with_contest
+from tests.review.rows import review_bodies, reviewed_and_fixed
 
 ROLES = {
     Role.ANNOTATOR: {
@@ -70,6 +71,11 @@ ROLES = {
         "POST assignment-approve",
         "POST assignment-reject",
         "POST gold-grade",
+        *(f"GET review-{name}" for name in ("list", "detail", "changes", "queue-figures")),
+        *(f"POST review-queue-{name}" for name in ("next", "open", "hold", "skip", "unskip")),
+        *("POST review-list", "POST review-restore"),
+        *("GET consistency-phrases", "GET consistency-places"),
+        *("GET bulk-fix-list", "POST bulk-fix-list", "POST bulk-fix-undo"),
     },
 }
 WITHOUT_ACCOUNT = {"GET terms", "POST claim", "POST submit", "POST contest"}
@@ -116,6 +122,7 @@ def make_world():
         cleaning,
         gold,
         contest,
+        *reviewed_and_fixed(project),
     ]
     tokens = {"claim": other_batch.token, "terms": other_batch.token, "submit": held.token}
     builders.make_gold(project, 1)
@@ -139,6 +146,7 @@ def bodies(world):
     answer = {"spans": [{"start": 0, "end": 3, "label": "Drug"}], "comment": "", "seconds": 4}
     gold = {"spans": [answer["spans"][0] | {"alternatives": answer["spans"], "optional": True}]}
     return {
+        **review_bodies(batch),
         "POST gold-list": gold | {"listing": selection["listing_ids"][0], "explanation": "Why"},
         "PATCH gold-detail": gold,
         "POST gold-grade": {"spans": answer["spans"]},

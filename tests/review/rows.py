@@ -1,0 +1,72 @@
+"""Queues, reviews and fixes for tests."""
+
+from annotation_platform.consensus.aggregation import create_consensus
+from annotation_platform.review.bulk_fixes import Choice, fix_in_bulk
+from annotation_platform.review.consistency import places_of
+from annotation_platform.review.reviews import save_review
+from tests.builders import lead_of, make_batch, make_listings, settle, spans_of, work
+
+
+def make_queue(project, texts, markings=(["MDMA", "LSD"], ["MDMA", "hash"], ["MDMA", "LSD"])):
+    """Of three annotators, all mark MDMA, two LSD and one hash."""
+    batch = make_batch(project, texts, listings_per_hit=len(texts))
+    for marking in markings:
+        work(batch, marking=marking)
+    create_consensus(project, lead_of(project), batches=[batch], method="majority")
+    settle()
+    return [entry.listing for entry in batch.entries.all()]
+
+
+def review(listing, *words, label="Drug", spans=None):
+    current = listing.reviews.filter(current=True).first()
+    spans = spans_of(listing.text, *words, label=label) if spans is None else spans
+    actor = lead_of(listing.project)
+    return save_review(listing, actor, spans=spans, replaces=current and current.pk)
+
+
+def marks(listing):
+    spans = listing.reviews.get(current=True).spans
+    return [(listing.text[span["start"] : span["end"]], span["label"]) for span in spans]
+
+
+def choices(project, phrase):
+    return [Choice(place.review, place.start, place.end) for place in places_of(project, phrase)]
+
+
+def fix(project, phrase, label, places=None):
+    places = places or choices(project, phrase)
+    return fix_in_bulk(project, lead_of(project), phrase=phrase, label=label, places=places)
+
+
+def reviewed_and_fixed(project):
+    """For the walks over every route."""
+    first = review(make_listings(project, ["Kief"])[0])
+    return first, [fix(project, "kief", label) for label in ("Dose", "Drug")][-1]
+
+
+def review_bodies(batch):
+    listing = batch.entries.first().listing_id
+    span = {"start": 0, "end": 3, "label": "Drug"}
+    place = {"review": batch.project.reviews.get(current=True, listing__text="Kief").pk}
+    return {
+        "POST review-list": {
+            "listing": listing,
+            "spans": [span | {"alternatives": [span], "optional": False}],
+            "replaces": None,
+            "proposal": "",
+            "note": "Clear",
+            "seconds": 3,
+        },
+        "POST review-restore": {"replaces": place["review"]},
+        "POST review-adopt": {"batch": batch.pk},
+        "POST review-queue-choose": {"consensus": None},
+        "POST review-queue-next": {"queue": {}, "besides": [listing]},
+        "POST review-queue-open": {"queue": {}, "listing": listing},
+        "POST review-queue-hold": {"listings": [listing]},
+        "POST review-queue-skip": {"listing": listing},
+        "POST bulk-fix-list": {
+            "phrase": "kief",
+            "label": "Dose",
+            "places": [place | {"start": 0, "end": 4}],
+        },
+    }

@@ -1,0 +1,115 @@
+import pytest
+from django.utils import timezone
+
+from annotation_platform.consensus.aggregation import create_consensus
+from annotation_platform.crowd.models import Batch
+from annotation_platform.review import leases
+from annotation_platform.review.models import ReviewLease
+from annotation_platform.review.named_queues import QUEUES
+from annotation_platform.review.queue import Queue, main_queue, review_consensus
+from annotation_platform.review.sheets import hand_in
+from annotation_platform.spans.doubts import expected_errors
+from annotation_platform.spans.span import Span
+from tests.api.client import in_project
+from tests.builders import make_member, settle
+from tests.crowd.test_slots_hold import in_threads
+from tests.review.rows import make_queue, review
+
+
+def served(api, **body):
+    sheet = api.post("review-queue/next/", body)["sheet"]
+    return sheet and sheet["listing"]
+
+
+def test_expected_errors_by_hand():
+    kept, other = Span(0, 4, "Drug"), Span(5, 9, "Drug")
+    answers = [(kept,), (kept,), (other,)]
+    assert expected_errors({kept: 2 / 3}, answers, 80) == pytest.approx(1.5 / 4 + 1.5 / 4 + 0.1)
+    lone = expected_errors({kept: 1}, [(kept,)], 80)
+    assert lone > expected_errors({kept: 1}, [(kept,)] * 5, 80) > 0
+
+
+def test_doubt_comes_first_and_the_short_before_the_long(project, lead):
+    sure, long, short = make_queue(project, ["MDMA", "LSD, hash" + " and so on" * 9, "LSD, hash"])
+    assert list(main_queue(project).waiting)[-1] == sure  # not ranked yet
+    settle()
+    assert list(main_queue(project).waiting) == [short, long, sure]
+    review(short)
+    figures = in_project(project, lead).get("review-queue/figures/")
+    assert (figures["waiting"], figures["reviewed"]) == (2, 1)
+    assert figures["expected_errors"] == pytest.approx(0.75 + 0.125 + (99 + 4) / 800)
+
+
+def test_the_chosen_consensus_beats_the_newest_and_a_rehearsal_comes_last(project, lead):
+    make_queue(project, ["MDMA"])
+    real = project.consensuses.get()
+    make_queue(project, ["LSD"])
+    newest = project.consensuses.first()
+    assert review_consensus(project) == newest
+    Batch.objects.filter(consensus_sources__consensus=newest).update(mode="rehearsal")
+    assert review_consensus(project) == real
+    api = in_project(project, lead)
+    api.post("review-queue/choose/", {"consensus": newest.pk})
+    settle()
+    sheet = api.post("review-queue/next/")["sheet"]
+    assert (sheet["text"], sheet["simulated"]) == ("LSD", True)
+
+
+def test_leases_keep_experts_apart_until_they_expire(project, lead):
+    first, second = (listing.pk for listing in make_queue(project, ["LSD, hash", "MDMA"]))
+    one, two = in_project(project, lead), in_project(project, make_member(project, "reviewer"))
+    assert (served(one), served(one), served(two)) == (first, first, second)
+    assert two.post("review-queue/next/", {"besides": [second]}) == {
+        "sheet": None,
+        "held": 1,
+        "skipped": 0,
+    }
+    assert two.post("review-queue/open/", {"listing": first})["held_by"] == str(lead)
+    ReviewLease.objects.filter(listing=first).update(expires_at=timezone.now())
+    assert served(two) == first
+    assert list(one.post("review-queue/hold/", {"listings": [first]})["held_by"]) == [str(first)]
+    two.expect(204, "POST", "review-queue/skip/", {"listing": first})
+    assert (served(two), served(one)) == (second, first)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_experts_at_once_never_share_a_listing(project):
+    listings = make_queue(project, [f"LSD {n}" for n in range(18)])
+
+    def review_all(expert):
+        taken = []
+        while listing := leases.take_next(project, expert, main_queue(project)):
+            taken.append(listing.pk)
+            hand_in(listing, expert, spans=[], replaces=None)
+        return taken
+
+    shares = in_threads(review_all, [make_member(project, "reviewer") for _ in range(6)])
+    assert sorted(pk for share in shares for pk in share) == [listing.pk for listing in listings]
+    assert not ReviewLease.objects.exists()
+
+
+def test_a_review_records_the_consensus_that_was_shown(project, lead):
+    listing, other = make_queue(project, ["MDMA, LSD, hash", "MDMA"])
+    api = in_project(project, lead)
+    sheet = api.post("review-queue/open/", {"listing": listing.pk})
+    assert [(s["start"], s["votes"], s["confidence"]) for s in sheet["suggestions"]] == [
+        (6, 2, pytest.approx(2 / 3)),
+        (11, 1, None),
+    ]
+    create_consensus(project, lead, batches=list(project.batches.all()), method="union")
+    settle()
+    body = {"listing": listing.pk, "spans": [], "proposal": sheet["proposal"], "seconds": 4}
+    api.expect(400, "POST", "reviews/", body | {"listing": other.pk})
+    saved = api.create("reviews/", body)
+    assert (saved["method"], len(saved["proposed"]), saved["seconds"]) == ("majority", 2, 4)
+    refusal = api.expect(409, "POST", "reviews/", body | {"spans": sheet["spans"]})
+    assert refusal["current"] == saved
+
+
+def test_a_named_queue_is_served_in_its_own_order(project, lead, monkeypatch):
+    listings = make_queue(project, ["LSD, hash", "MDMA"])
+    backwards = Queue("Backwards", project.listings.order_by("-pk"), None)
+    monkeypatch.setitem(QUEUES, "backwards", lambda project, pk: backwards)
+    api = in_project(project, lead)
+    assert served(api, queue={"backwards": 1}) == listings[-1].pk
+    api.expect(400, "POST", "review-queue/next/", {"queue": {"sideways": 1}})

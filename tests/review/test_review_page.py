@@ -1,0 +1,110 @@
+"""By keyboard alone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from annotation_platform.guidelines.drafts import edit_draft
+from annotation_platform.guidelines.versions import publish_draft
+from tests.builders import make_listings, settle, spans_of
+from tests.review.rows import make_queue, marks, review
+from tests.web.conftest import log_in, page  # noqa: F401
+
+TEXT = "\N{PILL} MDMA,\r\nLSD and hash <b>x</b>"
+
+
+def press(page, keys):  # noqa: F811
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+@pytest.fixture
+def tab(page, log_in, lead):  # noqa: F811
+    log_in(lead)
+    page.on("dialog", lambda dialog: dialog.accept())
+    return page
+
+
+def shows(tab, listing):
+    expect(tab.locator("#review-title")).to_have_text(listing.external_id)
+
+
+def test_a_queue_is_worked_through(tab, project, lead):
+    edit_draft(project, lead, expert_text="Resin counts.")
+    publish_draft(project, lead, reason="First")
+    first, second, third = make_queue(project, [TEXT, "Some LSD", "MDMA"])
+    settle()
+    tab.goto(f"/projects/{project.pk}/review/")
+    with tab.expect_response(lambda r: r.url.endswith("/next/") and second.text in r.text()):
+        press(tab, "r")
+    shows(tab, first)
+    outlined = tab.locator(".suggested.current").bounding_box()
+    assert outlined == pytest.approx(tab.locator(".se-mark").nth(1).bounding_box(), abs=1)
+    press(tab, "@ #")
+    expect(tab.locator("#review-lanes tbody tr")).to_have_count(3)
+    expect(tab.get_by_text("Resin counts.")).to_be_visible()
+    press(tab, "Space + Control+z Control+y -")
+    expect(tab.locator("#review-step")).to_contain_text("0 of 2 suggestions open")
+
+    tab.route("**/next/", lambda route: route.abort())  # the next one is there already
+    press(tab, "Control+Enter")
+    shows(tab, second)
+    expect(tab.locator("#review-tally")).to_have_text("1 saved")
+    tab.unroute("**/next/")
+    assert marks(first) == [("MDMA", "Drug"), ("hash", "Drug")]
+    saved = first.reviews.get()
+    assert [span["confidence"] for span in saved.proposed] == pytest.approx([1, 2 / 3])
+    assert 0 < saved.seconds < 60
+
+    press(tab, "< . 2 Control+Enter")
+    shows(tab, second)
+    press(tab, ">")
+    shows(tab, third)
+    press(tab, "Control+Enter")
+    tab.get_by_role("button", name="Bring back the 1 that you skipped").press("Enter")
+    shows(tab, second)
+    assert (marks(first)[0], marks(third)) == (("MDMA", "Dose"), [("MDMA", "Drug")])
+
+
+def test_a_failed_save_keeps_the_work_and_a_conflict_shows_both(tab, project):
+    [listing] = make_queue(project, [TEXT])
+    tab.goto(f"/projects/{project.pk}/review/work/")
+    shows(tab, listing)
+    tab.route("**/reviews/", lambda route: route.abort())
+    press(tab, "+ + Control+Enter")
+    expect(tab.get_by_text("is not saved")).to_be_visible()
+    shows(tab, listing)
+    tab.unroute("**/reviews/")
+    review(listing, "and", "MDMA")
+    tab.goto(f"/projects/{project.pk}/review/work/?listing={listing.pk}")
+    expect(tab.get_by_text("Your unsaved changes are back")).to_be_visible()
+    press(tab, "Control+Enter")
+    versions = ["LSD Drughash Drug", "and Drug", "MDMA Drug"]
+    expect(tab.locator("#review-conflict:visible dd")).to_have_text(versions)
+    assert listing.reviews.count() == 1
+    press(tab, "Control+Enter Tab Enter Control+Enter")
+    expect(tab.locator("#review-tally")).to_have_text("1 saved")
+    assert [word for word, _ in marks(listing)] == ["MDMA", "LSD", "hash"]
+
+
+def test_alternatives_survive_an_edit_and_a_bulk_fix_is_undone(tab, project):
+    listing, other = make_listings(project, ["pure hash", "hash oil"])
+    wide = spans_of(listing.text, "pure hash")
+    first = review(listing, spans=[spans_of(listing.text, "hash")[0] | {"alternatives": wide}])
+    review(other)
+    tab.goto(f"/projects/{project.pk}/review/work/?listing={listing.pk}")
+    shows(tab, listing)
+    press(tab, "End Delete Control+z End 2 Control+Enter")
+    expect(tab.locator("#review-tally")).to_have_text("1 saved")
+    assert listing.reviews.last().spans == [first.spans[0] | {"label": "Dose"}]
+
+    settle()
+    tab.goto(f"/projects/{project.pk}/review/consistency/")
+    tab.get_by_role("link", name="hash").press("Enter")
+    tab.wait_for_url("**/?phrase=hash")
+    tab.get_by_role("checkbox", name="Unmarked").press("Space")
+    tab.get_by_role("button", name="Mark the chosen", exact=True).press("Enter")
+    expect(tab.get_by_text("Places changed: 1.")).to_be_visible()
+    assert marks(other) == [("hash", "Dose")]
+    tab.get_by_role("button", name="Undo").press("Enter")
+    expect(tab.get_by_text("Undone.")).to_be_visible()
+    assert marks(other) == []
