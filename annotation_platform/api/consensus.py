@@ -1,7 +1,7 @@
 """Making, reading and exporting a consensus."""
 
 from django.http import FileResponse
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -9,22 +9,13 @@ from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject, open_to
 from annotation_platform.api.fields import Input, RowOfProject, SpanSerializer
+from annotation_platform.api.losses import LOSS_HEADERS, loss_headers
 from annotation_platform.consensus.aggregation import create_consensus, delete_consensus
 from annotation_platform.consensus.models import Consensus, ConsensusListing
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.models import Role
 from annotation_platform.releases.consensus_export import EXPORT_FORMATS, export_consensus
 from annotation_platform.spans.aggregation import DEFAULT_METHOD, METHODS
-
-_LOST, _MOVED, _LOSSES = "Crowdspan-Spans-Lost", "Crowdspan-Spans-Moved", "Crowdspan-Losses"
-_LOSS_HEADERS = [
-    OpenApiParameter(name, kind, OpenApiParameter.HEADER, description=meaning, response=True)
-    for name, kind, meaning in [
-        (_LOST, int, "Spans that the format could not hold."),
-        (_MOVED, int, "Spans whose edges were moved to fit it."),
-        (_LOSSES, str, "All that was lost or changed, in words."),
-    ]
-]
 
 
 class ConsensusSerializer(serializers.ModelSerializer):
@@ -99,17 +90,16 @@ class ConsensusViewSet(
         """The spans of each listing, as last computed."""
         return self.show_page(self.get_object().results.all())
 
-    @extend_schema(parameters=[ExportSerializer, *_LOSS_HEADERS], responses={(200, "*/*"): bytes})
+    @extend_schema(parameters=[ExportSerializer, *LOSS_HEADERS], responses={(200, "*/*"): bytes})
     @action(["get"], detail=True)
     def export(self, request: Request, **path: int) -> FileResponse:
         """The consensus as a file. The headers say what the format could not hold."""
         consensus = self.get_object()
         format_name = self.read(ExportSerializer, request.query_params)["format"]
         export = export_consensus(consensus, format_name)
-        losses = export.losses
         return FileResponse(
             export.file,
             as_attachment=True,
             filename=export.name,
-            headers={_LOST: losses.lost, _MOVED: losses.moved, _LOSSES: losses.describe()},
+            headers=loss_headers(export.losses),
         )

@@ -2,7 +2,9 @@
 
 import os
 import signal
-from contextlib import nullcontext
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +20,9 @@ DataDir = Annotated[
         help="Where the database, uploads and secret are kept.  [default: ./crowdspan-data]",
     ),
 ]
+StandInPort = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="[default: last time's, or a free one]")
+]
 
 
 def run(
@@ -28,14 +33,12 @@ def run(
 ) -> None:
     """Bring the database up to date, then serve the site until Ctrl-C."""
     from annotation_platform.cli import serving
-    from annotation_platform.cli.supervisor import background_work
 
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
+    _stop_on_signals()
     with serving.listen(host, port) as listener:
         _choose_settings(data_dir)
         serving.prepare_database()
-        with background_work() if worker else nullcontext():
+        with _background() if worker else nullcontext():
             serving.serve(listener)
 
 
@@ -59,14 +62,43 @@ def manage(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> N
     """Run one of Django's commands, such as changepassword."""
     from django.core.management import execute_from_command_line
 
-    from annotation_platform.cli.supervisor import background_work
-
     arguments = arguments or []
     _choose_settings(None)
     # runserver starts itself again, with RUN_MAIN set, whenever the code changes.
     needs_worker = arguments[:1] == ["runserver"] and "RUN_MAIN" not in os.environ
-    with background_work() if needs_worker else nullcontext():
+    with _background() if needs_worker else nullcontext():
         execute_from_command_line(["crowdspan manage", *arguments])
+
+
+def stand_ins(
+    mturk_port: StandInPort = None, prolific_port: StandInPort = None, data_dir: DataDir = None
+) -> None:
+    """Serve the marketplaces' stand-ins for rehearsals, where `run --no-worker` does not."""
+    from annotation_platform.cli.stand_ins import announced
+
+    _stop_on_signals()
+    _choose_settings(data_dir)
+    ports = {"mturk": mturk_port}
+    with suppress(KeyboardInterrupt), announced(ports) as variables:
+        typer.echo("Start the site and the workers with these variables (Ctrl-C stops this):")
+        for name, url in variables.items():
+            typer.echo(f"{name}={url}")
+        while not threading.Event().wait(1):  # Windows cannot interrupt an endless wait
+            pass
+
+
+@contextmanager
+def _background() -> Iterator[None]:
+    from annotation_platform.cli.stand_ins import announced, not_served_elsewhere
+    from annotation_platform.cli.supervisor import background_work
+
+    with announced(not_served_elsewhere()), background_work():
+        yield
+
+
+def _stop_on_signals() -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
 
 
 def _choose_settings(data_dir: Path | None) -> None:
@@ -76,6 +108,6 @@ def _choose_settings(data_dir: Path | None) -> None:
         os.environ["CROWDSPAN_DATA_DIR"] = str(data_dir.expanduser().resolve())
 
 
-COMMANDS = (run, demo, manage)
+COMMANDS = (run, demo, stand_ins, manage)
 # Every option after `manage` is Django's, --help among them.
 CONTEXT_SETTINGS = {"manage": {"ignore_unknown_options": True, "help_option_names": []}}

@@ -50,7 +50,21 @@ def vouch_for(annotator: Annotator, actor: User, *, vouched_for: bool) -> Annota
 def assess_annotators(project_id: int, progress: Progress) -> None:
     # Revisions are read before the answers, so that one arriving between them is not missed.
     revisions = _revisions(project_id=project_id).get(project_id, {})
-    documents, answers = every_answer(project_id)
+    # Simulated annotators are compared among themselves, and move no real figure.
+    rows = _assess(project_id, progress, simulated=False)
+    rows += _assess(project_id, lambda _: progress(0.9), simulated=True)
+    with transaction.atomic():
+        AnnotatorFigures.objects.filter(annotator__project_id=project_id).delete()
+        AnnotatorFigures.objects.bulk_create(rows, CHUNK_SIZE)
+        AnnotatorReport.objects.update_or_create(
+            project_id=project_id, defaults={"revisions": revisions}
+        )
+
+
+def _assess(project_id: int, progress: Progress, *, simulated: bool) -> list[AnnotatorFigures]:
+    documents, answers = every_answer(project_id, simulated=simulated)
+    if not answers:
+        return []
     accuracies = {name: accuracy_of(own) for name, own in gold_scores(project_id).items()}
     vouched = Annotator.objects.filter(project_id=project_id, vouched_for=True)
     trusted = {str(pk) for pk in vouched.values_list("pk", flat=True)}
@@ -81,12 +95,7 @@ def assess_annotators(project_id: int, progress: Progress) -> None:
         if name in accuracies:
             row.gold_accuracy, row.gold_low, row.gold_high, row.gold_count = accuracies[name]
         rows.append(row)
-    with transaction.atomic():
-        AnnotatorFigures.objects.filter(annotator__project_id=project_id).delete()
-        AnnotatorFigures.objects.bulk_create(rows, CHUNK_SIZE)
-        AnnotatorReport.objects.update_or_create(
-            project_id=project_id, defaults={"revisions": revisions}
-        )
+    return rows
 
 
 def figures_are_current(project: Project) -> bool:

@@ -11,14 +11,15 @@ from annotation_platform.spans import dataset
 
 
 def every_answer(
-    project_id: int,
+    project_id: int, *, simulated: bool = False
 ) -> tuple[dict[str, dataset.Document], dict[str, list[dataset.Answer]]]:
     """Listings, and each annotator's last answer to them, by primary key.
 
     An untrusted answer is marked as rejected: neither may serve to judge others.
     """
+    stored = Answer.objects.simulated() if simulated else Answer.objects.real()
     rows = list(
-        Answer.objects.filter(batch__project_id=project_id).values_list(
+        stored.filter(batch__project_id=project_id).values_list(
             "batch_id",
             "listing_id",
             "annotator_id",

@@ -15,7 +15,7 @@ from worker.app import app
 logger = logging.getLogger(__name__)
 
 RUN_JOB_TASK = "crowdspan.run_job"
-HEARTBEAT = timedelta(seconds=10)
+HEARTBEAT = timedelta(seconds=settings.HEARTBEAT_SECONDS)
 SILENCE = 6 * HEARTBEAT
 _REST_PER_SECOND_OF_WORK = 5
 _REST_AFTER_FAILURE = timedelta(minutes=5)

@@ -14,6 +14,7 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
+from annotation_platform.releases.card import write_card
 from annotation_platform.releases.checksum import checksum_of
 from annotation_platform.releases.gathering import (
     Gathered,
@@ -73,7 +74,10 @@ def build_release(release_id: int, progress: Progress) -> None:
     release.checksum = checksum_of(_with_listings(gathered.entries))
     release.statistics = _statistics(gathered.entries)
     release.origin = _origin(gathered, placement)
-    release.simulated, release.warnings = gathered.simulated, placement.warnings
+    release.simulated = release.origin["simulated_answers"] > 0
+    release.warnings = placement.warnings
+    progress(0.6)
+    release.card = write_card(release, gathered)
     progress(0.9)
     with transaction.atomic():
         if not locked(release).checksum:  # a worker that was given up for dead may have finished
@@ -119,15 +123,16 @@ def _statistics(entries: Mapping[int, ReleaseListing]) -> dict[str, Any]:
 
 def _origin(gathered: Gathered, placement: Placement) -> dict[str, Any]:
     reviewed = sum(entry.review_id is not None for entry in gathered.entries.values())
-    consensus = gathered.consensus
+    consensus, parts = gathered.consensus, gathered.batches.values()
     return {
         "reviewed": reviewed,
         "unreviewed": len(gathered.entries) - reviewed,
         "below_confidence": gathered.below_confidence,
         "method": consensus.method if consensus else None,
         "threshold": consensus.threshold if consensus else None,
-        "answers": gathered.answers_by_batch.total(),
-        "annotators": gathered.annotators,
+        "answers": sum(len(part.answer_ids) for part in parts),
+        "simulated_answers": sum(part.simulated for part in parts),
+        "annotators": len({annotator for part in parts for annotator in part.annotators}),
         "groups": placement.groups,
         "largest_group": placement.largest_group,
         "follows": [{"name": row.name, "checksum": row.checksum} for row in placement.follows],

@@ -1,8 +1,10 @@
 """Which listings a recipe takes, with which spans, and the answers behind them."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from django.db.models import Q
 
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.chunks import chunks
@@ -15,6 +17,18 @@ from annotation_platform.releases.recipe import Recipe
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.gold import gold_from_json
 
+# The demo's crowd works in an ordinary batch, and is known by its identities.
+_SIMULATED = Q(batch__mode=Batch.Mode.REHEARSAL) | Q(annotator__identity__source="simulated")
+
+
+@dataclass
+class BatchPart:
+    """What one batch gave to a release."""
+
+    answer_ids: list[int] = field(default_factory=list)
+    annotators: set[int] = field(default_factory=set)
+    simulated: int = 0
+
 
 @dataclass(frozen=True)
 class Gathered:
@@ -22,9 +36,7 @@ class Gathered:
     """By listing. Not yet split or saved."""
     consensus: Consensus | None
     below_confidence: int
-    answers_by_batch: Counter[int]
-    annotators: int
-    simulated: bool
+    batches: dict[int, BatchPart]
 
 
 def current_consensus(project: Project, recipe: Recipe) -> Consensus | None:
@@ -57,18 +69,18 @@ def gather(release: Release, recipe: Recipe) -> Gathered:
                 below += 1
     if not entries:
         raise Refusal("No listing is reviewed, or has a consensus of that confidence.")
-    by_batch, annotators = _attach_answers(project, entries, sources)
+    parts = _attach_answers(project, entries, sources)
     again = current_consensus(project, recipe)
     if consensus and again and again.computed_at != consensus.computed_at:
         raise Refusal("The consensus changed while it was read. Pause the batch and try again.")
     _refuse_unknown_labels(release, entries.values())
-    simulated = project.batches.filter(pk__in=by_batch, mode=Batch.Mode.REHEARSAL).first()
+    simulated = project.batches.filter(pk__in=[pk for pk in parts if parts[pk].simulated]).first()
     if simulated and not recipe.allow_simulated:
         raise Refusal(
             f"The answers of “{simulated}” are simulated. Allow simulated answers to release them "
             "all the same; the release will say so."
         )
-    return Gathered(entries, consensus, below, by_batch, annotators, simulated is not None)
+    return Gathered(entries, consensus, below, parts)
 
 
 def listings_by_id(ids: Iterable[int]) -> Iterator[Listing]:
@@ -94,18 +106,19 @@ def _agreed(release: Release, consensus: Consensus) -> Iterator[ReleaseListing]:
 
 def _attach_answers(
     project: Project, entries: Mapping[int, ReleaseListing], consensus_batches: set[int]
-) -> tuple[Counter[int], int]:
+) -> dict[int, BatchPart]:
     """A review stands on the answers of every batch; a consensus on those of its own."""
-    by_batch: Counter[int] = Counter()
-    annotators = set()
+    parts: dict[int, BatchPart] = defaultdict(BatchPart)
     answers = Answer.objects.counted().filter(batch__project=project)
+    simulated = set(answers.filter(_SIMULATED).values_list("pk", flat=True))
     rows = answers.values_list("pk", "listing", "batch", "annotator")
     for pk, listing, batch, annotator in rows.iterator():
         if (entry := entries.get(listing)) and (entry.review_id or batch in consensus_batches):
             entry.answer_ids.append(pk)
-            by_batch[batch] += 1
-            annotators.add(annotator)
-    return by_batch, len(annotators)
+            parts[batch].answer_ids.append(pk)
+            parts[batch].annotators.add(annotator)
+            parts[batch].simulated += pk in simulated
+    return dict(parts)
 
 
 def _refuse_unknown_labels(release: Release, entries: Iterable[ReleaseListing]) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 
 from annotation_platform.projects.models import Project
+from annotation_platform.review.audits import audit_queue
 from annotation_platform.review.queue import Queue, main_queue
 
 # Each finds its row by id within the project, and raises Http404 where there is none.
-QUEUES: dict[str, Callable[[Project, int], Queue]] = {}
+QUEUES: dict[str, Callable[[Project, int], Queue]] = {"audit": audit_queue}
 
 
 def find_queue(project: Project, given: Mapping[str, int]) -> Queue:

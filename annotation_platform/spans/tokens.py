@@ -27,3 +27,10 @@ def tokenize(text: str) -> list[tuple[int, int]]:
     if text.isascii() or not _MAY_CLUSTER.search(text):
         return [token.span() for token in _PLAIN_TOKEN.finditer(text)]
     return [piece.span() for piece in _PIECE.finditer(text) if piece.lastindex is None]
+
+
+def token_texts(text: str) -> list[str]:
+    """The tokens as strings without white space, several times quicker than by their offsets."""
+    if text.isascii() or not _MAY_CLUSTER.search(text):
+        return _PLAIN_TOKEN.findall(text)
+    return [word for start, end in tokenize(text) for word in text[start:end].split()]

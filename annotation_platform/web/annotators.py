@@ -15,6 +15,7 @@ from annotation_platform.crowd.models import Annotator, Answer, Batch, Standing
 from annotation_platform.crowd.review_queue import waiting_assignments
 from annotation_platform.crowd.trust import overrule_standing
 from annotation_platform.projects.models import Project, Role
+from annotation_platform.review.effort import score_against_expert
 from annotation_platform.web.aligned import AlignedAnswers, aligned_answers, label_colors
 from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
 
@@ -69,6 +70,7 @@ def annotator_detail(request: Request, project: Project, pk: int) -> HttpRespons
     context = {
         "annotator": annotator,
         "figures": figures,
+        "against_expert": score_against_expert(annotator),
         "flags": _with_evidence(project, figures.flags if figures else []),
         "signs": SIGNS,
         "is_current": figures_are_current(project),

@@ -21,12 +21,22 @@ from annotation_platform.web import (
     mturk,
     pools,
     projects,
+    rehearsal,
+    release_listings,
+    releases,
     review,
+    review_audits,
+    review_effort,
     trust,
     work,
 )
 
 _IN_PROJECT = [
+    rehearsal,
+    releases,
+    release_listings,
+    review_audits,
+    review_effort,
     consistency,
     review,
     gold,

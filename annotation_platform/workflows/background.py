@@ -10,12 +10,13 @@ from annotation_platform.projects.job_runner import JobKind
 from annotation_platform.releases import building
 from annotation_platform.review import consistency, queue
 from annotation_platform.review.leases import delete_expired_leases
-from annotation_platform.workflows import adaptive_overlap, gold_import, syncing
+from annotation_platform.workflows import adaptive_overlap, gold_import, rehearsal, syncing
 
 logger = logging.getLogger(__name__)
 
 JOB_KINDS = {
     syncing.JOB: JobKind(syncing.sync_batch),
+    rehearsal.JOB: JobKind(rehearsal.run_crowd),
     syncing.RECONCILE_JOB: JobKind(syncing.reconcile_batch),
     listing_import.JOB: JobKind(listing_import.import_listings, imports.undo_import),
     answer_import.JOB: JobKind(answer_import.import_answers, imports.undo_import),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from annotation_platform.crowd.models import Answer, Assignment, Batch
 from annotation_platform.projects.models import Project
+from annotation_platform.review.reviews import current_reviews
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,9 @@ class Overview:
     answers: int
     undecided: int
     consensuses: int
+    reviewed: int
+    releases: int
+    reviewed_since_release: bool
     draft: Batch | None
     running: Batch | None
 
@@ -22,17 +26,21 @@ class Overview:
         steps = {
             "import": not self.listings,
             "labels": not self.labels,
-            "batch": not self.batches,
+            "batch": not (self.batches or self.reviewed),
             "open": self.draft is not None,
             "decide": self.undecided > 0,
-            "wait": not self.answers,
-            "consensus": not self.consensuses,
+            "wait": not (self.answers or self.reviewed),
+            "consensus": not (self.consensuses or self.reviewed),
+            "review": not (self.reviewed or self.releases),
+            "release": not self.releases or self.reviewed_since_release,
         }
         return next((step for step, is_due in steps.items() if is_due), "export")
 
 
 def project_overview(project: Project) -> Overview:
     submitted = Assignment.objects.filter(batch__project=project, state=Assignment.State.SUBMITTED)
+    reviews, releases = current_reviews(project), project.releases.available()
+    released_at = releases.values_list("created_at", flat=True).first()
     return Overview(
         labels=project.labels.count(),
         listings=project.listings.filter(drop_reason="").count(),
@@ -40,6 +48,11 @@ def project_overview(project: Project) -> Overview:
         answers=Answer.objects.counted().filter(batch__project=project).count(),
         undecided=submitted.count(),
         consensuses=project.consensuses.count(),
+        reviewed=reviews.count(),
+        releases=releases.count(),
+        reviewed_since_release=bool(
+            released_at and reviews.filter(created_at__gt=released_at).exists()
+        ),
         draft=project.batches.filter(state=Batch.State.DRAFT).first(),
         running=project.batches.filter(state=Batch.State.OPEN).first(),
     )

@@ -27,6 +27,10 @@ RECONCILE_JOB = "reconcile"
 _FAILURES_BEFORE_WAITING = 5
 
 
+def lane_of(batch: Batch) -> str:
+    return f"marketplace {batch.pk}"
+
+
 def request_sync(batch: Batch) -> Job:
     """Now, and with another try of the decisions that were declined."""
     Receipt.objects.filter(assignment__batch=batch).exclude(error="").update(error="")
@@ -60,7 +64,9 @@ def sync_batch(batch_id: int, progress: Progress) -> None:
     batch, errors = Batch.objects.get(pk=batch_id), list[str]()
     state, marketplace, more_can_come = batch.state, marketplace_of(batch), True
     posting = Posting.objects.filter(batch=batch)
-    posting.update(synced_at=timezone.now(), error="The last sync did not finish.")
+    # Outstanding, so that another sync follows however often this one's worker dies.
+    unfinished = "The last sync did not finish."
+    posting.update(synced_at=timezone.now(), error=unfinished, outstanding=True)
     if state != Batch.State.OPEN:
         with _collecting(errors):
             marketplace.offer(progress)
@@ -112,7 +118,7 @@ def _send_what_waits(marketplace: Marketplace, errors: list[str], progress: Prog
 
 
 def _enqueue(batch: Batch, kind: str) -> Job:
-    return jobs.enqueue(batch.project, kind, batch.pk, lane=f"marketplace {batch.pk}")
+    return jobs.enqueue(batch.project, kind, batch.pk, lane=lane_of(batch))
 
 
 @contextmanager

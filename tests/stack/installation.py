@@ -33,10 +33,13 @@ class Installation(ExitStack):
         self.url = re.search(r"running at (\S+)/", server.output)[1]
         return server
 
+    def start_celery(self, *arguments):
+        return self._start([sys.executable, "-m", "celery", "--app=worker.app", *arguments])
+
     def start_celery_worker(self):
-        celery = [sys.executable, "-m", "celery", "--app=worker.app", "worker", "--concurrency=1"]
         name = f"--hostname=test{next(self._numbers)}@%h"
-        worker = self._start([*celery, name, "--loglevel=INFO", "--without-mingle"])
+        options = ["--concurrency=1", name, "--loglevel=INFO", "--without-mingle"]
+        worker = self.start_celery("worker", *options)
         worker.wait_to_print(" ready.")
         return worker
 

@@ -21,7 +21,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -53,10 +56,16 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
-                ("listings", models.PositiveIntegerField(help_text="How many they answered.")),
+                (
+                    "listings",
+                    models.PositiveIntegerField(help_text="How many they answered."),
+                ),
                 ("gold_count", models.PositiveIntegerField()),
                 ("gold_accuracy", models.FloatField(null=True)),
                 (
@@ -69,7 +78,8 @@ class Migration(migrations.Migration):
                 (
                     "quality",
                     models.FloatField(
-                        help_text="Judged by the other answers, without gold.", null=True
+                        help_text="Judged by the other answers, without gold.",
+                        null=True,
                     ),
                 ),
                 (
@@ -84,7 +94,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("empty_share", models.FloatField()),
-                ("median_seconds", models.FloatField(help_text="For one listing.", null=True)),
+                (
+                    "median_seconds",
+                    models.FloatField(help_text="For one listing.", null=True),
+                ),
                 ("flags", models.JSONField(default=list)),
                 ("flag_count", models.PositiveIntegerField(default=0)),
                 (
@@ -103,10 +116,16 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
-                ("revisions", models.JSONField(help_text="By batch, when the answers were read.")),
+                (
+                    "revisions",
+                    models.JSONField(help_text="By batch, when the answers were read."),
+                ),
                 ("computed_at", models.DateTimeField(auto_now=True)),
                 (
                     "project",
@@ -124,7 +143,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("assignment_ids", models.JSONField()),
@@ -200,7 +222,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("name", models.CharField(max_length=100)),
@@ -233,7 +258,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("revision", models.PositiveBigIntegerField(default=0)),
@@ -264,11 +292,17 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("spans", models.JSONField(help_text="Each with its confidence.")),
-                ("confidence", models.FloatField(help_text="The expected span F1 of these spans.")),
+                (
+                    "confidence",
+                    models.FloatField(help_text="The expected span F1 of these spans."),
+                ),
                 ("answers", models.PositiveIntegerField()),
                 (
                     "consensus",
@@ -291,7 +325,8 @@ class Migration(migrations.Migration):
                 "ordering": ["listing_id"],
                 "indexes": [
                     models.Index(
-                        fields=["consensus", "confidence"], name="consensus_c_consens_6e72a5_idx"
+                        fields=["consensus", "confidence"],
+                        name="consensus_c_consens_6e72a5_idx",
                     )
                 ],
                 "constraints": [

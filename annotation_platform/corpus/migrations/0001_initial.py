@@ -21,12 +21,18 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("title", models.TextField(blank=True)),
                 ("text", models.TextField()),
-                ("length", models.PositiveIntegerField(help_text="Code points of the text.")),
+                (
+                    "length",
+                    models.PositiveIntegerField(help_text="Code points of the text."),
+                ),
                 ("metadata", models.JSONField(blank=True, default=dict)),
                 (
                     "cleaned_digest",
@@ -103,14 +109,18 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("settings", models.JSONField()),
                 (
                     "report",
                     models.JSONField(
-                        help_text="The funnel. Set when the preview is whole.", null=True
+                        help_text="The funnel. Set when the preview is whole.",
+                        null=True,
                     ),
                 ),
                 (
@@ -172,7 +182,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -186,13 +199,17 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("file", models.FileField(upload_to=annotation_platform.corpus.models.upload_path)),
+                (
+                    "file",
+                    models.FileField(upload_to=annotation_platform.corpus.models.upload_path),
+                ),
                 ("name", models.CharField(max_length=255)),
                 ("options", models.JSONField(default=dict)),
                 (
                     "result",
                     models.JSONField(
-                        help_text="Counts. Set by the commit that ends the import.", null=True
+                        help_text="Counts. Set by the commit that ends the import.",
+                        null=True,
                     ),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -259,12 +276,18 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("title", models.TextField(blank=True)),
                 ("text", models.TextField()),
-                ("length", models.PositiveIntegerField(help_text="Code points of the text.")),
+                (
+                    "length",
+                    models.PositiveIntegerField(help_text="Code points of the text."),
+                ),
                 ("metadata", models.JSONField(blank=True, default=dict)),
                 (
                     "cleaned_digest",
@@ -307,7 +330,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("line", models.PositiveIntegerField()),
@@ -328,13 +354,15 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="listing",
             index=models.Index(
-                fields=["project", "source_digest"], name="corpus_list_project_cf5af4_idx"
+                fields=["project", "source_digest"],
+                name="corpus_list_project_cf5af4_idx",
             ),
         ),
         migrations.AddIndex(
             model_name="listing",
             index=models.Index(
-                fields=["project", "cleaned_digest"], name="corpus_list_project_afd421_idx"
+                fields=["project", "cleaned_digest"],
+                name="corpus_list_project_afd421_idx",
             ),
         ),
         migrations.AddConstraint(

@@ -28,7 +28,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -66,7 +69,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("name", models.CharField(max_length=100)),
@@ -270,7 +276,10 @@ class Migration(migrations.Migration):
                         help_text="Redone answers when a lead last opened the batch.",
                     ),
                 ),
-                ("pause_reason", models.CharField(blank=True, editable=False, max_length=200)),
+                (
+                    "pause_reason",
+                    models.CharField(blank=True, editable=False, max_length=200),
+                ),
                 (
                     "marketplace",
                     models.CharField(
@@ -365,7 +374,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -397,7 +409,8 @@ class Migration(migrations.Migration):
                 (
                     "reason",
                     models.TextField(
-                        blank=True, help_text="Why it was rejected. The annotator sees it."
+                        blank=True,
+                        help_text="Why it was rejected. The annotator sees it.",
                     ),
                 ),
                 (
@@ -456,7 +469,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("spans", models.JSONField()),
@@ -548,7 +564,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("wanted", models.PositiveIntegerField()),
@@ -588,7 +607,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -605,7 +627,8 @@ class Migration(migrations.Migration):
                         max_length=3,
                         validators=[
                             django.core.validators.RegexValidator(
-                                "\\A[A-Z]{3}\\Z", "Use three capital letters, such as USD."
+                                "\\A[A-Z]{3}\\Z",
+                                "Use three capital letters, such as USD.",
                             )
                         ],
                     ),
@@ -634,7 +657,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("wording", models.TextField()),
@@ -655,7 +681,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("message", models.TextField(max_length=2000)),
@@ -692,7 +721,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("is_quiz", models.BooleanField(default=False)),
@@ -727,7 +759,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("position", models.PositiveSmallIntegerField()),
@@ -767,10 +802,16 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
-                ("source", models.CharField(help_text="Who issued the key.", max_length=20)),
+                (
+                    "source",
+                    models.CharField(help_text="Who issued the key.", max_length=20),
+                ),
                 ("key", models.CharField(max_length=255)),
                 ("name", models.CharField(blank=True, max_length=255)),
                 (
@@ -797,7 +838,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -818,11 +862,15 @@ class Migration(migrations.Migration):
                         max_length=12,
                     ),
                 ),
-                ("subject", models.CharField(help_text='Such as "assignment 12".', max_length=40)),
+                (
+                    "subject",
+                    models.CharField(help_text='Such as "assignment 12".', max_length=40),
+                ),
                 (
                     "reserved",
                     annotation_platform.crowd.models.amounts.AmountField(
-                        default=Decimal("0.00"), help_text="Negative where a reservation shrinks."
+                        default=Decimal("0.00"),
+                        help_text="Negative where a reservation shrinks.",
                     ),
                 ),
                 (
@@ -881,7 +929,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("name", models.CharField(max_length=100)),
@@ -932,14 +983,18 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("trusted", models.BooleanField(default=True)),
                 (
                     "due",
                     models.BooleanField(
-                        default=False, help_text="Grades have changed since the verdict."
+                        default=False,
+                        help_text="Grades have changed since the verdict.",
                     ),
                 ),
                 (

@@ -82,6 +82,13 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         """The answers that fill slots and enter agreement and consensus."""
         return self.filter(rejected=False, surplus=False, untrusted=False, gold=None)
 
+    def real(self) -> "AnswerQuerySet":
+        """Not from a rehearsal."""
+        return self.exclude(batch__mode=Batch.Mode.REHEARSAL)
+
+    def simulated(self) -> "AnswerQuerySet":
+        return self.filter(batch__mode=Batch.Mode.REHEARSAL)
+
     def graded(self) -> "AnswerQuerySet":
         """First sightings of gold that is still in use: the evidence of accuracy."""
         return self.filter(score__isnull=False, gold__active=True)

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import annotation_platform.crowd.models.amounts
+import annotation_platform.marketplaces.models.prolific
 import annotation_platform.projects.tokens
 
 
@@ -24,7 +25,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -40,10 +44,14 @@ class Migration(migrations.Migration):
                 (
                     "terms",
                     models.TextField(
-                        blank=True, help_text="The consent form and warning that it shows."
+                        blank=True,
+                        help_text="The consent form and warning that it shows.",
                     ),
                 ),
-                ("sent_at", models.DateTimeField(help_text="Since then it may exist.", null=True)),
+                (
+                    "sent_at",
+                    models.DateTimeField(help_text="Since then it may exist.", null=True),
+                ),
                 ("remote_id", models.CharField(blank=True, max_length=64)),
                 ("type_id", models.CharField(blank=True, max_length=64)),
                 (
@@ -89,13 +97,20 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
                     "purpose",
                     models.CharField(
-                        choices=[("passed", "Passed"), ("pool", "Pool"), ("excluded", "Excluded")],
+                        choices=[
+                            ("passed", "Passed"),
+                            ("pool", "Pool"),
+                            ("excluded", "Excluded"),
+                        ],
                         max_length=10,
                     ),
                 ),
@@ -116,7 +131,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("confirmed", models.BooleanField(default=False)),
@@ -144,7 +162,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -155,7 +176,10 @@ class Migration(migrations.Migration):
                         max_length=32,
                     ),
                 ),
-                ("ends_at", models.DateTimeField(help_text="When all its HITs expire.")),
+                (
+                    "ends_at",
+                    models.DateTimeField(help_text="When all its HITs expire."),
+                ),
                 (
                     "quiz_takers",
                     models.PositiveIntegerField(help_text="The most people paid for the quiz."),
@@ -176,7 +200,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -193,7 +220,8 @@ class Migration(migrations.Migration):
                 (
                     "key",
                     models.CharField(
-                        help_text="The caller's: the same key is the same order.", max_length=64
+                        help_text="The caller's: the same key is the same order.",
+                        max_length=64,
                     ),
                 ),
                 (
@@ -212,7 +240,10 @@ class Migration(migrations.Migration):
                     "fee",
                     annotation_platform.crowd.models.amounts.AmountField(default=Decimal("0.00")),
                 ),
-                ("text", models.TextField(help_text="The annotator sees it.", max_length=4000)),
+                (
+                    "text",
+                    models.TextField(help_text="The annotator sees it.", max_length=4000),
+                ),
                 (
                     "state",
                     models.CharField(
@@ -262,7 +293,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("synced_at", models.DateTimeField(null=True)),
@@ -296,12 +330,105 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ProlificStudy",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("remote_id", models.CharField(blank=True, max_length=100)),
+                (
+                    "completion_code",
+                    models.CharField(
+                        default=annotation_platform.marketplaces.models.prolific.new_code,
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "researcher_code",
+                    models.CharField(
+                        default=annotation_platform.marketplaces.models.prolific.new_code,
+                        help_text="For us, when someone did not enter theirs.",
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "may_recruit",
+                    models.BooleanField(
+                        default=False,
+                        help_text="From before it is started until Prolific shows it at rest.",
+                    ),
+                ),
+                (
+                    "batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="prolific_study",
+                        to="crowd.batch",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ProlificSubmission",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("remote_id", models.CharField(max_length=100)),
+                (
+                    "status",
+                    models.CharField(
+                        help_text="Prolific's, which may add new ones.", max_length=30
+                    ),
+                ),
+                (
+                    "turned_away",
+                    models.BooleanField(default=False, help_text="We had no work for them."),
+                ),
+                (
+                    "assignment",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="prolific_submission",
+                        to="crowd.assignment",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="submissions",
+                        to="marketplaces.prolificstudy",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Receipt",
             fields=[
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("remote_id", models.CharField(db_index=True, max_length=100)),
@@ -323,7 +450,10 @@ class Migration(migrations.Migration):
                     "raw_answer",
                     models.TextField(blank=True, help_text="Kept where it could not be read."),
                 ),
-                ("error", models.TextField(blank=True, help_text="Why our decision was declined.")),
+                (
+                    "error",
+                    models.TextField(blank=True, help_text="Why our decision was declined."),
+                ),
                 (
                     "assignment",
                     models.OneToOneField(
@@ -352,5 +482,11 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="order",
             constraint=models.UniqueConstraint(fields=("assignment", "key"), name="order_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="prolificsubmission",
+            constraint=models.UniqueConstraint(
+                fields=("study", "remote_id"), name="prolific_submission_once"
+            ),
         ),
     ]

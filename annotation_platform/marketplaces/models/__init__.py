@@ -5,6 +5,7 @@ from annotation_platform.marketplaces.models.mturk import (
     MturkQualification,
     MturkRun,
 )
+from annotation_platform.marketplaces.models.prolific import ProlificStudy, ProlificSubmission
 
 __all__ = [
     "MturkGrant",
@@ -13,5 +14,7 @@ __all__ = [
     "MturkRun",
     "Order",
     "Posting",
+    "ProlificStudy",
+    "ProlificSubmission",
     "Receipt",
 ]

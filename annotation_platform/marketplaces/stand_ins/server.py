@@ -1,6 +1,7 @@
 """An HTTP server on 127.0.0.1 that hands each request to one function."""
 
 import json
+import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -57,11 +58,16 @@ class LoopbackServer:
     def __init__(self, handler: Handler, port: int = 0) -> None:
         self._server = _Server(handler, port)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, args=(60,), daemon=True).start()
 
     def close(self) -> None:
         self._server.closed = True
-        self._server.shutdown()
+        stopping = threading.Thread(target=self._server.shutdown)
+        stopping.start()
+        while stopping.is_alive():  # a connection wakes it, so it need not poll while idle
+            with suppress(OSError):
+                socket.create_connection(("127.0.0.1", self._server.server_port), 1).close()
+            stopping.join(0.01)
         self._server.server_close()
 
 

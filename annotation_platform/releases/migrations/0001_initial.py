@@ -21,12 +21,21 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("name", models.CharField(max_length=100)),
-                ("recipe", models.JSONField(help_text="What was taken, and how it was split.")),
-                ("labels", models.JSONField(default=list, help_text="Names and descriptions.")),
+                (
+                    "recipe",
+                    models.JSONField(help_text="What was taken, and how it was split."),
+                ),
+                (
+                    "labels",
+                    models.JSONField(default=list, help_text="Names and descriptions."),
+                ),
                 ("checksum", models.CharField(blank=True, max_length=64)),
                 (
                     "statistics",
@@ -50,7 +59,10 @@ class Migration(migrations.Migration):
                         default=False, help_text="Simulated answers lie behind it."
                     ),
                 ),
-                ("card", models.TextField(blank=True, help_text="The data card, in Markdown.")),
+                (
+                    "card",
+                    models.TextField(blank=True, help_text="The data card, in Markdown."),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("withdrawn_at", models.DateTimeField(null=True)),
                 ("withdrawn_reason", models.TextField(blank=True)),
@@ -90,13 +102,17 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
                     "split",
                     models.CharField(
-                        choices=[("train", "Train"), ("dev", "Dev"), ("test", "Test")], max_length=5
+                        choices=[("train", "Train"), ("dev", "Dev"), ("test", "Test")],
+                        max_length=5,
                     ),
                 ),
                 (

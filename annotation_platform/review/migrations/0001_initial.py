@@ -22,7 +22,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("consensus_name", models.CharField(max_length=100)),
@@ -80,7 +83,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("phrase", models.TextField()),
@@ -94,7 +100,10 @@ class Migration(migrations.Migration):
                         help_text="For each listing, the ids of its review before and after."
                     ),
                 ),
-                ("changed", models.PositiveIntegerField(help_text="How many places it changed.")),
+                (
+                    "changed",
+                    models.PositiveIntegerField(help_text="How many places it changed."),
+                ),
                 (
                     "outdated",
                     models.PositiveIntegerField(
@@ -106,7 +115,8 @@ class Migration(migrations.Migration):
                 (
                     "kept",
                     models.PositiveIntegerField(
-                        default=0, help_text="Places that undo left alone: they were edited since."
+                        default=0,
+                        help_text="Places that undo left alone: they were edited since.",
                     ),
                 ),
                 (
@@ -136,7 +146,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -162,7 +175,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("expires_at", models.DateTimeField(db_index=True)),
@@ -190,7 +206,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -233,7 +252,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -242,7 +264,10 @@ class Migration(migrations.Migration):
                         help_text="1 at first, and one more for each enlargement."
                     ),
                 ),
-                ("spans", models.JSONField(help_text="The consensus when the listing was drawn.")),
+                (
+                    "spans",
+                    models.JSONField(help_text="The consensus when the listing was drawn."),
+                ),
                 (
                     "audit",
                     models.ForeignKey(
@@ -275,11 +300,17 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("current", models.BooleanField(default=True)),
-                ("spans", models.JSONField(help_text="Each with its accepted alternatives.")),
+                (
+                    "spans",
+                    models.JSONField(help_text="Each with its accepted alternatives."),
+                ),
                 (
                     "proposed",
                     models.JSONField(
@@ -360,7 +391,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("expected_errors", models.FloatField()),
@@ -397,7 +431,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (

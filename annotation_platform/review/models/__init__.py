@@ -1,8 +1,11 @@
+from annotation_platform.review.models.audit import Audit, AuditListing
 from annotation_platform.review.models.consistency import BulkFix, ConsistencyReport
 from annotation_platform.review.models.queue import QueuePlace, ReviewLease, ReviewQueue, ReviewSkip
 from annotation_platform.review.models.reviews import Review
 
 __all__ = [
+    "Audit",
+    "AuditListing",
     "BulkFix",
     "ConsistencyReport",
     "QueuePlace",

@@ -47,6 +47,10 @@ def _table(title: str, kind: str) -> Format:
 FORMATS: dict[str, Format] = {
     "exchange": _both_ways("Exchange format", "exchange_files"),
     "conll": _both_ways("CoNLL", "conll"),
+    "conll-bilou": Format(
+        "CoNLL with BILOU tags", None, partial(_lazy("conll", "write"), bilou=True)
+    ),
+    "brat": Format("brat standoff", None, _lazy("brat", "write")),
     "mturk-csv": Format("MTurk results file", _lazy("mturk", "read")),
     "label-studio": _both_ways("Label Studio JSON", "label_studio", has_reference=False),
     "doccano": _both_ways("doccano JSON", "doccano", has_reference=False),

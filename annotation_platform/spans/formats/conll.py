@@ -1,9 +1,7 @@
 """CoNLL: a token and its tag on each line, and an empty line after each sentence."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ from annotation_platform.spans.formats.losses import Losses
 from annotation_platform.spans.formats.span_sets import one_set_each, taggable
 from annotation_platform.spans.formats.values import parse_listing_text
 from annotation_platform.spans.span import Span, Spans, parse_spans, spans_to_json
-from annotation_platform.spans.tokens import tokenize
+from annotation_platform.spans.tokens import token_texts
 
 # The metadata key that says a text is tokens with spaces between, so that they can be written back.
 TOKENIZED = "tokenized"
@@ -50,7 +48,7 @@ def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
     return dataset
 
 
-def write(dataset: Dataset, path: Path, losses: Losses) -> None:
+def write(dataset: Dataset, path: Path, losses: Losses, *, bilou: bool = False) -> None:
     spans = one_set_each(dataset, losses)
     # Tagging a document that nobody annotated as all O would say that it has no entities.
     chosen = [d for d in dataset.documents.values() if d.id in spans or not spans]
@@ -64,55 +62,76 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
     by_line = any("\n" in document.text.strip() for document in written)
     with write_text(path) as file:
         for document in chosen:
-            lines = document_lines(document, spans.get(document.id, ()), losses, by_line=by_line)
-            file.writelines(lines)
+            own = spans.get(document.id, ())
+            file.writelines(document_lines(document, own, losses, by_line=by_line, bilou=bilou))
 
 
 def document_lines(
-    document: Document, spans: Iterable[Span], losses: Losses, *, by_line: bool = False
+    document: Document,
+    spans: Iterable[Span],
+    losses: Losses,
+    *,
+    by_line: bool = False,
+    bilou: bool = False,
 ) -> Iterator[str]:
-    """One block of BIO lines; or, `by_line`, a -DOCSTART- and a block for each line of the text."""
-    text = document.text
-    kept = taggable(text, spans, losses)
-    tokens = list(_tokens(document, kept))
-    tags = _tags(tokens, kept, losses)
-    if by_line and tokens:
-        yield f"{_DOCSTART}\tO\n"
-        yield "\n"
-    previous_end = tokens[0][0] if tokens else 0
-    for (start, end), tag in zip(tokens, tags, strict=True):
-        if by_line and "\n" in text[previous_end:start] and not tag.startswith("I-"):
-            yield "\n"
-        yield f"{text[start:end]}\t{tag}\n"
-        previous_end = end
-    if tokens:
-        yield "\n"
-
-
-def _tokens(document: Document, spans: Spans) -> Iterator[tuple[int, int]]:
-    """The document's tokens, cut wherever a span starts or ends inside one."""
-    text = document.text
-    edges = sorted({edge for span in spans for edge in (span.start, span.end)})
-    for start, end in (
-        [(0, len(text))] if document.metadata.get(TOKENIZED) is True else tokenize(text)
-    ):
-        inside = edges[bisect_right(edges, start) : bisect_left(edges, end)]
-        for left, right in pairwise([start, *inside, end]):
-            yield from (word.span() for word in _WORD.finditer(text, left, right))
-
-
-def _tags(tokens: list[tuple[int, int]], spans: Spans, losses: Losses) -> list[str]:
-    starts = [start for start, _ in tokens]
-    tags = ["O"] * len(tokens)
-    for span in spans:
-        first, stop = bisect_left(starts, span.start), bisect_left(starts, span.end)
-        if first == stop:
-            losses.lost += 1
+    """One block of lines; or, `by_line`, a -DOCSTART- and a block for each line of the text."""
+    kept = taggable(document.text, spans, losses)
+    names = {span.label: tag_label(span.label) for span in kept}
+    spaced = sum(names[span.label] != span.label for span in kept)
+    losses.note("spans with _ for a space in their label", spaced)
+    sentences: list[list[str]] = [[]]
+    for stretch, label in _stretches(document.text, kept):
+        if label is not None:
+            words = _words(document, stretch)
+            tags = _tags(len(words), names[label], bilou=bilou)
+            sentences[-1].extend(f"{word}\t{tag}\n" for word, tag in zip(words, tags, strict=True))
             continue
-        label = "_".join(span.label.split())  # most readers split a line at any white space
-        losses.note("spans with _ for a space in their label", label != span.label)
-        tags[first:stop] = [f"B-{label}", *[f"I-{label}"] * (stop - first - 1)]
-    return tags
+        for number, line in enumerate(stretch.split("\n") if by_line else [stretch]):
+            if number:
+                sentences.append([])
+            if words := _words(document, line):
+                sentences[-1].append("\tO\n".join(words) + "\tO\n")
+    if by_line and any(sentences):
+        yield f"{_DOCSTART}\tO\n\n"
+    yield from ("".join(sentence) + "\n" for sentence in sentences if sentence)
+
+
+def tagged_tokens(document: Document, spans: Iterable[Span]) -> tuple[list[str], list[str]]:
+    """The tokens that `document_lines` writes, and BIO tags with the labels as they are."""
+    tokens: list[str] = []
+    tags: list[str] = []
+    for stretch, label in _stretches(document.text, taggable(document.text, spans, Losses())):
+        words = _words(document, stretch)
+        tokens += words
+        tags += ["O"] * len(words) if label is None else _tags(len(words), label, bilou=False)
+    return tokens, tags
+
+
+def tag_label(label: str) -> str:
+    return "_".join(label.split())  # most readers split a line at any white space
+
+
+def _stretches(text: str, spans: Spans) -> Iterator[tuple[str, str | None]]:
+    """Each is tokenized by itself, which cuts a token wherever a span starts or ends inside it."""
+    done = 0
+    for start, end, label in spans:
+        yield text[done:start], None
+        yield text[start:end], label
+        done = end
+    yield text[done:], None
+
+
+def _words(document: Document, stretch: str) -> list[str]:
+    if document.metadata.get(TOKENIZED) is True:
+        return _WORD.findall(stretch)
+    return token_texts(stretch)
+
+
+def _tags(count: int, label: str, *, bilou: bool) -> list[str]:
+    prefixes = "B" + "I" * (count - 1)
+    if bilou:
+        prefixes = prefixes[:-1] + "L" if count > 1 else "U"
+    return [f"{prefix}-{label}" for prefix in prefixes]
 
 
 def _sentence_groups(lines: Iterable[str]) -> list[list[_Sentence]]:

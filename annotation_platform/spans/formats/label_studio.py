@@ -63,13 +63,13 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
             losses.note("rejected answers left out")
             continue
         losses.note("comments left out", bool(answer.comment))
-        result = _result(dataset.documents[answer.document].text, answer.spans)
+        result = span_results(dataset.documents[answer.document].text, answer.spans)
         # "completed_by" would have to name a user of the server that imports the file.
         annotations[answer.document].append(
             {"annotator": answer.annotator, "lead_time": answer.seconds, "result": result}
         )
     for key, spans in dataset.reference.items():
-        result = _result(dataset.documents[key].text, spans)
+        result = span_results(dataset.documents[key].text, spans)
         annotations[key].append({"ground_truth": True, "result": result})
     with write_text(path) as file:
         file.write("[\n")
@@ -79,7 +79,7 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
         file.write("]\n")
 
 
-def _result(text: str, spans: Spans) -> list[Json]:
+def span_results(text: str, spans: Spans) -> list[Json]:
     return [
         {
             "id": f"span{position}",

@@ -1,6 +1,7 @@
 """spaCy's DocBin, the .spacy file that `spacy train` reads."""
 
 import zlib
+from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
@@ -58,6 +59,24 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
         docs.add(doc)
     with replacing(path) as scratch:
         scratch.write_bytes(docs.to_bytes())
+
+
+def docbin_bytes(documents: Iterable[tuple[Document, Spans, dict[str, object]]]) -> bytes:
+    """A DocBin with every span in `doc.spans["sc"]`, since `doc.ents` cannot hold overlaps.
+
+    Each document comes with its spans, and with what else goes into its `user_data`.
+    """
+    vocab, docs = Vocab(), DocBin(["ENT_IOB", "ENT_TYPE"], store_user_data=True)
+    for document, spans, user_data in documents:
+        text = document.text
+        trimmed = sorted({kept for span in spans for kept in taggable(text, [span], Losses())})
+        doc = _doc(vocab, document, tuple(trimmed))
+        doc.user_data.update(user_data)
+        found = {span: cut for span in trimmed if (cut := doc.char_span(*span)) is not None}
+        doc.spans[_SPAN_GROUP] = list(found.values())
+        doc.set_ents([found[span] for span in taggable(text, spans, Losses())], default="outside")
+        docs.add(doc)
+    return docs.to_bytes()
 
 
 def _doc(vocab: Vocab, document: Document, spans: Spans) -> Doc:

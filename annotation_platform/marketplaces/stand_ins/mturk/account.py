@@ -4,7 +4,7 @@ import json
 import math
 import secrets
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -141,7 +141,7 @@ class Account:
 
     def save(self, path: Path) -> None:
         draft = path.with_name(f"{path.name}.part")
-        draft.write_text(json.dumps(asdict(self)), encoding="utf-8")
+        draft.write_text(json.dumps(self, default=vars), encoding="utf-8")
         draft.replace(path)
 
     @classmethod

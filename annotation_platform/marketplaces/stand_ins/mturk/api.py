@@ -52,11 +52,11 @@ LISTS: dict[str, tuple[str, Callable[[Account, Json], list[Json]]]] = {
 class Api:
     def __init__(self, open_account: OpenAccount, faults: Faults, paging: Paging) -> None:
         self._open_account, self._faults, self._paging = open_account, faults, paging
-        self._model = service_model()
 
     def handle(self, request: Request) -> Response:
         prefix, _, operation = request.headers.get("X-Amz-Target", "").partition(".")
-        if prefix != self._model.metadata["targetPrefix"] or operation not in OPERATIONS | LISTS:
+        is_mturk = prefix == service_model().metadata["targetPrefix"]
+        if not is_mturk or operation not in OPERATIONS | LISTS:
             return _error("UnknownOperationException", f"The stand-in has no {operation}.")
         if not SIGNATURE.match(request.headers.get("Authorization", "")):
             return _error("InvalidSignatureException", "Sign the request for us-east-1.")
@@ -72,7 +72,7 @@ class Api:
         )
 
     def _call(self, operation: str, parameters: Json) -> Response:
-        model = self._model.operation_model(operation)
+        model = service_model().operation_model(operation)
         assert model.input_shape is not None
         assert model.output_shape is not None
         if problems := list(violations(model.input_shape, parameters, operation)):

@@ -74,14 +74,19 @@ class Crowd:
         fields: Mapping[str, str] | None = None,
         *,
         raw: str | None = None,
+        seconds: float = 0,
     ) -> None:
-        """Hand in a form's fields or, with `raw`, any text at all in place of their XML."""
+        """Hand in a form's fields or, with `raw`, any text at all in place of their XML.
+
+        `seconds` dates the accept back, for simulated work that took no real time.
+        """
         answer = write_answers(fields or {}) if raw is None else raw
         require(isinstance(answer, str), "A raw answer must be text.")
         with self._open_account() as account:
             assignment = _held(account, annotator_id, assignment_id)
             assignment.status, assignment.submitted_at = "Submitted", account.now()
             assignment.answer = answer
+            assignment.accepted_at = min(assignment.accepted_at, account.now() - seconds)
             account.schedule(assignment, assignment.auto_approval_delay)
 
 

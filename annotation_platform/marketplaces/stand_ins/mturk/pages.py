@@ -100,9 +100,12 @@ class Pages:
         return page("Submitted")
 
     def _list(self, annotator_id: str) -> Response:
+        hit_ids = self._crowd.available(annotator_id)
+        with self._open_account() as account:
+            titles = {key: account.hit_types[account.hits[key].type_id]["Title"] for key in hit_ids}
         links = "".join(
-            f'<li><a href="{escape(hit_path(annotator_id, hit_id))}">{hit_id}</a></li>'
-            for hit_id in self._crowd.available(annotator_id)
+            f'<li><a href="{escape(hit_path(annotator_id, hit_id))}">{escape(title)}</a></li>'
+            for hit_id, title in titles.items()
         )
         return page("Open HITs", f"<ol>{links}</ol>" if links else "<p>None is open to you.</p>")
 

@@ -10,9 +10,6 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-import boto3
-from botocore.config import Config
-
 from annotation_platform.marketplaces.stand_ins.faults import Faults
 from annotation_platform.marketplaces.stand_ins.mturk import money, pages
 from annotation_platform.marketplaces.stand_ins.mturk.account import Account, Json, Refused, cents
@@ -28,6 +25,7 @@ from annotation_platform.marketplaces.stand_ins.server import (
 )
 
 if TYPE_CHECKING:
+    import boto3
     from mypy_boto3_mturk import MTurkClient
 
 
@@ -54,7 +52,7 @@ class MTurkStandIn:
         self._account = (
             Account.load(path) if path and path.exists() else Account(cents(funds), live)
         )
-        self._lock = threading.Lock()
+        self._lock, self._used_since_save = threading.Lock(), False
         self.faults = Faults()
         self.paging = Paging()
         self.crowd = Crowd(self._open_account)
@@ -95,12 +93,15 @@ class MTurkStandIn:
         self.save()
 
     def save(self) -> None:
-        if self._path:
-            with self._open_account() as account:
-                account.save(self._path)
+        with self._lock:
+            if self._path and self._used_since_save:
+                self._account.save(self._path)
+                self._used_since_save = False
 
     def client(self) -> "MTurkClient":
         """A boto3 client with dummy keys. It never retries, so every fault shows."""
+        from botocore.config import Config
+
         # Any other defaults mode may ask the instance metadata service where it runs.
         options: Json = {"retries": {"total_max_attempts": 1}, "defaults_mode": "legacy"}
         config = Config(proxies={}, **options)
@@ -133,6 +134,7 @@ class MTurkStandIn:
     @contextmanager
     def _open_account(self) -> Iterator[Account]:
         with self._lock:
+            self._used_since_save = True
             money.catch_up(self._account)
             yield self._account
 
@@ -147,7 +149,9 @@ class MTurkStandIn:
 
 
 @cache
-def _session() -> boto3.Session:
+def _session() -> "boto3.Session":
+    import boto3  # slow to load, and a rehearsal has no need of it here
+
     return boto3.Session("stand-in", "stand-in", region_name="us-east-1")
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-import botocore.session
 from botocore.model import ListShape, ServiceModel, Shape, StructureShape
 
 JSON_TYPES: dict[str, tuple[type, ...]] = {
@@ -22,6 +21,8 @@ JSON_TYPES: dict[str, tuple[type, ...]] = {
 
 @cache
 def service_model() -> ServiceModel:
+    import botocore.session  # slow to load, and most installations never rehearse
+
     return botocore.session.get_session().get_service_model("mturk")
 
 

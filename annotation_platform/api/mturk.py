@@ -1,0 +1,47 @@
+"""A batch on MTurk."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.base import InProject
+from annotation_platform.api.fields import Input
+from annotation_platform.crowd.models import Batch
+from annotation_platform.marketplaces.mturk.runs import extend_run
+from annotation_platform.marketplaces.mturk.status import status_of
+from annotation_platform.workflows.syncing import request_sync
+
+
+class MturkStatusSerializer(serializers.Serializer):
+    hits = serializers.IntegerField()
+    open_places = serializers.IntegerField(help_text="Assignments that can still come.")
+    ends_at = serializers.DateTimeField(help_text="When the HITs expire.")
+    quiz_places_left = serializers.IntegerField(allow_null=True, help_text="Null with no quiz.")
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class MturkExtensionSerializer(Input, serializers.Serializer):
+    hours = serializers.IntegerField(default=0, min_value=0, max_value=1_000_000)
+    quiz_takers = serializers.IntegerField(default=0, min_value=0, max_value=1_000_000)
+
+
+@extend_schema(tags=["batches"])
+class MturkViewSet(InProject):
+    queryset = Batch.objects.all()
+    serializer_class = MturkStatusSerializer
+
+    @action(["get"], detail=True, url_path="mturk")
+    def status(self, request: Request, **path: int) -> Response:
+        """The batch's HITs on MTurk, and what needs attention."""
+        return self.show(status_of(self.get_object()))
+
+    @extend_schema(request=MturkExtensionSerializer)
+    @action(["post"], detail=True, url_path="mturk/extend")
+    def extend(self, request: Request, **path: int) -> Response:
+        """Keep the HITs on offer for more hours, or pay more people to take the quiz."""
+        batch = self.get_object()
+        extend_run(batch, self.user, **self.read(MturkExtensionSerializer))
+        request_sync(batch)
+        return self.show(status_of(batch))

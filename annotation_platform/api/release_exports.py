@@ -1,0 +1,42 @@
+"""Downloading a release."""
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+
+from annotation_platform.api.base import InProject, open_to
+from annotation_platform.api.fields import Input
+from annotation_platform.api.losses import LOSS_HEADERS, loss_headers
+from annotation_platform.projects.models import Role
+from annotation_platform.releases.exports import RELEASE_FORMATS, export_release
+from annotation_platform.releases.models import Release, ReleaseListing
+
+
+class ReleaseExportSerializer(Input):
+    format = serializers.ChoiceField(list(RELEASE_FORMATS), default="jsonl")
+    split = serializers.ChoiceField(
+        ReleaseListing.Split.values, required=False, help_text="By default all of them."
+    )
+    shots = serializers.IntegerField(
+        required=False, help_text="Cut train to its few-shot subset of this many listings."
+    )
+
+
+@extend_schema(tags=["releases"])
+class ReleaseExportViewSet(InProject):
+    queryset = Release.objects.all()
+    roles = open_to(Role.REVIEWER, "export")
+
+    @extend_schema(
+        parameters=[ReleaseExportSerializer, *LOSS_HEADERS], responses={(200, "*/*"): bytes}
+    )
+    @action(["get"], detail=True)
+    def export(self, request: Request, **path: int) -> StreamingHttpResponse:
+        """The release as a file. The headers say what the format could not hold."""
+        release = self.get_object()
+        wanted = self.read(ReleaseExportSerializer, request.query_params)
+        export = export_release(release, wanted.pop("format"), **wanted)
+        headers = export.headers | loss_headers(export.losses)
+        return StreamingHttpResponse(export.chunks, headers=headers)

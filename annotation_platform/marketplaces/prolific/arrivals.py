@@ -1,0 +1,94 @@
+"""Confirming who has come from Prolific, and giving their submission its one HIT."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from django.db import transaction
+
+from annotation_platform.crowd.admission import NoWork
+from annotation_platform.crowd.annotators import annotator_for
+from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.ledger import OverBudget
+from annotation_platform.crowd.models import Annotator, Assignment, Batch
+from annotation_platform.marketplaces.errors import Declined
+from annotation_platform.marketplaces.models import ProlificStudy, ProlificSubmission
+from annotation_platform.marketplaces.models.prolific import WORKING
+from annotation_platform.marketplaces.prolific import places
+from annotation_platform.marketplaces.prolific.client import client_for
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.locks import locked
+
+_UNKNOWN = "Prolific does not know this visit. Open the study from your Prolific account."
+
+
+class NotConfirmed(Refusal):
+    pass
+
+
+class Arrival(NamedTuple):
+    submission: ProlificSubmission
+    annotator: Annotator
+
+
+def participant(batch: Batch, prolific_id: str) -> Annotator:
+    if batch.is_live:
+        return annotator_for(batch.project, "prolific", prolific_id)
+    name = f"Simulated {prolific_id}"
+    return annotator_for(batch.project, "prolific-rehearsal", prolific_id, name=name)
+
+
+def confirm_arrival(batch: Batch, query: Mapping[str, object]) -> Arrival:
+    """`query` is that of the address, which anyone can type. Nothing is stored until confirmed."""
+    person, study_id, session = (
+        str(query.get(name, "")) for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+    )
+    study = ProlificStudy.objects.filter(batch=batch).exclude(remote_id="").first()
+    if not (study and study.remote_id == study_id and re.fullmatch("[0-9A-Za-z]{1,64}", session)):
+        raise NotConfirmed(_UNKNOWN)
+    try:
+        remote = client_for(batch).get(f"submissions/{session}/")
+    except Declined:
+        raise NotConfirmed(_UNKNOWN) from None
+    if (remote.get("participant"), remote["study_id"]) != (person, study_id):
+        raise NotConfirmed(_UNKNOWN)
+    study.batch, status = batch, remote["status"]
+    submission, _ = study.submissions.get_or_create(
+        remote_id=remote["id"], defaults={"status": status}
+    )
+    may_finish = submission.assignment_id and status != ProlificSubmission.Status.RETURNED
+    if status not in WORKING and not may_finish:
+        raise NotConfirmed(f"Prolific has this submission as {status.lower()}, so it is over.")
+    return Arrival(submission, participant(batch, person))
+
+
+def claim_for(arrival: Arrival) -> Assignment:
+    """The same assignment however often it is called. Raises NoWork, which costs nothing."""
+    submission, annotator = arrival
+    while submission.assignment is None:
+        try:
+            _tie(submission, _claim(submission, annotator))
+        except NoWork:
+            ProlificSubmission.objects.filter(pk=submission.pk).update(turned_away=True)
+            raise
+        submission.refresh_from_db(fields=["assignment"])
+    return submission.assignment
+
+
+def _claim(submission: ProlificSubmission, annotator: Annotator) -> Assignment:
+    try:
+        places.ensure_backed(submission)
+    except OverBudget:
+        raise NoWork("This study cannot pay for more work at the moment.") from None
+    return claim_hit(submission.study.batch, annotator)
+
+
+@transaction.atomic
+def _tie(submission: ProlificSubmission, assignment: Assignment) -> None:
+    """A HIT left unfinished under an earlier submission moves to this one."""
+    locked(assignment.annotator)
+    untied = ProlificSubmission.objects.filter(pk=submission.pk, assignment=None)
+    if untied.exists() and not locked(assignment).submitted_at:
+        ProlificSubmission.objects.filter(assignment=assignment).update(assignment=None)
+        untied.update(assignment=assignment, turned_away=False)
+        places.hand_over(assignment.batch)

@@ -1,0 +1,60 @@
+"""Carrying an approval or a rejection to Prolific, from whatever status the submission has."""
+
+from annotation_platform.crowd.models import Assignment
+from annotation_platform.marketplaces.errors import Declined, TryLater
+from annotation_platform.marketplaces.models import ProlificSubmission, Receipt
+from annotation_platform.marketplaces.models.prolific import WORKING
+from annotation_platform.marketplaces.prolific.client import Client
+from annotation_platform.marketplaces.prolific.pulling import RECEIPT_STATES, note_status
+
+_Status = ProlificSubmission.Status
+_SHORTEST_REJECTION = 100
+_EXPLANATION = (
+    "We reviewed this submission and could not accept it, for the reason above. If you think "
+    "that is a mistake, please send us a message on Prolific and we will look again."
+)
+
+
+def rejection_message(reason: str) -> str:
+    return reason if len(reason) >= _SHORTEST_REJECTION else f"{reason}\n\n{_EXPLANATION}"
+
+
+def deliver(assignment: Assignment, client: Client) -> Receipt.State:
+    submission = ProlificSubmission.objects.get(assignment=assignment)
+    note_status(submission, client.get(f"submissions/{submission.remote_id}/")["status"])
+    if submission.status in WORKING:
+        _complete(submission, client)
+    if assignment.state == Assignment.State.APPROVED:
+        _approve(submission, client)
+    elif submission.status == _Status.AWAITING_REVIEW:
+        category = "NO_DATA" if assignment.malformed else "FAILED_INSTRUCTIONS"
+        message = rejection_message(assignment.reason)
+        _move(submission, client, "REJECT", rejection_category=category, message=message)
+    elif submission.status == _Status.TIMED_OUT:  # unpaid already, and no mark on their record
+        return Receipt.State.REJECTED
+    if submission.status not in RECEIPT_STATES:
+        raise TryLater(f"Prolific has a submission as {submission.status.lower()} for now.")
+    return RECEIPT_STATES[submission.status]
+
+
+def _complete(submission: ProlificSubmission, client: Client) -> None:
+    """For someone who sent us their answers and has not entered the code."""
+    try:
+        _move(submission, client, "COMPLETE", completion_code=submission.study.researcher_code)
+    except Declined as error:  # it can be decided once they enter the code or time out
+        raise TryLater(str(error)) from None
+
+
+def _approve(submission: ProlificSubmission, client: Client) -> None:
+    if submission.status in (_Status.REJECTED, _Status.TIMED_OUT, _Status.RETURNED):
+        batch = submission.study.batch
+        client.require_funds(batch.reward + batch.fee)  # Prolific holds nothing back for these
+    if submission.status == _Status.REJECTED:
+        _move(submission, client, "UNREJECT")
+    if submission.status in (_Status.AWAITING_REVIEW, _Status.TIMED_OUT, _Status.RETURNED):
+        _move(submission, client, "APPROVE")
+
+
+def _move(submission: ProlificSubmission, client: Client, action: str, **fields: str) -> None:
+    path = f"submissions/{submission.remote_id}/transition/"
+    note_status(submission, client.post(path, action=action, **fields)["status"])

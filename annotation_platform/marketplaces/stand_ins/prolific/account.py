@@ -1,0 +1,122 @@
+"""All that the stand-in remembers. Amounts are whole cents."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+WORKING = ("RESERVED", "ACTIVE")
+UNDECIDED = (*WORKING, "AWAITING REVIEW")
+HOLDS_A_PLACE = (*UNDECIDED, "APPROVED")
+
+
+class Refused(Exception):
+    def __init__(self, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def require(condition: object, message: str, status: int = 400) -> None:
+    if not condition:
+        raise Refused(message, status)
+
+
+def find(table: Mapping[str, T], kind: str, key: str) -> T:
+    require(key in table, f"There is no {kind} {key}.", 404)
+    return table[key]
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+def cents(amount: str | Decimal) -> int:
+    value = Decimal(amount) * 100
+    require(value.is_finite() and value == int(value), f"{amount} is not a whole number of cents.")
+    return int(value)
+
+
+def in_units(amount: int) -> Decimal:
+    return Decimal(amount).scaleb(-2)
+
+
+def timestamp(seconds: float | None) -> str | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
+@dataclass
+class Study:
+    id: str
+    fields: Json
+    status: str = "UNPUBLISHED"
+    submission_ids: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Submission:
+    id: str
+    study_id: str
+    annotator_id: str
+    started_at: float
+    due_at: float
+    """When it times out or, once completed, is approved by itself."""
+    status: str = "ACTIVE"
+    completed_at: float | None = None
+    code: str | None = None
+    feedback: str = ""
+    return_requested: float | None = None
+
+
+@dataclass
+class Account:
+    funds: int
+    currency: str = "USD"
+    vat_percent: int = 0
+    bonus_delay: float = 0
+    clock_offset: float = 0
+    studies: dict[str, Study] = field(default_factory=dict)
+    submissions: dict[str, Submission] = field(default_factory=dict)
+    bonus_drafts: dict[str, list[Json]] = field(default_factory=dict)
+    bonuses_under_way: list[Json] = field(default_factory=list)
+    payments: list[Json] = field(default_factory=list)
+    bonuses: list[Json] = field(default_factory=list)
+    messages: list[Json] = field(default_factory=list)
+
+    def now(self) -> float:
+        return time.time() + self.clock_offset
+
+    def submissions_of(self, study: Study) -> list[Submission]:
+        return [self.submissions[key] for key in study.submission_ids]
+
+    def places_taken(self, study: Study) -> int:
+        return sum(each.status in HOLDS_A_PLACE for each in self.submissions_of(study))
+
+    def free_places(self, study: Study) -> int:
+        return max(0, int(study.fields["total_available_places"]) - self.places_taken(study))
+
+    def save(self, path: Path) -> None:
+        draft = path.with_name(f"{path.name}.part")
+        draft.write_text(json.dumps(asdict(self)), encoding="utf-8")
+        draft.replace(path)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            saved = json.loads(path.read_bytes())
+            for name, kind in {"studies": Study, "submissions": Submission}.items():
+                saved[name] = {key: kind(**row) for key, row in saved[name].items()}
+            return cls(**saved)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise ValueError(f"{path} is not a saved Prolific stand-in: {error}") from error
+
+
+OpenAccount = Callable[[], AbstractContextManager[Account]]

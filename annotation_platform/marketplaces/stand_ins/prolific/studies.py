@@ -1,0 +1,102 @@
+"""Creating, changing and moving studies."""
+
+from math import sqrt
+
+from annotation_platform.marketplaces.stand_ins.prolific import money
+from annotation_platform.marketplaces.stand_ins.prolific.account import (
+    Account,
+    Json,
+    Study,
+    find,
+    new_id,
+    require,
+)
+
+REQUIRED = {
+    *("name", "description", "external_study_url", "prolific_id_option", "completion_codes"),
+    *("total_available_places", "estimated_completion_time", "reward"),
+}
+OPTIONAL = {
+    *("internal_name", "project", "maximum_allowed_time", "submissions_config", "filter_set_id"),
+    *("device_compatibility", "study_labels", "content_warnings", "content_warning_details"),
+}
+CHANGEABLE_ONCE_PUBLISHED = {"internal_name", "total_available_places", "submissions_config"}
+TRANSITIONS = {
+    ("UNPUBLISHED", "PUBLISH"): "ACTIVE",
+    ("ACTIVE", "PAUSE"): "PAUSED",
+    ("ACTIVE", "STOP"): "COMPLETED",
+    ("PAUSED", "START"): "ACTIVE",
+    ("PAUSED", "STOP"): "COMPLETED",
+    ("AWAITING REVIEW", "START"): "ACTIVE",
+}
+
+
+def list_studies(account: Account, request: Json) -> list[Json]:
+    studies = [
+        row for row in account.studies.values() if row.fields.get("project") == request["id"]
+    ]
+    return [_shown(account, study) for study in reversed(studies)]
+
+
+def get_study(account: Account, request: Json) -> Json:
+    return _shown(account, find(account.studies, "study", request["id"]))
+
+
+def create_study(account: Account, request: Json) -> Json:
+    _check(request)
+    study = Study(new_id(), request)
+    account.studies[study.id] = study
+    return _shown(account, study)
+
+
+def update_study(account: Account, request: Json) -> Json:
+    study = find(account.studies, "study", request.pop("id"))
+    changed = Study(study.id, study.fields | request, study.status, study.submission_ids)
+    _check(changed.fields)
+    if study.status != "UNPUBLISHED":
+        fixed = request.keys() - CHANGEABLE_ONCE_PUBLISHED
+        require(not fixed, f"A published study cannot change {sorted(fixed)}.")
+        more = changed.fields["total_available_places"] - study.fields["total_available_places"]
+        require(more >= 0, "The places of a published study can only grow.")
+        if more and study.status != "PAUSED":
+            already_held = account.free_places(study) if study.status == "ACTIVE" else 0
+            _require_funds(account, study, account.free_places(changed) - already_held)
+            changed.status = "ACTIVE"
+    account.studies[study.id] = changed
+    return _shown(account, changed)
+
+
+def transition_study(account: Account, request: Json) -> Json:
+    study = find(account.studies, "study", request["id"])
+    move = (study.status, request["action"])
+    require(move in TRANSITIONS, f"A study that is {study.status} cannot {request['action']}.")
+    if TRANSITIONS[move] == "ACTIVE":
+        _require_funds(account, study, account.free_places(study))
+    study.status = TRANSITIONS[move]
+    return _shown(account, study)
+
+
+def _require_funds(account: Account, study: Study, places: int) -> None:
+    money.require_funds(account, places * money.place_cost(account, study))
+
+
+def _check(fields: Json) -> None:
+    missing = REQUIRED - {name for name, value in fields.items() if value}
+    require(not missing, f"These fields are required: {sorted(missing)}.")
+    unknown = fields.keys() - REQUIRED - OPTIONAL
+    require(not unknown, f"The stand-in does not know {sorted(unknown)}.")
+    for name in ("reward", "total_available_places"):
+        require(isinstance(fields[name], int) and fields[name] > 0, f"{name} is a whole number.")
+    minutes = fields["estimated_completion_time"]
+    least = 2 + 2 * minutes + 2 * sqrt(minutes)
+    require(fields.get("maximum_allowed_time", least) >= least, "The time allowed is too short.")
+    require(fields["external_study_url"].startswith(("http://", "https://")), "Give a web address.")
+    codes = fields["completion_codes"]
+    complete = all({"code", "code_type", "actions"} <= code.keys() for code in codes)
+    require(complete, "A completion code needs code, code_type and actions.")
+    require(len({code["code"] for code in codes}) == len(codes), "Each code must be unique.")
+
+
+def _shown(account: Account, study: Study) -> Json:
+    numbers = {name: float(study.fields[name]) for name in ("reward", "total_available_places")}
+    return study.fields | numbers | {"id": study.id, "status": study.status}

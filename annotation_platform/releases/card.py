@@ -1,0 +1,128 @@
+"""The data card: what a release holds and how it was made. It names no person and no batch."""
+
+from collections.abc import Iterator
+
+from annotation_platform.releases import card_work
+from annotation_platform.releases.card_text import bullets, counted, figure, plain, table
+from annotation_platform.releases.gathering import Gathered
+from annotation_platform.releases.models import Release
+from annotation_platform.releases.recipe import Recipe
+from annotation_platform.releases.sides import SIMILARITY
+from annotation_platform.spans.splitting import SIDES
+
+_PARTS = (*SIDES, "all")
+_COUNTS = {
+    "documents": "Listings",
+    "tokens": "Tokens",
+    "spans": "Spans",
+    "distinct_spans": "Distinct spans",
+    "distinct_spans_ignoring_case": "Distinct spans, ignoring case",
+}
+
+
+def write_card(release: Release, gathered: Gathered) -> str:
+    recipe = Recipe(**release.recipe)
+    sections = {
+        "Contents": _contents(release),
+        "Method": _method(release, recipe),
+        "Split": _split(release, recipe),
+        "Answers and agreement": card_work.agreement(gathered),
+        "Review effort": card_work.effort(gathered),
+        "Pay": card_work.pay(gathered),
+        "Cleaning": card_work.cleaning(release.project),
+        "Guideline versions": card_work.guidelines(release.project, gathered),
+        "Limits": _limits(release, gathered),
+    }
+    blocks = list(_head(release))
+    for title, section in sections.items():
+        blocks += [f"## {title}", *section]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _head(release: Release) -> Iterator[str]:
+    origin = release.origin or {}
+    yield f"# {plain(release.project.name)}: {plain(release.name)}"
+    if release.simulated:
+        yield (
+            f"**Simulated answers.** {origin['simulated_answers']:,} of the "
+            f"{counted(origin['answers'], 'answer')} behind this release came from a simulated "
+            "crowd, not from people. Figures that rest on them say nothing about a real crowd."
+        )
+    yield bullets(
+        [
+            f"Released on {release.created_at:%Y-%m-%d}",
+            f"Checksum (SHA-256 of ids, texts, spans and splits): `{release.checksum}`",
+            f"Tokenizer version: {origin['tokenizer_version']}",
+        ]
+    )
+
+
+def _contents(release: Release) -> Iterator[str]:
+    parts = [(release.statistics or {})[part] for part in _PARTS]
+    yield table(
+        ["Count", *_PARTS],
+        ([title, *(part[key] for part in parts)] for key, title in _COUNTS.items()),
+    )
+    spans = [{row["label"]: row["spans"] for row in part["labels"]} for part in parts]
+    yield table(
+        ["Label", "Meaning", *_PARTS],
+        (
+            [plain(row["name"]), plain(row["description"]), *(n.get(row["name"], 0) for n in spans)]
+            for row in release.labels
+        ),
+    )
+    yield "Offsets count Unicode code points from 0, and a span's end is exclusive."
+
+
+def _method(release: Release, recipe: Recipe) -> Iterator[str]:
+    origin = release.origin or {}
+    lines = [f"Reviewed by an expert: {counted(origin['reviewed'], 'listing')}."]
+    if origin["method"]:
+        threshold = "" if origin["threshold"] is None else f", threshold {origin['threshold']:g}"
+        lines += [
+            f"Taken without review from the consensus (method `{origin['method']}`{threshold}), at "
+            f"a confidence of {recipe.min_confidence:g} or more: "
+            f"{counted(origin['unreviewed'], 'listing')}.",
+            f"Left out for a lower confidence: {counted(origin['below_confidence'], 'listing')}.",
+        ]
+    answers, annotators = counted(origin["answers"], "answer"), origin["annotators"]
+    yield bullets([*lines, f"Behind them: {answers} of {counted(annotators, 'annotator')}."])
+
+
+def _split(release: Release, recipe: Recipe) -> Iterator[str]:
+    origin = release.origin or {}
+    column = f", and listings with the same “{plain(recipe.group_by)}”," if recipe.group_by else ""
+    lines = [
+        f"Asked for: {recipe.train}% train, {recipe.dev}% dev and {recipe.test}% test, with the "
+        f"seed {recipe.seed}.",
+        f"Near duplicates (similarity {SIMILARITY} or more){column} stay on one side. That makes "
+        f"{counted(origin['groups'], 'group')}; the largest has "
+        f"{counted(origin['largest_group'], 'listing')}.",
+        "The few-shot subset of n holds the train listings whose `shot_rank` is under n.",
+    ]
+    lines += [
+        f"Listings keep their side from “{plain(earlier['name'])}” (`{earlier['checksum']}`)."
+        for earlier in origin["follows"]
+    ]
+    yield bullets(lines)
+
+
+def _limits(release: Release, gathered: Gathered) -> Iterator[str]:
+    limits = list(release.warnings)
+    unreviewed = [entry for entry in gathered.entries.values() if entry.review_id is None]
+    if unreviewed:
+        mean = sum(entry.confidence or 0 for entry in unreviewed) / len(unreviewed)
+        in_test = sum(entry.split == "test" for entry in unreviewed)
+        limits.append(
+            f"No expert has checked {counted(len(unreviewed), 'listing')}, {in_test:,} of them in "
+            f"test. Their mean confidence, {figure(mean)}, is an estimate and not a measurement."
+        )
+    if gathered.below_confidence:
+        limits.append("Leaving out doubtful listings makes the data set easier than its source.")
+    if len(unreviewed) < len(gathered.entries):
+        limits.append(
+            "An expert who starts from a consensus may overlook what the crowd overlooked. "
+            "Reviewed listings need not be a random sample: doubtful ones are offered first."
+        )
+    limits.append("The texts may hold personal data that no cleaning step recognises.")
+    yield bullets(limits)

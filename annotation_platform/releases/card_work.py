@@ -1,0 +1,130 @@
+"""The sections of the data card on the work behind a release."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from django.db.models import Sum
+
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.crowd.models import Answer, Assignment, Batch, LedgerEntry
+from annotation_platform.projects.models import Project
+from annotation_platform.releases.card_text import UNDEFINED, counted, figure, table
+from annotation_platform.releases.gathering import BatchPart, Gathered, listings_by_id
+from annotation_platform.review.models import Review
+from annotation_platform.spans import dataset
+from annotation_platform.spans.agreement import measure_agreement
+from annotation_platform.spans.cleaning.settings import STEP_TITLES
+
+
+def agreement(gathered: Gathered) -> Iterator[str]:
+    rows = []
+    for number, batch in enumerate(_batches(gathered), 1):
+        part = gathered.batches[batch.pk]
+        figures = measure_agreement(_dataset(batch, part.answer_ids)).summary()["character"]
+        scores = [figure(figures[name]) for name in ("f1_micro", "f1_macro", "kappa")]
+        rows.append(
+            [number, _source(batch, part), len(part.answer_ids), len(part.annotators), *scores]
+        )
+    if not rows:
+        yield "No crowd answered these listings."
+        return
+    yield table(["Batch", "Source", "Answers", "Annotators", "Micro F1", "Macro F1", "Kappa"], rows)
+    yield (
+        "Agreement is character-wise, between pairs of annotators, over the counted answers to "
+        "this release's listings. A dash means that it is undefined."
+    )
+
+
+def effort(gathered: Gathered) -> Iterator[str]:
+    yield "No listing was reviewed."
+
+
+def pay(gathered: Gathered) -> Iterator[str]:
+    batches = _batches(gathered)
+    numbers = {batch.pk: number for number, batch in enumerate(batches, 1)}
+    payments = LedgerEntry.objects.filter(
+        batch__in=batches, real=True, kind__in=[LedgerEntry.Kind.REWARD, LedgerEntry.Kind.BONUS]
+    )
+    sums = payments.values("batch", "currency").annotate(Sum("paid"), Sum("fee")).order_by("batch")
+    rows = [
+        [
+            numbers[row["batch"]],
+            *(f"{row[n]:,} {row['currency']}" for n in ("paid__sum", "fee__sum")),
+        ]
+        for row in sums
+    ]
+    if rows:
+        yield table(["Batch", "Rewards and bonuses", "Marketplace fees"], rows)
+        yield "These are the payments for whole batches, with gold and unreleased listings."
+    else:
+        yield "No payment for these answers is on record."
+    paying = [batch for batch in batches if batch.is_live and batch.reward]
+    waiting = Assignment.objects.filter(batch__in=paying, state=Assignment.State.SUBMITTED).count()
+    if waiting:
+        yield f"Not yet decided, and so not yet paid: {counted(waiting, 'assignment')}."
+
+
+def cleaning(project: Project) -> Iterator[str]:
+    runs = project.cleanings.exclude(applied_at=None).order_by("applied_at")
+    if not runs:
+        yield "The texts are as they were imported: no cleaning was applied."
+    for run in runs:
+        report = run.report or {}
+        yield (
+            f"On {run.applied_at:%Y-%m-%d}, cleaning read {counted(report['read'], 'listing')} of "
+            f"the project and kept {report['kept']:,}. It left {report['frozen']:,} untouched "
+            "because they were in use already."
+        )
+        yield table(
+            ["Step", "Dropped", "Changed"],
+            (
+                [STEP_TITLES[step["name"]], step["dropped"], step.get("changed", 0)]
+                for step in report["steps"]
+            ),
+        )
+
+
+def guidelines(project: Project, gathered: Gathered) -> Iterator[str]:
+    answers: Counter[int | None] = Counter()
+    for batch in _batches(gathered):
+        answers[batch.guideline_id] += len(gathered.batches[batch.pk].answer_ids)
+    reviews: Counter[int | None] = Counter()
+    for ids in chunks(_review_ids(gathered)):
+        reviews.update(Review.objects.filter(pk__in=ids).values_list("guideline", flat=True))
+    rows: list[list[object]] = [
+        [row.number, f"{row.published_at:%Y-%m-%d}", answers[row.pk], reviews[row.pk]]
+        for row in project.guideline_versions.published().reverse()
+        if answers[row.pk] or reviews[row.pk]
+    ]
+    if answers[None] or reviews[None]:
+        rows.append(["none on record", UNDEFINED, answers[None], reviews[None]])
+    yield table(["Version", "Published", "Answers", "Reviews"], rows)
+
+
+def _batches(gathered: Gathered) -> list[Batch]:
+    return list(Batch.objects.filter(pk__in=gathered.batches).order_by("pk"))
+
+
+def _review_ids(gathered: Gathered) -> list[int]:
+    return [entry.review_id for entry in gathered.entries.values() if entry.review_id]
+
+
+def _source(batch: Batch, part: BatchPart) -> str:
+    if part.simulated:
+        return "Simulated"
+    if batch.state == Batch.State.IMPORTED:
+        return "Imported"
+    return batch.get_marketplace_display() + ("" if batch.is_live else f" ({batch.mode})")
+
+
+def _dataset(batch: Batch, answer_ids: Sequence[int]) -> dataset.Dataset:
+    answers = [
+        dataset.Answer(str(listing), str(annotator), batch.read_spans(spans))
+        for ids in chunks(answer_ids)
+        for listing, annotator, spans in Answer.objects.filter(pk__in=ids).values_list(
+            "listing", "annotator", "spans"
+        )
+    ]
+    listings = listings_by_id({int(answer.document) for answer in answers})
+    documents = {str(row.pk): dataset.Document(str(row.pk), row.text) for row in listings}
+    return dataset.Dataset(documents, answers)

@@ -1,0 +1,84 @@
+"""A release as a file, written while it is sent. One module a format."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from annotation_platform.releases.exports import (
+    answers,
+    brat,
+    conll,
+    hugging_face,
+    json_lines,
+    label_studio,
+    spacy,
+    tables,
+)
+from annotation_platform.releases.exports.part import Part, choose_part
+from annotation_platform.releases.exports.streams import Download
+from annotation_platform.releases.models import Release
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.losses import Losses
+
+__all__ = ["RELEASE_FORMATS", "ReleaseExport", "export_release"]
+
+_CONTENT_TYPES = {
+    "conll": "text/plain; charset=utf-8",
+    "json": "application/json",
+    "jsonl": "application/jsonl",
+    "zip": "application/zip",
+}
+
+
+@dataclass(frozen=True)
+class ReleaseFormat:
+    title: str
+    write: Callable[[Part], Download]
+    check: Callable[[Part], Losses] = lambda part: Losses()
+    """What `write` will lose. A format that holds everything needs no pass over the listings."""
+
+
+@dataclass(frozen=True)
+class ReleaseExport:
+    name: str
+    chunks: Iterator[bytes]
+    losses: Losses
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """For HTTP. The name holds only ASCII letters, digits and `-_.`."""
+        return {
+            "Content-Type": _CONTENT_TYPES[self.name.rpartition(".")[2]],
+            "Content-Disposition": f'attachment; filename="{self.name}"',
+        }
+
+
+RELEASE_FORMATS = {
+    "jsonl": ReleaseFormat("JSON Lines", json_lines.write),
+    "conll": ReleaseFormat("CoNLL, BIO tags", conll.write, conll.check),
+    "conll-bilou": ReleaseFormat(
+        "CoNLL, BILOU tags", partial(conll.write, bilou=True), conll.check
+    ),
+    "hugging-face": ReleaseFormat("Hugging Face data set", hugging_face.write, hugging_face.check),
+    "spacy": ReleaseFormat("spaCy", spacy.write, spacy.check),
+    "brat": ReleaseFormat("brat", brat.write, brat.check),
+    "label-studio": ReleaseFormat("Label Studio tasks", label_studio.write),
+    "csv": ReleaseFormat("CSV tables", tables.write),
+    "answers": ReleaseFormat("Single answers, pseudonymised", answers.write),
+}
+
+
+def export_release(
+    release: Release, format_name: str, *, split: str = "", shots: int | None = None
+) -> ReleaseExport:
+    """All splits or one; with `shots`, train is cut to its few-shot subset of that size.
+
+    Every refusal and loss is known on return, before the first byte is written.
+    """
+    if (chosen := RELEASE_FORMATS.get(format_name)) is None:
+        raise InputError(f"the format must be one of {', '.join(RELEASE_FORMATS)}")
+    release.require_available()
+    part = choose_part(release, split, shots)
+    ending, chunks = chosen.write(part)
+    kind = "" if format_name == ending else f"-{format_name}"
+    return ReleaseExport(f"{part.name}{kind}.{ending}", chunks, chosen.check(part))

@@ -1,0 +1,46 @@
+"""The single answers behind a release, in the exchange format, with nothing that names a person."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.models import PseudonymKey
+from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.releases.exports.part import Part
+from annotation_platform.releases.exports.streams import Download, encoded, zipped
+from annotation_platform.spans.cleaning.pseudonyms import pseudonym
+from annotation_platform.spans.formats.json_lines import dump_line
+from annotation_platform.spans.formats.values import document_record
+from annotation_platform.spans.span import spans_to_json
+
+
+def write(part: Part) -> Download:
+    key, _ = PseudonymKey.objects.get_or_create(project=part.release.project)
+    documents = (document_record(row.document) | {"split": row.split} for row in part.rows())
+    reference = (
+        {"document": row.document.id, "spans": row.spans, "reviewed": row.reviewed}
+        for row in part.rows()
+    )
+    files = {
+        "documents.jsonl": documents,
+        "answers.jsonl": _answers(part, key.secret.encode()),
+        "reference.jsonl": reference,
+    }
+    return zipped((name, encoded(map(dump_line, lines))) for name, lines in files.items())
+
+
+def _answers(part: Part, key: bytes) -> Iterator[dict[str, object]]:
+    batches = part.release.project.batches.in_bulk()
+    name_of = cache(lambda annotator: pseudonym(key, "annotator", str(annotator)))
+    wanted = ((pk, row.document.id) for row in part.rows() for pk in row.answer_ids)
+    for some in chunks(wanted):
+        rows = Answer.objects.filter(pk__in=dict(some))
+        found = {pk: rest for pk, *rest in rows.values_list("pk", "annotator", "batch", "spans")}
+        for pk, document in some:
+            annotator, batch, spans = found[pk]
+            yield {
+                "document": document,
+                "worker": name_of(annotator),
+                "spans": spans_to_json(batches[batch].read_spans(spans)),
+                "simulated": batches[batch].mode == Batch.Mode.REHEARSAL,
+            }

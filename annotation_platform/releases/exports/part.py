@@ -1,0 +1,81 @@
+"""The listings of a release that an export holds, read a few hundred at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import Q, QuerySet
+from django.utils.text import slugify
+
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.releases.models import Release, ReleaseListing
+from annotation_platform.spans.dataset import Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.span import Spans, spans_from_json
+
+Split = ReleaseListing.Split
+PAGE_SIZE = 250
+_DOCUMENT = ("listing__external_id", "listing__text", "listing__title", "listing__metadata")
+
+
+class Row(NamedTuple):
+    document: Document
+    split: str
+    spans: list[dict[str, Any]]
+    confidence: float | None
+    answer_ids: list[int]
+
+    @property
+    def plain_spans(self) -> Spans:
+        return spans_from_json(self.spans)
+
+    @property
+    def reviewed(self) -> bool:
+        return self.confidence is None
+
+
+@dataclass(frozen=True)
+class Part:
+    release: Release
+    name: str
+    entries: QuerySet[ReleaseListing]
+    splits: list[str]
+    """Those that have listings."""
+
+    @property
+    def labels(self) -> list[str]:
+        return [label["name"] for label in self.release.labels]
+
+    def pages(self, split: str = "") -> Iterator[list[Row]]:
+        """A query for each page, so that a slow download keeps no cursor open."""
+        entries = self.entries.filter(split=split) if split else self.entries
+        values = entries.values_list(
+            "listing", *_DOCUMENT, "split", "spans", "confidence", "answer_ids"
+        )
+        last = 0
+        while page := list(values.filter(listing__gt=last)[:PAGE_SIZE]):
+            yield [Row(Document(*row[1:5]), *row[5:]) for row in page]
+            last = page[-1][0]
+
+    def rows(self, split: str = "") -> Iterator[Row]:
+        for page in self.pages(split):
+            yield from page
+
+
+def choose_part(release: Release, split: str, shots: int | None) -> Part:
+    if split and split not in Split.values:
+        raise InputError(f"the split must be one of {', '.join(Split.values)}")
+    entries = release.entries.filter(split=split) if split else release.entries.all()
+    if shots is not None:
+        if split not in ("", Split.TRAIN):
+            raise InputError(f"a few-shot subset is part of train, not of {split}")
+        ranked = entries.exclude(shot_rank=None).count()
+        if not 1 <= shots <= ranked:
+            raise InputError(f"a few-shot subset of this release has 1 to {ranked:,} listings")
+        entries = entries.filter(Q(shot_rank__lt=shots) | ~Q(split=Split.TRAIN))
+    filled = set(entries.order_by().values_list("split", flat=True).distinct())
+    if not filled:
+        raise Refusal(f"This release has no listings in {split}.")
+    stem = slugify(release.name.replace(".", "-")) or "release"
+    name = "-".join(filter(None, [stem, split, f"{shots}-shot" if shots else ""]))
+    return Part(release, name, entries, [each for each in Split.values if each in filled])

@@ -1,0 +1,34 @@
+"""A folder of DocBins for each split. `spacy train` takes such a folder as a corpus."""
+
+from collections.abc import Iterator
+
+from annotation_platform.releases.exports.part import Part, Row
+from annotation_platform.releases.exports.streams import Download, zipped
+from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.span_sets import taggable
+
+
+def write(part: Part) -> Download:
+    from annotation_platform.spans.formats.spacy_docbin import docbin_bytes  # spaCy is optional
+
+    def files() -> Iterator[tuple[str, bytes]]:
+        for split in part.splits:
+            for number, page in enumerate(part.pages(split), 1):
+                docs = ((row.document, row.plain_spans, _details(row)) for row in page)
+                yield f"{split}/{number:05}.spacy", docbin_bytes(docs)
+
+    return zipped(files())
+
+
+def check(part: Part) -> Losses:
+    losses = Losses()
+    for row in part.rows():
+        text, spans = row.document.text, row.plain_spans
+        kept = {trimmed for span in spans for trimmed in taggable(text, [span], losses)}
+        overlapping = len(kept) - len(taggable(text, spans, Losses()))
+        losses.note("overlapping spans that are in doc.spans but not in doc.ents", overlapping)
+    return losses
+
+
+def _details(row: Row) -> dict[str, object]:
+    return {"spans": row.spans, "confidence": row.confidence}

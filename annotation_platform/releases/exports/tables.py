@@ -1,0 +1,49 @@
+"""Two CSV tables: one of listings, one of spans."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+
+from annotation_platform.releases.exports.part import Part
+from annotation_platform.releases.exports.streams import Download, encoded, zipped
+from annotation_platform.spans.formats.spreadsheet_text import as_text
+
+
+def write(part: Part) -> Download:
+    return zipped([("listings.csv", _table(_listings(part))), ("spans.csv", _table(_spans(part)))])
+
+
+def _listings(part: Part) -> Iterator[Sequence[object]]:
+    """The offsets count in the text itself, which begins at `text_offset` of its cell."""
+    yield "id", "split", "title", "text", "text_offset", "reviewed", "confidence", "metadata"
+    for row in part.rows():
+        document = row.document
+        offset = len(as_text(document.text)) - len(document.text)
+        metadata = json.dumps(document.metadata, ensure_ascii=False)
+        texts = document.id, row.split, document.title, document.text
+        yield *texts, offset, row.reviewed, row.confidence, metadata
+
+
+def _spans(part: Part) -> Iterator[Sequence[object]]:
+    yield "id", "split", "start", "end", "label", "text", "confidence", "optional", "alternatives"
+    for row in part.rows():
+        for (start, end, label), span in zip(row.plain_spans, row.spans, strict=True):
+            others = span["alternatives"] and json.dumps(span["alternatives"], ensure_ascii=False)
+            place = row.document.id, row.split, start, end, label, row.document.text[start:end]
+            yield *place, span["confidence"], span["optional"], others or ""
+
+
+def _table(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
+    def lines() -> Iterator[str]:
+        yield "\ufeff"  # without it, Excel does not read UTF-8
+        line = io.StringIO()
+        # Quoted, because a spreadsheet that splits at semicolons would begin a cell at each.
+        writer = csv.writer(line, quoting=csv.QUOTE_NONNUMERIC)
+        for row in rows:
+            writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in row])
+            yield line.getvalue()
+            line.seek(0)
+            line.truncate()
+
+    return encoded(lines())

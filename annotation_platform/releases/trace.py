@@ -1,0 +1,80 @@
+"""From a released span back to the people, the rules and the row that it came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from annotation_platform.crowd.models import Answer
+from annotation_platform.releases.models import ReleaseListing
+from annotation_platform.review.models import Review
+from annotation_platform.spans.gold import GoldSpan, gold_from_json
+from annotation_platform.spans.span import Span, Spans, spans_from_json
+
+
+@dataclass(frozen=True)
+class TracedSpan:
+    start: int
+    end: int
+    label: str
+    text: str
+    confidence: float | None
+    proposed: bool
+    """Whether a consensus had it."""
+    first_review: Review | None
+    """The review since which it has stood."""
+    marked_by: list[Answer]
+    overlapped_by: list[Answer]
+    """Answers that marked the place with other edges or another label."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    entry: ReleaseListing
+    reviews: list[Review]
+    """Oldest first, up to the one that was released."""
+    answers: list[Answer]
+    spans: list[TracedSpan]
+
+
+def trace_entry(entry: ReleaseListing) -> Trace:
+    """As it was at the release: later reviews and answers are left out, later rejections kept."""
+    reviews = entry.listing.reviews.filter(pk__lte=entry.review_id or 0)
+    history = list(reviews.select_related("reviewer", "guideline"))
+    rows = Answer.objects.filter(pk__in=entry.answer_ids)
+    answers = list(rows.select_related("annotator__identity", "batch__guideline"))
+    given = [(answer, answer.batch.read_spans(answer.spans)) for answer in answers]
+    proposed = spans_from_json((history[-1].proposed or []) if history else entry.spans)
+    spans = [
+        _traced(entry.listing.text, item, stored["confidence"], proposed, history, given)
+        for item, stored in zip(gold_from_json(entry.spans), entry.spans, strict=True)
+    ]
+    return Trace(entry, history, answers, spans)
+
+
+def _traced(
+    text: str,
+    item: GoldSpan,
+    confidence: float | None,
+    proposed: Spans,
+    history: Sequence[Review],
+    given: Sequence[tuple[Answer, Spans]],
+) -> TracedSpan:
+    span, first = item.span, None
+    for review in reversed(history):
+        if span not in spans_from_json(review.spans):
+            break
+        first = review
+    return TracedSpan(
+        *span,
+        text=text[span.start : span.end],
+        confidence=confidence,
+        proposed=span in proposed,
+        first_review=first,
+        marked_by=[answer for answer, spans in given if span in spans],
+        overlapped_by=[
+            answer for answer, spans in given if span not in spans and _touches(span, spans)
+        ],
+    )
+
+
+def _touches(span: Span, others: Spans) -> bool:
+    return any(other.start < span.end and span.start < other.end for other in others)

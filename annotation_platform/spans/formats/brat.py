@@ -1,0 +1,113 @@
+"""brat's standoff format: a .txt and an .ann file for each document, and two that configure."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from annotation_platform.spans.dataset import Dataset, Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.files import write_text
+from annotation_platform.spans.formats.json_lines import dump_line
+from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.span_sets import one_set_each
+from annotation_platform.spans.formats.values import document_record
+from annotation_platform.spans.span import spans_to_json
+
+_UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
+_WITHIN_LINE = re.compile("[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
+_LONGEST_NAME = 80
+_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
+
+
+class SafeNames:
+    """Names that brat and every file system take, and that differ in more than letter case."""
+
+    def __init__(self, fallback: str) -> None:
+        self._fallback = fallback
+        self._taken: set[str] = set()
+        self._repeats = count(2)
+
+    def new(self, wanted: str) -> str:
+        plain = unicodedata.normalize("NFKD", wanted).encode("ascii", "ignore").decode()
+        name = stem = _UNSAFE.sub("_", plain).strip("_-")[:_LONGEST_NAME] or self._fallback
+        while name.lower() in self._taken or _WINDOWS_DEVICES.fullmatch(name.lower()):
+            name = f"{stem}_{next(self._repeats)}"
+        self._taken.add(name.lower())
+        return name
+
+
+def write(dataset: Dataset, path: Path, losses: Losses) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError("name a new or empty folder to write", file=str(path))
+    spans = one_set_each(dataset, losses)
+    types = type_names(sorted({span.label for own in spans.values() for span in own}))
+    names, files, index = SafeNames("document"), configuration(types), []
+    for key, document in dataset.documents.items():
+        name, own = names.new(key), spans_to_json(spans.get(key, ()))
+        files[f"{name}.txt"] = document.text
+        files[f"{name}.ann"] = annotations(document.text, own, types, losses)
+        index.append(index_line(name, document))
+    for name, content in (files | {"index.jsonl": "".join(index)}).items():
+        with write_text(path / name) as file:
+            file.write(content)
+
+
+def type_names(labels: Iterable[str]) -> dict[str, str]:
+    names = SafeNames("label")
+    return {label: names.new(label) for label in labels}
+
+
+def configuration(types: Mapping[str, str]) -> dict[str, str]:
+    """By file name. brat shows each type under the label that it stands for."""
+    entities = "".join(f"{name}\n" for name in types.values())
+    shown = "".join(
+        f"{name} | {_one_line(label).replace('|', '/')}\n" for label, name in types.items()
+    )
+    return {
+        "annotation.conf": f"[entities]\n{entities}\n"
+        "[relations]\n<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>\n\n"
+        "[events]\n\n[attributes]\nOptional\tArg:<ENTITY>\n",
+        "visual.conf": f"[labels]\n{shown}\n[drawing]\n",
+    }
+
+
+def index_line(name: str, document: Document) -> str:
+    """What the files of a document cannot say: its own id, title and metadata."""
+    record = document_record(document)
+    del record["text"]
+    return dump_line({"file": name, **record})
+
+
+def annotations(
+    text: str, spans: Sequence[Mapping[str, Any]], types: Mapping[str, str], losses: Losses
+) -> str:
+    """The .ann file. A span over several lines has a fragment on each, as brat requires."""
+    lines = []
+    for number, span in enumerate(spans, 1):
+        fragments = list(_WITHIN_LINE.finditer(text, span["start"], span["end"]))
+        if not fragments:
+            losses.lost += 1
+            continue
+        losses.moved += (fragments[0].start(), fragments[-1].end()) != (span["start"], span["end"])
+        offsets = ";".join(f"{fragment.start()} {fragment.end()}" for fragment in fragments)
+        quote = " ".join(fragment.group() for fragment in fragments)
+        lines.append(f"T{number}\t{types[span['label']]} {offsets}\t{quote}\n")
+        if span.get("optional"):
+            lines.append(f"A{number}\tOptional T{number}\n")
+        if note := "; ".join(_notes(span, types)):
+            lines.append(f"#{number}\tAnnotatorNotes T{number}\t{note}\n")
+    return "".join(lines)
+
+
+def _notes(span: Mapping[str, Any], types: Mapping[str, str]) -> Iterator[str]:
+    if span.get("confidence") is not None:
+        yield f"confidence {span['confidence']}"
+    for other in span.get("alternatives", ()):
+        yield f"alternative {types[other['label']]} {other['start']} {other['end']}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
