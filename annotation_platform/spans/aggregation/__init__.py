@@ -9,6 +9,7 @@ from annotation_platform.spans.aggregation.union import UNION
 from annotation_platform.spans.aggregation.weighted import WEIGHTED
 from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.span import Spans
 
 __all__ = ["DEFAULT_METHOD", "METHODS", "Method", "aggregate", "choose_method"]
 
@@ -22,16 +23,19 @@ def aggregate(
     threshold: float | None = None,
     *,
     gold_scores: Mapping[str, Sequence[float]] | None = None,
+    known: Mapping[str, Spans] | None = None,
 ) -> list[Prediction]:
     """A consensus for each document that has counted answers, in the order of the documents.
 
     `gold_scores` are each annotator's grades on gold, for the methods that weigh annotators.
+    `known` are an expert's spans by document, for the methods that learn from them.
     """
     chosen = choose_method(method, threshold)
     if threshold is None:
         threshold = chosen.default_threshold or 0.0
     answers = dataset.counted_answers()
-    return chosen.predict(Evidence(dataset.documents, answers, threshold, gold_scores or {}))
+    evidence = Evidence(dataset.documents, answers, threshold, gold_scores or {}, known or {})
+    return chosen.predict(evidence)
 
 
 def choose_method(name: str, threshold: float | None = None) -> Method:

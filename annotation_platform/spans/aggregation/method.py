@@ -4,19 +4,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from annotation_platform.spans.dataset import Answer, Document, Prediction
+from annotation_platform.spans.span import Spans
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
     """All that a method may see. The whole data set, so that it can model each annotator.
 
-    The reference is left out: a method must not learn from what it is scored against.
+    The reference is left out: a method must not learn from what it is scored against. `known`
+    holds only what a caller chose to show: an expert's spans, from reviews and gold.
     """
 
     documents: Mapping[str, Document]
     answers: Mapping[str, Sequence[Answer]]  # counted answers by document, never none
     threshold: float = 0.0  # set only for a method that has a default threshold
     gold_scores: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by annotator
+    known: Mapping[str, Spans] = field(default_factory=dict)  # by document
 
 
 @dataclass(frozen=True, slots=True)
