@@ -62,6 +62,11 @@ MTURK_SANDBOX_SITES = env.list(
 )
 MTURK_STAND_IN_URL = env.str("CROWDSPAN_MTURK_STAND_IN_URL", "")
 
+PROLIFIC_TOKEN = env.str("CROWDSPAN_PROLIFIC_TOKEN", "").strip()
+PROLIFIC_PROJECT = env.str("CROWDSPAN_PROLIFIC_PROJECT", "").strip()
+PROLIFIC_URL = env.str("CROWDSPAN_PROLIFIC_URL", "https://api.prolific.com").rstrip("/")
+PROLIFIC_STAND_IN_URL = env.str("CROWDSPAN_PROLIFIC_STAND_IN_URL", "").rstrip("/")
+
 INSTALLED_APPS = [
     "annotation_platform.projects",
     "annotation_platform.corpus",

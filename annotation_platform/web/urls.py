@@ -21,6 +21,7 @@ from annotation_platform.web import (
     mturk,
     pools,
     projects,
+    prolific,
     rehearsal,
     release_listings,
     releases,
@@ -62,6 +63,7 @@ urlpatterns = [
     *projects.urlpatterns,
     *work.urlpatterns,
     *mturk.urlpatterns,
+    *prolific.urlpatterns,
     *feedback.urlpatterns,
     *(path("projects/<int:project_id>/", include(module.urlpatterns)) for module in _IN_PROJECT),
 ]

@@ -1,0 +1,3 @@
+from tests.prolific.steps import prolific
+
+__all__ = ["prolific"]
