@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from annotation_platform.spans.aggregation.crowdtruth import CROWDTRUTH
+from annotation_platform.spans.aggregation.dawid_skene import DAWID_SKENE
 from annotation_platform.spans.aggregation.majority import MAJORITY
 from annotation_platform.spans.aggregation.method import Evidence, Method
 from annotation_platform.spans.aggregation.share import SHARE
@@ -13,7 +15,9 @@ from annotation_platform.spans.span import Spans
 
 __all__ = ["DEFAULT_METHOD", "METHODS", "Method", "aggregate", "choose_method"]
 
-METHODS: dict[str, Method] = {method.name: method for method in (MAJORITY, UNION, SHARE, WEIGHTED)}
+METHODS: dict[str, Method] = {
+    method.name: method for method in (MAJORITY, UNION, SHARE, WEIGHTED, DAWID_SKENE, CROWDTRUTH)
+}
 DEFAULT_METHOD = WEIGHTED.name
 
 
