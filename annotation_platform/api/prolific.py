@@ -1,0 +1,31 @@
+"""A batch on Prolific."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.base import InProject
+from annotation_platform.crowd.models import Batch
+from annotation_platform.marketplaces.prolific.status import status_of
+
+
+class ProlificStatusSerializer(serializers.Serializer):
+    study_id = serializers.CharField(help_text="Prolific's. Empty until the study is created.")
+    submissions = serializers.DictField(
+        child=serializers.IntegerField(), help_text="How many have each of Prolific's statuses."
+    )
+    turned_away = serializers.IntegerField(help_text="Arrivals for whom there was no work.")
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+@extend_schema(tags=["batches"])
+class ProlificViewSet(InProject):
+    queryset = Batch.objects.all()
+    serializer_class = ProlificStatusSerializer
+
+    @action(["get"], detail=True, url_path="prolific")
+    def status(self, request: Request, **path: int) -> Response:
+        """The batch's study, as of the last pull."""
+        return self.show(status_of(self.get_object()))
