@@ -1,6 +1,6 @@
 """A paid batch on PostgreSQL, Redis and two Celery workers, while all that can go wrong does.
 
-    python -m benchmarks.fault_run [--hits 1000] [--kills 15] [--seed 1]
+    python -m benchmarks.fault_run [--hits 1000] [--stalls 30] [--seed 1]
 
 The seed fixes each operation's faults and the reviewers' decisions, but not how the processes
 interleave. It exits with 1 unless our records and the MTurk stand-in's books agree.
@@ -12,11 +12,9 @@ import random
 import signal
 import sys
 import tempfile
-import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -26,11 +24,11 @@ from django.core.management import call_command
 
 from annotation_platform.marketplaces.stand_ins.faults import Fault, Faults
 from annotation_platform.marketplaces.stand_ins.mturk import MTurkStandIn
+from benchmarks.fault_workers import HEARTBEAT_SECONDS, Workers, striking_stalled_callers
 from tests.stack.installation import Installation
-from tests.stack.processes import Process
 from tests.stack.services import new_database, postgresql_server, redis_server
 
-RATES = {Fault.THROTTLE: 0.05, Fault.LOSE_REPLY: 0.05, Fault.FAIL: 0.01}
+RATES = {Fault.THROTTLE: 0.05, Fault.LOSE_REPLY: 0.05, Fault.FAIL: 0.02}
 # The calls that spend money or offer it, and roughly how many of each one HIT brings.
 CALLS_PER_HIT = {
     "CreateHITWithHITType": 1.0,
@@ -43,61 +41,21 @@ SECONDS_BETWEEN_FLUSHES = (3, 12)
 SECONDS_WITHOUT_PROGRESS = 180
 
 
-def plan_faults(faults: Faults, hits: int, kills: int, seed: int) -> None:
-    """A stalled call is one whose caller gets killed, before its effect or after."""
+def plan_faults(faults: Faults, hits: int, stalls: int, seed: int) -> None:
+    """A stalled call is one whose caller is killed or frozen, before its effect or after."""
     chance, faults.stall_seconds = random.Random(seed), SECONDS_WITHOUT_PROGRESS
     faults.seed(seed, RATES)
-    stalls = cycle([Fault.SLOW_REPLY, Fault.SLOW_REPLY, Fault.SLOW_REQUEST])
+    kinds = cycle([Fault.SLOW_REPLY, Fault.SLOW_REPLY, Fault.SLOW_REQUEST])
     weights = [*RATES.values(), 1 - sum(RATES.values())]
-    for operation, count in Counter(islice(cycle(CALLS_PER_HIT), kills)).items():
+    for operation, count in Counter(islice(cycle(CALLS_PER_HIT), stalls)).items():
         calls = max(int(hits * CALLS_PER_HIT[operation] * 0.7), count)
         fates = chance.choices([*RATES, None], weights, k=calls)
         for call in chance.sample(range(calls), count):
-            fates[call] = next(stalls)
+            fates[call] = next(kinds)
         faults.script(operation, *fates)
 
 
-class Workers:
-    """Two of them, and beat."""
-
-    def __init__(self, installation: Installation) -> None:
-        self._installation, self.killed = installation, 0
-        installation.start_celery("beat", "--scheduler=celery.beat:Scheduler")
-        self._running = [self._start(), self._start()]
-
-    def kill_the_busy(self) -> None:
-        for place, worker in enumerate(self._running):
-            tasks = [line for line in worker.output.splitlines() if "crowdspan.run_job[" in line]
-            if tasks and tasks[-1].endswith("received"):
-                worker.kill()
-                self._running[place], self.killed = self._start(), self.killed + 1
-
-    def _start(self) -> Process:
-        name = f"--hostname={os.urandom(4).hex()}@%h"
-        quiet = ("--without-mingle", "--without-gossip", "--loglevel=INFO")
-        return self._installation.start_celery("worker", "--pool=solo", name, *quiet)
-
-
-@contextmanager
-def killing_stalled_callers(faults: Faults, workers: Workers) -> Iterator[None]:
-    over = threading.Event()
-
-    def watch() -> None:
-        while not over.is_set():
-            if faults.wait_for_stall(0.2):
-                workers.kill_the_busy()
-                faults.release()
-
-    thread = threading.Thread(target=watch)
-    thread.start()
-    try:
-        yield
-    finally:
-        over.set()
-        thread.join()
-
-
-def run(stack: ExitStack, folder: Path, hits: int, kills: int, seed: int) -> bool:
+def run(stack: ExitStack, folder: Path, hits: int, stalls: int, seed: int) -> bool:
     turk = stack.enter_context(MTurkStandIn(funds=str(hits * 10)))
     redis_url = stack.enter_context(redis_server(folder))
     installation = Installation(
@@ -106,7 +64,7 @@ def run(stack: ExitStack, folder: Path, hits: int, kills: int, seed: int) -> boo
         REDIS_URL=redis_url,
         DJANGO_SETTINGS_MODULE="annotation_platform.settings",
         CROWDSPAN_MTURK_STAND_IN_URL=turk.url,
-        CROWDSPAN_HEARTBEAT_SECONDS="0.5",
+        CROWDSPAN_HEARTBEAT_SECONDS=str(HEARTBEAT_SECONDS),
         CROWDSPAN_SYNC_SECONDS="1",
         AWS_EC2_METADATA_DISABLED="true",
     )
@@ -118,11 +76,11 @@ def run(stack: ExitStack, folder: Path, hits: int, kills: int, seed: int) -> boo
     from benchmarks.fault_campaign import Campaign  # models load after set-up
 
     campaign, chance = Campaign(turk, hits, seed), random.Random(seed)
-    plan_faults(turk.faults, hits, kills, seed)
+    plan_faults(turk.faults, hits, stalls, seed)
     workers, broker = Workers(installation), stack.enter_context(redis.from_url(redis_url))
     started = moved_at = next_flush = time.monotonic()
     flushes = repeats = 0
-    with killing_stalled_callers(turk.faults, workers):
+    with striking_stalled_callers(turk.faults, workers):
         while not campaign.is_over():
             now = time.monotonic()
             if campaign.step():
@@ -139,8 +97,9 @@ def run(stack: ExitStack, folder: Path, hits: int, kills: int, seed: int) -> boo
     injected = Counter(fault for _, fault in turk.faults.injected)
     suffered = {
         "workers killed": workers.killed,
+        "workers frozen": workers.frozen,
         "calls cut off after their effect": injected[Fault.SLOW_REPLY],
-        "calls that took effect after their caller died": injected[Fault.SLOW_REQUEST],
+        "calls cut off before their effect": injected[Fault.SLOW_REQUEST],
         "replies lost": injected[Fault.LOSE_REPLY],
         "calls throttled": injected[Fault.THROTTLE],
         "server errors": injected[Fault.FAIL],
@@ -151,6 +110,7 @@ def run(stack: ExitStack, folder: Path, hits: int, kills: int, seed: int) -> boo
     for name, value in (suffered | campaign.figures()).items():
         print(f"{name}: {value}")
     checks = campaign.checks()
+    checks["every kind of fault came about"] = all(suffered.values())
     checks["no worker met an unexpected error"] = not _print_tracebacks(folder)
     for name, holds in checks.items():
         print(f"{'ok' if holds else 'FAILED'}: {name}")
@@ -167,13 +127,13 @@ def _print_tracebacks(folder: Path) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hits", type=int, default=1000)
-    parser.add_argument("--kills", type=int, default=15)
+    parser.add_argument("--stalls", type=int, default=30)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="crowdspan-faults-")))
-        holds = run(stack, folder, options.hits, options.kills, options.seed)
+        holds = run(stack, folder, options.hits, options.stalls, options.seed)
     sys.exit(not holds)
 
 

@@ -37,6 +37,8 @@ def create_consensus(
     batches = list(dict.fromkeys(batches))
     if not batches or any(batch.project_id != project.pk for batch in batches):
         raise Refusal("Choose at least one batch of this project.")
+    if len({batch.is_rehearsal for batch in batches}) > 1:
+        raise Refusal("A rehearsal's simulated answers cannot share a consensus with real ones.")
     method = choose_method(method, threshold).name
     name = name or f"{', '.join(batch.name for batch in batches)[:80]}: {method}"
     consensus = Consensus(project=project, name=name, method=method, threshold=threshold)

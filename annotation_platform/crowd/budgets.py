@@ -41,7 +41,7 @@ def _check_change(
     widened = budget.cap > old_cap or budget.currency != old_currency or not could_use_accounts
     if budget.may_use_accounts and widened and not actor.is_operator:
         raise Refusal("Only the operator can let a project spend more from their accounts.")
-    if budget.currency != old_currency and budget.project.ledger.exists():
+    if budget.currency != old_currency and budget.project.ledger.filter(real=True).exists():
         raise Refusal(f"The ledger has entries in {old_currency}, so the currency is fixed.")
     totals = ledger.totals(budget.project)
     if budget.cap < min(old_cap, committed := totals.reserved + totals.spent):

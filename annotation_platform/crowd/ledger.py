@@ -17,6 +17,7 @@ from annotation_platform.projects.models import Project
 EARMARK = "earmark"
 """What publishing sets aside for a batch. Its other reservations draw on this first."""
 _Kind = LedgerEntry.Kind
+_PLAY_MONEY = Decimal(1_000_000)
 
 
 class OverBudget(Refusal):
@@ -60,6 +61,17 @@ def lock_budget(project_id: int) -> Budget:
     return budget
 
 
+def available_to(batch: Batch) -> Decimal:
+    """Takes the budget's lock.
+
+    A batch in play money has the whole cap to itself, and needs none to have been set.
+    """
+    cap = lock_budget(batch.project_id).cap
+    if not (cap or batch.is_live):
+        cap = _PLAY_MONEY
+    return max(cap - _committed(batch), ZERO)
+
+
 @transaction.atomic
 def reserve(
     batch: Batch,
@@ -79,11 +91,10 @@ def reserve(
         return
     if change > 0 and not owed:
         drawn = ZERO if subject == EARMARK else min(change, reserved_for(batch, EARMARK))
-        available = budget.cap - _committed(batch)
-        if change - drawn > max(available, ZERO):
+        if change > drawn and change - drawn > (available := available_to(batch)):
             raise OverBudget(
                 f"This needs {change - drawn} {budget.currency} more, and the budget has "
-                f"{max(available, ZERO)} left."
+                f"{available} left."
             )
         if drawn:
             _append(budget, batch, _Kind.RELEASE, EARMARK, reserved=-drawn)
@@ -110,7 +121,8 @@ def _was_paid(batch: Batch, subject: str) -> bool:
 
 
 def _committed(batch: Batch) -> Decimal:
-    book = LedgerEntry.objects.filter(project_id=batch.project_id, real=batch.is_live)
+    real = LedgerEntry.objects.filter(project_id=batch.project_id, real=True)
+    book = real if batch.is_live else batch.ledger.all()
     return book.values_list("committed", flat=True).last() or ZERO
 
 

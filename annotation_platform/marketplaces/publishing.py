@@ -105,7 +105,7 @@ def estimate(batch: Batch) -> Estimate:
 
 def publishing_problems(batch: Batch) -> list[str]:
     budget = Budget.objects.filter(project_id=batch.project_id).first()
-    if batch.reward and budget is None:
+    if batch.reward and batch.is_live and budget is None:
         return ["This project has no budget yet. Set one first."]
     if batch.is_remote and batch.is_live and not (budget and budget.may_use_accounts):
         return ["The operator has not allowed this project to spend from their accounts."]
@@ -120,6 +120,8 @@ def publish_batch(batch: Batch, actor: User, *, confirmed_total: Decimal) -> Bat
     if (total := priced.expected.total) != confirmed_total:
         raise Refusal(f"The expected cost is {total}, not {confirmed_total}. Confirm it again.")
     with transaction.atomic():
+        if not batch.is_live:  # play money needs no cap, but takes the same lock
+            Budget.objects.get_or_create(project_id=batch.project_id, defaults={"cap": 0})
         if total:
             ledger.reserve(batch, ledger.EARMARK, total)
         batch = _lock_draft(batch)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.chunks import chunks
@@ -107,11 +107,19 @@ def _agreed(release: Release, consensus: Consensus) -> Iterator[ReleaseListing]:
 def _attach_answers(
     project: Project, entries: Mapping[int, ReleaseListing], consensus_batches: set[int]
 ) -> dict[int, BatchPart]:
-    """A review stands on the answers of every batch; a consensus on those of its own."""
+    """A consensus stands on the answers of its own batches, and a review on those of every batch.
+
+    Real answers to a reviewed listing displace those of a rehearsal.
+    """
     parts: dict[int, BatchPart] = defaultdict(BatchPart)
     answers = Answer.objects.counted().filter(batch__project=project)
     simulated = set(answers.filter(_SIMULATED).values_list("pk", flat=True))
-    rows = answers.values_list("pk", "listing", "batch", "annotator")
+    displaced = Q(
+        Exists(Answer.objects.real().counted().filter(listing=OuterRef("listing"))),
+        ~Q(batch__in=consensus_batches),
+        batch__mode=Batch.Mode.REHEARSAL,
+    )
+    rows = answers.exclude(displaced).values_list("pk", "listing", "batch", "annotator")
     for pk, listing, batch, annotator in rows.iterator():
         if (entry := entries.get(listing)) and (entry.review_id or batch in consensus_batches):
             entry.answer_ids.append(pk)

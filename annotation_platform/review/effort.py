@@ -55,7 +55,7 @@ def effort_report(project: Project) -> EffortReport:
     """A listing counts for each batch that answered it, and for that batch's guideline version."""
     reviews = current_reviews(project)
     compared = _comparisons(reviews)
-    answered = Answer.objects.counted().filter(listing__in=reviews.values("listing"))
+    answered = Answer.objects.real().counted().filter(listing__in=reviews.values("listing"))
     in_batch = defaultdict(set)
     for batch_id, listing in answered.order_by().values_list("batch", "listing").distinct():
         if listing in compared:

@@ -26,7 +26,9 @@ def listings(request: Request, project: Project) -> HttpResponse:
     dropped = dropped if dropped in counts else ""
     with refusals_in(request):
         found = search_listings(visible.filter(drop_reason=dropped), query)
-    answers = Answer.objects.counted().filter(listing=OuterRef("pk")).order_by().values("listing")
+    answers = (
+        Answer.objects.real().counted().filter(listing=OuterRef("pk")).order_by().values("listing")
+    )
     rows = found.defer("text", "metadata").annotate(
         opening=Left("text", 200), answered=Subquery(answers.annotate(n=Count("pk")).values("n"))
     )

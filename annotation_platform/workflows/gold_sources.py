@@ -37,6 +37,8 @@ def promote_consensus(
         raise InputError("Choose listings, or say how many of the most confident to take.")
     if consensus.computed_at is None or consensus.holds_withdrawn_answers:
         raise Refusal("This consensus is being computed. Try again in a moment.")
+    if consensus.sources.filter(batch__mode=Batch.Mode.REHEARSAL).exists():
+        raise Refusal("This consensus comes from a rehearsal. Simulated answers make no gold.")
     results = candidates(consensus)
     if listing_ids:
         results = consensus.results.filter(listing_id__in=listing_ids)
@@ -79,8 +81,11 @@ def gold_from_batch(batch: Batch, actor: User, *, count: int | None = None) -> A
 
 def suggested_spans(listing: Listing) -> tuple[Spans, str]:
     """A start for the editor, and where it comes from. Nothing where nobody has answered."""
-    result = listing.consensus_results.select_related("consensus").order_by("consensus_id").last()
-    answers = Answer.objects.counted().filter(listing=listing).select_related("batch")
+    results = listing.consensus_results.exclude(
+        consensus__sources__batch__mode=Batch.Mode.REHEARSAL
+    )
+    result = results.select_related("consensus").order_by("consensus_id").last()
+    answers = Answer.objects.real().counted().filter(listing=listing).select_related("batch")
     if result is not None:
         spans, origin = spans_from_json(result.spans), f"the consensus “{result.consensus}”"
     elif sets := [answer.batch.read_spans(answer.spans) for answer in answers[:100]]:

@@ -13,6 +13,7 @@ class Overview:
     listings: int
     batches: int
     answers: int
+    simulated_answers: int
     undecided: int
     consensuses: int
     reviewed: int
@@ -29,7 +30,7 @@ class Overview:
             "batch": not (self.batches or self.reviewed),
             "open": self.draft is not None,
             "decide": self.undecided > 0,
-            "wait": not (self.answers or self.reviewed),
+            "wait": not (self.answers or self.simulated_answers or self.reviewed),
             "consensus": not (self.consensuses or self.reviewed),
             "review": not (self.reviewed or self.releases),
             "release": not self.releases or self.reviewed_since_release,
@@ -39,13 +40,15 @@ class Overview:
 
 def project_overview(project: Project) -> Overview:
     submitted = Assignment.objects.filter(batch__project=project, state=Assignment.State.SUBMITTED)
+    answers = Answer.objects.counted().filter(batch__project=project)
     reviews, releases = current_reviews(project), project.releases.available()
     released_at = releases.values_list("created_at", flat=True).first()
     return Overview(
         labels=project.labels.count(),
         listings=project.listings.filter(drop_reason="").count(),
         batches=project.batches.count(),
-        answers=Answer.objects.counted().filter(batch__project=project).count(),
+        answers=answers.real().count(),
+        simulated_answers=answers.simulated().count(),
         undecided=submitted.count(),
         consensuses=project.consensuses.count(),
         reviewed=reviews.count(),

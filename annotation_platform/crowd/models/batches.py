@@ -171,6 +171,10 @@ class Batch(models.Model):
         return self.mode == self.Mode.LIVE
 
     @property
+    def is_rehearsal(self) -> bool:
+        return self.mode == self.Mode.REHEARSAL
+
+    @property
     def is_remote(self) -> bool:
         """Someone else recruits the annotators and moves the money."""
         return self.marketplace != self.Marketplace.LINK

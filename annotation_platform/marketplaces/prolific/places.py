@@ -36,8 +36,7 @@ def needed(study: ProlificStudy) -> int:
 def reserve_up_to(study: ProlificStudy, places: int) -> int:
     """Back a study of this many places, as far as the budget goes. Returns how far that is."""
     batch = study.batch
-    ledger.lock_budget(batch.project_id)
-    funds = max(ledger.totals(batch.project, real=batch.is_live).available, ZERO)
+    funds = ledger.available_to(batch)
     funds += ledger.reserved_for(batch, PLACES) + ledger.reserved_for(batch, ledger.EARMARK)
     backed = taken(study) - _without_work(study).count()  # by their assignments
     more = min(max(places - backed, 0), int(funds // _cost(batch)))
