@@ -20,6 +20,7 @@ app.conf.update(
     broker_connection_max_retries=None,
     broker_transport_options={"socket_connect_timeout": 2},
     # Any worker takes both queues. One that takes only "sweep" keeps it going when jobs are long.
+    # "training" is left out, so that only a worker started with `--queues training` takes it.
     task_queues=[Queue("celery"), Queue("sweep", routing_key="sweep")],
     task_routes={SWEEP_TASK: {"queue": "sweep"}},
     beat_schedule={

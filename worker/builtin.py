@@ -4,17 +4,20 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from django.db import close_old_connections, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from annotation_platform.projects.jobs import runnable_jobs
+from annotation_platform.projects.models import Job
 from worker import tasks
 from worker.app import SWEEP_SECONDS
 
 logger = logging.getLogger(__name__)
 
-JOB_THREADS = 2
+# Hours of training must not keep an import waiting.
+THREAD_QUEUES = (Job.Queue.DEFAULT, Job.Queue.DEFAULT, Job.Queue.TRAINING)
 POLL_SECONDS = 0.25
 
 
@@ -22,8 +25,9 @@ def work() -> None:
     """Never returns. The sweep has this thread to itself, so that no long job holds it up."""
     while _migrations_are_due():
         time.sleep(SWEEP_SECONDS)
-    for _ in range(JOB_THREADS):
-        threading.Thread(target=_repeat, args=(_run_next_job, POLL_SECONDS), daemon=True).start()
+    for queue in THREAD_QUEUES:
+        step = partial(_run_next_job, queue)
+        threading.Thread(target=_repeat, args=(step, POLL_SECONDS), daemon=True).start()
     _repeat(tasks.sweep, SWEEP_SECONDS)
 
 
@@ -32,8 +36,8 @@ def _migrations_are_due() -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
-def _run_next_job() -> None:
-    if job := runnable_jobs().first():
+def _run_next_job(queue: str) -> None:
+    if job := runnable_jobs().filter(queue=queue).first():
         tasks.run_job(job.pk)
 
 

@@ -21,11 +21,14 @@ _REST_PER_SECOND_OF_WORK = 5
 _REST_AFTER_FAILURE = timedelta(minutes=5)
 
 
-def enqueue(project: Project, kind: str, subject_id: int, *, lane: str = "") -> Job:
+def enqueue(
+    project: Project, kind: str, subject_id: int, *, lane: str = "", queue: str = Job.Queue.DEFAULT
+) -> Job:
     """Queue a job unless the same one is waiting. It is delivered when the transaction commits."""
     if waiting := jobs_on(kind, subject_id).filter(state=Job.State.QUEUED).first():
         return waiting
-    job = project.jobs.create(kind=kind, subject_id=subject_id, lane=lane or f"{kind} {subject_id}")
+    lane = lane or f"{kind} {subject_id}"
+    job = project.jobs.create(kind=kind, subject_id=subject_id, lane=lane, queue=queue)
     transaction.on_commit(lambda: deliver(job))
     return job
 
@@ -54,7 +57,7 @@ def deliver(job: Job) -> None:
     if not settings.REDIS_URL:
         return  # the built-in worker polls the table
     try:
-        app.send_task(RUN_JOB_TASK, args=[job.pk], retry=False)
+        app.send_task(RUN_JOB_TASK, args=[job.pk], queue=str(job.queue), retry=False)
     except OperationalError:
         logger.warning("Redis is out of reach; job %s waits for the next sweep", job.pk)
 

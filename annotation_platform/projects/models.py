@@ -131,10 +131,15 @@ class Job(models.Model):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    class Queue(models.TextChoices):
+        DEFAULT = "celery"
+        TRAINING = "training"  # for work that needs torch, and is better off on a GPU
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=50)
     subject_id = models.BigIntegerField(help_text="The row that the job works on.")
     lane = models.CharField(max_length=100, help_text="Jobs of one lane run one at a time.")
+    queue = models.CharField(max_length=10, choices=Queue, default=Queue.DEFAULT)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     progress = models.FloatField(default=0, help_text="From 0 to 1.")
     error = models.TextField(blank=True)

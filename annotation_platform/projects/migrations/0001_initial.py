@@ -278,6 +278,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "queue",
+                    models.CharField(
+                        choices=[("celery", "Default"), ("training", "Training")],
+                        default="celery",
+                        max_length=10,
+                    ),
+                ),
+                (
                     "state",
                     models.CharField(
                         choices=[
