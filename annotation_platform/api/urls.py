@@ -25,6 +25,7 @@ from annotation_platform.api import (
     pools,
     projects,
     rehearsal,
+    release_exports,
     release_listings,
     releases,
     review_audits,
@@ -77,6 +78,7 @@ _IN_PROJECT = [
     ("rehearsal", "batches", rehearsal.RehearsalViewSet),
     ("pool", "pools", pools.PoolViewSet),
     ("release", "releases", releases.ReleaseViewSet),
+    ("release-file", "releases", release_exports.ReleaseExportViewSet),
     ("release-listing", "release-listings", release_listings.ReleaseListingViewSet),
     ("work-link", "work-links", batches.WorkLinkViewSet),
 ]

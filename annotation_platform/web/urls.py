@@ -23,6 +23,7 @@ from annotation_platform.web import (
     projects,
     prolific,
     rehearsal,
+    release_exports,
     release_listings,
     releases,
     review,
@@ -35,6 +36,7 @@ from annotation_platform.web import (
 _IN_PROJECT = [
     rehearsal,
     releases,
+    release_exports,
     release_listings,
     review_audits,
     review_effort,

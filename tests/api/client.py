@@ -25,7 +25,7 @@ class Api:
         text = "" if body is None else body if isinstance(body, str) else json.dumps(body)
         response = self.client.generic(method, url, text, "application/json")
         if response.streaming:
-            response.file = response.getvalue().decode()
+            response.file = response.getvalue().decode(errors="replace")
         return response
 
     def expect(self, status, method, path, body=None):

@@ -9,7 +9,8 @@ from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.accounts import revoke_api_token
 from annotation_platform.projects.models import Role
 from tests.api.client import Api, Form, in_project
-from tests.api.world import ROLES, WITHOUT_ACCOUNT, WITHOUT_PROJECT, bodies, make_world, routes
+from tests.api.roles import ROLES, WITHOUT_ACCOUNT, WITHOUT_PROJECT
+from tests.api.world import make_world, routes
 from tests.builders import lead_of, make_batch, make_project, make_user, settle
 
 pytestmark = pytest.mark.django_db
@@ -28,7 +29,7 @@ def statuses(world, api, chosen, **replaced):
 
 def test_every_route_is_inside_a_project_or_named_as_an_exception():
     assert [route for route in project_routes() if not issubclass(route.views, InProject)] == []
-    named = set().union(*ROLES.values(), WITHOUT_ACCOUNT, WITHOUT_PROJECT, bodies(make_world()))
+    named = set().union(*ROLES.values(), WITHOUT_ACCOUNT, WITHOUT_PROJECT, make_world().bodies)
     assert named <= set(map(str, routes()))
 
 
@@ -53,7 +54,8 @@ def test_lists_do_not_change_when_another_project_fills():
     world = make_world()
     api = Api(world.users[Role.LEAD])
     lists = [route for route in routes() if route.method == "GET" and route.name.endswith("-list")]
-    settle()  # it rewrites the times of finished jobs, here and in the next world
+    for _ in range(2):  # it rewrites the times of finished jobs, here and in the next world
+        settle()
     before = {route: api.get(world.url(route)) for route in lists}
     make_world()
     assert {route: api.get(world.url(route)) for route in lists} == before
@@ -88,6 +90,7 @@ def test_an_annotator_sees_the_name_and_the_open_links_only(api, project):
     make_batch(project, state="draft")
     annotator = in_project(project, project.members.create(user=make_user(), role="annotator").user)
     seen = {"id": project.pk, "name": "Listings", "description": None, "role": "annotator"}
+    seen |= {"consent_form": "", "content_warning": ""}
     assert annotator.get("") == seen
     assert annotator.rows("/api/v1/projects/") == [seen]
     assert [row["token"] for row in annotator.rows("work-links/")] == [batch.token]

@@ -6,7 +6,7 @@ import pytest
 
 from annotation_platform.projects.models import Role
 from tests.api.client import Api, Form
-from tests.api.world import bodies, make_world, routes
+from tests.api.world import make_world, routes
 from tests.builders import make_listings
 
 pytestmark = pytest.mark.django_db
@@ -50,9 +50,8 @@ def caller(world):
 
 
 def test_any_part_of_a_body_may_be_spoilt(world, caller):
-    good = bodies(world)
     for route in routes():
-        body = good.get(str(route))
+        body = world.bodies.get(str(route))
         if isinstance(body, Form):
             bad = [Form(body | {key: text}) for key in body for text in ("\0", "x" * 600)]
         else:
@@ -67,13 +66,14 @@ def test_any_query_parameter_may_be_spoilt(world, caller):
     paths = caller.get("/api/schema/")["paths"]
     for route in routes():
         if route.method == "GET":
-            template = world.url(route, project_id=1, pk=2)
+            template = world.url(route, project_id=1, pk=2, token="t")
+            template = template.replace("/t/", "/{token}/")
             template = template.replace("/1/", "/{project_id}/").replace("/2/", "/{id}/")
             parameters = paths[template]["get"].get("parameters", [])
             for name in [each["name"] for each in parameters if each["in"] == "query"]:
                 for value in BAD_TEXT:
                     response = caller.send("GET", f"{world.url(route)}?{name}={value}")
-                    assert response.status_code in (200, 400, 404), (route, name, value)
+                    assert response.status_code in (200, 400, 404, 409), (route, name, value)
 
 
 @pytest.mark.parametrize(

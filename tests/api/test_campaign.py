@@ -101,7 +101,8 @@ def test_a_hit_shows_no_ids_and_is_submitted_once(api, project):
     anyone, claim = Api(), f"work/{batch.token}/claim/"
     assert "secret" in anyone.expect(400, "POST", claim, {"secret": "short"})
     hit = anyone.post(claim, {"secret": "s" * 16})
-    assert set(hit) == {"token", "instructions", "labels", "listings", "seconds_left"}
+    shown = {"instructions", "guideline", "labels", "listings", "is_quiz", "seconds_left"}
+    assert set(hit) == {"token", *shown}
     assert hit["listings"] == [{"title": "", "text": "LSD"}]
     assert anyone.post(claim, {"secret": "s" * 16})["token"] == hit["token"]
     submit = f"assignments/{hit['token']}/submit/"

@@ -1,10 +1,11 @@
 """A sample of everything, for the tests that walk every route.
 
 A new route is walked without being named here. It needs a row in `make_world` if it shows a new
-model, an entry in `bodies` if it takes a body, and one in `ROLES` if it is not for leads alone.
+model, a line in bodies.py if it takes a body, and one in roles.py if it is not for leads alone.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.db import transaction
 from django.urls import get_resolver, reverse
@@ -14,72 +15,18 @@ from annotation_platform.consensus.bulk_decisions import count_waiting
 from annotation_platform.corpus.cleaning_preview import start_preview
 from annotation_platform.crowd.decisions import reject_assignment
 from annotation_platform.crowd.leases import claim_hit
-from annotation_platform.crowd.models import Annotator, Assignment, Batch
+from annotation_platform.crowd.models import Assignment
 from annotation_platform.crowd.pools import create_pool
 from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.members import invite
 from annotation_platform.projects.models import Project, Role
 from tests import builders
-from tests.api.client import Form
+from tests.api.bodies import bodies
+from tests.api.roles import ROLES
 from tests.gold.rows import retired_with_contest
-from tests.review.rows import review_bodies, reviewed_and_fixed
-
-ROLES = {
-    Role.ANNOTATOR: {
-        "GET label-detail",
-        "GET label-list",
-        "GET project-detail",
-        "GET work-link-list",
-    },
-    Role.REVIEWER: {
-        "GET agreement-disputed",
-        "GET agreement-figures",
-        "GET agreement-pairs",
-        "GET annotator-detail",
-        "GET annotator-list",
-        "GET answer-detail",
-        "GET answer-list",
-        "GET assignment-detail",
-        "GET assignment-list",
-        "GET batch-detail",
-        "GET batch-list",
-        "GET batch-progress",
-        "GET consensus-detail",
-        "GET consensus-export",
-        "GET consensus-list",
-        "GET consensus-results",
-        "GET gold-contest-detail",
-        "GET gold-contest-list",
-        "GET gold-detail",
-        "GET gold-list",
-        "GET dispute-words",
-        "GET guideline-changes",
-        "GET guideline-detail",
-        "GET guideline-list",
-        "GET revision-effect",
-        "GET listing-detail",
-        "GET listing-list",
-        "GET trust-trust",
-        "GET assignment-queue",
-        "GET bulk-decision-detail",
-        "GET pool-detail",
-        "GET pool-list",
-        "POST annotator-vouch",
-        "POST bulk-decision-confirm",
-        "POST bulk-decision-list",
-        "POST assignment-approve",
-        "POST assignment-reject",
-        "POST gold-grade",
-        *(f"GET review-{name}" for name in ("list", "detail", "changes", "queue-figures")),
-        *(f"POST review-queue-{name}" for name in ("next", "open", "hold", "skip", "unskip")),
-        *("POST review-list", "POST review-restore"),
-        *("GET consistency-phrases", "GET consistency-places"),
-        *("GET bulk-fix-list", "POST bulk-fix-list", "POST bulk-fix-undo"),
-    },
-}
-WITHOUT_ACCOUNT = {"GET terms", "POST claim", "POST submit", "POST contest"}
-WITHOUT_PROJECT = {"GET projects-list", "POST projects-list"}
+from tests.releases.rows import two_releases
+from tests.review.rows import make_audit, reviewed_and_fixed
 
 
 def make_world():
@@ -103,7 +50,7 @@ def make_world():
     guideline = publish_draft(project, lead, reason="A first rule")
     edit_draft(project, lead, short_text="Mark all drugs.")
     builders.settle()
-    rows = [
+    rows = [  # of each model, the last row is the one that routes are called with
         guideline,
         project,
         project.labels.first(),
@@ -123,93 +70,14 @@ def make_world():
         gold,
         contest,
         *reviewed_and_fixed(project),
+        *two_releases(project),
+        make_audit(project),
+        make_audit(project),
     ]
     tokens = {"claim": other_batch.token, "terms": other_batch.token, "submit": held.token}
     builders.make_gold(project, 1)
     tokens["contest"] = builders.work(builders.make_batch(project), marking=[]).token
     return World({type(row): row for row in rows}, users, tokens)
-
-
-def bodies(world):
-    """A good request for each route that takes one. Name every field: each is also spoilt."""
-    batch = world.rows[Batch]
-    selection = {
-        "listing_ids": [batch.entries.first().listing_id],
-        "search": "",
-        "min_length": 0,
-        "max_length": 999,
-        "metadata": {},
-        "include_done": True,
-        "sample_size": 1,
-        "seed": 2,
-    }
-    answer = {"spans": [{"start": 0, "end": 3, "label": "Drug"}], "comment": "", "seconds": 4}
-    gold = {"spans": [answer["spans"][0] | {"alternatives": answer["spans"], "optional": True}]}
-    return {
-        **review_bodies(batch),
-        "POST gold-list": gold | {"listing": selection["listing_ids"][0], "explanation": "Why"},
-        "PATCH gold-detail": gold,
-        "POST gold-grade": {"spans": answer["spans"]},
-        "POST gold-from-file": Form(files=[("a.conll", "LSD B-Drug\n")], format="conll"),
-        "POST gold-from-batch": {"batch": batch.pk, "count": 1},
-        "POST gold-from-consensus": {"consensus": batch.project.consensuses.first().pk, "count": 1},
-        "POST gold-contest-uphold": {"remedy": "accept", "reply": "Thanks"},
-        "POST gold-contest-dismiss": {"reply": "See rule 2"},
-        "POST projects-list": {"name": "New", "description": "", "labels": ["Drug"]},
-        "PATCH project-detail": {"name": "Renamed", "description": "More"},
-        "POST label-list": {"name": "Price", "description": "", "key": "p"},
-        "PATCH label-detail": {"description": "A substance", "key": "d"},
-        "PATCH member-detail": {"role": "reviewer"},
-        "POST invitation-list": {"role": "reviewer", "note": "A colleague"},
-        "POST import-listings": Form(file=("more.csv", "text\nKetamine\n")),
-        "POST import-answers": Form(
-            files=[("a.conll", "LSD B-Drug\n")], format="conll", text_column="", annotator="A"
-        ),
-        "POST import-start": {"text": "text", "title": "", "id": "id", "sheet": ""},
-        "POST cleaning-list": {
-            "languages": "en",
-            "min_length": 3,
-            "max_length": 300,
-            "prefix_length": 50,
-            "similarity": 0.9,
-            "vendor_column": "",
-            **dict.fromkeys(["exact_duplicates", "links", "symbols", "emails", "phones"], True),
-        },
-        "POST batch-list": {
-            "name": "Second",
-            "selection": selection,
-            "instructions": "Mark drugs.",
-            "answers_wanted": 2,
-            "listings_per_hit": 2,
-            "minutes_allowed": 5,
-            "max_hits_per_annotator": 3,
-        },
-        "PATCH batch-detail": {"name": "Renamed", "min_accuracy": 0.5, "only_pool": None},
-        "POST contest": {"position": 0, "message": "It is a drug"},
-        "POST annotator-vouch": {"vouched_for": True},
-        "POST annotator-standing": {"batch": batch.pk, "trusted": False},
-        "POST bulk-decision-list": {"batch": batch.pk, "annotator": world.rows[Annotator].pk},
-        "POST bulk-decision-confirm": {"decision": "reject", "reason": "Careless"},
-        "POST pool-list": {"name": "Returning"},
-        "POST pool-add": {"annotators": [world.rows[Annotator].pk]},
-        "POST pool-remove": {"annotators": [world.rows[Annotator].pk]},
-        "POST guideline-list": {"reason": "Clearer"},
-        "PATCH draft-draft": {"short_text": "Drugs", "full_text": "All drugs", "expert_text": ""},
-        "POST draft-add-example": {"text": "THC oil", "spans": answer["spans"], "note": "Not oil"},
-        "POST draft-remove-example": {"id": 1},
-        "POST revision-map-labels": {"label_map": {}},
-        "POST dispute-example": {"listing": batch.entries.first().listing_id, "start": 5, "end": 9},
-        "POST dispute-gold": {"listing": batch.entries.first().listing_id},
-        "POST assignment-reject": {"reason": "Missed a drug"},
-        "POST consensus-list": {
-            "batches": [batch.pk],
-            "method": "share",
-            "threshold": 0.5,
-            "name": "Vote",
-        },
-        "POST claim": {"secret": "sixteen characters or more"},
-        "POST submit": {"answers": [answer, {"spans": []}]},
-    }
 
 
 @dataclass(frozen=True)
@@ -251,6 +119,10 @@ class World:
     def assignment_tokens(self):
         return [row.token for row in Assignment.objects.filter(batch__project=self.project)]
 
+    @cached_property
+    def bodies(self):
+        return bodies(self)
+
     def url(self, route, **replaced):
         known = {"project_id": self.project.pk, "token": self.tokens.get(route.name)}
         if "pk" in route.arguments:
@@ -260,7 +132,7 @@ class World:
 
     def call(self, api, route, *, url=None, body=None):
         """Send the route's good request, or this one, and take back whatever it changed."""
-        body = bodies(self).get(str(route)) if body is None else body
+        body = self.bodies.get(str(route)) if body is None else body
         with transaction.atomic():
             response = api.send(route.method, url or self.url(route), body)
             transaction.set_rollback(True)

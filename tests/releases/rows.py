@@ -2,8 +2,9 @@
 
 from annotation_platform.releases.building import create_release
 from annotation_platform.releases.recipe import Recipe
-from annotation_platform.review.reviews import current_reviews, save_review
-from tests.builders import lead_of, make_listings, run_jobs, spans_of
+from annotation_platform.review.reviews import current_reviews
+from tests.builders import lead_of, make_listings, run_jobs
+from tests.review.rows import review
 
 TEXTS = (
     "Pure MDMA, 1 g",
@@ -12,17 +13,6 @@ TEXTS = (
     "Nothing to find here",
     "mdma crystals or MDMA pills",
 )
-
-
-def review(listing, *words, spans=None):
-    """Mark these words, in place of any review before."""
-    before = listing.reviews.filter(current=True).first()
-    return save_review(
-        listing,
-        lead_of(listing.project),
-        spans=spans_of(listing.text, *words) if spans is None else spans,
-        replaces=before and before.pk,
-    )
 
 
 def make_reviewed(project, texts=TEXTS, marking=("MDMA", "mdma", "LSD")):
@@ -37,3 +27,13 @@ def make_release(project, name=None, **recipe):
     release = create_release(project, lead_of(project), name=name, recipe=Recipe(**recipe))
     run_jobs()
     return project.releases.get(pk=release.pk)
+
+
+def two_releases(project, name="v1"):
+    """For the walks over every route: the later one, which has changes, and one of its entries."""
+    listings = make_reviewed(project, [f"LSD {name}", f"{name} or MDMA"])
+    make_release(project, name)
+    for listing in listings:
+        review(listing, name)
+    later = make_release(project, f"{name}.1")
+    return later, later.entries.get(listing=listings[0])

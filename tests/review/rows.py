@@ -1,6 +1,7 @@
 """Queues, reviews and fixes for tests."""
 
 from annotation_platform.consensus.aggregation import create_consensus
+from annotation_platform.review.audits import draw_audit
 from annotation_platform.review.bulk_fixes import Choice, fix_in_bulk
 from annotation_platform.review.consistency import places_of
 from annotation_platform.review.reviews import save_review
@@ -36,6 +37,17 @@ def choices(project, phrase):
 def fix(project, phrase, label, places=None):
     places = places or choices(project, phrase)
     return fix_in_bulk(project, lead_of(project), phrase=phrase, label=label, places=places)
+
+
+def make_audit(project, name="Vote", listings=12):
+    """Ten listings drawn from a consensus of its own, in which each has MDMA marked."""
+    texts = [f"MDMA and LSD, lot {number}" for number in range(listings)]
+    batch = make_batch(project, texts, listings_per_hit=listings, answers_wanted=1)
+    work(batch, marking=["MDMA"])
+    lead = lead_of(project)
+    consensus = create_consensus(project, lead, batches=[batch], method="majority", name=name)
+    settle()
+    return draw_audit(project, lead, consensus=consensus, size=10, seed=0)
 
 
 def reviewed_and_fixed(project):

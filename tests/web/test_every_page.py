@@ -3,8 +3,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from annotation_platform.projects.models import Role
 from tests.builders import lead_of, make_listings, make_member, settle, work
+from tests.web.roles import PAGES
 from tests.web.world import address, make_world, project_routes
 
 ROUTES = project_routes()
@@ -30,30 +30,15 @@ def test_another_project_does_not_exist_for_a_lead(client, world, project, lead)
             assert client.post(address(name, parameters, world, project)).status_code == 404, name
 
 
-@pytest.mark.parametrize(
-    ("role", "allowed"),
-    [
-        (Role.ANNOTATOR, {"project"}),
-        (
-            Role.REVIEWER,
-            {"project", "listings", "listing", "assignments", "assignment"}
-            | {"batches", "batch", "batch-preview", "batch-trust", "batch-agreement"}
-            | {"annotators", "annotator", "bulk"}
-            | {"review", "review-work", "review-consistency", "listing-lanes", "listing-reviews"}
-            | {"gold-questions", "gold", "gold-contests"}
-            | {"guidelines", "guideline", "batch-disputes"}
-            | {"consensuses", "consensus", "consensus-export"},
-        ),
-    ],
-)
-def test_a_role_reaches_only_its_pages(client, world, role, allowed):
+@pytest.mark.parametrize("role", PAGES)
+def test_a_role_reaches_only_its_pages(client, world, role):
     client.force_login(make_member(world["project"], role))
     reached = {
         name
         for name, _, parameters in ROUTES
         if client.post(address(name, parameters, world)).status_code != 403
     }
-    assert reached == allowed
+    assert reached == PAGES[role]
 
 
 def test_what_users_type_stays_text(client, world):

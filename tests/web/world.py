@@ -1,4 +1,8 @@
-"""One row of every kind, and the address of every project page for those rows."""
+"""One row of every kind, and the address of every project page for those rows.
+
+A new page is walked without being named here. It needs a row in `make_world` if its address holds
+the id of a new model, and a line in roles.py if it is not for leads alone.
+"""
 
 from django.core.files.base import ContentFile
 from django.urls import get_resolver, reverse
@@ -14,6 +18,8 @@ from annotation_platform.projects.labels import add_label
 from annotation_platform.projects.members import invite
 from tests.builders import lead_of, make_batch, make_listings, make_project, settle, work
 from tests.gold.rows import retired_with_contest
+from tests.releases.rows import two_releases
+from tests.review.rows import make_audit
 
 HOSTILE = "<img src=x onerror=alert(1)>{{ 7*7 }}"
 
@@ -38,10 +44,12 @@ def make_world():
     settle()
     upload = ContentFile(f"text,{HOSTILE}\n{HOSTILE},x".encode(), name="more.csv")
     gold, contest = retired_with_contest(batch, f"MDMA, LSD {HOSTILE}")
+    release, released = two_releases(project, HOSTILE)
     return {
         "project": project,
         "assignment": assignment,
         "annotator": assignment.annotator,
+        "audit": make_audit(project, HOSTILE),
         "batch": batch,
         "bulk": count_waiting(project, batch=batch),
         "pool": create_pool(project, lead, name=HOSTILE),
@@ -56,6 +64,8 @@ def make_world():
         "label": label,
         "listing": project.listings.first(),
         "member": project.members.get(),
+        "release": release,
+        "released": released,
     }
 
 
