@@ -1,25 +1,41 @@
 """Keeping our decisions and the marketplace's record of each assignment in step."""
 
+from datetime import timedelta
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from annotation_platform.crowd import decisions, rewards
-from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces.errors import Declined
 from annotation_platform.marketplaces.interface import Marketplace
 from annotation_platform.marketplaces.models import Receipt
 from annotation_platform.projects.locks import locked
 
 _Ours, _Theirs = Assignment.State, Receipt.State
+_AUTO_APPROVAL_NOTICE = timedelta(hours=24)
 
 
 def undelivered() -> QuerySet[Receipt]:
     """Decisions that the marketplace has neither carried out nor declined."""
-    to_approve = Q(
-        assignment__state=_Ours.APPROVED, state__in=[_Theirs.SUBMITTED, _Theirs.REJECTED]
-    )
+    unpaid = [_Theirs.SUBMITTED, _Theirs.REJECTED, _Theirs.RETURNED]
+    to_approve = Q(assignment__state=_Ours.APPROVED, state__in=unpaid)
     to_reject = Q(assignment__state=_Ours.REJECTED, state=_Theirs.SUBMITTED)
     return Receipt.objects.filter(to_approve | to_reject, error="")
+
+
+def auto_approval_warning(batch: Batch) -> str:
+    soon = Receipt.objects.filter(
+        assignment__batch=batch,
+        assignment__state=_Ours.SUBMITTED,
+        auto_approves_at__lt=timezone.now() + _AUTO_APPROVAL_NOTICE,
+    ).count()
+    if not soon:
+        return ""
+    work = "1 assignment" if soon == 1 else f"{soon:,} assignments"
+    name = batch.get_marketplace_display()
+    return f"{name} will approve {work} by itself within 24 hours. An approval is final."
 
 
 def deliver_decision(receipt: Receipt, marketplace: Marketplace) -> None:

@@ -39,7 +39,7 @@ def arrival(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _welcome(request: HttpRequest, batch: Batch, arrived: arrivals.Arrival) -> HttpResponse:
-    """The HIT is claimed before the instructions are shown, so that nobody reads them for nothing."""
+    """The HIT is claimed first, so that nobody reads the instructions for nothing."""
     annotator = arrived.annotator
     context = {"batch": batch, "return_url": Prolific(batch).return_url()}
     if arrived.submission.assignment is None and needs_consent(batch.project, annotator):

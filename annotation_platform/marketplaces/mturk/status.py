@@ -1,7 +1,7 @@
 """Where a batch stands on MTurk, and what a lead should do about it. From our own records."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.db.models import Count, F, Q, Sum
 from django.utils import timezone
@@ -10,9 +10,9 @@ from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces.models import MturkRun, Receipt
 from annotation_platform.marketplaces.mturk.planning import has_quiz, quiz_places_left
 from annotation_platform.marketplaces.mturk.runs import hits_of, lapsed_hits, run_of
+from annotation_platform.marketplaces.receipts import auto_approval_warning
 
 _GOOD_APPROVAL_PERCENT = 98
-_AUTO_APPROVAL_NOTICE = timedelta(hours=24)
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def status_of(batch: Batch) -> Status:
     published = hits_of(batch).exclude(remote_id="")
     totals = published.aggregate(hits=Count("pk"), open=Sum("hit__open_places"))
     quiz_places = quiz_places_left(run) if has_quiz(batch) else None
-    warnings = [_stall_warning(run, quiz_places), _auto_approval_warning(batch)]
+    warnings = [_stall_warning(run, quiz_places), auto_approval_warning(batch)]
     if batch.assignments.filter(state=Assignment.State.SUBMITTED).exists():
         warnings.append(rejection_warning(batch))
     return Status(
@@ -57,18 +57,6 @@ def rejection_warning(batch: Batch, rejections: int = 1) -> str:
         f"counting the work decided here. Many annotators avoid requesters under "
         f"{_GOOD_APPROVAL_PERCENT}%."
     )
-
-
-def _auto_approval_warning(batch: Batch) -> str:
-    soon = Receipt.objects.filter(
-        assignment__batch=batch,
-        assignment__state=Assignment.State.SUBMITTED,
-        auto_approves_at__lt=timezone.now() + _AUTO_APPROVAL_NOTICE,
-    ).count()
-    if not soon:
-        return ""
-    work = "1 assignment" if soon == 1 else f"{soon:,} assignments"
-    return f"MTurk will approve {work} by itself within 24 hours. An approval is final."
 
 
 def _stall_warning(run: MturkRun, quiz_places: int | None) -> str:
