@@ -21,6 +21,7 @@ SECRET_KEY = env.str("CROWDSPAN_SECRET_KEY", "") or stored_secret_key(DATA_DIR)
 DEBUG = env.bool("CROWDSPAN_DEBUG", False)
 
 PUBLIC_URL = env.str("CROWDSPAN_URL", "").rstrip("/")
+LOCAL_URL = env.str("CROWDSPAN_LOCAL_URL", "http://127.0.0.1:8000").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")

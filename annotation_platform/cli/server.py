@@ -36,6 +36,7 @@ def run(
 
     _stop_on_signals()
     with serving.listen(host, port) as listener:
+        os.environ.setdefault("CROWDSPAN_LOCAL_URL", serving.local_url(listener))
         _choose_settings(data_dir)
         serving.prepare_database()
         with _background() if worker else nullcontext():
@@ -78,7 +79,7 @@ def stand_ins(
 
     _stop_on_signals()
     _choose_settings(data_dir)
-    ports = {"mturk": mturk_port}
+    ports = {"mturk": mturk_port, "prolific": prolific_port}
     with suppress(KeyboardInterrupt), announced(ports) as variables:
         typer.echo("Start the site and the workers with these variables (Ctrl-C stops this):")
         for name, url in variables.items():

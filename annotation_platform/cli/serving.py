@@ -34,6 +34,13 @@ def listen(host: str, port: int) -> socket.socket:
         raise InputError(f"cannot listen on {host}, port {port}: {cause}") from None
 
 
+def local_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    bound = ip_address(host)
+    name = "localhost" if bound.is_unspecified else f"[{host}]" if bound.version == 6 else host
+    return f"http://{name}:{port}"
+
+
 def prepare_database() -> None:
     django.setup()
     try:
@@ -55,18 +62,16 @@ def serve(listener: socket.socket) -> None:
         ),
         url_scheme="https" if settings.PUBLIC_URL.startswith("https:") else "http",
     )
-    _announce(*listener.getsockname()[:2])
+    _announce(listener)
     connection.close()
     server.run()
 
 
-def _announce(host: str, port: int) -> None:
+def _announce(listener: socket.socket) -> None:
     from annotation_platform.projects.accounts import setup_token  # models load after set-up
 
-    bound = ip_address(host)
-    name = "localhost" if bound.is_unspecified else f"[{host}]" if bound.version == 6 else host
-    address = settings.PUBLIC_URL or f"http://{name}:{port}"
-    if not bound.is_loopback and not settings.PUBLIC_URL:
+    address = settings.PUBLIC_URL or local_url(listener)
+    if not ip_address(listener.getsockname()[0]).is_loopback and not settings.PUBLIC_URL:
         note("Other machines are refused until CROWDSPAN_URL holds the address that they use.")
     typer.echo(f"Crowdspan is running at {address}/ (Ctrl-C stops it)")
     typer.echo(f"Its data is in {settings.DATA_DIR}")

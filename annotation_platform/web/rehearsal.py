@@ -23,7 +23,7 @@ def rehearsal_page(request: Request, project: Project, pk: int) -> HttpResponse:
         if job is None or job.finished_at:
             return HttpResponseClientRefresh()
         return render(request, "jobs/progress.html", {"job": job})
-    is_on = batch.mode == Batch.Mode.REHEARSAL and batch.state == Batch.State.OPEN
+    is_on = batch.is_rehearsal and batch.state == Batch.State.OPEN
     own_page = rehearsal.site_of(batch).page_for(request.user) if is_on else ""
     context = {"batch": batch, "job": job, "own_page": own_page}
     return render(request, "batches/rehearsal.html", context)

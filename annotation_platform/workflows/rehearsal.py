@@ -22,7 +22,7 @@ _ROUNDS_WITHOUT_GAIN = 12
 
 
 def site_of(batch: Batch) -> Site:
-    if batch.mode != Batch.Mode.REHEARSAL:
+    if not batch.is_rehearsal:
         raise Refusal("A simulated crowd works only in a rehearsal.")
     return SITES[batch.marketplace](batch)
 

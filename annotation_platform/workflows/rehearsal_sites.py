@@ -2,22 +2,31 @@
 
 import json
 from abc import ABC, abstractmethod
+from datetime import timedelta
+from functools import cache
 from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import urlencode
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import httpx
 from django.conf import settings
+from django.utils import timezone
 
+from annotation_platform.crowd.admission import NoWork, give_consent
 from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.submissions import hit_listings
 from annotation_platform.marketplaces.errors import Declined, TryLater
+from annotation_platform.marketplaces.models import ProlificStudy
 from annotation_platform.marketplaces.mturk.intake import FIELD
 from annotation_platform.marketplaces.mturk.runs import hits_of
+from annotation_platform.marketplaces.prolific.arrivals import claim_for, confirm_arrival
 from annotation_platform.projects.models import User
 from annotation_platform.workflows.rehearsal_crowd import Crowd, Person
+from annotation_platform.workflows.submitting import take_submission
 
-_TIMEOUT_SECONDS = 60
+
+@cache
+def _http() -> httpx.Client:
+    return httpx.Client(timeout=60, trust_env=False)
 
 
 class Site(ABC):
@@ -38,16 +47,13 @@ class Site(ABC):
         """Returns the number of HITs that they did."""
 
     def _call(self, method: str, **arguments: object) -> Any:
-        body, headers = json.dumps(arguments).encode(), {"Content-Type": "application/json"}
-        request = Request(f"{self.url}/stand-in/{method}", body, headers)
         try:
-            with build_opener(ProxyHandler({})).open(request, timeout=_TIMEOUT_SECONDS) as reply:
-                return json.load(reply)
-        except HTTPError as error:
-            with error:
-                raise Declined(f"The stand-in refused to {method} ({error.code}).") from None
-        except OSError:
+            reply = _http().post(f"{self.url}/stand-in/{method}", json=arguments)
+        except httpx.HTTPError:
             raise TryLater("The stand-in cannot be reached.") from None
+        if reply.is_error:
+            raise Declined(f"The stand-in refused to {method} ({reply.status_code}).")
+        return reply.json()
 
 
 class MturkSite(Site):
@@ -84,4 +90,42 @@ class MturkSite(Site):
         }
 
 
-SITES: dict[str, type[Site]] = {Batch.Marketplace.MTURK: MturkSite}
+class ProlificSite(Site):
+    @property
+    def url(self) -> str:
+        return str(settings.PROLIFIC_STAND_IN_URL)
+
+    def page_for(self, user: User) -> str:
+        return self.url and f"{self.url}/studies?{urlencode({'participant': f'member{user.pk}'})}"
+
+    def visit(self, person: Person, crowd: Crowd, most_hits: int) -> int:
+        who = {"annotator_id": f"{person.habit}{person.number}b{self.batch.pk}"}
+        study, _ = ProlificStudy.objects.get_or_create(batch=self.batch)
+        for done in range(most_hits):
+            try:
+                place = self._call("accept", **who, study_id=study.remote_id)
+            except Declined:  # no place is open to them
+                return done
+            try:
+                self._work_on_our_page(place["url"], person, crowd)
+            except NoWork:
+                self._call("give_back", **who, submission_id=place["id"])
+                return done
+            self._call("submit", **who, submission_id=place["id"], code=study.completion_code)
+        return most_hits
+
+    def _work_on_our_page(self, url: str, person: Person, crowd: Crowd) -> None:
+        arrival = confirm_arrival(self.batch, dict(parse_qsl(urlsplit(url).query)))
+        give_consent(arrival.annotator)
+        assignment = claim_for(arrival)
+        work = crowd.work(person, hit_listings(assignment.hit))
+        # Simulated work takes no time, so its start is dated back.
+        started = timezone.now() - timedelta(seconds=work.seconds)
+        self.batch.assignments.filter(pk=assignment.pk).update(leased_at=started)
+        take_submission(assignment, work.answers)
+
+
+SITES: dict[str, type[Site]] = {
+    Batch.Marketplace.MTURK: MturkSite,
+    Batch.Marketplace.PROLIFIC: ProlificSite,
+}

@@ -13,7 +13,6 @@ from annotation_platform.marketplaces.models import ProlificStudy
 from annotation_platform.marketplaces.prolific.client import Json, to_cents
 
 LEAST_HOURLY_PAY = {"GBP": Decimal(6), "USD": Decimal(8)}
-_LOCAL_URL = "http://127.0.0.1:8000"
 _PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 
 
@@ -56,7 +55,9 @@ def submissions_config(batch: Batch) -> Json:
 def study_fields(study: ProlificStudy) -> Json:
     batch = study.batch
     options, minutes = batch.options, batch.options["estimated_minutes"]
-    page = (settings.PUBLIC_URL or _LOCAL_URL) + reverse("prolific-arrival", args=[batch.token])
+    page = (settings.PUBLIC_URL or settings.LOCAL_URL) + reverse(
+        "prolific-arrival", args=[batch.token]
+    )
     review = [{"action": "MANUALLY_REVIEW"}]
     fields = {
         "name": options["title"],

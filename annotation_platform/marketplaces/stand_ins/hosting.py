@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from annotation_platform.marketplaces.stand_ins.mturk import MTurkStandIn
+from annotation_platform.marketplaces.stand_ins.prolific import ProlificStandIn
 from annotation_platform.spans.errors import InputError
 
 _FUNDS = "1000000"
@@ -25,7 +26,7 @@ class StandIn(Protocol):
     def close(self) -> None: ...
 
 
-STAND_INS: dict[str, Callable[..., StandIn]] = {"mturk": MTurkStandIn}
+STAND_INS: dict[str, Callable[..., StandIn]] = {"mturk": MTurkStandIn, "prolific": ProlificStandIn}
 
 
 @contextmanager
