@@ -27,6 +27,20 @@ class FiguresSerializer(serializers.Serializer):
         return kappa_band(figures["kappa"])
 
 
+def _interval(figure: str) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.FloatField(),
+        allow_null=True,
+        help_text=f"The ends of the 95% bootstrap interval of {figure}.",
+    )
+
+
+class OverallFiguresSerializer(FiguresSerializer):
+    alpha = serializers.FloatField(allow_null=True, help_text="Krippendorff's alpha.")
+    f1_micro_interval = _interval("micro F1")
+    alpha_interval = _interval("alpha")
+
+
 class LevelsSerializer(serializers.Serializer):
     character = FiguresSerializer()
     token = FiguresSerializer()
@@ -38,6 +52,9 @@ class ComparisonSerializer(LevelsSerializer):
 
 
 class BatchFiguresSerializer(ComparisonSerializer):
+    character = OverallFiguresSerializer()
+    token = OverallFiguresSerializer()
+    span = OverallFiguresSerializer()
     answers = serializers.IntegerField()
     labels = serializers.DictField(child=LevelsSerializer(), help_text="By name.")
     annotators = serializers.DictField(child=ComparisonSerializer(), help_text="By id.")
@@ -67,7 +84,7 @@ class AgreementViewSet(InProject):
 
     @action(["get"], detail=True, url_path="agreement", serializer_class=AgreementSerializer)
     def figures(self, request: Request, **path: int) -> Response:
-        """F1 and Cohen's kappa over the listings that have two or more counted answers."""
+        """F1, kappa and alpha over the listings that have two or more counted answers."""
         report = self._report("revision", "figures", "computed_at")
         return self.show(report or {"is_current": False, "computed_at": None, "figures": None})
 

@@ -9,6 +9,7 @@ from annotation_platform.cli.options import AnswersFile, AsJson, DocumentsFile, 
 from annotation_platform.cli.output import Cell, counted, note, print_json, print_table
 
 _FIGURES = ("level", "micro F1", "macro F1", "kappa")
+_LEVELS = ("character", "token", "span")
 _DISPUTES_SHOWN = 20
 
 
@@ -19,12 +20,13 @@ def agreement(
     details: Annotated[
         bool, typer.Option("--details", help="Add labels, annotators and disputed documents.")
     ] = False,
+    seed: Annotated[int, typer.Option(min=0, help="Decides the resamples of the intervals.")] = 0,
 ) -> None:
-    """Measure how far annotators agree: F1 and Cohen's kappa."""
+    """Measure how far annotators agree: F1, Cohen's kappa and Krippendorff's alpha."""
     # Imported here so that the other commands start without SciPy.
     from annotation_platform.spans.agreement import kappa_band, measure_agreement
 
-    measured = measure_agreement(read_dataset(documents, answers))
+    measured = measure_agreement(read_dataset(documents, answers), seed=seed)
     if measured.documents:
         compared = counted(measured.documents, "document")
         note(f"Compared {counted(measured.answers, 'answer')} on {compared}.")
@@ -34,9 +36,11 @@ def agreement(
     if as_json:
         print_json(result)
         return
-    bands = (kappa_band(figures["kappa"]) for figures in measured.summary().values())
-    rows = zip(_rows(result), bands, strict=True)
-    print_table([*_FIGURES, "band"], ([*row, band] for row, band in rows))
+    rows = (
+        [*row, kappa_band(figures["kappa"]), figures["alpha"], *_intervals(figures)]
+        for row, figures in zip(_rows(result), (result[level] for level in _LEVELS), strict=True)
+    )
+    print_table([*_FIGURES, "band", "alpha", "micro F1, 95%", "alpha, 95%"], rows)
     if details:
         _print_details(result)
 
@@ -53,6 +57,11 @@ def _print_details(result: Mapping[str, Any]) -> None:
     )
 
 
+def _intervals(figures: Mapping[str, Any]) -> Iterator[Cell]:
+    for interval in figures["f1_micro_interval"], figures["alpha_interval"]:
+        yield "{:.3f} to {:.3f}".format(*interval) if interval else None
+
+
 def _rows(levels: Mapping[str, Any]) -> Iterator[list[Cell]]:
-    for level in "character", "token", "span":
+    for level in _LEVELS:
         yield [level, *(levels[level][figure] for figure in ("f1_micro", "f1_macro", "kappa"))]

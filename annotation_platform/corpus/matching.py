@@ -19,7 +19,8 @@ def match_or_stage(source: Import, documents: Iterable[Document]) -> dict[str, i
 
     Many tools number documents from 1 in every file, so an id alone proves nothing: a document
     is the listing with its id and text, else a listing with its text, else a new one. A
-    dropped listing is never matched.
+    dropped listing is never matched. A unit of candidates needs its id to match too, because
+    its answers say nothing of the rest of the text.
     """
     matched: dict[str, int] = {}
     unmatched: list[Document] = []
@@ -61,7 +62,7 @@ def _match_by_text_or_stage(
             free[text].append(pk)
     matched, new = {}, {}
     for document in documents:
-        if free[document.text]:
+        if free[document.text] and "candidates" not in document.metadata:
             matched[document.id] = free[document.text].pop()
         else:
             name = _spare_id(document) if document.id in taken_ids else document.id

@@ -17,6 +17,7 @@ from annotation_platform.spans.errors import InputError
 ANSWER_FORMATS = {
     "exchange": "Exchange format (documents.jsonl, answers.jsonl, reference.jsonl)",
     "mturk-csv": "MTurk results file",
+    "appen": "Appen (CrowdFlower) full report",
     "label-studio": "Label Studio JSON",
     "doccano": "doccano JSON",
     "conll": "CoNLL",

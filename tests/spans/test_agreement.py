@@ -75,7 +75,7 @@ def test_every_figure_matches_counting_unit_by_unit(dataset):
 
 
 def check_level(result, level, pairs):
-    assert result[level] == naive_figures(pairs.values())
+    assert {key: result[level][key] for key in UNDEFINED} == naive_figures(pairs.values())
     assert [(tuple(pair["annotators"]), pair[level]) for pair in result["pairs"]] == [
         (names, naive_figures([pairs[names]])) for names in sorted(pairs)
     ]
@@ -123,7 +123,8 @@ def test_counts_leave_out_documents_with_one_answer():
 
 
 def test_two_who_found_nothing_have_no_figures():
-    assert measure_agreement(crowd("one", p=[], q=[])).summary() == dict.fromkeys(LEVELS, UNDEFINED)
+    summary = measure_agreement(crowd("one", p=[], q=[])).summary()
+    assert {figure for level in LEVELS for figure in summary[level].values()} == {None}
 
 
 def test_kappa_bands():

@@ -1,4 +1,4 @@
-"""How far annotators agree: F1 and Cohen's kappa, by character, token and span."""
+"""How far annotators agree: F1, kappa and alpha, by character, token and span."""
 
 from annotation_platform.spans.agreement.figures import kappa_band
 from annotation_platform.spans.agreement.measure import Agreement, measure_agreement

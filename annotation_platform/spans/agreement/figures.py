@@ -34,12 +34,12 @@ class PairScores:
         same, marked = self.same[pairs], self.marked[pairs]
         return {
             "f1_micro": float(2 * same.sum() / marked.sum()) if marked.any() else None,
-            "f1_macro": _mean_of_defined(_ratio(2 * same, marked)),
+            "f1_macro": _mean_of_defined(ratio(2 * same, marked)),
             "kappa": _mean_of_defined(self.kappa[pairs]),
         }
 
     def each(self) -> list[Figures]:
-        f1s, kappas = _listed(_ratio(2 * self.same, self.marked)), _listed(self.kappa)
+        f1s, kappas = _listed(ratio(2 * self.same, self.marked)), _listed(self.kappa)
         return [
             {"f1_micro": f1, "f1_macro": f1, "kappa": kappa}
             for f1, kappa in zip(f1s, kappas, strict=True)
@@ -48,10 +48,10 @@ class PairScores:
 
 def cohen_kappa(units: Floats, agreed: Floats, margin_products: Floats) -> Floats:
     """`margin_products` sums, over all classes, one annotator's count times the other's."""
-    return _ratio(units * agreed - margin_products, units * units - margin_products)
+    return ratio(units * agreed - margin_products, units * units - margin_products)
 
 
-def _ratio(part: Floats, whole: Floats) -> Floats:
+def ratio(part: Floats, whole: Floats) -> Floats:
     result = np.full(len(part), np.nan)
     np.divide(part, whole, out=result, where=whole > 0)
     return result

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from annotation_platform.spans.agreement.alpha import DocumentCounts, votes_by_document
 from annotation_platform.spans.agreement.disputes import Dispute, find_disputes
 from annotation_platform.spans.agreement.figures import Figures, Floats, PairScores, cohen_kappa
 from annotation_platform.spans.agreement.marks import Layout, Marks, stacked
@@ -21,6 +22,7 @@ class _Level:
     pairs: PairScores
     labels: Mapping[str, Figures]
     unmarked: Floats  # for each pair, the units that neither marked
+    documents: DocumentCounts
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +35,14 @@ class Agreement:
     _annotators: Mapping[str, int]  # how many of those documents each answered
     _pairs: Pairs
     _levels: Mapping[str, _Level]
+    _seed: int
 
-    def summary(self) -> dict[str, Figures]:
+    def summary(self) -> dict[str, dict[str, Any]]:
         """The figures over all pairs. Cheap, where `as_json` lists every pair."""
-        return {name: level.pairs.pooled() for name, level in self._levels.items()}
+        return {
+            name: level.pairs.pooled() | level.documents.figures(self._seed)
+            for name, level in self._levels.items()
+        }
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -80,15 +86,18 @@ class Agreement:
         ]
 
 
-def measure_agreement(dataset: Dataset) -> Agreement:
-    """Compare every two annotators over the documents that both answered."""
+def measure_agreement(dataset: Dataset, *, seed: int = 0) -> Agreement:
+    """Compare every two annotators over the documents that both answered.
+
+    `seed` decides the resamples behind the intervals.
+    """
     compared = {key: group for key, group in dataset.counted_answers().items() if len(group) > 1}
     layout = Layout(dataset.documents, compared)
     pairs = Pairs(layout)
     # A function for each kind of mark, so that only one kind is in memory at a time.
     character, disputed = _by_character(layout, pairs)
-    token = _by_token(layout, pairs)
-    span = _by_span(layout, pairs, token.unmarked)
+    token, untouched = _by_token(layout, pairs)
+    span = _by_span(layout, pairs, token.unmarked, untouched)
     answered = np.bincount(layout.annotator_of).tolist()
     return Agreement(
         documents=len(compared),
@@ -97,6 +106,7 @@ def measure_agreement(dataset: Dataset) -> Agreement:
         _annotators=dict(zip(layout.annotators, answered, strict=True)),
         _pairs=pairs,
         _levels={"character": character, "token": token, "span": span},
+        _seed=seed,
     )
 
 
@@ -104,20 +114,31 @@ def _by_character(layout: Layout, pairs: Pairs) -> tuple[_Level, list[Dispute]]:
     marks = layout.characters()
     units = pairs.units(layout.lengths)
     unmarked = units - _marked_by_either(pairs, marks)
-    return _compare(pairs, marks, layout.labels, units, unmarked), find_disputes(layout, marks)
+    votes = votes_by_document(layout, marks)
+    documents = DocumentCounts(layout, marks, votes, layout.lengths.astype(np.float64))
+    level = _Level(*_compare(pairs, marks, layout.labels, units, unmarked), unmarked, documents)
+    return level, find_disputes(layout, marks)
 
 
-def _by_token(layout: Layout, pairs: Pairs) -> _Level:
+def _by_token(layout: Layout, pairs: Pairs) -> tuple[_Level, Floats]:
+    """Also gives, for each document, the tokens that nobody touched."""
     marks, token_counts = layout.tokens()
     units = pairs.units(token_counts)
-    return _compare(pairs, marks, layout.labels, units, units - _marked_by_either(pairs, marks))
+    unmarked = units - _marked_by_either(pairs, marks)
+    votes = votes_by_document(layout, marks)
+    documents = DocumentCounts(layout, marks, votes, token_counts.astype(np.float64))
+    level = _Level(*_compare(pairs, marks, layout.labels, units, unmarked), unmarked, documents)
+    return level, token_counts - votes.covered
 
 
-def _by_span(layout: Layout, pairs: Pairs, unmarked_tokens: Floats) -> _Level:
+def _by_span(layout: Layout, pairs: Pairs, unmarked: Floats, untouched: Floats) -> _Level:
     """Kappa needs units that both left alone. The tokens that neither touched stand for them."""
     marks = layout.spans()
-    units = _marked_by_either(pairs, stacked(marks)) + unmarked_tokens
-    return _compare(pairs, marks, layout.labels, units, unmarked_tokens)
+    ranges = stacked(marks)
+    units = _marked_by_either(pairs, ranges) + unmarked
+    votes = votes_by_document(layout, ranges)
+    documents = DocumentCounts(layout, marks, votes, votes.covered + untouched)
+    return _Level(*_compare(pairs, marks, layout.labels, units, unmarked), unmarked, documents)
 
 
 def _marked_by_either(pairs: Pairs, marks: Marks) -> Floats:
@@ -127,7 +148,7 @@ def _marked_by_either(pairs: Pairs, marks: Marks) -> Floats:
 
 def _compare(
     pairs: Pairs, marks: Marks, labels: Sequence[str], units: Floats, unmarked: Floats
-) -> _Level:
+) -> tuple[PairScores, dict[str, Figures]]:
     all_same, all_first, all_second, products = np.zeros((4, len(units)))
     figures = {}
     for number, label in enumerate(labels):
@@ -143,4 +164,4 @@ def _compare(
         products += first * second
     products += (units - all_first) * (units - all_second)
     kappa = cohen_kappa(units, all_same + unmarked, products)
-    return _Level(PairScores(all_same, all_first + all_second, kappa), figures, unmarked)
+    return PairScores(all_same, all_first + all_second, kappa), figures

@@ -52,6 +52,7 @@ FORMATS: dict[str, Format] = {
     ),
     "brat": Format("brat standoff", None, _lazy("brat", "write")),
     "mturk-csv": Format("MTurk results file", _lazy("mturk", "read")),
+    "appen": Format("Appen (CrowdFlower) full report", _lazy("appen", "read")),
     "label-studio": _both_ways("Label Studio JSON", "label_studio", has_reference=False),
     "doccano": _both_ways("doccano JSON", "doccano", has_reference=False),
     "spacy": _both_ways("spaCy DocBin", "spacy_docbin"),
