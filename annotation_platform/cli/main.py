@@ -10,6 +10,7 @@ from annotation_platform.cli.aggregate import aggregate
 from annotation_platform.cli.agreement import agreement
 from annotation_platform.cli.clean import clean
 from annotation_platform.cli.convert import convert
+from annotation_platform.cli.cost import cost
 from annotation_platform.cli.output import note
 from annotation_platform.cli.score import score
 from annotation_platform.spans.errors import InputError
@@ -20,6 +21,7 @@ _COMMANDS: list[Callable[..., object]] = [
     agreement,
     score,
     clean,
+    cost,
     convert,
 ]
 COMMAND_NAMES = tuple(command.__name__.replace("_", "-") for command in _COMMANDS)

@@ -2,13 +2,30 @@
 
 from decimal import Decimal
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from annotation_platform.crowd import ledger
-from annotation_platform.crowd.models import Budget
+from annotation_platform.crowd.models import ZERO, AmountField, Budget, LedgerEntry
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project, User
+
+
+def budget_of(project: Project) -> Budget:
+    """Where none is set, an unsaved one that allows nothing."""
+    return Budget.objects.filter(project=project).first() or Budget(cap=ZERO)
+
+
+def projects_to_fund(user: User) -> QuerySet[Project]:
+    """The operator sets every project's budget, without being a member who sees its data."""
+    if not user.is_operator:
+        raise PermissionDenied("Only the operator decides who spends from their accounts.")
+    newest = LedgerEntry.objects.filter(project=OuterRef("pk"), real=True).order_by("-id")
+    committed = Coalesce(Subquery(newest.values("committed")[:1]), 0, output_field=AmountField())
+    return Project.objects.select_related("budget").annotate(committed=committed)
 
 
 @transaction.atomic

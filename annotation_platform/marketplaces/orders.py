@@ -49,13 +49,18 @@ def place_order(
             if (earlier.kind, earlier.amount) != (kind, amount):
                 raise Refusal("This key was used for something else.")
             return earlier
-        order.save()
-        if amount:
-            subject = ledger.subject_of(order)
-            ledger.reserve(batch, subject, amount + order.fee, assignment=assignment)
-        Posting.objects.get_or_create(batch=batch)
-        _audit(order, actor, "ordered")
+        record_order(order)
     return order
+
+
+def record_order(order: Order) -> None:
+    """In a transaction that has locked the order's assignment."""
+    order.save()
+    assignment, cost = order.assignment, order.amount + order.fee
+    if cost:
+        ledger.reserve(assignment.batch, ledger.subject_of(order), cost, assignment=assignment)
+    Posting.objects.get_or_create(batch=assignment.batch)
+    _audit(order, order.created_by, "ordered")
 
 
 def open_orders() -> QuerySet[Order]:

@@ -112,8 +112,12 @@ def publishing_problems(batch: Batch) -> list[str]:
     return marketplace_of(batch).problems()
 
 
-def publish_batch(batch: Batch, actor: User, *, confirmed_total: Decimal) -> Batch:
+def publish_batch(
+    batch: Batch, actor: User, *, confirmed_total: Decimal, confirmed_mode: str = ""
+) -> Batch:
     """Set the expected cost aside and open the batch, if that is still the cost that was seen."""
+    if confirmed_mode and confirmed_mode != batch.mode:
+        raise Refusal(f"This draft is {batch.mode}, not {confirmed_mode}. Confirm it again.")
     if problems := publishing_problems(batch):
         raise Refusal(" ".join(problems))
     priced, terms = estimate(batch), _terms(batch)

@@ -14,7 +14,7 @@ from annotation_platform.marketplaces.models import Receipt
 from annotation_platform.projects.locks import locked
 
 _Ours, _Theirs = Assignment.State, Receipt.State
-_AUTO_APPROVAL_NOTICE = timedelta(hours=24)
+AUTO_APPROVAL_NOTICE = timedelta(hours=24)
 
 
 def undelivered() -> QuerySet[Receipt]:
@@ -29,7 +29,7 @@ def auto_approval_warning(batch: Batch) -> str:
     soon = Receipt.objects.filter(
         assignment__batch=batch,
         assignment__state=_Ours.SUBMITTED,
-        auto_approves_at__lt=timezone.now() + _AUTO_APPROVAL_NOTICE,
+        auto_approves_at__lt=timezone.now() + AUTO_APPROVAL_NOTICE,
     ).count()
     if not soon:
         return ""

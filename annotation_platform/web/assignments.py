@@ -1,10 +1,10 @@
 """The review queue, and deciding assignments one by one or in bulk."""
 
 from collections import defaultdict
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Model, QuerySet, Sum
+from django.db.models import Count, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -19,16 +19,15 @@ from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.aligned import AlignedAnswers, aligned_answers, label_colors
 from annotation_platform.web.annotators import SIGNS
-from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
+from annotation_platform.web.pages import Request, chosen_row, page_of, project_page, refusals_in
 
-M = TypeVar("M", bound=Model)
 QUEUE = "queue"
 
 
 @project_page(Role.REVIEWER)
 def assignments(request: Request, project: Project) -> HttpResponse:
-    batch = _chosen(project.batches.all(), request.GET.get("batch", ""))
-    annotator = _chosen(project.annotators.all(), request.GET.get("annotator", ""))
+    batch = chosen_row(project.batches.all(), request.GET.get("batch", ""))
+    annotator = chosen_row(project.annotators.all(), request.GET.get("annotator", ""))
     if request.method == "POST":
         with refusals_in(request):
             bulk = count_waiting(project, batch=batch, annotator=annotator)
@@ -59,10 +58,6 @@ def assignments(request: Request, project: Project) -> HttpResponse:
         "waiting": waiting.values("batch", "batch__name").annotate(n=Count("pk")).order_by("batch"),
     }
     return render(request, "assignments/list.html", context)
-
-
-def _chosen(rows: QuerySet[M], pk: str) -> M | None:
-    return get_object_or_404(rows, pk=int(pk)) if pk.isdecimal() and len(pk) < 19 else None
 
 
 @project_page(Role.REVIEWER)

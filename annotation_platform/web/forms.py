@@ -12,6 +12,11 @@ class Renderer(TemplatesSetting):
     field_template_name = "forms/field.html"
 
 
+class AmountField(forms.DecimalField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_digits=11, decimal_places=2, **options)
+
+
 class _ManyFilesInput(forms.FileInput):
     allow_multiple_selected = True
 
@@ -26,3 +31,9 @@ class ManyFilesField(forms.FileField):
 
 def text_area(rows: int) -> forms.Textarea:
     return forms.Textarea(attrs={"rows": rows})
+
+
+def first_error(form: forms.BaseForm) -> str:
+    """For a form that is not shown again."""
+    name, errors = next(iter(form.errors.items()))
+    return f"{form[name].label}: {errors[0]}"

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Page, Paginator
+from django.db.models import Model, QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django_htmx.middleware import HtmxDetails
 
@@ -20,6 +22,7 @@ from annotation_platform.projects.models import Member, Role, User
 from annotation_platform.spans.errors import InputError
 
 PAGE_SIZE = 50
+M = TypeVar("M", bound=Model)
 View = Callable[..., HttpResponseBase]
 
 
@@ -53,6 +56,11 @@ def posted(request: HttpRequest) -> dict[str, Any]:
 
 def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def chosen_row(rows: QuerySet[M], pk: str) -> M | None:
+    """The row that a parameter names, if it names one."""
+    return get_object_or_404(rows, pk=int(pk)) if pk.isdecimal() and len(pk) < 19 else None
 
 
 def public_url(request: HttpRequest, name: str, **kwargs: object) -> str:

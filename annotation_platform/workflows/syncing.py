@@ -33,11 +33,13 @@ def lane_of(batch: Batch) -> str:
 
 def request_sync(batch: Batch) -> Job:
     """Now, and with another try of the decisions that were declined."""
+    _require_posting(batch)
     Receipt.objects.filter(assignment__batch=batch).exclude(error="").update(error="")
     return _enqueue(batch, JOB)
 
 
 def request_reconciling(batch: Batch) -> Job:
+    _require_posting(batch)
     return _enqueue(batch, RECONCILE_JOB)
 
 
@@ -65,8 +67,7 @@ def sync_batch(batch_id: int, progress: Progress) -> None:
     state, marketplace, more_can_come = batch.state, marketplace_of(batch), True
     posting = Posting.objects.filter(batch=batch)
     # Outstanding, so that another sync follows however often this one's worker dies.
-    unfinished = "The last sync did not finish."
-    posting.update(synced_at=timezone.now(), error=unfinished, outstanding=True)
+    posting.update(synced_at=timezone.now(), error=Posting.UNFINISHED, outstanding=True)
     if state != Batch.State.OPEN:
         with _collecting(errors):
             marketplace.offer(progress)
@@ -115,6 +116,11 @@ def _send_what_waits(marketplace: Marketplace, errors: list[str], progress: Prog
         list(receipts.undelivered().filter(assignment__batch=batch)), receipts.deliver_decision
     )
     send_each(list(orders.open_orders().filter(assignment__batch=batch)), orders.carry_out)
+
+
+def _require_posting(batch: Batch) -> None:
+    if not Posting.objects.filter(batch=batch).exists():
+        raise Refusal("This batch has not been published on a marketplace.")
 
 
 def _enqueue(batch: Batch, kind: str) -> Job:

@@ -9,6 +9,8 @@ from annotation_platform.projects.tokens import new_token
 class Posting(models.Model):
     """A published batch, and how keeping it in step with its marketplace goes."""
 
+    UNFINISHED = "The last sync did not finish."
+
     batch = models.OneToOneField(Batch, models.CASCADE, related_name="posting")
     synced_at = models.DateTimeField(null=True)
     synced_state = models.CharField(max_length=10, blank=True, help_text="The batch's, then.")

@@ -1,0 +1,51 @@
+"""What needs a person: before it is too late to decide, and where a marketplace said no."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.marketplaces.models import Order, Posting, Receipt
+from annotation_platform.marketplaces.receipts import AUTO_APPROVAL_NOTICE, auto_approval_warning
+
+_LONGEST_SYNC = timedelta(minutes=10)
+
+
+def nearing_auto_approval(batches: QuerySet[Batch]) -> dict[Batch, str]:
+    soon = batches.filter(
+        assignments__state=Assignment.State.SUBMITTED,
+        assignments__receipt__auto_approves_at__lt=timezone.now() + AUTO_APPROVAL_NOTICE,
+    )
+    return {batch: auto_approval_warning(batch) for batch in soon.distinct()}
+
+
+def declined_decisions(batch: Batch) -> QuerySet[Receipt]:
+    return Receipt.objects.filter(assignment__batch=batch).exclude(error="")
+
+
+def needs_attention(batches: QuerySet[Batch]) -> Mapping[Batch, list[str]]:
+    """Only batches for which there is something to say. From our own records."""
+    unknown = Order.objects.filter(state=Order.State.UNKNOWN, assignment__batch__in=batches)
+    declined = Receipt.objects.filter(assignment__batch__in=batches).exclude(error="")
+    with_unknown = set(unknown.values_list("assignment__batch", flat=True))
+    with_declined = set(declined.values_list("assignment__batch", flat=True))
+    found = {}
+    for posting in Posting.objects.filter(batch__in=batches).select_related("batch"):
+        signs = {
+            f"The last sync went wrong: {posting.error}": _has_failed(posting),
+            "Nobody knows whether an order arrived.": posting.batch_id in with_unknown,
+            "The marketplace declined a decision.": posting.batch_id in with_declined,
+            "The ledger differs from the marketplace's books.": bool(posting.differences),
+        }
+        if texts := [text for text, holds in signs.items() if holds]:
+            found[posting.batch] = texts
+    return found
+
+
+def _has_failed(posting: Posting) -> bool:
+    """A sync notes that it is unfinished when it begins, which is no news while it runs."""
+    if posting.error != Posting.UNFINISHED or posting.synced_at is None:
+        return bool(posting.error)
+    return posting.synced_at < timezone.now() - _LONGEST_SYNC

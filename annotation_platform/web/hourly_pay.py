@@ -1,0 +1,49 @@
+"""Each annotator's hourly pay, and topping it up."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from annotation_platform.crowd.annotators import annotator_names
+from annotation_platform.crowd.budgets import budget_of
+from annotation_platform.marketplaces.hourly_pay import FAIR_RATE, paying_batches
+from annotation_platform.marketplaces.top_ups import plan_top_up, top_up
+from annotation_platform.projects.models import Project, Role
+from annotation_platform.spans.errors import InputError
+from annotation_platform.web.forms import AmountField, first_error
+from annotation_platform.web.pages import Request, chosen_row, page_of, project_page, refusals_in
+
+
+class RateForm(forms.Form):
+    rate = AmountField()
+
+
+class TopUpForm(RateForm):
+    confirmed_total = AmountField()
+
+
+@project_page(Role.LEAD)
+def hourly_pay(request: Request, project: Project) -> HttpResponse:
+    batch = chosen_row(project.batches.all(), request.GET.get("batch", ""))
+    batches = paying_batches(project, batch)
+    if request.method == "POST":
+        with refusals_in(request):
+            if not (confirmed := TopUpForm(request.POST)).is_valid():
+                raise InputError(first_error(confirmed))
+            done = top_up(project, request.user, batches, **confirmed.cleaned_data)
+            messages.success(request, f"Bonuses ordered: {len(done.due):,}.")
+        return redirect(request.get_full_path())
+    form = RateForm({"rate": request.GET.get("rate", FAIR_RATE)})
+    context = {"batch": batch, "form": form, "currency": budget_of(project).currency}
+    if form.is_valid():
+        with refusals_in(form):
+            plan = plan_top_up(batches, form.cleaned_data["rate"])
+            lowest_first = sorted(plan.lines, key=lambda line: line.earnings.hourly or 0)
+            context |= {"plan": plan, "page": page_of(request, lowest_first)}
+            context |= {"names": annotator_names(project), "batches": batches.in_bulk()}
+    return render(request, "money/hourly.html", context)
+
+
+urlpatterns = [path("money/hourly/", hourly_pay, name="hourly-pay")]

@@ -1,0 +1,86 @@
+"""A published batch's money and marketplace, and the orders that go there."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from annotation_platform.crowd.budgets import budget_of
+from annotation_platform.crowd.models import ZERO, Assignment
+from annotation_platform.marketplaces.attention import declined_decisions
+from annotation_platform.marketplaces.models import Order, Posting
+from annotation_platform.marketplaces.orders import cancel_order, place_order, resolve_order
+from annotation_platform.projects.models import Project, Role
+from annotation_platform.spans.errors import InputError
+from annotation_platform.web.forms import AmountField, first_error
+from annotation_platform.web.pages import PAGE_SIZE, Request, page_of, project_page, refusals_in
+from annotation_platform.workflows import syncing
+from annotation_platform.workflows.costs import batch_costs
+
+
+class OrderForm(forms.Form):
+    kind = forms.ChoiceField(choices=Order.Kind.choices)
+    key = forms.CharField()
+    text = forms.CharField()
+    amount = AmountField(required=False)
+
+
+@project_page(Role.LEAD)
+def batch_money(request: Request, project: Project, pk: int) -> HttpResponse:
+    batch = get_object_or_404(project.batches, pk=pk)
+    if request.method == "POST":
+        with refusals_in(request):
+            ask = (
+                syncing.request_reconciling if "reconcile" in request.POST else syncing.request_sync
+            )
+            ask(batch)
+        return redirect("batch-money", project.pk, pk)
+    orders = Order.objects.filter(assignment__batch=batch)
+    orders = orders.select_related("assignment__annotator__identity").order_by("-id")
+    asked = project.jobs.filter(lane=syncing.lane_of(batch))
+    context = {
+        "batch": batch,
+        "currency": budget_of(project).currency,
+        "cost": next(iter(batch_costs(project.batches.filter(pk=pk))), None),
+        "posting": Posting.objects.filter(batch=batch).first(),
+        "is_busy": asked.filter(finished_at=None).exists(),
+        "reconciling": asked.filter(kind=syncing.RECONCILE_JOB).first(),
+        "declined": declined_decisions(batch)[:PAGE_SIZE],
+        "unknown": orders.filter(state=Order.State.UNKNOWN),
+        "page": page_of(request, orders.exclude(state=Order.State.UNKNOWN)),
+    }
+    return render(request, "money/batch.html", context)
+
+
+@project_page(Role.LEAD)
+@require_POST
+def order_for(request: Request, project: Project, pk: int) -> HttpResponse:
+    assignment = get_object_or_404(Assignment, batch__project=project, pk=pk)
+    with refusals_in(request):
+        if not (form := OrderForm(request.POST)).is_valid():
+            raise InputError(first_error(form))
+        terms = form.cleaned_data | {"amount": form.cleaned_data["amount"] or ZERO}
+        order = place_order(assignment, request.user, **terms)
+        messages.success(request, f"The {order.get_kind_display().lower()} is on its way.")
+    return redirect("assignment", project.pk, pk)
+
+
+@project_page(Role.LEAD)
+@require_POST
+def settle_order(request: Request, project: Project, pk: int) -> HttpResponse:
+    order = get_object_or_404(Order, assignment__batch__project=project, pk=pk)
+    with refusals_in(request):
+        if "cancel" in request.POST:
+            cancel_order(order, request.user)
+        elif (happened := request.POST.get("happened")) in ("yes", "no"):
+            resolve_order(order, request.user, happened=happened == "yes")
+    return redirect("batch-money", project.pk, order.assignment.batch_id)
+
+
+urlpatterns = [
+    path("batches/<int:pk>/money/", batch_money, name="batch-money"),
+    path("assignments/<int:pk>/orders/", order_for, name="assignment-order"),
+    path("orders/<int:pk>/", settle_order, name="order-settle"),
+]

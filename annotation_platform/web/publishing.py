@@ -1,0 +1,87 @@
+"""Choosing a draft's marketplace and pay, and confirming its cost."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+
+from annotation_platform.crowd.budgets import budget_of
+from annotation_platform.crowd.models import Batch
+from annotation_platform.marketplaces.publishing import publish_batch, set_pay
+from annotation_platform.marketplaces.quotes import quote
+from annotation_platform.marketplaces.registry import MARKETPLACES
+from annotation_platform.projects.models import Project, Role
+from annotation_platform.web.forms import AmountField
+from annotation_platform.web.pages import Request, posted, project_page, refusals_in
+
+_MODES = {
+    Batch.Mode.SANDBOX: "Sandbox: the marketplace's test site, with play money",
+    Batch.Mode.REHEARSAL: "Rehearsal: a stand-in and a simulated crowd, with play money",
+    Batch.Mode.LIVE: "Live: real people and real money",
+}
+
+
+class PayForm(forms.Form):
+    def __init__(self, modes: tuple[Batch.Mode, ...], currency: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.fields["mode"] = forms.ChoiceField(
+            choices=[(mode, _MODES[mode]) for mode in modes],
+            initial=modes[0],
+            widget=forms.RadioSelect if len(modes) > 1 else forms.HiddenInput,
+        )
+        self.fields["reward"] = AmountField(
+            label=f"Reward for a HIT, in {currency}",
+            help_text="Before fees. The next page shows the hourly pay that follows from it.",
+        )
+
+
+class ConfirmationForm(forms.Form):
+    confirmed_total = AmountField()
+    confirmed_mode = forms.ChoiceField(choices=Batch.Mode.choices)
+
+
+@project_page(Role.LEAD)
+def pay(request: Request, project: Project, pk: int) -> HttpResponse:
+    batch = get_object_or_404(project.batches, pk=pk)
+    name = request.GET.get("marketplace", "")
+    name = name if name in MARKETPLACES else batch.marketplace
+    chosen, as_saved = MARKETPLACES[name], name == batch.marketplace
+    initial = {"reward": batch.reward} | ({"mode": batch.mode} if as_saved else {})
+    form = PayForm(chosen.modes, budget_of(project).currency, **posted(request), initial=initial)
+    options = chosen.options_form(
+        **posted(request), prefix="option", initial=batch.options if as_saved else {}
+    )
+    if form.is_valid() and options.is_valid():
+        with refusals_in(form):
+            terms = form.cleaned_data | {"options": options.cleaned_data}
+            set_pay(batch, request.user, marketplace=name, **terms)
+            return redirect("batch-publish", project.pk, pk)
+    context = {"batch": batch, "form": form, "options": options, "name": name}
+    context["marketplaces"] = {key: each.title for key, each in MARKETPLACES.items()}
+    return render(request, "money/pay.html", context | {"notice": chosen.notice})
+
+
+@project_page(Role.LEAD)
+def publish(request: Request, project: Project, pk: int) -> HttpResponse:
+    batch = get_object_or_404(project.batches, pk=pk)
+    if (form := ConfirmationForm(**posted(request))).is_valid():
+        with refusals_in(request):
+            publish_batch(batch, request.user, **form.cleaned_data)
+            messages.success(request, "The batch is published.")
+            return redirect("batch", project.pk, pk)
+        return redirect("batch-publish", project.pk, pk)
+    context = {
+        "batch": batch,
+        "quote": quote(batch) if batch.state == Batch.State.DRAFT else None,
+        "notice": MARKETPLACES[batch.marketplace].notice,
+    }
+    return render(request, "money/publish.html", context)
+
+
+urlpatterns = [
+    path("batches/<int:pk>/pay/", pay, name="batch-pay"),
+    path("batches/<int:pk>/publish/", publish, name="batch-publish"),
+]

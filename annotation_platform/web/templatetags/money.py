@@ -1,0 +1,43 @@
+"""What the pages of batches and assignments show about money, whichever view renders them."""
+
+from decimal import Decimal
+from typing import Any
+
+from django import template
+
+from annotation_platform.crowd.budgets import budget_of
+from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.marketplaces.attention import nearing_auto_approval, needs_attention
+from annotation_platform.marketplaces.registry import MARKETPLACES
+from annotation_platform.projects.tokens import new_token
+
+register = template.Library()
+
+
+@register.filter
+def amount(value: object) -> str:
+    return f"{value:,}" if isinstance(value, Decimal) else "\N{EN DASH}"
+
+
+@register.simple_tag
+def currency_of(batch: Batch) -> str:
+    return budget_of(batch.project).currency
+
+
+@register.simple_tag
+def attention_in(batch: Batch) -> list[str]:
+    return needs_attention(Batch.objects.filter(pk=batch.pk)).get(batch, [])
+
+
+@register.simple_tag(takes_context=True)
+def auto_approval(context: template.Context) -> dict[Batch, str]:
+    """In the page's batch, or else in its project."""
+    batch, batches = context.get("batch"), context["project"].batches.all()
+    return nearing_auto_approval(batches.filter(pk=batch.pk) if batch else batches)
+
+
+@register.simple_tag
+def possible_orders(assignment: Assignment) -> list[dict[str, Any]]:
+    """Each with a key of its own, so that a form that is sent twice orders once."""
+    kinds = MARKETPLACES[assignment.batch.marketplace].order_kinds
+    return [{"kind": kind, "key": new_token()} for kind in kinds]

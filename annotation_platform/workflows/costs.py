@@ -1,0 +1,78 @@
+"""What each batch has cost, and what that makes for a listing and for an accepted span."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Count, Func, IntegerField, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+
+from annotation_platform.consensus.models import ConsensusListing
+from annotation_platform.crowd.models import Batch, BatchListing, LedgerEntry
+from annotation_platform.review.models import Review
+
+_SHOWN = Decimal("0.0001")
+
+
+@dataclass(frozen=True)
+class BatchCost:
+    batch: Batch
+    paid: Decimal
+    fees: Decimal
+    reserved: Decimal
+    listings: int = 0
+    """With a counted answer."""
+    settled_listings: int = 0
+    """Those of them with a review or a consensus."""
+    spans: int = 0
+
+    @property
+    def spent(self) -> Decimal:
+        return self.paid + self.fees
+
+    @property
+    def per_listing(self) -> Decimal | None:
+        return (self.spent / self.listings).quantize(_SHOWN) if self.listings else None
+
+    @property
+    def per_span(self) -> Decimal | None:
+        """Listings whose spans are not known yet take their share of the cost with them."""
+        if not self.spans:
+            return None
+        return (self.spent * self.settled_listings / self.listings / self.spans).quantize(_SHOWN)
+
+
+class _Length(Func):
+    function = "json_array_length"
+    output_field = IntegerField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, function="jsonb_array_length")
+
+
+def batch_costs(batches: QuerySet[Batch]) -> list[BatchCost]:
+    """Of those that have ledger entries, newest first."""
+    entries = LedgerEntry.objects.filter(batch__in=batches).order_by().values_list("batch")
+    sums = {pk: rest for pk, *rest in entries.annotate(Sum("paid"), Sum("fee"), Sum("reserved"))}
+    results = _results(batches.filter(pk__in=list(sums)))
+    return [
+        BatchCost(batch, *sums[batch.pk], *results.get(batch.pk, ()))
+        for batch in batches
+        if batch.pk in sums
+    ]
+
+
+def _results(batches: QuerySet[Batch]) -> dict[int, list[Any]]:
+    """A listing's accepted spans are its review's, or else those of the newest consensus."""
+    reviewed = Review.objects.filter(listing=OuterRef("listing"), current=True)
+    agreed = ConsensusListing.objects.filter(
+        listing=OuterRef("listing"), consensus__sources__batch=OuterRef("batch")
+    ).order_by("-consensus_id")
+    spans = Coalesce(
+        *(Subquery(rows.values(n=_Length("spans"))[:1]) for rows in (reviewed, agreed))
+    )
+    answered = BatchListing.objects.filter(batch__in=batches, answered__gt=0).order_by()
+    counts = answered.values_list("batch").annotate(
+        listings=Count("pk"), settled=Count(spans), spans=Sum(spans, default=0)
+    )
+    return {pk: rest for pk, *rest in counts}
