@@ -12,7 +12,9 @@ from annotation_platform.cli.clean import clean
 from annotation_platform.cli.convert import convert
 from annotation_platform.cli.cost import cost
 from annotation_platform.cli.output import note
+from annotation_platform.cli.predict import predict
 from annotation_platform.cli.score import score
+from annotation_platform.cli.train import train
 from annotation_platform.spans.errors import InputError
 
 _COMMANDS: list[Callable[..., object]] = [
@@ -23,6 +25,8 @@ _COMMANDS: list[Callable[..., object]] = [
     clean,
     cost,
     convert,
+    train,
+    predict,
 ]
 COMMAND_NAMES = tuple(command.__name__.replace("_", "-") for command in _COMMANDS)
 

@@ -1,0 +1,112 @@
+"""What a model learns from."""
+
+import hashlib
+import json
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from annotation_platform.spans.dataset import Dataset, Document, Prediction
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.learning.held_out import HeldOut
+from annotation_platform.spans.learning.settings import Settings
+from annotation_platform.spans.span import Span, Spans
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A span weighs as its own confidence, and all else in the text as the listing's."""
+
+    document: Document
+    spans: Spans
+    confidence: float = 1.0
+    span_confidences: Mapping[Span, float] = field(default_factory=dict)
+
+    @classmethod
+    def from_consensus(cls, document: Document, consensus: Prediction) -> Self:
+        return cls(document, tuple(consensus.spans), consensus.confidence, consensus.spans)
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    train: Sequence[Example]
+    dev: Sequence[Example]
+    test: Sequence[Example] | None = None
+    domain: Sequence[str] = ()  # unlabelled text, for domain adaptation
+    task: Sequence[Example] = ()  # trained on first, with labels of its own
+
+    def check(self, settings: Settings) -> None:
+        """Call it before slow work."""
+        for name, split in ("train", self.train), ("dev", self.dev), ("test", self.test):
+            if split is not None and not split:
+                raise InputError(f"the {name} split is empty; give it annotated listings")
+        if not any(example.spans for example in self.train):
+            raise InputError("the train split has no spans, so there is nothing to learn")
+        if not any(example.spans for example in self.dev):
+            raise InputError("the dev split has no spans, so no model can be chosen on it")
+        if self.task and not any(example.spans for example in self.task):
+            raise InputError("the data for task adaptation has no spans")
+        if settings.few_shot > len(self.train):
+            raise InputError(
+                f"few_shot is {settings.few_shot:,}, "
+                f"but the train split has only {len(self.train):,} listings"
+            )
+        adapts = (self.domain and settings.domain_epochs) or (self.task and settings.task_epochs)
+        if settings.is_crf and adapts:
+            raise InputError("the CRF cannot be adapted to a domain or a task; choose an encoder")
+
+    def without_leaks(self) -> Self:
+        """With no dev or test text in what the adaptations read."""
+        if not self.domain and not self.task:
+            return self
+        held_out = HeldOut(each.document.text for each in (*self.dev, *(self.test or ())))
+        domain = [text for text in self.domain if text.strip() and not held_out.leaks_in(text)]
+        task = [each for each in self.task if not held_out.leaks_in(each.document.text)]
+        for name, given, kept in ("domain", self.domain, domain), ("task", self.task, task):
+            if given and not kept:
+                raise InputError(f"all text for {name} adaptation is empty, or dev or test text")
+        return replace(self, domain=domain, task=task)
+
+    def as_used(self, settings: Settings) -> Self:
+        """What a run with these settings reads. With one seed, a larger draw holds a smaller."""
+        train = list(self.train)
+        if settings.few_shot:
+            random.Random(settings.seed).shuffle(train)
+            del train[settings.few_shot :]
+            if not any(example.spans for example in train):
+                raise InputError("the listings drawn for few_shot have no spans; draw more")
+        if not settings.use_confidence:
+            train = [Example(each.document, each.spans) for each in train]
+        elif not any(each.confidence or any(each.span_confidences.values()) for each in train):
+            raise InputError("every training listing has a confidence of 0")
+        domain = self.domain if settings.domain_epochs else ()
+        task = self.task if settings.task_epochs else ()
+        return replace(self, train=train, domain=domain, task=task)
+
+
+def reference_examples(dataset: Dataset) -> list[Example]:
+    """A document without a reference is left out: nobody said that it has no spans."""
+    known = dataset.reference
+    return [Example(each, known[key]) for key, each in dataset.documents.items() if key in known]
+
+
+def labels_of(examples: Iterable[Example]) -> tuple[str, ...]:
+    return tuple(sorted({span.label for example in examples for span in example.spans}))
+
+
+def fingerprint(*parts: Iterable[object]) -> str:
+    """A checksum of examples and plain values, which tells one run's files from another's."""
+    digest = hashlib.sha256()
+    for part in parts:
+        for item in part:
+            digest.update(json.dumps(_plain(item), sort_keys=True).encode())
+        digest.update(b"\0")
+    return digest.hexdigest()
+
+
+def _plain(item: object) -> object:
+    if not isinstance(item, Example):
+        return item
+    spans = [(*span, item.span_confidences.get(span)) for span in item.spans]
+    return item.document.title, item.document.text, item.confidence, spans

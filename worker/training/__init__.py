@@ -1,0 +1,1 @@
+"""Encoders. The only package that imports torch; `spans/learning/engine.py` is the way in."""

@@ -1,0 +1,36 @@
+"""Loading an encoder and its tokenizer by name or from a folder. No code in either is run."""
+
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from annotation_platform.spans.errors import InputError
+
+
+def load_tokenizer(source: str) -> Any:
+    return _load(transformers.AutoTokenizer, source)
+
+
+def load_encoder(source: str) -> Any:
+    return _load(transformers.AutoModel, source, dtype=torch.float32)
+
+
+def load_masked_language_model(source: str) -> Any:
+    return _load(transformers.AutoModelForMaskedLM, source, dtype=torch.float32)
+
+
+def _load(kind: Any, source: str, **options: Any) -> Any:
+    # Left on, these report the pretraining head that every encoder drops as if it were a fault.
+    logging: Any = transformers.logging
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        return kind.from_pretrained(source, trust_remote_code=False, **options)
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"cannot load the model {source!r}; give crf, a Hugging Face encoder's name that "
+            f"this machine can download, or a folder that holds one ({cause})"
+        ) from None
