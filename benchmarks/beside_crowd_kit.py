@@ -1,4 +1,4 @@
-"""Time `agreement` and majority beside crowd-kit's Dawid-Skene. Exits 1 if a target is missed.
+"""Time our commands beside crowd-kit's Dawid-Skene. Exits 1 if a target is missed.
 
 Usage: python -m benchmarks.beside_crowd_kit FOLDER
 """
@@ -7,14 +7,28 @@ import argparse
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from annotation_platform.cli.output import print_table
+from annotation_platform.spans.aggregation import METHODS
 from annotation_platform.spans.formats.exchange import read_folder, read_reference
 from annotation_platform.spans.scores import score
 from benchmarks.harness import CROWDSPAN, HERE, Cost, measure, peer_python
 
-MOST_OF_PEER_TIME = 0.1
-MOST_MEGABYTES = 500
+
+class Target(NamedTuple):
+    times_as_fast: int
+    most_megabytes: int
+
+
+TARGETS = {
+    "agreement": Target(10, 500),
+    "majority": Target(10, 500),
+    "dawid-skene": Target(10, 500),
+    "sequence": Target(3, 1000),
+}
+MOST_F1_GAP = 0.01  # between the peer's Dawid-Skene and ours
+PEER = "crowd-kit"
 RUNS = 3
 
 
@@ -23,36 +37,40 @@ def median_cost(command: list[str | Path]) -> Cost:
 
 
 def main(folder: Path) -> bool:
-    python = peer_python("crowd-kit", ["torch==2.13.0", "crowd-kit==1.4.2"])
+    python = peer_python(PEER, ["torch==2.13.0", "crowd-kit==1.4.2"])
     measure([python, "-c", "import crowdkit.aggregation"])  # warms its caches
     files = ["--documents", folder / "documents.jsonl", "--answers", folder / "answers.jsonl"]
+    methods = [name for name in TARGETS if name in METHODS]
     with tempfile.TemporaryDirectory() as scratch:
-        theirs, ours = Path(scratch, "peer.jsonl"), Path(scratch, "majority.jsonl")
-        peer = measure([python, HERE / "crowd_kit_dawid_skene.py", folder, theirs])
-        majority = ["aggregate", "--method", "majority", "--output", ours]
-        costs = {
-            "agreement": median_cost([*CROWDSPAN, "agreement", "--json", *files]),
-            "majority": median_cost([*CROWDSPAN, *majority, *files]),
-        }
-        # Scoring both outputs shows that each did the work it was timed on.
-        dataset = read_folder(folder)
-        f1 = {
-            name: score(
-                dataset.documents, dataset.reference, read_reference(path, dataset.documents)
-            ).character.f1
-            for name, path in [("crowd-kit", theirs), ("majority", ours)]
-        }
+        outputs = {name: Path(scratch, f"{name}.jsonl") for name in (PEER, *methods)}
+        peer = measure([python, HERE / "crowd_kit_dawid_skene.py", folder, outputs[PEER]])
+        costs = {"agreement": median_cost([*CROWDSPAN, "agreement", "--json", *files])}
+        for name in methods:
+            options = ["--method", name, "--output", outputs[name]]
+            costs[name] = median_cost([*CROWDSPAN, "aggregate", *options, *files])
+        # Scoring the outputs shows that each did the work it was timed on.
+        f1 = character_f1s(folder, outputs)
     print_table(
-        ["", "seconds", "CPU seconds", "peak MB", "share of peer's time", "character F1"],
+        ["", "seconds", "CPU seconds", "peak MB", "times as fast", "character F1"],
         (
-            [name, seconds, cpu_seconds, round(megabytes), seconds / peer.seconds, f1.get(name)]
-            for name, (seconds, cpu_seconds, megabytes) in {"crowd-kit": peer, **costs}.items()
+            [name, seconds, cpu_seconds, round(megabytes), peer.seconds / seconds, f1.get(name)]
+            for name, (seconds, cpu_seconds, megabytes) in {PEER: peer, **costs}.items()
         ),
     )
-    return all(
-        cost.seconds < peer.seconds * MOST_OF_PEER_TIME and cost.megabytes < MOST_MEGABYTES
-        for cost in costs.values()
+    return abs(f1["dawid-skene"] - f1[PEER]) <= MOST_F1_GAP and all(
+        peer.seconds / cost.seconds >= TARGETS[name].times_as_fast
+        and cost.megabytes < TARGETS[name].most_megabytes
+        for name, cost in costs.items()
     )
+
+
+def character_f1s(folder: Path, outputs: dict[str, Path]) -> dict[str, float]:
+    dataset = read_folder(folder)
+    predicted = {name: read_reference(path, dataset.documents) for name, path in outputs.items()}
+    return {
+        name: score(dataset.documents, dataset.reference, spans).character.f1 or 0.0
+        for name, spans in predicted.items()
+    }
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from annotation_platform.web import (
     batches,
     budgets,
     cleaning,
+    comparison,
     consensus,
     consistency,
     disputes,
@@ -38,6 +39,7 @@ from annotation_platform.web import (
 )
 
 _IN_PROJECT = [
+    comparison,
     rehearsal,
     releases,
     release_exports,

@@ -8,7 +8,7 @@ from annotation_platform.crowd import answer_import, leases, rewards, trust
 from annotation_platform.projects import job_runner, jobs
 from annotation_platform.projects.job_runner import JobKind
 from annotation_platform.releases import building
-from annotation_platform.review import consistency, queue
+from annotation_platform.review import comparison, consistency, queue
 from annotation_platform.review.leases import delete_expired_leases
 from annotation_platform.workflows import adaptive_overlap, gold_import, rehearsal, syncing
 
@@ -26,6 +26,7 @@ JOB_KINDS = {
     agreement.JOB: JobKind(agreement.compute_agreement),
     aggregation.JOB: JobKind(aggregation.compute_consensus),
     annotators.JOB: JobKind(annotators.assess_annotators),
+    comparison.JOB: JobKind(comparison.compute_comparison),
     queue.JOB: JobKind(queue.rank_queue),
     consistency.JOB: JobKind(consistency.check_consistency),
     bulk_decisions.JOB: JobKind(bulk_decisions.carry_out),

@@ -46,7 +46,8 @@ def test_aggregate_never_replaces_its_input(crowdspan, files):
 def test_agreement_prints_three_levels_unless_asked_for_details(crowdspan, files):
     perfect = {"f1_micro": 1, "f1_macro": 1, "kappa": 1}
     levels = dict.fromkeys(("character", "token", "span"), perfect)
-    assert crowdspan("agreement", "--json", **files).json() == levels
+    overall = perfect | {"alpha": 1, "f1_micro_interval": None, "alpha_interval": None}
+    assert crowdspan("agreement", "--json", **files).json() == dict.fromkeys(levels, overall)
     assert crowdspan("agreement", "--json", "--details", **files).json()["labels"]["Drug"] == levels
 
 
@@ -59,7 +60,7 @@ def test_a_table_spells_out_terminal_codes(crowdspan, files):
 def test_an_undefined_figure_is_a_dash(crowdspan, files):
     write(files["answers"])
     result = crowdspan("agreement", "--details", **files)
-    assert result.out.splitlines()[1].split() == ["character", "-", "-", "-", "-"]
+    assert result.out.splitlines()[1].split() == ["character", *"-" * 7]
     assert "nothing to compare" in result.err
 
 

@@ -170,6 +170,40 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="MethodComparison",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("figures", models.JSONField()),
+                (
+                    "began_from",
+                    models.JSONField(help_text="How many of those reviews began from each method."),
+                ),
+                (
+                    "inputs",
+                    models.JSONField(
+                        help_text="The state of answers and reviews when they were read."
+                    ),
+                ),
+                ("computed_at", models.DateTimeField(auto_now=True)),
+                (
+                    "consensus",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="comparison",
+                        to="consensus.consensus",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ReviewLease",
             fields=[
                 (

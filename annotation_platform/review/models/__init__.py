@@ -1,4 +1,5 @@
 from annotation_platform.review.models.audit import Audit, AuditListing
+from annotation_platform.review.models.comparison import MethodComparison
 from annotation_platform.review.models.consistency import BulkFix, ConsistencyReport
 from annotation_platform.review.models.queue import QueuePlace, ReviewLease, ReviewQueue, ReviewSkip
 from annotation_platform.review.models.reviews import Review
@@ -8,6 +9,7 @@ __all__ = [
     "AuditListing",
     "BulkFix",
     "ConsistencyReport",
+    "MethodComparison",
     "QueuePlace",
     "Review",
     "ReviewLease",

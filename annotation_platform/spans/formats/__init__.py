@@ -65,7 +65,7 @@ FORMATS: dict[str, Format] = {
 
 
 def read_dataset(
-    path: Path,
+    path: Path | str,
     format_name: str,
     *,
     text_column: str | None = None,
@@ -76,7 +76,7 @@ def read_dataset(
 
     With `keep_annotators`, even one set of spans a document stays answers, by whoever gave them.
     """
-    name = name or str(path)
+    path, name = Path(path), name or str(path)
     reader = _find(format_name, "read", {key: each.reader for key, each in FORMATS.items()})
     if not path.exists():
         raise InputError("there is no such file or folder", file=name)
@@ -89,10 +89,10 @@ def read_dataset(
     return settled
 
 
-def write_dataset(dataset: Dataset, path: Path, format_name: str) -> Losses:
+def write_dataset(dataset: Dataset, path: Path | str, format_name: str) -> Losses:
     writer = _find(format_name, "write", {key: each.writer for key, each in FORMATS.items()})
     losses = Losses()
-    writer(dataset, path, losses)
+    writer(dataset, Path(path), losses)
     return losses
 
 

@@ -1,0 +1,83 @@
+"""Comparing the methods of aggregation on the listings that an expert has reviewed."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Max, QuerySet
+
+from annotation_platform.consensus.annotators import gold_scores
+from annotation_platform.consensus.models import Consensus
+from annotation_platform.crowd.datasets import counted_dataset
+from annotation_platform.crowd.models import Answer
+from annotation_platform.projects import audit, jobs
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.models import Job, User
+from annotation_platform.review.models import MethodComparison, Review
+from annotation_platform.review.reviews import current_reviews
+from annotation_platform.spans.comparison import compare_methods
+from annotation_platform.spans.gold import gold_from_json
+from annotation_platform.spans.span import spans_from_json
+
+JOB = "compare methods"
+
+
+@dataclass(frozen=True)
+class ComparisonState:
+    comparison: MethodComparison | None
+    is_current: bool
+    job: Job | None
+
+
+def comparison_state(consensus: Consensus) -> ComparisonState:
+    comparison = MethodComparison.objects.filter(consensus=consensus).first()
+    is_current = comparison is not None and comparison.inputs == _inputs(consensus)
+    return ComparisonState(comparison, is_current, jobs.jobs_on(JOB, consensus.pk).first())
+
+
+def scorable_reviews(consensus: Consensus) -> QuerySet[Review]:
+    """Not those of gold: annotators are weighed by their grades on it, so methods have seen it."""
+    answers = Answer.objects.counted().filter(batch__consensus_sources__consensus=consensus)
+    reviews = current_reviews(consensus.project).filter(listing__in=answers.values("listing"))
+    return reviews.exclude(listing__gold_question__active=True)
+
+
+@transaction.atomic
+def start_comparison(consensus: Consensus, actor: User) -> Job:
+    if not scorable_reviews(consensus).exists():
+        raise Refusal("Review some listings of this consensus first: methods are scored on those.")
+    audit.record(consensus.project, actor, "methods compared", consensus=consensus.pk)
+    return jobs.enqueue(consensus.project, JOB, consensus.pk)
+
+
+def compute_comparison(consensus_id: int, progress: Progress) -> None:
+    if (consensus := Consensus.objects.filter(pk=consensus_id).first()) is None:
+        return
+    inputs = _inputs(consensus)  # read first, so that a change while we work is not missed
+    dataset = counted_dataset(list(consensus.sources.values_list("batch_id", flat=True)))
+    reviews = list(scorable_reviews(consensus).values_list("listing_id", "spans", "method"))
+    gold = consensus.project.gold_questions.filter(active=True).values_list("listing_id", "spans")
+    figures = compare_methods(
+        dataset,
+        {str(listing): gold_from_json(spans) for listing, spans, _ in reviews},
+        gold_scores=gold_scores(consensus.project_id),
+        known={str(pk): spans_from_json(own) for pk, own in gold if str(pk) in dataset.documents},
+        progress=progress,
+    )
+    began_from = Counter(method for _, _, method in reviews if method)
+    progress(1)
+    with transaction.atomic():
+        if Consensus.objects.select_for_update().filter(pk=consensus_id).first():
+            MethodComparison.objects.update_or_create(
+                consensus=consensus,
+                defaults={"figures": figures, "began_from": began_from, "inputs": inputs},
+            )
+
+
+def _inputs(consensus: Consensus) -> dict[str, Any]:
+    """A correction is a new review, so the newest id shows any change."""
+    revisions = list(consensus.sources.values_list("batch__revision", flat=True))
+    reviews = current_reviews(consensus.project).aggregate(reviews=Count("pk"), newest=Max("pk"))
+    return {"revisions": revisions, **reviews}

@@ -1,0 +1,33 @@
+"""Predictions for documents that have a reference, each made without that reference."""
+
+from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
+
+from annotation_platform.spans.dataset import Document, Prediction
+from annotation_platform.spans.span import Span, Spans
+
+FOLDS = 5
+
+Predict = Callable[[Mapping[str, Spans]], Sequence[Prediction]]
+"""Takes the expert's spans that it may learn from."""
+
+
+def cross_fitted(
+    predict: Predict, documents: Mapping[str, Document], reference: Mapping[str, Spans]
+) -> dict[str, Mapping[Span, float]]:
+    """Each fold is predicted with the other folds known."""
+    predicted = {}
+    for fold in _folds({key: documents[key].text for key in reference}):
+        known = {key: spans for key, spans in reference.items() if key not in fold}
+        predicted |= {each.document: each.spans for each in predict(known) if each.document in fold}
+    return predicted
+
+
+def _folds(texts: Mapping[str, str]) -> list[set[str]]:
+    """Copies of a text share a fold, or one would give the other away."""
+    shuffled = sorted(set(texts.values()), key=lambda text: sha256(text.encode()).digest())
+    fold_of = {text: place % FOLDS for place, text in enumerate(shuffled)}
+    folds: dict[int, set[str]] = {}
+    for key, text in texts.items():
+        folds.setdefault(fold_of[text], set()).add(key)
+    return list(folds.values())
