@@ -46,8 +46,7 @@ def subject_of(row: Model) -> str:
 
 def totals(project: Project, *, real: bool = True) -> Totals:
     sums = project.ledger.filter(real=real).aggregate(Sum("reserved"), Sum("paid"), Sum("fee"))
-    cap = Budget.objects.filter(project=project).values_list("cap", flat=True).first()
-    return Totals(cap or ZERO, *(amount or ZERO for amount in sums.values()))
+    return Totals(_cap(project.pk), *(amount or ZERO for amount in sums.values()))
 
 
 def reserved_for(batch: Batch, subject: str) -> Decimal:
@@ -62,13 +61,8 @@ def lock_budget(project_id: int) -> Budget:
 
 
 def available_to(batch: Batch) -> Decimal:
-    """Takes the budget's lock.
-
-    A batch in play money has the whole cap to itself, and needs none to have been set.
-    """
-    cap = lock_budget(batch.project_id).cap
-    if not (cap or batch.is_live):
-        cap = _PLAY_MONEY
+    """A batch in play money has the whole cap to itself, and needs none to have been set."""
+    cap = _cap(batch.project_id) or (ZERO if batch.is_live else _PLAY_MONEY)
     return max(cap - _committed(batch), ZERO)
 
 
@@ -114,6 +108,11 @@ def record_payment(
     freed = -reserved_for(batch, subject)
     _append(budget, batch, kind, subject, reserved=freed, paid=paid, fee=fee, assignment=assignment)
     return True
+
+
+def _cap(project_id: int) -> Decimal:
+    budget = Budget.objects.filter(project_id=project_id)
+    return budget.values_list("cap", flat=True).first() or ZERO
 
 
 def _was_paid(batch: Batch, subject: str) -> bool:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.budgets import budget_of
-from annotation_platform.crowd.models import ZERO, Batch
+from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.typical_time import Forecast, forecast_seconds
 from annotation_platform.marketplaces.errors import MarketplaceError
 from annotation_platform.marketplaces.hourly_pay import FAIR_RATE, per_hour
@@ -53,7 +53,7 @@ def quote(batch: Batch) -> Quote:
     if batch.state != Batch.State.DRAFT:
         raise Refusal("This batch is published already.")
     budget, priced, balance = budget_of(batch.project), None, None
-    available = max(ledger.totals(batch.project, real=batch.is_live).available, ZERO)
+    available = ledger.available_to(batch)
     problems = publishing_problems(batch)
     try:
         priced = estimate(batch)

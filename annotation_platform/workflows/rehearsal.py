@@ -17,6 +17,7 @@ from annotation_platform.workflows.rehearsal_crowd import TEAM, Crowd, people
 from annotation_platform.workflows.rehearsal_sites import SITES, Site
 
 JOB = "simulated crowd"
+_NOT_FILLED = "The simulated crowd could not fill the batch."
 _ROUNDS_FOR_A_LARGE_BATCH = 10
 _ROUNDS_WITHOUT_GAIN = 12
 
@@ -70,6 +71,8 @@ def run_crowd(batch_id: int, progress: Progress) -> None:
             done += site.visit(person, crowd, most_hits)
         team.append(team.pop(0))  # or the first would get most of the work
         if not done:
+            if error := Posting.objects.get(batch=batch).error:  # more people would not help
+                raise Refusal(f"{_NOT_FILLED} {error}")
             team += islice(newcomers, len(TEAM))
 
 
@@ -80,5 +83,4 @@ def _check_can_go_on(batch: Batch, idle_rounds: int) -> None:
         raise Refusal(cause.strip())
     if idle_rounds > _ROUNDS_WITHOUT_GAIN:
         hint = "Look at the batch's pools, its quiz and its budget, as for a real crowd."
-        cause = Posting.objects.get(batch=batch).error or hint
-        raise Refusal(f"The simulated crowd could not fill the batch. {cause}")
+        raise Refusal(f"{_NOT_FILLED} {hint}")

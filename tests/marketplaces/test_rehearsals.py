@@ -9,6 +9,7 @@ from annotation_platform.crowd.budgets import set_budget
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.selection import Selection
 from annotation_platform.marketplaces.publishing import estimate, publish_batch, set_pay
+from annotation_platform.marketplaces.quotes import quote
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.workflows.gold_sources import promote_consensus, suggested_spans
 from annotation_platform.workflows.overview import project_overview
@@ -17,12 +18,16 @@ from tests.builders import lead_of, make_batch, make_gold, run_jobs, sync, work
 from tests.releases.rows import make_release, review
 
 
-def publish(project, marketplace="mturk", texts=("Pure MDMA",), mode="rehearsal", **settings):
-    """With no budget, unless the test has set one."""
-    lead = lead_of(project)
+def priced(project, marketplace="mturk", texts=("Pure MDMA",), mode="rehearsal", **settings):
     draft = make_batch(project, texts, state="draft", **settings)
-    draft = set_pay(draft, lead, marketplace=marketplace, mode=mode, reward=Decimal("0.50"))
-    return publish_batch(draft, lead, confirmed_total=estimate(draft).expected.total)
+    pay = {"marketplace": marketplace, "mode": mode, "reward": Decimal("0.50")}
+    return set_pay(draft, lead_of(project), **pay)
+
+
+def publish(project, *arguments, **settings):
+    """With no budget, unless the test has set one."""
+    draft = priced(project, *arguments, **settings)
+    return publish_batch(draft, lead_of(project), confirmed_total=estimate(draft).expected.total)
 
 
 def fill(batch):
@@ -46,6 +51,7 @@ def rehearsed(project, turk):
     return batch
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("marketplace", ["mturk", "prolific"])
 def test_a_crowd_takes_the_quiz_fills_the_batch_and_redoes_work(
     project, lead, marketplace, turk, prolific
@@ -77,6 +83,7 @@ def test_play_money_leaves_the_real_budget_alone(project, lead, rehearsed):
 def test_each_rehearsal_has_the_whole_cap_and_no_more(project, lead, turk):
     set_budget(project, lead, cap=Decimal(2))
     assert [publish(project).state for _ in range(2)] == ["open", "open"]
+    assert quote(priced(project)).problems == []
     with pytest.raises(ledger.OverBudget):
         publish(project, answers_wanted=4)
 

@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import ExitStack
 
 import pytest
 
@@ -47,3 +48,18 @@ def full_setup(tmp_path, postgresql, redis_url):
 @pytest.fixture(params=["default_setup", "full_setup"])
 def either_setup(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def new_person(browser):
+    """Each has a browser context of their own, and so their own cookies."""
+    errors = []
+
+    def open_page():
+        page = stack.enter_context(browser.new_context()).new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        return page
+
+    with ExitStack() as stack:
+        yield open_page
+    assert errors == []

@@ -2,12 +2,10 @@
 
 import json
 import re
-from contextlib import ExitStack
-
-import pytest
 
 from tests.editor.harness import LOCATE
 from tests.stack.installation import setup_link
+from tests.stack.steps import fill, follow, import_listings, press, start_project
 
 LISTINGS = {
     "a": "💊 Pure MDMA, 1 g",
@@ -20,53 +18,9 @@ HASTY = ["Pure", "MDMA", "LSD"]
 WRONG = ["Pure", "scale"]
 
 
-@pytest.fixture
-def new_person(browser):
-    """Each has a browser context of their own, and so their own cookies."""
-    errors = []
-
-    def open_page():
-        page = stack.enter_context(browser.new_context()).new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        return page
-
-    with ExitStack() as stack:
-        yield open_page
-    assert errors == []
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name).first.click()
-
-
-def fill(page, **fields):
-    for name, value in fields.items():
-        page.locator(f"main [name={name}]").fill(value)
-
-
-def start_project(lead, link):
-    lead.goto(link)
-    fill(lead, name="Lead", email="lead@example.org", password="long enough for tests")
-    press(lead, "Make the account")
-    follow(lead, "New project")
-    fill(lead, name="Listings", labels="Drug, Amount")
-    press(lead, "Create project")
-    lead.wait_for_url(re.compile(r"/projects/\d+/$"))
-    return lead.url
-
-
 def open_batch(lead):
     """Import the listings, and return the link for annotators."""
-    follow(lead, "Import listings")
-    rows = "".join(f'{key},"{text}"\n' for key, text in LISTINGS.items())
-    file = {"name": "listings.csv", "mimeType": "text/csv", "buffer": f"id,text\n{rows}".encode()}
-    lead.locator("input[type=file]").set_input_files(file)
-    press(lead, "Upload and preview")
-    press(lead, "Import listings")
+    import_listings(lead, LISTINGS)
     follow(lead, "New batch")
     fill(lead, name="Pilot", answers_wanted="3", listings_per_hit=str(len(LISTINGS)))
     press(lead, "Create draft")

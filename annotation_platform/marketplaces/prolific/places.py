@@ -36,6 +36,7 @@ def needed(study: ProlificStudy) -> int:
 def reserve_up_to(study: ProlificStudy, places: int) -> int:
     """Back a study of this many places, as far as the budget goes. Returns how far that is."""
     batch = study.batch
+    ledger.lock_budget(batch.project_id)
     funds = ledger.available_to(batch)
     funds += ledger.reserved_for(batch, PLACES) + ledger.reserved_for(batch, ledger.EARMARK)
     backed = taken(study) - _without_work(study).count()  # by their assignments

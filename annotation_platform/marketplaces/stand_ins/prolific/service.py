@@ -53,7 +53,7 @@ class ProlificStandIn:
         self._path = path
         fresh = Account(cents(funds), currency, vat_percent, bonus_delay)
         self._account = Account.load(path) if path and path.exists() else fresh
-        self._lock = threading.Lock()
+        self._lock, self._used_since_save = threading.Lock(), False
         self.faults = Faults()
         self.api = Api(self._open_account, self.faults)
         self.crowd = crowd = Crowd(self._open_account)
@@ -87,9 +87,10 @@ class ProlificStandIn:
         self.save()
 
     def save(self) -> None:
-        if self._path:
-            with self._open_account() as account:
-                account.save(self._path)
+        with self._lock:
+            if self._path and self._used_since_save:
+                self._account.save(self._path)
+                self._used_since_save = False
 
     def page_url(self, annotator_id: str) -> str:
         return self.url + pages.studies_path(annotator_id)
@@ -115,6 +116,7 @@ class ProlificStandIn:
     @contextmanager
     def _open_account(self) -> Iterator[Account]:
         with self._lock:
+            self._used_since_save = True
             money.catch_up(self._account)
             yield self._account
 
