@@ -1,6 +1,6 @@
 """Making, reading and exporting a consensus."""
 
-from django.http import FileResponse
+from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject, open_to
 from annotation_platform.api.fields import Input, RowOfProject, SpanSerializer
-from annotation_platform.api.losses import LOSS_HEADERS, loss_headers
+from annotation_platform.api.losses import LOSS_HEADERS, download
 from annotation_platform.consensus.aggregation import create_consensus, delete_consensus
 from annotation_platform.consensus.models import Consensus, ConsensusListing
 from annotation_platform.crowd.models import Batch
@@ -92,14 +92,9 @@ class ConsensusViewSet(
 
     @extend_schema(parameters=[ExportSerializer, *LOSS_HEADERS], responses={(200, "*/*"): bytes})
     @action(["get"], detail=True)
-    def export(self, request: Request, **path: int) -> FileResponse:
+    def export(self, request: Request, **path: int) -> StreamingHttpResponse:
         """The consensus as a file. The headers say what the format could not hold."""
         consensus = self.get_object()
         format_name = self.read(ExportSerializer, request.query_params)["format"]
         export = export_consensus(consensus, format_name)
-        return FileResponse(
-            export.file,
-            as_attachment=True,
-            filename=export.name,
-            headers=loss_headers(export.losses),
-        )
+        return download(export)

@@ -1,8 +1,9 @@
 """The headers in which a download says what its format could not hold."""
 
+from django.http import StreamingHttpResponse
 from drf_spectacular.utils import OpenApiParameter
 
-from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.releases.exports.streams import Export
 
 _LOST, _MOVED, _LOSSES = "Crowdspan-Spans-Lost", "Crowdspan-Spans-Moved", "Crowdspan-Losses"
 LOSS_HEADERS = [
@@ -15,5 +16,7 @@ LOSS_HEADERS = [
 ]
 
 
-def loss_headers(losses: Losses) -> dict[str, str]:
-    return {_LOST: str(losses.lost), _MOVED: str(losses.moved), _LOSSES: losses.describe()}
+def download(export: Export) -> StreamingHttpResponse:
+    losses = export.losses
+    stated = {_LOST: str(losses.lost), _MOVED: str(losses.moved), _LOSSES: losses.describe()}
+    return StreamingHttpResponse(export.chunks, headers=export.headers | stated)

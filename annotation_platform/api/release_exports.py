@@ -8,7 +8,7 @@ from rest_framework.request import Request
 
 from annotation_platform.api.base import InProject, open_to
 from annotation_platform.api.fields import Input
-from annotation_platform.api.losses import LOSS_HEADERS, loss_headers
+from annotation_platform.api.losses import LOSS_HEADERS, download
 from annotation_platform.projects.models import Role
 from annotation_platform.releases.exports import RELEASE_FORMATS, export_release
 from annotation_platform.releases.models import Release, ReleaseListing
@@ -37,6 +37,4 @@ class ReleaseExportViewSet(InProject):
         """The release as a file. The headers say what the format could not hold."""
         release = self.get_object()
         wanted = self.read(ReleaseExportSerializer, request.query_params)
-        export = export_release(release, wanted.pop("format"), **wanted)
-        headers = export.headers | loss_headers(export.losses)
-        return StreamingHttpResponse(export.chunks, headers=headers)
+        return download(export_release(release, wanted.pop("format"), **wanted))

@@ -67,6 +67,8 @@ def build_release(release_id: int, progress: Progress) -> None:
         return
     recipe = Recipe(**release.recipe)
     release.labels = list(release.project.labels.values("name", "description"))
+    mapped = release.project.batches.values_list("pk", "label_map")
+    release.label_maps = {str(pk): targets for pk, targets in mapped if targets}
     gathered = gather(release, recipe)
     progress(0.2)
     placement = place(release, recipe, gathered.entries)

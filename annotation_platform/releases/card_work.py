@@ -10,10 +10,13 @@ from annotation_platform.crowd.models import Answer, Assignment, Batch, LedgerEn
 from annotation_platform.projects.models import Project
 from annotation_platform.releases.card_text import UNDEFINED, counted, figure, table
 from annotation_platform.releases.gathering import BatchPart, Gathered, listings_by_id
+from annotation_platform.review.effort import comparisons
 from annotation_platform.review.models import Review
 from annotation_platform.spans import dataset
 from annotation_platform.spans.agreement import measure_agreement
 from annotation_platform.spans.cleaning.settings import STEP_TITLES
+from annotation_platform.spans.effort import measure_effort
+from annotation_platform.spans.span import Spans
 
 
 def agreement(gathered: Gathered) -> Iterator[str]:
@@ -36,7 +39,22 @@ def agreement(gathered: Gathered) -> Iterator[str]:
 
 
 def effort(gathered: Gathered) -> Iterator[str]:
-    yield "No listing was reviewed."
+    compared: dict[int, tuple[Spans, Spans]] = {}
+    for ids in chunks(_review_ids(gathered)):
+        compared |= comparisons(Review.objects.filter(pk__in=ids))
+    if not compared:
+        yield "No review in this release began from a consensus."
+        return
+    found = measure_effort(compared)
+    shares = {
+        "Characters": (found.characters_added, found.characters_deleted),
+        "Spans": (found.spans_added, found.spans_deleted),
+    }
+    yield f"What experts changed in the consensus of {counted(found.reviews, 'listing')}:"
+    yield table(
+        ["Unit", "Added, of the final ones", "Deleted or altered, of the consensus"],
+        ([unit, *(figure(share, ".1%") for share in both)] for unit, both in shares.items()),
+    )
 
 
 def pay(gathered: Gathered) -> Iterator[str]:

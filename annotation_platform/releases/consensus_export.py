@@ -1,9 +1,6 @@
-"""A consensus as a file."""
+"""A consensus as it stands, as a file. Unlike a release, it is neither frozen nor split."""
 
-import tempfile
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import IO
 
 from django.db.models import F
 from django.utils.text import slugify
@@ -11,18 +8,12 @@ from django.utils.text import slugify
 from annotation_platform.consensus.models import Consensus, ConsensusListing
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.releases.exports.streams import Export, encoded, spooled
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import conll
 from annotation_platform.spans.formats.json_lines import dump_line
 from annotation_platform.spans.formats.losses import Losses
 from annotation_platform.spans.span import spans_from_json
-
-
-@dataclass(frozen=True)
-class Export:
-    name: str
-    file: IO[bytes]
-    losses: Losses
 
 
 def _json_lines(result: ConsensusListing, _losses: Losses) -> Iterable[str]:
@@ -52,7 +43,7 @@ EXPORT_FORMATS: dict[str, Callable[[ConsensusListing, Losses], Iterable[str]]] =
 
 
 def export_consensus(consensus: Consensus, format_name: str) -> Export:
-    """Written to a temporary file first, so that the losses are known before the download."""
+    """Written whole before the download, during which the consensus might change."""
     if format_name not in EXPORT_FORMATS:
         raise InputError(f"the format must be one of {', '.join(EXPORT_FORMATS)}")
     if consensus.computed_at is None:
@@ -62,8 +53,7 @@ def export_consensus(consensus: Consensus, format_name: str) -> Export:
     behind = consensus.sources.filter(revision__lt=F("batch__revision"))
     if behind.exclude(batch__state=Batch.State.OPEN).exists():  # an open one never stands still
         raise Refusal("The last answers are being added to this consensus. Try again in a moment.")
-    file, losses = tempfile.TemporaryFile(), Losses()  # noqa: SIM115 - the response closes it
-    for result in consensus.results.select_related("listing").iterator(chunk_size=500):
-        file.write("".join(EXPORT_FORMATS[format_name](result, losses)).encode())
-    file.seek(0)
-    return Export(f"{slugify(consensus.name) or 'consensus'}.{format_name}", file, losses)
+    write, losses = EXPORT_FORMATS[format_name], Losses()
+    results = consensus.results.select_related("listing").iterator(chunk_size=500)
+    _, chunks = spooled(encoded(line for result in results for line in write(result, losses)))
+    return Export(f"{slugify(consensus.name) or 'consensus'}.{format_name}", chunks, losses)

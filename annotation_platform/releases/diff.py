@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.db.models import Exists, OuterRef
+
 from annotation_platform.releases.models import Release
 from annotation_platform.spans.gold import GoldSpan, gold_from_json
 from annotation_platform.spans.span import Spans
 
 KINDS = ("added", "removed", "moved", "changed")
+_COMPARED = ("listing", "split", "spans")
 
 
 @dataclass(frozen=True)
@@ -66,24 +69,24 @@ def previous_release(release: Release) -> Release | None:
 
 def diff_releases(before: Release, after: Release) -> Diff:
     """A new confidence is no change, as it is none to the checksum."""
-    old = {listing: (split, spans) for listing, split, spans in _contents(before)}
-    changes, unchanged = [], 0
-    for listing, split, spans in _contents(after):
+    before.require_whole()
+    after.require_whole()
+    old = {listing: (split, spans) for listing, split, spans in _differing(before, after)}
+    changes = []
+    for listing, split, spans in _differing(after, before):
         old_split, old_spans = old.pop(listing, (None, ()))
         if (change := Change(listing, old_split, split, old_spans, spans)).kinds:
             changes.append(change)
-        else:
-            unchanged += 1
+    unchanged = after.entries.count() - len(changes)
     changes += [Change(listing, split, None, spans, ()) for listing, (split, spans) in old.items()]
     return Diff(sorted(changes, key=lambda change: change.listing), unchanged)
 
 
-def _contents(release: Release) -> Iterator[tuple[int, str, tuple[GoldSpan, ...]]]:
-    release.require_whole()
-    for listing, split, spans in release.entries.values_list(
-        "listing", "split", "spans"
-    ).iterator():
-        yield listing, split, gold_from_json(spans)
+def _differing(release: Release, other: Release) -> Iterator[tuple[int, str, tuple[GoldSpan, ...]]]:
+    """The database leaves out what both store alike, which is most."""
+    same = other.entries.filter(**{field: OuterRef(field) for field in _COMPARED})
+    rows = release.entries.exclude(Exists(same)).values_list(*_COMPARED)
+    return ((listing, split, gold_from_json(spans)) for listing, split, spans in rows.iterator())
 
 
 def _only_in(these: tuple[GoldSpan, ...], others: tuple[GoldSpan, ...]) -> Spans:

@@ -18,7 +18,7 @@ from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.gold import gold_from_json
 
 # The demo's crowd works in an ordinary batch, and is known by its identities.
-_SIMULATED = Q(batch__mode=Batch.Mode.REHEARSAL) | Q(annotator__identity__source="simulated")
+SIMULATED = Q(batch__mode=Batch.Mode.REHEARSAL) | Q(annotator__identity__source="simulated")
 
 
 @dataclass
@@ -113,7 +113,7 @@ def _attach_answers(
     """
     parts: dict[int, BatchPart] = defaultdict(BatchPart)
     answers = Answer.objects.counted().filter(batch__project=project)
-    simulated = set(answers.filter(_SIMULATED).values_list("pk", flat=True))
+    simulated = set(answers.filter(SIMULATED).values_list("pk", flat=True))
     displaced = Q(
         Exists(Answer.objects.real().counted().filter(listing=OuterRef("listing"))),
         ~Q(batch__in=consensus_batches),

@@ -1,13 +1,15 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import models
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.guidelines.label_maps import relabelled
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.review.models import Review
+from annotation_platform.spans.span import Spans, spans_from_json
 
 _WITHDRAWAL = {"withdrawn_at", "withdrawn_reason"}
 
@@ -41,6 +43,7 @@ class Release(models.Model):
     name = models.CharField(max_length=100)
     recipe = models.JSONField(help_text="What was taken, and how it was split.")
     labels = models.JSONField(default=list, help_text="Names and descriptions.")
+    label_maps = models.JSONField(default=dict, help_text="By batch, as they were then.")
     checksum = models.CharField(max_length=64, blank=True)
     statistics = models.JSONField(null=True, help_text='For each split, and for "all".')
     origin = models.JSONField(null=True, help_text="Counts of where its listings came from.")
@@ -77,6 +80,10 @@ class Release(models.Model):
         if self.job and self.job.state in (Job.State.FAILED, Job.State.CANCELLED):
             return self.job.state
         return "building"
+
+    def read_answer(self, batch_id: int, stored: Iterable[Mapping[str, Any]]) -> Spans:
+        """An answer's spans under this release's labels, whatever was renamed later."""
+        return relabelled(spans_from_json(stored), self.label_maps.get(str(batch_id), {}))
 
     def require_whole(self) -> None:
         if not self.checksum:

@@ -41,7 +41,9 @@ def trace_entry(entry: ReleaseListing) -> Trace:
     history = list(reviews.select_related("reviewer", "guideline"))
     rows = Answer.objects.filter(pk__in=entry.answer_ids)
     answers = list(rows.select_related("annotator__identity", "batch__guideline"))
-    given = [(answer, answer.batch.read_spans(answer.spans)) for answer in answers]
+    given = [
+        (answer, entry.release.read_answer(answer.batch_id, answer.spans)) for answer in answers
+    ]
     proposed = spans_from_json((history[-1].proposed or []) if history else entry.spans)
     spans = [
         _traced(entry.listing.text, item, stored["confidence"], proposed, history, given)

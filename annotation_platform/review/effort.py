@@ -46,15 +46,10 @@ class ExpertScore:
     character: Counts
 
 
-def review_effort(reviews: QuerySet[Review]) -> Effort:
-    """Over those of these reviews that began from a consensus. Give one review a listing."""
-    return measure_effort(_comparisons(reviews))
-
-
 def effort_report(project: Project) -> EffortReport:
     """A listing counts for each batch that answered it, and for that batch's guideline version."""
     reviews = current_reviews(project)
-    compared = _comparisons(reviews)
+    compared = comparisons(reviews)
     answered = Answer.objects.real().counted().filter(listing__in=reviews.values("listing"))
     in_batch = defaultdict(set)
     for batch_id, listing in answered.order_by().values_list("batch", "listing").distinct():
@@ -100,7 +95,8 @@ def score_against_expert(annotator: Annotator) -> ExpertScore:
     return ExpertScore(len(compared), scores.span, scores.character)
 
 
-def _comparisons(reviews: QuerySet[Review]) -> Comparisons:
+def comparisons(reviews: QuerySet[Review]) -> Comparisons:
+    """Of those reviews that began from a consensus. Give one review a listing."""
     return {
         listing: (spans_from_json(final), spans_from_json(proposed))
         for listing, final, proposed in reviews.values_list("listing", "spans", "proposed")

@@ -12,7 +12,7 @@ from scipy import stats
 
 from annotation_platform.spans.span import Spans
 
-DEFAULT_SIZE = 30
+DEFAULT_SIZE = 50  # much fewer could not show an F1 of 0.9, even without one error
 SMALLEST_SIZE = 10
 _TAIL = 0.025
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
@@ -19,6 +19,7 @@ from annotation_platform.releases.consensus_export import export_consensus
 from annotation_platform.spans.aggregation import DEFAULT_METHOD, METHODS
 from annotation_platform.spans.span import Span
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
+from annotation_platform.web.downloads import download
 from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
 
 
@@ -93,12 +94,9 @@ def _with_confidences(result: ConsensusListing, colors: dict[str, int]) -> str:
 def export(request: Request, project: Project, pk: int, format_name: str) -> HttpResponseBase:
     consensus = get_object_or_404(project.consensuses, pk=pk)
     with refusals_in(request):
-        exported = export_consensus(consensus, format_name)
-        if exported.losses and "anyway" not in request.GET:
-            exported.file.close()
-            context = {"consensus": consensus, "losses": exported.losses.describe()}
-            return render(request, "consensus/losses.html", context)
-        return FileResponse(exported.file, as_attachment=True, filename=exported.name)
+        return download(
+            request, export_consensus(consensus, format_name), lossless_url="export.jsonl"
+        )
     return redirect("consensus", project.pk, pk)
 
 

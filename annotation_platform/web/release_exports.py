@@ -1,12 +1,15 @@
 """Downloading a release."""
 
+from urllib.parse import urlencode
+
 from django import forms
-from django.http import HttpResponseBase, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
 
 from annotation_platform.projects.models import Project, Role
-from annotation_platform.releases.exports import RELEASE_FORMATS, export_release
+from annotation_platform.releases.exports import export_release
+from annotation_platform.web.downloads import download
 from annotation_platform.web.pages import Request, project_page, refusals_in
 
 
@@ -18,11 +21,8 @@ def export(request: Request, project: Project, pk: int) -> HttpResponseBase:
         shots = forms.IntegerField(required=False).clean(request.GET.get("shots"))
         split = request.GET.get("split", "")
         exported = export_release(release, format_name, split=split, shots=shots)
-        if exported.losses and "anyway" not in request.GET:
-            title = RELEASE_FORMATS[format_name].title
-            context = {"release": release, "format_title": title, "losses": exported.losses}
-            return render(request, "releases/losses.html", context)
-        return StreamingHttpResponse(exported.chunks, headers=exported.headers)
+        lossless = urlencode({"format": "jsonl", "split": split, "shots": shots or ""})
+        return download(request, exported, lossless_url=f"?{lossless}")
     return redirect("release", project.pk, pk)
 
 

@@ -45,7 +45,10 @@ def trace(request: Request, project: Project, pk: int) -> HttpResponse:
     traced = trace_entry(entry)
     numbers = {answer.pk: number for number, answer in enumerate(traced.answers, 1)}
     lanes = [Lane("Release", spans_from_json(entry.spans), "gold")]
-    lanes += [Lane(f"#{numbers[a.pk]}", a.batch.read_spans(a.spans)) for a in traced.answers]
+    lanes += [
+        Lane(f"#{numbers[a.pk]}", entry.release.read_answer(a.batch_id, a.spans))
+        for a in traced.answers
+    ]
     html = aligned_html(entry.listing.text, lanes, label_colors(project))
     context = {"release": entry.release, "entry": entry, "trace": traced, "numbers": numbers}
     return render(request, "releases/trace.html", context | {"html": html})

@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.releases import building
 from annotation_platform.releases.checksum import verify_release
+from annotation_platform.releases.exports import RELEASE_FORMATS
 from annotation_platform.releases.recipe import LARGEST_SEED, Recipe
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.splitting import SIDES
@@ -84,7 +85,7 @@ def new_release(request: Request, project: Project) -> HttpResponse:
 @project_page(Role.REVIEWER)
 def release_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     release = get_object_or_404(project.releases.select_related("job"), pk=pk)
-    context: dict[str, Any] = {"release": release, "job": release.job}
+    context: dict[str, Any] = {"release": release, "job": release.job, "formats": RELEASE_FORMATS}
     if request.htmx:
         if release.state != "building":
             return HttpResponseClientRefresh()

@@ -21,8 +21,7 @@ def batch(project):
 
 def exported(consensus, format_name="jsonl"):
     consensus.refresh_from_db()
-    with export_consensus(consensus, format_name).file as file:
-        return file.read().decode()
+    return b"".join(export_consensus(consensus, format_name).chunks).decode()
 
 
 def test_rejected_work_never_reaches_an_export(project, lead, batch):

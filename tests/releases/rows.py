@@ -1,10 +1,11 @@
 """Reviews and releases for tests."""
 
+from annotation_platform.projects.labels import add_label
 from annotation_platform.releases.building import create_release
 from annotation_platform.releases.recipe import Recipe
 from annotation_platform.review.reviews import current_reviews
-from tests.builders import lead_of, make_listings, run_jobs
-from tests.review.rows import review
+from tests.builders import lead_of, make_listings, run_jobs, spans_of
+from tests.review.rows import make_queue, review
 
 TEXTS = (
     "Pure MDMA, 1 g",
@@ -37,3 +38,29 @@ def two_releases(project, name="v1"):
         review(listing, name)
     later = make_release(project, f"{name}.1")
     return later, later.entries.get(listing=listings[0])
+
+
+def sides(release):
+    return dict(release.entries.values_list("listing__external_id", "split"))
+
+
+def make_awkward_release(project):
+    """Emoji, line ends, spans within words, formulas, odd ids and a label with a space."""
+    add_label(project, lead_of(project), name="Straße / place")
+    rows = [
+        ("../a", "💊 MDMA,\r\n👩‍🔬 pure LSD25", ["MDMA", "LSD"]),
+        ("../A", "=2+2 magic\r\nmushrooms", ["=2+2", "magic\r\nmushrooms"]),
+        ("+1", '  e\u0301cstasy\u00a0"pills";\tKöln\u2028', ["e\u0301cstasy"]),
+        ("con", "大麻和可卡因", ["大麻", "可卡因"]),
+        ("none", "Nothing here", []),
+    ]
+    given = [
+        {"id": key, "text": text, "title": "@home", "price": len(text)} for key, text, _ in rows
+    ]
+    for listing, (_, text, words) in zip(make_listings(project, given), rows, strict=True):
+        spans = spans_of(text, *words) + spans_of(text, "Köln", label="Straße / place")
+        if "LSD" in words:
+            spans[1] |= {"alternatives": spans_of(text, "LSD25"), "optional": True}
+        review(listing, spans=spans)
+    make_queue(project, ["MDMA or LSD"])
+    return make_release(project, consensus=project.consensuses.get().pk, min_confidence=0)

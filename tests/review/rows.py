@@ -5,6 +5,7 @@ from annotation_platform.review.audits import draw_audit
 from annotation_platform.review.bulk_fixes import Choice, fix_in_bulk
 from annotation_platform.review.consistency import places_of
 from annotation_platform.review.reviews import save_review
+from tests.api.client import in_project
 from tests.builders import lead_of, make_batch, make_listings, settle, spans_of, work
 
 
@@ -23,6 +24,14 @@ def review(listing, *words, label="Drug", spans=None):
     spans = spans_of(listing.text, *words, label=label) if spans is None else spans
     actor = lead_of(listing.project)
     return save_review(listing, actor, spans=spans, replaces=current and current.pk)
+
+
+def review_as_served(listing, spans):
+    """As on the review page, which also records the consensus that the expert began from."""
+    api = in_project(listing.project, lead_of(listing.project))
+    sheet = api.post("review-queue/open/", {"listing": listing.pk})
+    saved = {"listing": listing.pk, "spans": spans, "replaces": None, "proposal": sheet["proposal"]}
+    assert api.send("POST", "reviews/", saved).status_code in (200, 201)
 
 
 def marks(listing):

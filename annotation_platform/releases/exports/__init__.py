@@ -1,6 +1,6 @@
 """A release as a file, written while it is sent. One module a format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,19 +15,12 @@ from annotation_platform.releases.exports import (
     tables,
 )
 from annotation_platform.releases.exports.part import Part, choose_part
-from annotation_platform.releases.exports.streams import Download
+from annotation_platform.releases.exports.streams import Download, Export
 from annotation_platform.releases.models import Release
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.losses import Losses
 
-__all__ = ["RELEASE_FORMATS", "ReleaseExport", "export_release"]
-
-_CONTENT_TYPES = {
-    "conll": "text/plain; charset=utf-8",
-    "json": "application/json",
-    "jsonl": "application/jsonl",
-    "zip": "application/zip",
-}
+__all__ = ["RELEASE_FORMATS", "export_release"]
 
 
 @dataclass(frozen=True)
@@ -36,21 +29,6 @@ class ReleaseFormat:
     write: Callable[[Part], Download]
     check: Callable[[Part], Losses] = lambda part: Losses()
     """What `write` will lose. A format that holds everything needs no pass over the listings."""
-
-
-@dataclass(frozen=True)
-class ReleaseExport:
-    name: str
-    chunks: Iterator[bytes]
-    losses: Losses
-
-    @property
-    def headers(self) -> dict[str, str]:
-        """For HTTP. The name holds only ASCII letters, digits and `-_.`."""
-        return {
-            "Content-Type": _CONTENT_TYPES[self.name.rpartition(".")[2]],
-            "Content-Disposition": f'attachment; filename="{self.name}"',
-        }
 
 
 RELEASE_FORMATS = {
@@ -70,7 +48,7 @@ RELEASE_FORMATS = {
 
 def export_release(
     release: Release, format_name: str, *, split: str = "", shots: int | None = None
-) -> ReleaseExport:
+) -> Export:
     """All splits or one; with `shots`, train is cut to its few-shot subset of that size.
 
     Every refusal and loss is known on return, before the first byte is written.
@@ -81,4 +59,4 @@ def export_release(
     part = choose_part(release, split, shots)
     ending, chunks = chosen.write(part)
     kind = "" if format_name == ending else f"-{format_name}"
-    return ReleaseExport(f"{part.name}{kind}.{ending}", chunks, chosen.check(part))
+    return Export(f"{part.name}{kind}.{ending}", chunks, chosen.check(part))

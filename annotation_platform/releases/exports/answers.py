@@ -5,9 +5,10 @@ from functools import cache
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import PseudonymKey
-from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.crowd.models import Answer
 from annotation_platform.releases.exports.part import Part
 from annotation_platform.releases.exports.streams import Download, encoded, zipped
+from annotation_platform.releases.gathering import SIMULATED
 from annotation_platform.spans.cleaning.pseudonyms import pseudonym
 from annotation_platform.spans.formats.json_lines import dump_line
 from annotation_platform.spans.formats.values import document_record
@@ -30,17 +31,17 @@ def write(part: Part) -> Download:
 
 
 def _answers(part: Part, key: bytes) -> Iterator[dict[str, object]]:
-    batches = part.release.project.batches.in_bulk()
     name_of = cache(lambda annotator: pseudonym(key, "annotator", str(annotator)))
     wanted = ((pk, row.document.id) for row in part.rows() for pk in row.answer_ids)
     for some in chunks(wanted):
         rows = Answer.objects.filter(pk__in=dict(some))
+        simulated = set(rows.filter(SIMULATED).values_list("pk", flat=True))
         found = {pk: rest for pk, *rest in rows.values_list("pk", "annotator", "batch", "spans")}
         for pk, document in some:
             annotator, batch, spans = found[pk]
             yield {
                 "document": document,
                 "worker": name_of(annotator),
-                "spans": spans_to_json(batches[batch].read_spans(spans)),
-                "simulated": batches[batch].mode == Batch.Mode.REHEARSAL,
+                "spans": spans_to_json(part.release.read_answer(batch, spans)),
+                "simulated": pk in simulated,
             }

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from annotation_platform.releases.exports.part import Part
-from annotation_platform.releases.exports.streams import Download, encoded, zipped
+from annotation_platform.releases.exports.streams import Download, Files, encoded, tarred
 from annotation_platform.spans.formats import brat
 from annotation_platform.spans.formats.losses import Losses
 
 
 def write(part: Part) -> Download:
-    return zipped(_files(part))
+    return tarred(_files(part))
 
 
 def check(part: Part) -> Losses:
@@ -19,18 +19,17 @@ def check(part: Part) -> Losses:
     return losses
 
 
-def _files(part: Part) -> Iterator[tuple[str, bytes | Iterator[bytes]]]:
+def _files(part: Part) -> Files:
     types = brat.type_names(part.labels)
     yield from ((name, text.encode()) for name, text in brat.configuration(types).items())
     for split in part.splits:
-        names = brat.SafeNames("listing")
-        for row in part.rows(split):
-            text, name = row.document.text, f"{split}/{names.new(row.document.id)}"
+        for number, row in enumerate(part.rows(split), 1):
+            text, name = row.document.text, f"{split}/{brat.file_name(number, row.document)}"
             yield f"{name}.txt", text.encode()
             yield f"{name}.ann", brat.annotations(text, row.spans, types, Losses()).encode()
         yield f"{split}/index.jsonl", encoded(_index(part, split))
 
 
 def _index(part: Part, split: str) -> Iterator[str]:
-    names = brat.SafeNames("listing")  # the same ids in the same order get the same names
-    return (brat.index_line(names.new(row.document.id), row.document) for row in part.rows(split))
+    for number, row in enumerate(part.rows(split), 1):
+        yield brat.index_line(number, row.document)

@@ -23,4 +23,5 @@ def record(row: Row) -> dict[str, Any]:
         "spans": row.spans,
         "reviewed": row.reviewed,
         "confidence": row.confidence,
+        "shot_rank": row.shot_rank,
     }

@@ -23,6 +23,7 @@ class Row(NamedTuple):
     split: str
     spans: list[dict[str, Any]]
     confidence: float | None
+    shot_rank: int | None
     answer_ids: list[int]
 
     @property
@@ -50,7 +51,7 @@ class Part:
         """A query for each page, so that a slow download keeps no cursor open."""
         entries = self.entries.filter(split=split) if split else self.entries
         values = entries.values_list(
-            "listing", *_DOCUMENT, "split", "spans", "confidence", "answer_ids"
+            "listing", *_DOCUMENT, "split", "spans", "confidence", "shot_rank", "answer_ids"
         )
         last = 0
         while page := list(values.filter(listing__gt=last)[:PAGE_SIZE]):

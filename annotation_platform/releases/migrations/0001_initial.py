@@ -36,6 +36,10 @@ class Migration(migrations.Migration):
                     "labels",
                     models.JSONField(default=list, help_text="Names and descriptions."),
                 ),
+                (
+                    "label_maps",
+                    models.JSONField(default=dict, help_text="By batch, as they were then."),
+                ),
                 ("checksum", models.CharField(blank=True, max_length=64)),
                 (
                     "statistics",

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,24 +18,6 @@ from annotation_platform.spans.span import spans_to_json
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
 _WITHIN_LINE = re.compile("[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _LONGEST_NAME = 80
-_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
-
-
-class SafeNames:
-    """Names that brat and every file system take, and that differ in more than letter case."""
-
-    def __init__(self, fallback: str) -> None:
-        self._fallback = fallback
-        self._taken: set[str] = set()
-        self._repeats = count(2)
-
-    def new(self, wanted: str) -> str:
-        plain = unicodedata.normalize("NFKD", wanted).encode("ascii", "ignore").decode()
-        name = stem = _UNSAFE.sub("_", plain).strip("_-")[:_LONGEST_NAME] or self._fallback
-        while name.lower() in self._taken or _WINDOWS_DEVICES.fullmatch(name.lower()):
-            name = f"{stem}_{next(self._repeats)}"
-        self._taken.add(name.lower())
-        return name
 
 
 def write(dataset: Dataset, path: Path, losses: Losses) -> None:
@@ -44,20 +25,31 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
         raise InputError("name a new or empty folder to write", file=str(path))
     spans = one_set_each(dataset, losses)
     types = type_names(sorted({span.label for own in spans.values() for span in own}))
-    names, files, index = SafeNames("document"), configuration(types), []
-    for key, document in dataset.documents.items():
-        name, own = names.new(key), spans_to_json(spans.get(key, ()))
+    files, index = configuration(types), []
+    for number, (key, document) in enumerate(dataset.documents.items(), 1):
+        name, own = file_name(number, document), spans_to_json(spans.get(key, ()))
         files[f"{name}.txt"] = document.text
         files[f"{name}.ann"] = annotations(document.text, own, types, losses)
-        index.append(index_line(name, document))
+        index.append(index_line(number, document))
     for name, content in (files | {"index.jsonl": "".join(index)}).items():
         with write_text(path / name) as file:
             file.write(content)
 
 
+def file_name(number: int, document: Document) -> str:
+    """Without an ending. The number keeps apart the ids that a file system would not."""
+    return f"{number:06}_{_safe(document.id)}".rstrip("_")
+
+
 def type_names(labels: Iterable[str]) -> dict[str, str]:
-    names = SafeNames("label")
-    return {label: names.new(label) for label in labels}
+    """brat takes only ASCII letters, digits, `-` and `_` in a type."""
+    types: dict[str, str] = {}
+    for label in labels:
+        name = _safe(label) or "label"
+        while name in types.values():
+            name += "_"
+        types[label] = name
+    return types
 
 
 def configuration(types: Mapping[str, str]) -> dict[str, str]:
@@ -74,11 +66,11 @@ def configuration(types: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def index_line(name: str, document: Document) -> str:
+def index_line(number: int, document: Document) -> str:
     """What the files of a document cannot say: its own id, title and metadata."""
     record = document_record(document)
     del record["text"]
-    return dump_line({"file": name, **record})
+    return dump_line({"file": file_name(number, document), **record})
 
 
 def annotations(
@@ -107,6 +99,11 @@ def _notes(span: Mapping[str, Any], types: Mapping[str, str]) -> Iterator[str]:
         yield f"confidence {span['confidence']}"
     for other in span.get("alternatives", ()):
         yield f"alternative {types[other['label']]} {other['start']} {other['end']}"
+
+
+def _safe(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return _UNSAFE.sub("_", plain).strip("_-")[:_LONGEST_NAME]
 
 
 def _one_line(text: str) -> str:
