@@ -32,6 +32,7 @@ ROLES = {
         "GET bulk-fix-list",
         "POST bulk-fix-list",
         "POST bulk-fix-undo",
+        "GET comparison-figures",
         "GET consensus-detail",
         "GET consensus-export",
         "GET consensus-list",

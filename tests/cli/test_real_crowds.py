@@ -35,6 +35,13 @@ def test_majority(scored, name, level, f1):
     assert round(scored(name, method="majority")[level]["f1"], 3) == f1
 
 
+@pytest.mark.parametrize(
+    ("name", "level", "crowd_kits"), [("news", "span", 0.716), ("trials", "character", 0.767)]
+)
+def test_dawid_skene(scored, name, level, crowd_kits):
+    assert scored(name, method="dawid-skene")[level]["f1"] == pytest.approx(crowd_kits, abs=0.01)
+
+
 def test_share(scored):
     at = {t: scored("oke-tools", method="share", threshold=t)["span"] for t in (0.2, 0.4, 0.6)}
     assert [at[0.2][count] for count in ("tp", "fp", "fn")] == [556, 402, 108]

@@ -19,6 +19,7 @@ PAGES = {
         "batches",
         "bulk",
         "consensus",
+        "consensus-comparison",
         "consensus-export",
         "consensuses",
         "gold",

@@ -12,6 +12,7 @@ from annotation_platform.spans.judgments import Judgment, Unit
 
 # Somebody is always a standard deviation below the mean, even where all are nearly alike.
 LEAST_SPAM_GAP = 0.1
+FEWEST_SPAM_UNITS = 5  # to differ once or twice is an opinion
 
 Floats = NDArray[np.float64]
 
@@ -33,8 +34,8 @@ def score_annotators(units: Mapping[Unit, Sequence[Judgment]]) -> dict[str, Anno
     sizes = choices @ unit_of_choice
     agreement = _agreement(choices, sizes)
     cosine = _cosine(choices, unit_of_choice, sizes)
-    spam = _is_low(agreement) & _is_low(cosine)
     judged = np.diff(sizes.indptr)
+    spam = _is_low(agreement) & _is_low(cosine) & (judged >= FEWEST_SPAM_UNITS)
     return {
         name: AnnotatorScore(
             int(judged[row]), _defined(agreement[row]), _defined(cosine[row]), bool(spam[row])
