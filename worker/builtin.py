@@ -11,6 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from annotation_platform.projects.jobs import runnable_jobs
 from annotation_platform.projects.models import Job
+from annotation_platform.projects.workers import keep_announcing
 from worker import tasks
 from worker.app import SWEEP_SECONDS
 
@@ -25,6 +26,7 @@ def work() -> None:
     """Never returns. The sweep has this thread to itself, so that no long job holds it up."""
     while _migrations_are_due():
         time.sleep(SWEEP_SECONDS)
+    keep_announcing(set(THREAD_QUEUES))
     for queue in THREAD_QUEUES:
         step = partial(_run_next_job, queue)
         threading.Thread(target=_repeat, args=(step, POLL_SECONDS), daemon=True).start()

@@ -1,6 +1,9 @@
 """Celery's tasks. Each calls one operation, and may be delivered twice."""
 
+from celery.signals import worker_ready
+
 from annotation_platform.projects.jobs import RUN_JOB_TASK
+from annotation_platform.projects.workers import keep_announcing
 from annotation_platform.workflows import background
 from worker.app import SWEEP_TASK, app
 
@@ -13,3 +16,8 @@ def run_job(job_id: int) -> None:
 @app.task(name=SWEEP_TASK)
 def sweep() -> None:
     background.sweep()
+
+
+@worker_ready.connect
+def announce_queues(**_: object) -> None:
+    keep_announcing(list(app.amqp.queues.consume_from))

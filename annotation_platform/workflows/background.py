@@ -5,7 +5,7 @@ import logging
 from annotation_platform.consensus import aggregation, agreement, annotators, bulk_decisions
 from annotation_platform.corpus import cleaning, cleaning_preview, imports, listing_import
 from annotation_platform.crowd import answer_import, leases, rewards, trust
-from annotation_platform.projects import job_runner, jobs
+from annotation_platform.projects import job_runner, jobs, workers
 from annotation_platform.projects.job_runner import JobKind
 from annotation_platform.releases import building
 from annotation_platform.review import comparison, consistency, queue
@@ -33,6 +33,7 @@ JOB_KINDS = {
     building.JOB: JobKind(building.build_release),
 }
 SWEEP_STEPS = (
+    workers.note_sweep,
     jobs.requeue_lost_jobs,
     leases.expire_leases,
     rewards.release_lapsed_rewards,
