@@ -3,20 +3,21 @@
 from typing import Any
 
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import IdFilter, Input, RowOfProject
+from annotation_platform.api.fields import Amount, IdFilter, Input, RowOfProject
 from annotation_platform.consensus.annotators import flagged_annotators
 from annotation_platform.consensus.bulk_decisions import confirm_decision, count_waiting
 from annotation_platform.consensus.models import BulkDecision
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
 from annotation_platform.crowd.review_queue import review_queue
+from annotation_platform.marketplaces.bulk_pay import stakes_of
 from annotation_platform.projects.models import Role
 
 
@@ -37,6 +38,7 @@ class AssignmentSerializer(serializers.ModelSerializer):
             "decided_at",
             "decided_by",
             "reason",
+            "malformed",
         ]
 
 
@@ -86,7 +88,14 @@ class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
         return self.show(reject_assignment(assignment, self.user, **self.read(RejectionSerializer)))
 
 
+class StakesSerializer(serializers.Serializer):
+    real_cost = Amount(help_text="Of approving those that still wait, with fees.")
+    play_cost = Amount()
+    rejection_warnings = serializers.ListField(child=serializers.CharField())
+
+
 class BulkDecisionSerializer(serializers.ModelSerializer):
+    stakes = serializers.SerializerMethodField(help_text="Null once it is confirmed.")
     count = serializers.IntegerField()
     assignment_ids = serializers.ListField(child=serializers.IntegerField())
     decided_by = serializers.CharField(allow_null=True, help_text="The reviewer's name.")
@@ -98,10 +107,17 @@ class BulkDecisionSerializer(serializers.ModelSerializer):
         model = BulkDecision
         exclude = ["project"]
 
+    @extend_schema_field(StakesSerializer(allow_null=True))
+    def get_stakes(self, bulk: BulkDecision) -> object:
+        return None if bulk.decision else StakesSerializer(stakes_of(bulk.assignment_ids)).data
+
 
 class BulkScopeSerializer(Input):
     batch = RowOfProject(queryset=Batch.objects.all(), required=False)
     annotator = RowOfProject(queryset=Annotator.objects.all(), required=False)
+    only_the_rest = serializers.BooleanField(
+        required=False, help_text="Leave out what is in the review queue, flagged or malformed."
+    )
 
 
 class BulkConfirmationSerializer(Input):

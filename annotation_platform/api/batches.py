@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import Input, RowOfProject, page_link
+from annotation_platform.api.fields import Amount, Input, RowOfProject, page_link
 from annotation_platform.api.labels import BatchLabelSerializer
 from annotation_platform.api.selection import SelectionSerializer
 from annotation_platform.crowd.batches import (
@@ -48,6 +48,7 @@ class BatchSerializer(Input, WorkLinkSerializer):
         help_text="A published version's id. By default, the newest.",
     )
     labels = BatchLabelSerializer(many=True, read_only=True)
+    reward = Amount(read_only=True, help_text="For a HIT. Set it through `pay/`.")
 
     class Meta:
         model = Batch
@@ -57,6 +58,11 @@ class BatchSerializer(Input, WorkLinkSerializer):
             *CHANGEABLE_IN_A_DRAFT,
             "state",
             "pause_reason",
+            "marketplace",
+            "mode",
+            "reward",
+            "options",
+            "published_at",
             "selection",
             "labels",
             "label_map",
@@ -64,11 +70,11 @@ class BatchSerializer(Input, WorkLinkSerializer):
             "link",
             "created_at",
         ]
-        read_only_fields = ["state"]
+        read_only_fields = ["state", "marketplace", "mode", "options"]
 
 
 class RulesSerializer(BatchSerializer):
-    selection = labels = link = None  # type: ignore[assignment]
+    selection = labels = link = reward = None  # type: ignore[assignment]
 
     class Meta:
         model = Batch

@@ -42,6 +42,13 @@ class IdFilter(Filter):  # type: ignore[misc]
         super().__init__(field_name, min_value=1, max_value=LARGEST_ID)
 
 
+class Amount(serializers.DecimalField):
+    """Money, as a decimal string."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_digits=20, decimal_places=2, **options)
+
+
 class SpanSerializer(serializers.Serializer):
     start = serializers.IntegerField(help_text="In Unicode code points, from 0.")
     end = serializers.IntegerField(help_text="The first code point after the span.")

@@ -10,6 +10,7 @@ from annotation_platform.api import (
     assignments,
     audit,
     batches,
+    budgets,
     cleaning,
     comparison,
     consensus,
@@ -18,13 +19,17 @@ from annotation_platform.api import (
     gold,
     gold_contests,
     guidelines,
+    hourly_pay,
     imports,
     jobs,
     labels,
     listings,
     members,
+    own_link,
+    payments,
     pools,
     projects,
+    publishing,
     rehearsal,
     release_exports,
     release_listings,
@@ -53,6 +58,15 @@ _IN_PROJECT = [
     ("assignment", "assignments", assignments.AssignmentViewSet),
     ("audit", "audit-log", audit.AuditLogViewSet),
     ("batch", "batches", batches.BatchViewSet),
+    ("publishing", "batches", publishing.PublishingViewSet),
+    ("sync", "batches", payments.SyncViewSet),
+    ("payment", "assignments", payments.PaymentViewSet),
+    ("order", "orders", payments.OrderViewSet),
+    ("money", "money", budgets.BudgetViewSet),
+    ("hourly-pay", "money", hourly_pay.HourlyPayViewSet),
+    ("ledger", "ledger", budgets.LedgerViewSet),
+    ("payout", "payouts", own_link.PayoutViewSet),
+    ("work-invitation", "work-invitations", own_link.WorkInvitationViewSet),
     ("bulk-decision", "bulk-decisions", assignments.BulkDecisionViewSet),
     ("cleaning", "cleanings", cleaning.CleaningViewSet),
     ("comparison", "consensus", comparison.ComparisonViewSet),
@@ -88,6 +102,7 @@ _IN_PROJECT = [
 _router = SimpleRouter(use_regex_path=False)
 _router.register("projects", projects.ProjectsViewSet, "projects")
 _router.register("projects", projects.ProjectViewSet, "project")
+_router.register("spending", budgets.SpendingViewSet, "spending")
 for _name, _prefix, _views in _IN_PROJECT:
     _router.register(f"projects/<row_id:project_id>/{_prefix}", _views, _name)
 

@@ -20,6 +20,7 @@ from annotation_platform.marketplaces.link.visitors import (
     batch_at_link,
     claim_at_link,
 )
+from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.workflows.submitting import take_submission
 
 
@@ -32,6 +33,8 @@ class ClaimSerializer(Input):
     consent = serializers.BooleanField(
         default=False, help_text="True once the annotator has accepted the batch's terms."
     )
+    participant = serializers.CharField(default="", help_text="Where the batch names a panel.")
+    invitation = serializers.CharField(default="", help_text="Its token, where one is needed.")
 
 
 class TermsSerializer(serializers.Serializer):
@@ -88,10 +91,14 @@ class MissSerializer(serializers.Serializer):
 
 class ReceiptSerializer(serializers.ModelSerializer):
     feedback = serializers.SerializerMethodField(help_text="The gold questions that were missed.")
+    exit_url = serializers.SerializerMethodField(help_text="Where the work page would go next.")
 
     class Meta:
         model = Assignment
-        fields = read_only_fields = ["state", "submitted_at", "reason", "feedback"]
+        fields = read_only_fields = ["state", "submitted_at", "reason", "feedback", "exit_url"]
+
+    def get_exit_url(self, assignment: Assignment) -> str:
+        return marketplace_of(assignment.batch).exit_url(assignment)
 
     @extend_schema_field(MissSerializer(many=True))
     def get_feedback(self, assignment: Assignment) -> object:
@@ -114,7 +121,8 @@ class WorkViewSet(BaseViewSet):
         batch = batch_at_link(token)
         user = self.user if request.user.is_authenticated else None
         claim = self.read(ClaimSerializer)
-        assignment = claim_at_link(batch, Visitor(claim["secret"], user), consents=claim["consent"])
+        visitor = Visitor(claim["secret"], user, claim["participant"], claim["invitation"])
+        assignment = claim_at_link(batch, visitor, consents=claim["consent"])
         hit = {
             "token": assignment.token,
             "instructions": batch.instructions,

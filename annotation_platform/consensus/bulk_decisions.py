@@ -3,8 +3,9 @@
 from contextlib import suppress
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
+from annotation_platform.consensus.annotators import flagged_annotators
 from annotation_platform.consensus.models import BulkDecision
 from annotation_platform.crowd.decisions import (
     REASON_CHARACTERS,
@@ -12,7 +13,7 @@ from annotation_platform.crowd.decisions import (
     reject_assignment,
 )
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
-from annotation_platform.crowd.review_queue import waiting_assignments
+from annotation_platform.crowd.review_queue import review_queue, waiting_assignments
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -26,15 +27,32 @@ MOST_WITHOUT_JOB = 20
 
 
 def count_waiting(
-    project: Project, *, batch: Batch | None = None, annotator: Annotator | None = None
+    project: Project,
+    *,
+    batch: Batch | None = None,
+    annotator: Annotator | None = None,
+    only_the_rest: bool = False,
 ) -> BulkDecision:
-    """Fix which assignments a decision would reach. Those that come later are not among them."""
+    """Fix which assignments a decision would reach. Those that come later are not among them.
+
+    The rest is what is not in the review queue, not malformed and not by a flagged annotator.
+    """
     if batch is None and annotator is None:
         raise InputError("Choose a batch or an annotator.")
-    ids = list(waiting_assignments(project, batch, annotator).values_list("pk", flat=True))
+    waiting = waiting_assignments(project, batch, annotator)
+    ids = list(waiting.values_list("pk", flat=True))
+    if ids and only_the_rest and not (ids := _beyond_doubt(project, waiting)):
+        raise Refusal("All that waits here is in the review queue, flagged or malformed.")
     if not ids:
         raise Refusal("No assignment here waits for a decision.")
     return project.bulk_decisions.create(batch=batch, annotator=annotator, assignment_ids=ids)
+
+
+def _beyond_doubt(project: Project, waiting: QuerySet[Assignment]) -> list[int]:
+    flagged = flagged_annotators(project)
+    queued = set(review_queue(waiting, flagged))
+    readable = waiting.filter(malformed="").values_list("pk", "annotator")
+    return [pk for pk, author in readable if pk not in queued and author not in flagged]
 
 
 def confirm_decision(

@@ -11,10 +11,12 @@ from django.urls import path
 
 from annotation_platform.consensus.annotators import flagged_annotators
 from annotation_platform.consensus.bulk_decisions import confirm_decision, count_waiting
+from annotation_platform.crowd.budgets import budget_of
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.models import Assignment
 from annotation_platform.crowd.review_queue import review_queue, waiting_assignments
 from annotation_platform.crowd.submissions import hit_listings
+from annotation_platform.marketplaces.bulk_pay import stakes_of
 from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.aligned import AlignedAnswers, aligned_answers, label_colors
@@ -30,7 +32,9 @@ def assignments(request: Request, project: Project) -> HttpResponse:
     annotator = chosen_row(project.annotators.all(), request.GET.get("annotator", ""))
     if request.method == "POST":
         with refusals_in(request):
-            bulk = count_waiting(project, batch=batch, annotator=annotator)
+            bulk = count_waiting(
+                project, batch=batch, annotator=annotator, only_the_rest="rest" in request.POST
+            )
             return redirect("bulk", project.pk, bulk.pk)
     state, flagged = request.GET.get("state", QUEUE), flagged_annotators(project)
     waiting = waiting_assignments(project, batch, annotator)
@@ -73,6 +77,8 @@ def bulk_decision(request: Request, project: Project, pk: int) -> HttpResponse:
         return redirect("bulk", project.pk, pk)
     context: dict[str, Any] = {"bulk": bulk}
     if not bulk.decision:
+        context["stakes"] = stakes_of(bulk.assignment_ids)
+        context["currency"] = budget_of(project).currency
         counted, flagged = set(bulk.assignment_ids), flagged_annotators(project)
         waiting = waiting_assignments(project, bulk.batch, bulk.annotator)
         authors = {who for id_, who in waiting.values_list("pk", "annotator") if id_ in counted}

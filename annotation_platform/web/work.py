@@ -16,7 +16,9 @@ from annotation_platform.crowd.admission import give_consent, needs_consent, ter
 from annotation_platform.crowd.feedback import misses_in
 from annotation_platform.crowd.hit_content import hit_content
 from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch
-from annotation_platform.marketplaces.link import visitors
+from annotation_platform.marketplaces.link import panels, visitors
+from annotation_platform.marketplaces.link.options import INVITATION
+from annotation_platform.marketplaces.link.payouts import payment_reference
 from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
@@ -36,7 +38,12 @@ def work_link(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST takes a HIT, so that a chat program's link preview holds no slots."""
     batch = visitors.batch_at_link(token)
     user = request.user if isinstance(request.user, User) else None
-    visitor = visitors.Visitor(request.COOKIES.get(COOKIE) or new_token(), user)
+    visitor = visitors.Visitor(
+        request.COOKIES.get(COOKIE) or new_token(),
+        user,
+        participant=request.GET.get(panels.parameter_of(batch), ""),
+        invitation=request.GET.get(INVITATION, ""),
+    )
     response = _respond_at_link(request, batch, visitor)
     response.set_cookie(
         COOKIE,
@@ -72,6 +79,9 @@ def _respond_at_link(request: HttpRequest, batch: Batch, visitor: visitors.Visit
         done = theirs.exclude(submitted_at=None).annotate(has_feedback=Exists(missed))
         context["done"] = done.order_by("-id")[:_RECENT_ASSIGNMENTS]
         context["holds_a_hit"] = theirs.filter(state=Assignment.State.LEASED).exists()
+        turned_away = "refusal" in context or batch.state != Batch.State.OPEN
+        context["completion"] = panels.completion_of(batch, annotator, turned_away=turned_away)
+        context["reference"] = payment_reference(annotator.pk)
     return render(request, "work/link.html", context)
 
 

@@ -1,6 +1,7 @@
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd.models import Annotator, Batch
 from tests.api.client import Form
+from tests.money.rows import money_bodies
 from tests.review.rows import review_bodies
 
 
@@ -22,6 +23,7 @@ def bodies(world):
     gold = {"spans": [answer["spans"][0] | {"alternatives": answer["spans"], "optional": True}]}
     return {
         **review_bodies(batch),
+        **money_bodies(batch),
         "POST gold-list": gold | {"listing": selection["listing_ids"][0], "explanation": "Why"},
         "PATCH gold-detail": gold,
         "POST gold-grade": {"spans": answer["spans"]},

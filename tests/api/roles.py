@@ -80,7 +80,13 @@ ROLES = {
         "POST review-restore",
         "GET revision-effect",
         "GET trust-trust",
+        "GET payment-payment",
     },
 }
 WITHOUT_ACCOUNT = {"GET terms", "POST claim", "POST submit", "POST contest"}
-WITHOUT_PROJECT = {"GET projects-list", "POST projects-list"}
+WITHOUT_PROJECT = {
+    "GET spending-projects",
+    "POST spending-projects",
+    "GET projects-list",
+    "POST projects-list",
+}

@@ -25,6 +25,7 @@ from tests import builders
 from tests.api.bodies import bodies
 from tests.api.roles import ROLES
 from tests.gold.rows import retired_with_contest
+from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases
 from tests.review.rows import make_audit, reviewed_and_fixed
 
@@ -49,8 +50,10 @@ def make_world():
     edit_draft(project, lead, short_text="Mark drugs.")
     guideline = publish_draft(project, lead, reason="A first rule")
     edit_draft(project, lead, short_text="Mark all drugs.")
+    money = paid_and_invited(project)
     builders.settle()
     rows = [  # of each model, the last row is the one that routes are called with
+        *money,
         guideline,
         project,
         project.labels.first(),

@@ -18,6 +18,7 @@ from annotation_platform.projects.labels import add_label
 from annotation_platform.projects.members import invite
 from tests.builders import lead_of, make_batch, make_listings, make_project, settle, work
 from tests.gold.rows import retired_with_contest
+from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases
 from tests.review.rows import make_audit
 
@@ -41,12 +42,15 @@ def make_world():
     consensus = create_consensus(project, lead, batches=[batch], method="union")
     make_listings(project, [{"text": f"{HOSTILE} *** a@example.org", "vendor": HOSTILE}] * 2)
     cleaning = start_preview(project, lead)
+    order, payout, _ = paid_and_invited(project, HOSTILE)
     settle()
     upload = ContentFile(f"text,{HOSTILE}\n{HOSTILE},x".encode(), name="more.csv")
     gold, contest = retired_with_contest(batch, f"MDMA, LSD {HOSTILE}")
     release, released = two_releases(project, HOSTILE)
     return {
         "project": project,
+        "order": order,
+        "payout": payout,
         "assignment": assignment,
         "annotator": assignment.annotator,
         "audit": make_audit(project, HOSTILE),

@@ -1,19 +1,30 @@
 """Our own link as a marketplace. Work arrives by itself, and money leaves in a payout file."""
 
 from decimal import Decimal
+from urllib.parse import urlencode
 
-from django import forms
-
-from annotation_platform.crowd.models import ZERO, Batch
+from annotation_platform.crowd.models import ZERO, Assignment, Batch
 from annotation_platform.marketplaces.interface import Marketplace
+from annotation_platform.marketplaces.link import panels
+from annotation_platform.marketplaces.link.options import LinkOptions
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.projects.job_runner import Progress
 
 
 class OwnLink(Marketplace):
     title = "Own link"
+    notice = "You find the annotators and pay them yourself, from a payout file. There is no fee."
     modes = (Batch.Mode.LIVE,)
-    options_form = forms.Form
+    options_form = LinkOptions
+
+    def exit_url(self, assignment: Assignment) -> str:
+        batch, annotator = self.batch, assignment.annotator
+        completion = panels.completion_of(batch, annotator, turned_away=False)
+        if completion and completion.url and not completion.code:  # a code has to be read first
+            return completion.url
+        link, parameter = super().exit_url(assignment), panels.parameter_of(batch)
+        participant = parameter and panels.participant_id(annotator)
+        return f"{link}?{urlencode({parameter: participant})}" if participant else link
 
     def problems(self) -> list[str]:
         return []

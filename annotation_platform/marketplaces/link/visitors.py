@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from django.shortcuts import get_object_or_404
 
-from annotation_platform.crowd.admission import give_consent
+from annotation_platform.crowd.admission import NoWork, give_consent
 from annotation_platform.crowd.annotators import MEMBER, annotator_for, find_annotator
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Annotator, Assignment, Batch, Identity
+from annotation_platform.marketplaces.link.invitations import needs_invitation, redeem
+from annotation_platform.marketplaces.link.panels import PANEL, panel_key, parameter_of
 from annotation_platform.projects.models import User
 from annotation_platform.projects.tokens import digest
 
@@ -20,6 +22,9 @@ class Visitor:
 
     secret: str
     user: User | None = None
+    participant: str = ""
+    """Their id at the panel that sent them."""
+    invitation: str = ""
 
 
 def batch_at_link(token: str) -> Batch:
@@ -34,6 +39,8 @@ def assignment_at_link(token: str) -> Assignment:
 
 
 def known_annotator(batch: Batch, visitor: Visitor) -> Annotator | None:
+    if key := panel_key(batch, visitor.participant):
+        return find_annotator(batch.project, PANEL, key)
     member = _member(batch, visitor)
     by_account = member and find_annotator(batch.project, MEMBER, str(member.pk))
     return by_account or find_annotator(batch.project, LINK, digest(visitor.secret))
@@ -41,6 +48,8 @@ def known_annotator(batch: Batch, visitor: Visitor) -> Annotator | None:
 
 def annotator_at_link(batch: Batch, visitor: Visitor) -> Annotator:
     """Members work under their name on any device. To other projects they are strangers."""
+    if key := panel_key(batch, visitor.participant):
+        return annotator_for(batch.project, PANEL, key, name=visitor.participant.strip())
     if (member := _member(batch, visitor)) is None:
         return annotator_for(batch.project, LINK, digest(visitor.secret))
     if find_annotator(batch.project, MEMBER, str(member.pk)) is None:
@@ -52,7 +61,12 @@ def annotator_at_link(batch: Batch, visitor: Visitor) -> Annotator:
 
 
 def claim_at_link(batch: Batch, visitor: Visitor, *, consents: bool = False) -> Assignment:
+    is_stranger = _member(batch, visitor) is None
+    if is_stranger and parameter_of(batch) and not panel_key(batch, visitor.participant):
+        raise NoWork("This link lacks your participant id. Open it from the site that sent you.")
     annotator = annotator_at_link(batch, visitor)
+    if is_stranger and needs_invitation(batch):
+        redeem(batch, annotator, visitor.invitation)
     if consents:
         give_consent(annotator)
     return claim_hit(batch, annotator)

@@ -1,4 +1,5 @@
 from annotation_platform.marketplaces.models.common import Order, Posting, Receipt
+from annotation_platform.marketplaces.models.link import Payout, WorkInvitation
 from annotation_platform.marketplaces.models.mturk import (
     MturkGrant,
     MturkHit,
@@ -13,8 +14,10 @@ __all__ = [
     "MturkQualification",
     "MturkRun",
     "Order",
+    "Payout",
     "Posting",
     "ProlificStudy",
     "ProlificSubmission",
     "Receipt",
+    "WorkInvitation",
 ]

@@ -1,0 +1,39 @@
+"""What one decision on many assignments means for money and for the account's standing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.crowd.models import ZERO, Assignment, Batch
+from annotation_platform.marketplaces.mturk.status import rejection_warning
+
+
+@dataclass(frozen=True)
+class Stakes:
+    real_cost: Decimal
+    """Of approving them, with fees."""
+    play_cost: Decimal
+    rejection_warnings: list[str]
+
+
+def stakes_of(assignment_ids: Iterable[int]) -> Stakes:
+    """Of those that still wait."""
+    counts: Counter[int] = Counter()
+    costs: dict[bool, Decimal] = defaultdict(lambda: ZERO)
+    for chunk in chunks(list(assignment_ids)):
+        waiting = Assignment.objects.filter(pk__in=chunk, state=Assignment.State.SUBMITTED)
+        for batch_id, mode, reward, fee in waiting.values_list(
+            "batch", "batch__mode", "reward", "fee"
+        ):
+            counts[batch_id] += 1
+            costs[mode == Batch.Mode.LIVE] += reward + fee
+    by_account = defaultdict(list)
+    for batch in Batch.objects.filter(pk__in=list(counts)):
+        by_account[batch.marketplace, batch.mode].append(batch)
+    warnings = (
+        rejection_warning(batches[0], sum(counts[batch.pk] for batch in batches))
+        for batches in by_account.values()
+    )
+    return Stakes(costs[True], costs[False], list(filter(None, warnings)))

@@ -1,0 +1,46 @@
+"""People whom another panel sends to our link, and the way back there."""
+
+from typing import NamedTuple
+from urllib.parse import quote
+
+from annotation_platform.crowd.models import Annotator, Batch, Identity
+from annotation_platform.marketplaces.link.options import PARTICIPANT
+
+PANEL = "panel"
+_LONGEST_ID = 100
+_SIGNS_OF_A_PLACEHOLDER = set("%{}<>[]")
+
+
+class Completion(NamedTuple):
+    code: str
+    url: str
+
+
+def parameter_of(batch: Batch) -> str:
+    return str(batch.options.get("participant_parameter", ""))
+
+
+def panel_key(batch: Batch, participant: str) -> str:
+    """Empty without a usable id. An unfilled placeholder would make everyone one annotator."""
+    participant = participant.strip()
+    is_id = 0 < len(participant) <= _LONGEST_ID and participant.isprintable()
+    if parameter_of(batch) and is_id and _SIGNS_OF_A_PLACEHOLDER.isdisjoint(participant):
+        return f"{parameter_of(batch)}={participant}"
+    return ""
+
+
+def participant_id(annotator: Annotator) -> str:
+    identity = Identity.objects.filter(annotator=annotator, source=PANEL).first()
+    return identity.key.partition("=")[2] if identity else ""
+
+
+def completion_of(batch: Batch, annotator: Annotator, *, turned_away: bool) -> Completion | None:
+    """For someone who has done their HITs, or has done some work and can get no more."""
+    code, url = batch.options.get("completion_code", ""), batch.options.get("completion_url", "")
+    if not code and not url:
+        return None
+    done = batch.assignments.filter(annotator=annotator, submitted_at__isnull=False)
+    has_finished = done.filter(hit__is_quiz=False).count() >= batch.options["hits_to_complete"]
+    if not has_finished and not (turned_away and done.exists()):
+        return None
+    return Completion(code, url.replace(PARTICIPANT, quote(participant_id(annotator), safe="")))

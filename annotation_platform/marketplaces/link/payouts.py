@@ -1,0 +1,68 @@
+"""Files of what the project owes at its own link. Each payment is in exactly one of them."""
+
+import csv
+import io
+from decimal import Decimal
+
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet, Sum
+from django.utils.crypto import salted_hmac
+
+from annotation_platform.crowd import ledger
+from annotation_platform.crowd.annotators import annotator_names
+from annotation_platform.crowd.models import ZERO, Batch, LedgerEntry
+from annotation_platform.marketplaces.models import Payout
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.formats.spreadsheet_text import as_text
+
+_Kind = LedgerEntry.Kind
+_COLUMNS = ["annotator", "name", "reference", "rewards", "bonuses", "total", "currency"]
+
+
+def payment_reference(annotator_id: int) -> str:
+    """Shown to that annotator alone, so that someone without a name can claim their pay."""
+    signed = salted_hmac("payment reference", str(annotator_id), algorithm="sha256")
+    return f"R{signed.hexdigest()[:10].upper()}"
+
+
+def owed(project: Project) -> Decimal:
+    """What is in no file yet."""
+    return _payments(project, _paid_out_to(project)).aggregate(sum=Sum("paid"))["sum"] or ZERO
+
+
+@transaction.atomic
+def make_payout(project: Project, actor: User) -> Payout:
+    ledger.lock_budget(project.pk)  # then no entry with a lower id is still to be committed
+    after = _paid_out_to(project)
+    due = _payments(project, after).aggregate(last_entry=Max("pk"), total=Sum("paid"))
+    if not due["total"]:
+        raise Refusal("Nothing is owed that is not in an earlier payout file.")
+    payout = project.payouts.create(after_entry=after, created_by=actor, **due)
+    audit.record(project, actor, "payout made", payout=payout.pk, total=str(payout.total))
+    return payout
+
+
+def payout_csv(payout: Payout) -> str:
+    """One row for each annotator."""
+    entries = _payments(payout.project, payout.after_entry).filter(pk__lte=payout.last_entry)
+    sums = entries.values_list("assignment__annotator", "currency").annotate(
+        rewards=Sum("paid", filter=Q(kind=_Kind.REWARD)), total=Sum("paid")
+    )
+    names, file = annotator_names(payout.project), io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(_COLUMNS)
+    for pk, currency, rewards, total in sums.order_by("assignment__annotator"):
+        amounts = [rewards or ZERO, total - (rewards or ZERO), total]
+        writer.writerow([pk, as_text(names[pk]), payment_reference(pk), *amounts, currency])
+    return file.getvalue()
+
+
+def _paid_out_to(project: Project) -> int:
+    return project.payouts.values_list("last_entry", flat=True).first() or 0
+
+
+def _payments(project: Project, after: int) -> QuerySet[LedgerEntry]:
+    at_link = project.ledger.filter(real=True, batch__marketplace=Batch.Marketplace.LINK)
+    return at_link.filter(pk__gt=after, kind__in=[_Kind.REWARD, _Kind.BONUS])
