@@ -1,3 +1,4 @@
+from csp.decorators import csp_update
 from django.urls import include, path, re_path, register_converter
 from django.urls.converters import IntConverter
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
@@ -120,9 +121,12 @@ _v1 = [
     ),
 ]
 
+_docs = SpectacularSwaggerSplitView.as_view(url_name="api-schema")
+_with_inline_styles = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})
+
 urlpatterns = [
     path("v1/", include((_v1, "api"))),
     re_path(r"^v1/.*/$", no_such_route),
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
-    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
+    path("docs/", _with_inline_styles(_docs), name="api-docs"),
 ]

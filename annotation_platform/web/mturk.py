@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotation_platform.crowd.submissions import hit_listings
 from annotation_platform.marketplaces.models import MturkHit
+from annotation_platform.marketplaces.mturk import assets
 from annotation_platform.marketplaces.mturk.options import EXTERNAL
 from annotation_platform.marketplaces.mturk.questions import Questions
 from annotation_platform.marketplaces.mturk.runs import extend_run
@@ -34,7 +35,8 @@ def question(request: HttpRequest, token: str) -> HttpResponse:
     served = MturkHit.objects.filter(hit__batch__options__question=EXTERNAL, hit__open_places__gt=0)
     row = get_object_or_404(served, token=token)
     questions = Questions(row.hit.batch, row.terms)
-    return HttpResponse(questions.page(hit_listings(row.hit), is_quiz=row.hit.is_quiz))
+    page = questions.page(hit_listings(row.hit), is_quiz=row.hit.is_quiz)
+    return HttpResponse(page, headers={"Content-Security-Policy": assets.security_policy()})
 
 
 @project_page(Role.LEAD)

@@ -1,5 +1,6 @@
 """Where Prolific sends a participant. No account is needed."""
 
+from csp.decorators import csp_replace
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -21,6 +22,7 @@ _NO_ANSWER = "We could not confirm your visit with Prolific just now. Nothing is
 
 @login_not_required
 @csrf_exempt  # the address is the secret; no cookie is involved
+@csp_replace({"form-action": None})  # a post may be redirected to Prolific
 @never_cache
 @require_http_methods(["GET", "POST"])
 def arrival(request: HttpRequest, token: str) -> HttpResponse:

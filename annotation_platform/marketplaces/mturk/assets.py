@@ -1,7 +1,9 @@
 """The editor's scripts and styles, made small enough to travel inside a question."""
 
 import re
+from base64 import b64encode
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
@@ -28,6 +30,18 @@ def script() -> str:
 
     add("mturk-page.js")
     return str(jsmin("\n".join(modules.values())))
+
+
+@cache
+def security_policy() -> str:
+    """Runs that script alone, in anyone's frame.
+
+    It names no `form-action`: the script checks where it posts, and browsers would also hold
+    MTurk's own redirects to the list.
+    """
+    digest = b64encode(sha256(script().encode()).digest()).decode()
+    allowed = f"script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:"
+    return f"default-src 'none'; base-uri 'none'; {allowed}"
 
 
 def styles_for(html: str) -> str:
