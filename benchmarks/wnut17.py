@@ -16,7 +16,8 @@ from annotation_platform.spans.learning.model import Progress
 from annotation_platform.spans.learning.settings import Settings
 
 WINNER, ENCODER_TARGET = 0.419, 0.50
-EPOCHS = 4
+# Sized for half an hour on one CPU core; so short a run needs twice the usual rate.
+EPOCHS, LEARNING_RATE = 1, 1e-4
 
 
 def read_corpus(folder: Path) -> Corpus:
@@ -33,7 +34,7 @@ def main(data: str, output: str, *models: str) -> bool:
     """Whether every encoder meets the target."""
     corpus, met = read_corpus(Path(data)), True
     for model in models:
-        settings = Settings(model, epochs=EPOCHS)
+        settings = Settings(model, epochs=EPOCHS, learning_rate=LEARNING_RATE)
         record = train(settings, corpus, Path(output) / Path(model).name, show)
         test = record.test["span"]
         print(

@@ -1,0 +1,64 @@
+import pytest
+
+from annotation_platform.spans.dataset import Document, Prediction
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.learning.examples import Example
+from annotation_platform.spans.learning.picking import pick
+from annotation_platform.spans.learning.settings import Settings
+from annotation_platform.spans.learning.terms import label_by_terms, read_terms
+from annotation_platform.spans.learning.vocabulary import vocabulary_overlap
+from annotation_platform.spans.span import Span
+from tests.learning import shop
+
+SECRET = "Ten grams of blue haze, packed twice and sent on Monday from the north"
+
+
+def test_adaptations_never_read_dev_or_test_text():
+    data = shop.corpus()
+    dev_text, other = data.dev[0].document.text, "Nothing like it was ever held out"
+    inside_a_longer = " ".join([*map(str, range(100)), SECRET])
+    leaks = [dev_text, SECRET.upper().replace(",", ""), SECRET[:52], inside_a_longer]
+    kept = shop.corpus(
+        test=[Example(Document("secret", SECRET), ())],
+        domain=[*leaks, other],
+        task=[data.dev[1], data.train[0]],
+    ).without_leaks()
+    assert (kept.domain, kept.task) == ([other], [data.train[0]])
+
+
+def test_a_larger_few_shot_draw_holds_the_smaller():
+    def drawn(**settings):
+        return shop.corpus().as_used(Settings(**settings)).train
+
+    assert drawn(few_shot=20)[:10] == drawn(few_shot=10) != drawn(few_shot=10, seed=1)
+
+
+def test_vocabulary_overlap():
+    ours = [Example(Document("d", "Buy blue haze!"), (Span(4, 13, "Drug"),))]
+    assert vocabulary_overlap(ours, ["BLUE sky,", "buy"]) == (3, 2 / 4, 1 / 2)
+
+
+def test_terms_label_whole_tokens_and_the_longer_wins(tmp_path):
+    path = tmp_path / "terms.csv"
+    path.write_text("Our terms\n\nTerm;LABEL\nhaze;Drug\n\nblue haze;Strain\n")
+    documents = [Document("a", "Blue  Haze, haze or hazelnut"), Document("b", "hazelnut")]
+    [example] = label_by_terms(documents, read_terms(path))
+    assert example.spans == (Span(0, 10, "Strain"), Span(12, 16, "Drug"))
+
+
+def test_a_term_with_two_labels_is_refused(tmp_path):
+    (path := tmp_path / "terms.csv").write_text("term,label\nhaze,Drug\nHaze,Dose\n")
+    with pytest.raises(InputError, match="line 3: 'Haze' already has the label 'Drug'"):
+        read_terms(path)
+
+
+def test_picking_prefers_doubt_and_skips_repeats():
+    rows = {
+        "sure": ("green tea", 0.99),
+        "doubted": ("blue haze ten grams", 0.1),
+        "repeat": ("Blue haze ten grams", 0.2),
+        "other": ("white pills", 0.6),
+    }
+    documents = [Document(key, text) for key, (text, _) in rows.items()]
+    predictions = [Prediction(key, {}, confidence) for key, (_, confidence) in rows.items()]
+    assert pick(documents, predictions, 9) == ["doubted", "other", "sure", "repeat"]
