@@ -6,6 +6,7 @@ from annotation_platform.spans.aggregation.crowdtruth import CROWDTRUTH
 from annotation_platform.spans.aggregation.dawid_skene import DAWID_SKENE
 from annotation_platform.spans.aggregation.majority import MAJORITY
 from annotation_platform.spans.aggregation.method import Evidence, Method
+from annotation_platform.spans.aggregation.sequence import SEQUENCE
 from annotation_platform.spans.aggregation.share import SHARE
 from annotation_platform.spans.aggregation.union import UNION
 from annotation_platform.spans.aggregation.weighted import WEIGHTED
@@ -16,7 +17,8 @@ from annotation_platform.spans.span import Spans
 __all__ = ["DEFAULT_METHOD", "METHODS", "Method", "aggregate", "choose_method"]
 
 METHODS: dict[str, Method] = {
-    method.name: method for method in (MAJORITY, UNION, SHARE, WEIGHTED, DAWID_SKENE, CROWDTRUTH)
+    method.name: method
+    for method in (SEQUENCE, MAJORITY, UNION, SHARE, WEIGHTED, DAWID_SKENE, CROWDTRUTH)
 }
 DEFAULT_METHOD = WEIGHTED.name
 

@@ -1,0 +1,20 @@
+"""Sequence: a model of spans, annotators and text, fitted together. See docs/methods.md."""
+
+from annotation_platform.spans.aggregation.method import Evidence, Method
+from annotation_platform.spans.dataset import Prediction
+
+
+def _predict(evidence: Evidence) -> list[Prediction]:
+    # Imported here, so that the other methods start without SciPy.
+    from annotation_platform.spans.aggregation.sequence.model import predict
+
+    return predict(evidence)
+
+
+SEQUENCE = Method(
+    name="sequence",
+    summary="A model of each annotator's misses, boundaries and labels, and of the text itself. "
+    "It learns from reviews and gold, and its confidences are chances.",
+    predict=_predict,
+    learns=True,
+)

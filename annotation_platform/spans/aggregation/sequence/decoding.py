@@ -1,0 +1,92 @@
+"""From beliefs to spans, with a confidence for each span and each document."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from annotation_platform.spans.aggregation.sequence.estimates import (
+    Flags,
+    Floats,
+    Integers,
+    logistic,
+    logit,
+    ridge_logistic,
+    sums,
+)
+from annotation_platform.spans.aggregation.sequence.fit import Beliefs
+from annotation_platform.spans.aggregation.sequence.problem import Problem
+from annotation_platform.spans.dataset import Prediction
+from annotation_platform.spans.span import Span
+
+# F1 gains from whatever is right more often than half the F1 itself.
+WORTH_KEEPING = 0.4
+# The parts of the model overlap in what they know, which makes it too sure of itself.
+TEMPER = 0.5
+LABEL_TEMPER = 0.5
+SUREST = 0.98
+_CALIBRATION_PENALTY = 5
+
+
+def decode(
+    problem: Problem, beliefs: Beliefs, keys: Sequence[str], density: float | None = None
+) -> list[Prediction]:
+    """One prediction for each document. `density` is the spans a character, if known."""
+    candidates, words = problem.candidates, problem.words
+    label = beliefs.labels.argmax(axis=1)
+    chosen = _choose(problem, beliefs)
+    chance = problem.lattice.chances(beliefs.scores * TEMPER)
+    softened = beliefs.labels**LABEL_TEMPER
+    sure = SUREST * chance * softened.max(axis=1) / softened.sum(axis=1)
+    sure = _recalibrated(problem, sure, chosen, label)
+
+    def by_document(values: Floats | Flags) -> Floats:
+        return sums(candidates.document, values, len(keys))
+
+    found = by_document(chance)
+    if density is None:
+        density = float(found.sum() / max((words.text_length * beliefs.noticed).sum(), 1))
+    true = np.maximum(
+        found + density * words.text_length * (1 - beliefs.noticed), by_document(sure * chosen)
+    )
+    confidence = (2 * by_document(sure * chosen) + 1) / (by_document(chosen) + true + 1)
+    shift = words.text_start[candidates.document]
+    columns = candidates.document, candidates.start - shift, candidates.end - shift, label, sure
+    spans: list[dict[Span, float]] = [{} for _ in keys]
+    for at, start, end, number, value in zip(*(c[chosen].tolist() for c in columns), strict=True):
+        spans[at][Span(start, end, problem.labels[number])] = round(value, 3)
+    return [
+        Prediction(key, own, round(value, 3))
+        for key, own, value in zip(keys, spans, confidence.tolist(), strict=True)
+    ]
+
+
+def _choose(problem: Problem, beliefs: Beliefs) -> Flags:
+    """What gains most in span F1 and character F1 together."""
+    candidates = problem.candidates
+    chance = problem.lattice.chances(beliefs.scores)
+    cuts, place = np.unique([candidates.start, candidates.end], return_inverse=True)
+    first, stop = place.reshape(2, -1)
+    level = np.cumsum(sums(first, chance, len(cuts)) - sums(stop, chance, len(cuts)))
+    before = np.concatenate([[0], np.cumsum(level[:-1] * np.diff(cuts))])
+    typical = (chance @ candidates.length + 1) / (chance.sum() + 0.1)
+    by_character = (before[stop] - before[first] - WORTH_KEEPING * candidates.length) / typical
+    by_span = chance * beliefs.labels.max(axis=1) - WORTH_KEEPING
+    return problem.lattice.best(by_span + by_character)
+
+
+def _recalibrated(problem: Problem, sure: Floats, chosen: Flags, label: Integers) -> Floats:
+    """Platt's scaling on the documents that an expert has done. It needs many to move far."""
+    candidates = problem.candidates
+    checked = chosen & problem.is_known[candidates.document]
+    right = np.zeros(len(sure))
+    right[candidates.of_known] = label[candidates.of_known] == problem.known.label
+    odds = logit(sure)
+    features = np.stack([np.ones(len(odds)), odds])
+    fitted = ridge_logistic(
+        features[:, checked],
+        right[checked],
+        np.ones(checked.sum()),
+        odds[checked],
+        _CALIBRATION_PENALTY,
+    )
+    return logistic(odds + fitted @ features)

@@ -1,0 +1,84 @@
+"""What the model holds true of each annotator, whatever the document."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotation_platform.spans.aggregation.sequence.estimates import (
+    Floats,
+    Numbers,
+    logistic,
+    logit,
+    overall_rate,
+    sums,
+)
+from annotation_platform.spans.aggregation.sequence.problem import Problem
+
+PRIOR_MARKS = 10  # everyone starts with this many marks at the crowd's rates
+_PRIOR_GRADES = 5
+
+
+@dataclass(frozen=True)
+class Rates:
+    """A rate for each annotator, and the crowd's."""
+
+    own: Floats
+    crowd: float
+
+    @property
+    def lead(self) -> Floats:
+        """How far each is ahead of the crowd, in log odds."""
+        return logit(self.own) - logit(self.crowd)
+
+
+@dataclass(frozen=True)
+class Traits:
+    precision: Rates  # how much of what they mark is a span
+    recall: Rates  # how much of the spans they mark
+    exactness: Rates  # how often they hit both ends of a span that they saw
+
+    @classmethod
+    def learn(cls, problem: Problem, chance: Floats, gold_lead: Floats) -> "Traits":
+        """From each candidate's chance of being a span."""
+        answers, readings = problem.answers, problem.readings
+        right, weight = worth_of_marks(problem, chance), chance[readings.candidate]
+        marker = answers.annotator[answers.marks.owner]
+        return cls(
+            _rates(marker, right, np.ones(len(right)), gold_lead),
+            _rates(readings.annotator, weight * readings.cover, weight, gold_lead),
+            _rates(
+                readings.annotator,
+                weight * readings.is_exact,
+                weight * (readings.pieces > 0),
+                gold_lead,
+            ),
+        )
+
+    @classmethod
+    def at_first(cls, gold_lead: Floats) -> "Traits":
+        return cls(*(Rates(logistic(logit(rate) + gold_lead), rate) for rate in (0.8, 0.6, 0.8)))
+
+
+def worth_of_marks(problem: Problem, chance: Floats) -> Floats:
+    """For each mark, how like a true span it is expected to be."""
+    touches = problem.readings.touches
+    expected = chance[touches.candidate] * touches.likeness
+    return np.minimum(sums(touches.mark, expected, len(problem.answers.marks.owner)), 1)
+
+
+def lead_on_gold(names: Sequence[str], grades: Mapping[str, Sequence[float]]) -> Floats:
+    """How far each annotator's grades are ahead of the crowd's, in log odds. 0 without grades."""
+    points = np.array([sum(grades.get(name, ())) for name in names], np.float64)
+    counts = np.array([len(grades.get(name, ())) for name in names], np.float64)
+    crowd = overall_rate(points, counts)
+    return Rates((points + _PRIOR_GRADES * crowd) / (counts + _PRIOR_GRADES), crowd).lead
+
+
+def _rates(annotator: Numbers, hits: Numbers, chances: Numbers, gold_lead: Floats) -> Rates:
+    crowd, count = overall_rate(hits, chances), len(gold_lead)
+    imagined = PRIOR_MARKS * logistic(logit(crowd) + gold_lead)
+    own = (sums(annotator, hits, count) + imagined) / (
+        sums(annotator, chances, count) + PRIOR_MARKS
+    )
+    return Rates(own, crowd)

@@ -1,0 +1,86 @@
+"""The documents as one row of tokens, with numbers that say which tokens are alike."""
+
+import re
+from array import array
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from annotation_platform.spans.aggregation.sequence.estimates import Integers, Numbers, numbered
+from annotation_platform.spans.tokens import tokenize
+
+_LINE_BREAK = re.compile(r"\n+")
+_BREAK = "\n"
+_ODD_MULTIPLIER = 0x9E3779B97F4A7C15
+
+
+class Words:
+    """A line break is a token too, and one stands before and after each document."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        lengths = np.array([len(text) for text in texts], np.int64)
+        self.text_start = np.cumsum(lengths + 1) - lengths
+        self.text_length = lengths
+        forms = {_BREAK: 0}
+        bounds, form, counts = array("q", [-1, 0]), array("q", [0]), []
+        for text in texts:
+            breaks = [each.span() for each in _LINE_BREAK.finditer(text)]
+            tokens = sorted(tokenize(text) + breaks) if breaks else tokenize(text)
+            form.extend([forms.setdefault(text[start:end], len(forms)) for start, end in tokens])
+            form.append(0)
+            bounds.extend(chain(chain.from_iterable(tokens), (len(text), len(text) + 1)))
+            counts.append(len(tokens) + 1)
+        self.document = np.concatenate([[0], np.repeat(np.arange(len(texts)), counts)])
+        self.start, self.end = np.reshape(bounds, (-1, 2)).T + self.text_start[self.document]
+        plain = [_BREAK if each[0] == _BREAK else each for each in forms]
+        self.word = _kinds([each.casefold() for each in plain])[form]
+        self.suffix = _kinds([each[-3:].casefold() for each in plain])[form]
+        self.is_break = self.word == 0
+        glued = (self.start == np.roll(self.end, 1)) & ~self.is_break & ~np.roll(self.is_break, 1)
+        self.shape = _kinds([_shape(each) for each in plain])[form] * 2 + glued
+        self._phrases, self._patterns = _RunHash(self.word), _RunHash(self.shape)
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def phrase(self, first: Numbers, last: Numbers) -> Numbers:
+        """Equal for runs of the same words, in any letter case."""
+        return self._phrases.of(first, last)
+
+    def pattern(self, first: Numbers, last: Numbers) -> Numbers:
+        """Equal for runs of the same shapes between neighbours of the same shapes."""
+        return self._patterns.of(first - 1, last + 1)
+
+    def shape_in_context(self) -> Integers:
+        return numbered(np.roll(self.shape, 1), self.shape, np.roll(self.shape, -1))
+
+
+class _RunHash:
+    """A polynomial hash, modulo 2**64, of any run of the values, in constant time."""
+
+    def __init__(self, values: Integers) -> None:
+        def powers(base: int) -> Numbers:
+            return np.cumprod(np.full(len(values), base, np.uint64))
+
+        terms = (values.astype(np.uint64) + np.uint64(1)) * powers(_ODD_MULTIPLIER)
+        self._before = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
+        self._back = powers(pow(_ODD_MULTIPLIER, -1, 2**64))
+
+    def of(self, first: Numbers, last: Numbers) -> Numbers:
+        return np.asarray((self._before[last + 1] - self._before[first]) * self._back[first])
+
+
+def _kinds(values: Sequence[str]) -> Integers:
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int64)
+
+
+def _shape(form: str) -> str:
+    if form.isdigit():
+        return "0"
+    if not form.isalpha():
+        return "a0" if form.isalnum() else form[0]
+    if form.isupper():
+        return "X"
+    return "Xx" if form[0].isupper() else "x"
