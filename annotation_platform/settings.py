@@ -27,6 +27,9 @@ if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+# Crowdspan speaks no HTTPS itself, so such an address means that a proxy stands in front.
+PROXIES = env.int("CROWDSPAN_PROXIES", int(PUBLIC_URL.startswith("https:")))
+PEOPLE_PER_ADDRESS = env.int("CROWDSPAN_PEOPLE_PER_ADDRESS", 300)
 
 if env.str("DATABASE_URL", ""):
     _database = env.db_url("DATABASE_URL")
@@ -98,6 +101,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "annotation_platform.web.throttling.ThrottlingMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",

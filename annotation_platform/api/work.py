@@ -21,6 +21,7 @@ from annotation_platform.marketplaces.link.visitors import (
     claim_at_link,
 )
 from annotation_platform.marketplaces.registry import marketplace_of
+from annotation_platform.projects.rate_limits import address_of
 from annotation_platform.workflows.submitting import take_submission
 
 
@@ -121,7 +122,9 @@ class WorkViewSet(BaseViewSet):
         batch = batch_at_link(token)
         user = self.user if request.user.is_authenticated else None
         claim = self.read(ClaimSerializer)
-        visitor = Visitor(claim["secret"], user, claim["participant"], claim["invitation"])
+        visitor = Visitor(
+            claim["secret"], address_of(request), user, claim["participant"], claim["invitation"]
+        )
         assignment = claim_at_link(batch, visitor, consents=claim["consent"])
         hit = {
             "token": assignment.token,

@@ -4,6 +4,7 @@ import errno
 import os
 import socket
 from ipaddress import ip_address
+from typing import Any
 
 import django
 import typer
@@ -61,10 +62,22 @@ def serve(listener: socket.socket) -> None:
             limits.UPLOAD_BYTES + _FORM_BYTES, settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         ),
         url_scheme="https" if settings.PUBLIC_URL.startswith("https:") else "http",
+        **_proxy_options(),
     )
     _announce(listener)
     connection.close()
     server.run()
+
+
+def _proxy_options() -> dict[str, Any]:
+    """The caller's address is the one that the outermost proxy saw, whatever the caller claims."""
+    if not settings.PROXIES:
+        return {}
+    return {
+        "trusted_proxy": "*",
+        "trusted_proxy_count": settings.PROXIES,
+        "trusted_proxy_headers": "x-forwarded-for",
+    }
 
 
 def _announce(listener: socket.socket) -> None:

@@ -1,10 +1,13 @@
 """The first account, logging in, joining by invitation, and API tokens."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import login, password_validation
 from django.contrib.auth import views as auth
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import AuthenticationForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse_lazy
@@ -12,7 +15,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST
 from knox.models import AuthToken
 
-from annotation_platform.projects import accounts, members
+from annotation_platform.projects import accounts, members, rate_limits
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
 from annotation_platform.web.pages import Request, posted, refusals_in
@@ -27,6 +30,22 @@ class AccountForm(forms.Form):
         validators=[password_validation.validate_password],
         help_text="At least 8 characters, and not a common one.",
     )
+
+
+class LoginForm(AuthenticationForm):
+    request: HttpRequest
+
+    def clean(self) -> dict[str, Any]:
+        account = self.cleaned_data.get("username", "").lower()
+        allowances = rate_limits.wrong_passwords(rate_limits.address_of(self.request), account)
+        for allowance in allowances:
+            allowance.require()
+        try:
+            return super().clean()
+        except forms.ValidationError:
+            for allowance in allowances:
+                allowance.count()
+            raise
 
 
 @login_not_required
@@ -48,7 +67,7 @@ def setup(request: HttpRequest) -> HttpResponse:
 def log_in(request: HttpRequest) -> HttpResponse:
     if accounts.setup_token():
         return render(request, "accounts/setup.html")
-    view = auth.LoginView.as_view(template_name="accounts/login.html")
+    view = auth.LoginView.as_view(template_name="accounts/login.html", form_class=LoginForm)
     return view(request)  # type: ignore[return-value]
 
 

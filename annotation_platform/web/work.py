@@ -22,6 +22,7 @@ from annotation_platform.marketplaces.link.payouts import payment_reference
 from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
+from annotation_platform.projects.rate_limits import address_of
 from annotation_platform.projects.tokens import digest, new_token
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.json_lines import parse_object
@@ -40,6 +41,7 @@ def work_link(request: HttpRequest, token: str) -> HttpResponse:
     user = request.user if isinstance(request.user, User) else None
     visitor = visitors.Visitor(
         request.COOKIES.get(COOKIE) or new_token(),
+        address_of(request),
         user,
         participant=request.GET.get(panels.parameter_of(batch), ""),
         invitation=request.GET.get(INVITATION, ""),

@@ -10,6 +10,7 @@ from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Annotator, Assignment, Batch, Identity
 from annotation_platform.marketplaces.link.invitations import needs_invitation, redeem
 from annotation_platform.marketplaces.link.panels import PANEL, panel_key, parameter_of
+from annotation_platform.projects import rate_limits
 from annotation_platform.projects.models import User
 from annotation_platform.projects.tokens import digest
 
@@ -21,6 +22,7 @@ class Visitor:
     """Someone at the link: a secret that their browser or program keeps, and perhaps an account."""
 
     secret: str
+    address: str
     user: User | None = None
     participant: str = ""
     """Their id at the panel that sent them."""
@@ -49,9 +51,9 @@ def known_annotator(batch: Batch, visitor: Visitor) -> Annotator | None:
 def annotator_at_link(batch: Batch, visitor: Visitor) -> Annotator:
     """Members work under their name on any device. To other projects they are strangers."""
     if key := panel_key(batch, visitor.participant):
-        return annotator_for(batch.project, PANEL, key, name=visitor.participant.strip())
+        return _stranger(batch, visitor, PANEL, key, name=visitor.participant.strip())
     if (member := _member(batch, visitor)) is None:
-        return annotator_for(batch.project, LINK, digest(visitor.secret))
+        return _stranger(batch, visitor, LINK, digest(visitor.secret))
     if find_annotator(batch.project, MEMBER, str(member.pk)) is None:
         # Someone who worked before they logged in stays one annotator.
         Identity.objects.filter(
@@ -70,6 +72,13 @@ def claim_at_link(batch: Batch, visitor: Visitor, *, consents: bool = False) -> 
     if consents:
         give_consent(annotator)
     return claim_hit(batch, annotator)
+
+
+def _stranger(batch: Batch, visitor: Visitor, source: str, key: str, name: str = "") -> Annotator:
+    if annotator := find_annotator(batch.project, source, key):
+        return annotator
+    rate_limits.new_annotators(visitor.address).spend()
+    return annotator_for(batch.project, source, key, name=name)
 
 
 def _member(batch: Batch, visitor: Visitor) -> User | None:
