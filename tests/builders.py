@@ -22,6 +22,8 @@ from annotation_platform.projects.lifecycle import create_project
 from annotation_platform.projects.models import Job, Role
 from annotation_platform.spans.formats.listings import Columns
 from annotation_platform.workflows import background, syncing
+from annotation_platform.workflows.machines.lifecycle import add_machine
+from annotation_platform.workflows.machines.running import start_run
 from annotation_platform.workflows.submitting import take_submission
 
 PASSWORD = "long enough for tests"
@@ -108,6 +110,17 @@ def make_gold(project, count, text="Gold {} names LSD", marking=("LSD",)):
         create_gold(row, lead_of(project), spans=spans_of(row.text, *marking), explanation="Why")
         for row in listings
     ]
+
+
+def make_machine(project, terms, *, run=True, **given):
+    """A term list that has answered every listing."""
+    given = {"name": f"Terms {next(_numbers)}", "kind": "terms", "terms": terms} | given
+    machine = add_machine(project, lead_of(project), **given)
+    if run:
+        start_run(machine, lead_of(project), Selection())
+        run_jobs()
+        machine.refresh_from_db()
+    return machine
 
 
 def make_paid_batch(project, texts=("Pure MDMA",), *, pay=None, cap="100", **settings):

@@ -19,6 +19,8 @@ from annotation_platform.crowd.batches import (
     move_batch,
     update_batch,
 )
+from annotation_platform.api.verifying import VerifyingSerializer
+from annotation_platform.crowd.candidates import Verifying
 from annotation_platform.crowd.models import Batch, Pool
 from annotation_platform.crowd.progress import batch_progress
 from annotation_platform.crowd.selection import Selection
@@ -41,6 +43,7 @@ class BatchSerializer(Input, WorkLinkSerializer):
     only_pool = RowOfProject(queryset=Pool.objects.all(), allow_null=True, required=False)
     barred_pool = RowOfProject(queryset=Pool.objects.all(), allow_null=True, required=False)
     selection = SelectionSerializer(write_only=True, required=False)
+    verify = VerifyingSerializer(write_only=True, required=False)
     guideline = RowOfProject(
         queryset=GuidelineVersion.objects.all(),
         allow_null=True,
@@ -63,7 +66,9 @@ class BatchSerializer(Input, WorkLinkSerializer):
             "reward",
             "options",
             "published_at",
+            "task",
             "selection",
+            "verify",
             "labels",
             "label_map",
             "token",
@@ -74,7 +79,7 @@ class BatchSerializer(Input, WorkLinkSerializer):
 
 
 class RulesSerializer(BatchSerializer):
-    selection = labels = link = reward = None  # type: ignore[assignment]
+    selection = verify = labels = link = reward = None  # type: ignore[assignment]
 
     class Meta:
         model = Batch
@@ -114,6 +119,8 @@ class BatchViewSet(
         """Make a draft. Without a selection, it takes every listing that is in no other batch."""
         settings = self.read(BatchSerializer)
         selection = Selection(**settings.pop("selection", {}))
+        if "verify" in settings:
+            settings["verify"] = Verifying(**settings["verify"])
         return self.show(create_batch(self.project, self.user, selection, **settings), 201)
 
     @extend_schema(request=RulesSerializer)

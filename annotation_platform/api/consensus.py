@@ -51,6 +51,7 @@ class NewConsensusSerializer(Input):
 
 class ConsensusSpanSerializer(SpanSerializer):
     confidence = serializers.FloatField()
+    alternatives = SpanSerializer(many=True, required=False, help_text="Found valid by verifiers.")
 
 
 class ConsensusResultSerializer(serializers.ModelSerializer):

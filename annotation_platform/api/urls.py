@@ -25,6 +25,7 @@ from annotation_platform.api import (
     jobs,
     labels,
     listings,
+    machines,
     members,
     own_link,
     payments,
@@ -41,6 +42,7 @@ from annotation_platform.api import (
     reviews,
     revisions,
     trust,
+    verifying,
     work,
 )
 from annotation_platform.api.errors import no_such_route
@@ -83,6 +85,8 @@ _IN_PROJECT = [
     ("job", "jobs", jobs.JobViewSet),
     ("label", "labels", labels.LabelViewSet),
     ("listing", "listings", listings.ListingViewSet),
+    ("machine", "machines", machines.MachineViewSet),
+    ("verifying", "batches", verifying.VerifyingViewSet),
     ("member", "members", members.MemberViewSet),
     ("review", "reviews", reviews.ReviewViewSet),
     ("review-queue", "review-queue", review_queue.ReviewQueueViewSet),

@@ -46,6 +46,11 @@ class TermsSerializer(serializers.Serializer):
 class HitListingSerializer(serializers.Serializer):
     title = serializers.CharField(help_text="Context only. Spans point into the text.")
     text = serializers.CharField()
+    clusters = serializers.JSONField(
+        required=False,
+        help_text="In a verify batch: lists of overlapping candidates, each [start, end]. "
+        "An answer's spans must be among them.",
+    )
 
 
 class HitSerializer(serializers.Serializer):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Sized
 from statistics import fmean
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Q
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from annotation_platform.consensus.annotators import gold_scores
 from annotation_platform.consensus.models import Consensus, ConsensusListing, ConsensusSource
+from annotation_platform.consensus.verified import stored_spans, valid_spans
 from annotation_platform.corpus.chunks import CHUNK_SIZE, chunks
 from annotation_platform.crowd.datasets import counted_dataset
 from annotation_platform.crowd.models import Batch
@@ -70,13 +72,15 @@ def compute_consensus(consensus_id: int, progress: Progress) -> None:
     grades = gold_scores(consensus.project_id)
     predictions = aggregate(dataset, consensus.method, consensus.threshold, gold_scores=grades)
     answers = dataset.counted_answers()
+    valid = valid_spans(revisions)
+    spans = {p.document: stored_spans(p, valid.get(p.document, ())) for p in predictions}
     summary = {
         "listings": len(predictions),
         "answers": sum(map(len, answers.values())),
-        "spans": sum(len(prediction.spans) for prediction in predictions),
+        "spans": sum(map(len, spans.values())),
         "confidence": fmean(p.confidence for p in predictions) if predictions else None,
     }
-    outdated, changed = _changes(consensus, predictions, answers)
+    outdated, changed = _changes(consensus, predictions, spans, answers)
     progress(0.8)
     with transaction.atomic():
         still_there = Consensus.objects.filter(pk=consensus_id)
@@ -90,11 +94,11 @@ def compute_consensus(consensus_id: int, progress: Progress) -> None:
 
 
 def _changes(
-    consensus: Consensus, predictions: Sequence[Prediction], answers: Mapping[str, Sized]
+    consensus: Consensus, predictions: Sequence[Prediction], spans: Mapping[str, list[dict[str, Any]]], answers: Mapping[str, Sized]
 ) -> tuple[list[int], list[ConsensusListing]]:
     """Listings whose stored result goes, and the rows to write. Found before taking the lock."""
     new = {
-        int(p.document): (prediction_line(p)["spans"], p.confidence, len(answers[p.document]))
+        int(p.document): (spans[p.document], p.confidence, len(answers[p.document]))
         for p in predictions
     }
     outdated = []
@@ -106,9 +110,9 @@ def _changes(
             outdated.append(listing_id)
     return outdated, [
         ConsensusListing(
-            consensus=consensus, listing_id=pk, spans=spans, confidence=sure, answers=n
+            consensus=consensus, listing_id=pk, spans=own, confidence=sure, answers=n
         )
-        for pk, (spans, sure, n) in new.items()
+        for pk, (own, sure, n) in new.items()
     ]
 
 

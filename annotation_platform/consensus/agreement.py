@@ -3,6 +3,7 @@
 from django.db.models import F, Q
 
 from annotation_platform.consensus.models import AgreementReport
+from annotation_platform.consensus.verified import score_verifiers
 from annotation_platform.crowd.datasets import counted_dataset
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects import jobs
@@ -16,10 +17,11 @@ MOST_DISPUTED = 200
 def compute_agreement(batch_id: int, progress: Progress) -> None:
     # The revision is read before the answers, so that one arriving between them is not missed.
     batch = Batch.objects.get(pk=batch_id)
-    answers = counted_dataset([batch_id])
+    answers = counted_dataset([batch_id], as_given=True)
     progress(0.5)
     figures = measure_agreement(answers).as_json()
     pairs, disputed = figures.pop("pairs"), figures.pop("disputed")
+    verifiers = score_verifiers(batch)
     progress(1)
     AgreementReport.objects.update_or_create(
         batch=batch,
@@ -28,11 +30,13 @@ def compute_agreement(batch_id: int, progress: Progress) -> None:
             "figures": figures,
             "pairs": sorted(pairs, key=lambda pair: -pair["documents"]),
             "disputed": disputed[:MOST_DISPUTED],
+            "verifiers": verifiers,
         },
     )
 
 
 def refresh_stale_agreement() -> None:
     stale = Q(agreement=None) | Q(agreement__revision__lt=F("revision"))
-    for batch in Batch.objects.filter(stale, revision__gt=0).select_related("project"):
+    human = Batch.objects.exclude(task=Batch.Task.MACHINE)
+    for batch in human.filter(stale, revision__gt=0).select_related("project"):
         jobs.enqueue_when_rested(batch.project, JOB, batch.pk)

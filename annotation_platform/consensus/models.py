@@ -15,6 +15,7 @@ class AgreementReport(models.Model):
     figures = models.JSONField(help_text="Overall, for each label and for each annotator.")
     pairs = models.JSONField()
     disputed = models.JSONField()
+    verifiers = models.JSONField(default=list, help_text="In a verify batch, each one's scores.")
     computed_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:

@@ -18,6 +18,9 @@ def every_answer(
     An untrusted answer is marked as rejected: neither may serve to judge others.
     """
     stored = Answer.objects.simulated() if simulated else Answer.objects.real()
+    # Machines are no measure of people. Verifiers choose among few candidates, and so would
+    # look quick and alike: `verified.py` judges them.
+    stored = stored.filter(batch__task=Batch.Task.MARK)
     rows = list(
         stored.filter(batch__project_id=project_id).values_list(
             "batch_id",

@@ -41,7 +41,7 @@ def start_answer_import(
     name: str = "",
 ) -> Import:
     """`annotator` says whose spans these are where the file does not; `batch` is one to add to."""
-    if batch and (batch.project_id != project.pk or batch.state != Batch.State.IMPORTED):
+    if batch and (batch.project_id != project.pk or not batch.is_from_file):
         raise Refusal("Answers can be added only to an imported batch of this project.")
     options = {
         "format": format_name,

@@ -4,8 +4,10 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.chunks import CHUNK_SIZE
 from annotation_platform.crowd.models import Batch, BatchListing
+from annotation_platform.crowd.candidates import Verifying, entries_to_verify
+from annotation_platform.crowd.models.batches import OFF_WHEN_VERIFYING
 from annotation_platform.crowd.redone import redone_answers
 from annotation_platform.crowd.selection import Selection, select_listings
 from annotation_platform.guidelines.label_maps import label_map_for
@@ -48,23 +50,22 @@ _REACHED_FROM: dict[str, set[str]] = {
 
 
 @transaction.atomic
-def create_batch(project: Project, actor: User, selection: Selection, **settings: Any) -> Batch:
+def create_batch(project: Project, actor: User, selection: Selection, *, verify: Verifying | None = None, **settings: Any) -> Batch:
     """A draft. `settings` are fields of `Batch`."""
+    if verify:
+        settings = {**OFF_WHEN_VERIFYING, **settings, "task": Batch.Task.VERIFY}
     batch = Batch(project=project, **settings)
     batch.full_clean()
     _pin_guideline(batch, actor)
-    listing_ids = select_listings(project, selection)
-    if not listing_ids:
+    entries = entries_to_verify(batch, selection, verify) if verify else _entries(batch, selection)
+    if not entries:
         raise Refusal(
             "No listing fits this choice. Import listings, widen the search, or include "
             "those that are in other batches."
         )
     batch.save()
-    for chunk in chunks(listing_ids):
-        BatchListing.objects.bulk_create(
-            BatchListing(batch=batch, listing_id=pk, wanted=batch.answers_wanted) for pk in chunk
-        )
-    audit.record(project, actor, "batch created", batch=batch.pk, listings=len(listing_ids))
+    BatchListing.objects.bulk_create(entries, CHUNK_SIZE)
+    audit.record(project, actor, "batch created", batch=batch.pk, listings=len(entries))
     return batch
 
 
@@ -122,6 +123,11 @@ def delete_draft(batch: Batch, actor: User) -> None:
         raise Refusal("Only a draft can be deleted. Close this batch instead.")
     audit.record(batch.project, actor, "draft deleted", name=batch.name)
     batch.delete()
+
+
+def _entries(batch: Batch, selection: Selection) -> list[BatchListing]:
+    ids = select_listings(batch.project, selection)
+    return [BatchListing(batch=batch, listing_id=pk, wanted=batch.answers_wanted) for pk in ids]
 
 
 def _pin_guideline(batch: Batch, actor: User) -> None:

@@ -51,7 +51,7 @@ class Difference(NamedTuple):
 
 def gold_health(project: Project) -> dict[int, Health]:
     """By question, for those in use that have been answered."""
-    grades = Answer.objects.real().graded().filter(gold__project=project)
+    grades = Answer.objects.real().human().graded().filter(gold__project=project)
     rows = grades.values_list("gold_id", "annotator_id", "score")
     return judge_questions(cast(Iterable[tuple[int, int, float]], rows))  # graded: no score is null
 

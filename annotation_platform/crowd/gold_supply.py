@@ -18,8 +18,11 @@ _MOST_EMPTY = 0.15
 def usable_gold(batch: Batch) -> QuerySet[GoldQuestion]:
     """What can be answered rightly under the batch's guideline and labels.
 
-    Not what the batch itself still asks about: nobody may get a listing twice.
+    Not what the batch itself still asks about: nobody may get a listing twice. None in a
+    verify batch, since gold has no candidates to choose among.
     """
+    if batch.verifies:
+        return GoldQuestion.objects.none()
     asked = batch.entries.filter(listing_id=OuterRef("listing_id"), answered__lt=F("wanted"))
     questions = GoldQuestion.objects.filter(
         ~Exists(asked),
@@ -71,7 +74,7 @@ def gold_warning(batch: Batch) -> str:
     warnings = [_shortage(batch, supply)]
     if unchecked := (unchecked_gold(batch.project) & usable).count():
         warnings.append(f"{unchecked} of its questions await a recheck under the new guideline.")
-    others = Answer.objects.real().filter(listing__gold_question__in=usable).exclude(batch=batch)
+    others = Answer.objects.real().human().filter(listing__gold_question__in=usable).exclude(batch=batch)
     seen = others.order_by().values("annotator").annotate(n=Count("listing", distinct=True))
     if supply and (spent := seen.filter(n__gte=supply).count()):
         warnings.append(f"{spent} of the project's annotators saw all its gold in other batches.")

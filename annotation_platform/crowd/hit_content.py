@@ -1,11 +1,12 @@
 """All that an annotator's browser learns of a HIT. No id and no metadata goes with it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.candidates import clusters_in
 from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.crowd.submissions import hit_listings
 
@@ -21,9 +22,19 @@ def preview_content(batch: Batch) -> dict[str, Any]:
     return _content(batch, [entry.listing for entry in entries], batch.minutes_allowed * 60)
 
 
-def _content(batch: Batch, listings: Iterable[Listing], seconds_left: int) -> dict[str, Any]:
+def shown_listings(batch: Batch, listings: Sequence[Listing]) -> list[dict[str, Any]]:
+    """Candidates go without the labels that machines gave them, so as to sway nobody."""
+    asked = clusters_in(batch, [listing.pk for listing in listings])
+    return [
+        {"title": listing.title, "text": listing.text}
+        | ({"clusters": asked[listing.pk]} if batch.verifies else {})
+        for listing in listings
+    ]
+
+
+def _content(batch: Batch, listings: Sequence[Listing], seconds_left: int) -> dict[str, Any]:
     return {
         "labels": batch.labels,
-        "listings": [{"title": listing.title, "text": listing.text} for listing in listings],
+        "listings": shown_listings(batch, listings),
         "seconds_left": seconds_left,
     }

@@ -48,6 +48,7 @@ def select_listings(project: Project, selection: Selection) -> list[int]:
     if not selection.include_done:
         # A closed batch gives back the listings that it never got to.
         entries = BatchListing.objects.filter(listing=OuterRef("pk"), batch__mode=Batch.Mode.LIVE)
+        entries = entries.exclude(batch__task=Batch.Task.MACHINE)
         done = entries.filter(Q(answered__gt=0) | ~Q(batch__state=Batch.State.CLOSED))
         listings = listings.filter(~Exists(done))
     ids = list(listings.values_list("pk", flat=True))

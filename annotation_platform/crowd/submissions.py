@@ -9,12 +9,14 @@ from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd import rewards, slots
+from annotation_platform.crowd.candidates import clusters_in
+from annotation_platform.spans.candidates import check_chosen
 from annotation_platform.crowd.grading import grade_answer
 from annotation_platform.crowd.models import COMMENT_CHARACTERS, Answer, Assignment, Batch, Hit
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.span import parse_spans, spans_to_json
+from annotation_platform.spans.span import parse_spans, spans_from_json, spans_to_json
 from annotation_platform.spans.text import check_text
 
 _LONGEST_SECONDS = 30 * 24 * 3600
@@ -34,8 +36,7 @@ def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
     assignment = locked(assignment)
     if assignment.submitted_at:
         return assignment
-    labels = {label["name"] for label in assignment.batch.labels}
-    return _store(assignment, _parse_answers(submitted, hit_listings(assignment.hit), labels))
+    return _store(assignment, _parse_answers(submitted, assignment.hit))
 
 
 @transaction.atomic
@@ -99,15 +100,17 @@ def _grade_gold(assignment: Assignment, answers: Sequence[Answer], seen: Collect
         standings.filter(pk__in=list(in_order)).update(due=True)
 
 
-def _parse_answers(
-    submitted: object, listings: Sequence[Listing], labels: Collection[str]
-) -> list[Answer]:
+def _parse_answers(submitted: object, hit: Hit) -> list[Answer]:
+    listings, labels = hit_listings(hit), {label["name"] for label in hit.batch.labels}
+    asked = clusters_in(hit.batch, [listing.pk for listing in listings])
     if not isinstance(submitted, list) or len(submitted) != len(listings):
         raise InputError(f"this HIT needs a list of {len(listings)} answers, one for each listing")
     answers = []
     for number, (raw, listing) in enumerate(zip(submitted, listings, strict=True), 1):
         try:
             answers.append(_parse_answer(raw, listing, labels))
+            if hit.batch.verifies:
+                check_chosen(spans_from_json(answers[-1].spans), asked[listing.pk])
         except InputError as error:
             raise InputError(f"listing {number}: {error.cause}") from None
     return answers

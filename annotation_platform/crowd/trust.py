@@ -56,7 +56,7 @@ class MinimumTrial:
 
 def try_minimum(project: Project, minimum: float) -> MinimumTrial:
     """Whom this minimum would exclude on the gold answered so far. Nothing changes."""
-    scores = scores_by_annotator(Answer.objects.real().filter(batch__project=project))
+    scores = scores_by_annotator(Answer.objects.real().human().filter(batch__project=project))
     annotators = project.annotators.select_related("identity").in_bulk(scores)
     verdicts = [
         Verdict(annotators[pk], accuracy_of(own), is_clearly_below(own, minimum))

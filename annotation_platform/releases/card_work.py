@@ -130,9 +130,12 @@ def _review_ids(gathered: Gathered) -> list[int]:
 def _source(batch: Batch, part: BatchPart) -> str:
     if part.simulated:
         return "Simulated"
+    if batch.task == Batch.Task.MACHINE:
+        return "Machine"
     if batch.state == Batch.State.IMPORTED:
         return "Imported"
-    return batch.get_marketplace_display() + ("" if batch.is_live else f" ({batch.mode})")
+    source = batch.get_marketplace_display() + ("" if batch.is_live else f" ({batch.mode})")
+    return f"{source}, verifying machines' candidates" if batch.verifies else source
 
 
 def _dataset(batch: Batch, answer_ids: Sequence[int]) -> dataset.Dataset:

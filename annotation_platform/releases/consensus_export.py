@@ -33,6 +33,7 @@ def _json_lines(result: ConsensusListing, _losses: Losses) -> Iterable[str]:
 
 
 def _conll(result: ConsensusListing, losses: Losses) -> Iterable[str]:
+    losses.note("alternatives left out", sum(len(s.get("alternatives", ())) for s in result.spans))
     return conll.document_lines(result.listing.as_document(), spans_from_json(result.spans), losses)
 
 

@@ -100,7 +100,7 @@ def _reviewed(release: Release) -> Iterator[ReleaseListing]:
 def _agreed(release: Release, consensus: Consensus) -> Iterator[ReleaseListing]:
     results = consensus.results.filter(listing__drop_reason="")
     for pk, spans, confidence in results.values_list("listing", "spans", "confidence").iterator():
-        plain = [span | {"alternatives": [], "optional": False} for span in spans]
+        plain = [{"alternatives": [], "optional": False} | span for span in spans]
         yield ReleaseListing(release=release, listing_id=pk, spans=plain, confidence=confidence)
 
 

@@ -75,7 +75,7 @@ def adopt_reference(batch: Batch, actor: User) -> dict[str, int]:
     hold_texts(project)
     answers = Answer.objects.counted().filter(batch=batch, listing__drop_reason="")
     per_listing = answers.order_by().values("listing").annotate(answers=Count("pk"))
-    if batch.state != Batch.State.IMPORTED or per_listing.filter(answers__gt=1).exists():
+    if not batch.is_from_file or per_listing.filter(answers__gt=1).exists():
         raise Refusal("Only an imported batch with one answer for each listing is a reference.")
     labels = set(project.labels.values_list("name", flat=True))
     guideline = newest_version(project)

@@ -1,5 +1,6 @@
 """All that an expert needs to review one listing, and handing the review in."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ from annotation_platform.review.reviews import save_review
 from annotation_platform.spans.doubts import suggestions
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import GoldSpan, gold_to_json
+from annotation_platform.spans.span import spans_from_json
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def sheet_for(listing: Listing, consensus: Consensus | None, held_by: User | Non
     rehearsals = [pk for pk, batch in by_id.items() if batch.mode == Batch.Mode.REHEARSAL]
     labels = set(project.labels.values_list("name", flat=True))
     proposed = confidences(result.spans) if result else {}
-    filled = gold_to_json(GoldSpan(span) for span in proposed if span.label in labels)
+    filled = gold_to_json(_proposed_gold(result.spans if result else [], labels))
     review = listing.reviews.filter(current=True).select_related("reviewer").first()
     shown = {"proposed": result.spans, "method": result.consensus.method} if result else {}
     return Sheet(
@@ -85,6 +87,14 @@ def hand_in(listing: Listing, reviewer: User, *, proposal: str = "", **review: A
     saved = save_review(listing, reviewer, **shown, **review)
     leases.release(listing, reviewer)
     return saved
+
+
+def _proposed_gold(stored: list[dict[str, Any]], labels: set[str]) -> Iterator[GoldSpan]:
+    """With the alternatives that a verify batch found valid."""
+    for span, item in zip(spans_from_json(stored), stored, strict=True):
+        others = spans_from_json(item.get("alternatives", ()))
+        if span.label in labels:
+            yield GoldSpan(span, tuple(other for other in others if other.label in labels))
 
 
 def _signer(listing: Listing) -> signing.Signer:

@@ -25,6 +25,15 @@ def without_overlaps(spans: Iterable[Span]) -> Spans:
     return tuple(kept)
 
 
+def in_lanes(spans: Iterable[Span]) -> list[Spans]:
+    """All the spans, in as many sets without overlaps as they need."""
+    rest, lanes = set(spans), []
+    while fitting := without_overlaps(rest):
+        lanes.append(fitting)
+        rest.difference_update(fitting)
+    return lanes
+
+
 def flattened(spans: Iterable[Span]) -> Spans:
     """The spans in order, each cut back to the characters that no longer span covers.
 

@@ -11,7 +11,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from annotation_platform.consensus.annotators import figures_are_current, vouch_for
-from annotation_platform.crowd.models import Annotator, Answer, Batch, Standing
+from annotation_platform.crowd.models import Annotator, Annotator, Answer, Batch, Standing
 from annotation_platform.crowd.review_queue import waiting_assignments
 from annotation_platform.crowd.trust import overrule_standing
 from annotation_platform.projects.models import Project, Role
@@ -41,7 +41,8 @@ def annotators(request: Request, project: Project) -> HttpResponse:
         sort = "-flag_count"
     column = F(f"figures__{sort.removeprefix('-')}")
     order = column.desc(nulls_last=True) if sort[0] == "-" else column.asc(nulls_last=True)
-    rows = project.annotators.select_related("identity", "figures").prefetch_related("pools")
+    people = project.annotators.exclude(kind=Annotator.Kind.MACHINE)
+    rows = people.select_related("identity", "figures").prefetch_related("pools")
     pools = list(project.pools.all())
     pool = next((each for each in pools if str(each.pk) == request.GET.get("pool")), None)
     if pool is not None:

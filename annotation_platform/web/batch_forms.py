@@ -26,6 +26,7 @@ _SECTIONS = {
     "Who may work": ["only_pool", "barred_pool", "allows_repeats"],
 }
 _FIELDS = [name for names in _SECTIONS.values() for name in names]
+_NOT_WHEN_VERIFYING = [*_SECTIONS["Adaptive overlap"], *_SECTIONS["Gold and trust"]]
 _NOT_CARRIED_OVER = ["name", "is_pilot", "guideline", "allows_repeats", "only_pool"]
 _PRESETS = {
     "Adaptive overlap": {
@@ -49,8 +50,10 @@ class BatchForm(forms.ModelForm):
         fields = _FIELDS
         widgets = {"instructions": text_area(3)}
 
-    def __init__(self, project: Project, **kwargs: Any) -> None:
+    def __init__(self, project: Project, *, verifies: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        for name in _NOT_WHEN_VERIFYING if verifies else ():
+            del self.fields[name]
         choices = {
             "guideline": (project.guideline_versions.exclude(number=None), "The newest"),
             "only_pool": (project.pools.all(), "Anyone"),
@@ -70,10 +73,10 @@ class BatchForm(forms.ModelForm):
 
 class RulesForm(BatchForm):
     def __init__(self, batch: Batch, **kwargs: Any) -> None:
-        super().__init__(batch.project, instance=copy(batch), **kwargs)
-        self.fields = {name: self.fields[name] for name in changeable_fields(batch)}
+        super().__init__(batch.project, verifies=batch.verifies, instance=copy(batch), **kwargs)
+        self.fields = {name: self.fields[name] for name in changeable_fields(batch) & set(self.fields)}
 
 
 def settings_of_last_batch(project: Project) -> dict[str, Any]:
-    last = project.batches.exclude(state=Batch.State.IMPORTED).first()
+    last = project.batches.filter(task=Batch.Task.MARK).exclude(state=Batch.State.IMPORTED).first()
     return forms.model_to_dict(last, _FIELDS, _NOT_CARRIED_OVER) if last else {}

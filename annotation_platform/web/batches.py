@@ -30,8 +30,9 @@ from annotation_platform.web.work import render_hit
 
 @project_page(Role.REVIEWER)
 def batches(request: Request, project: Project) -> HttpResponse:
-    rows = project.batches.select_related("agreement").defer(
-        "agreement__pairs", "agreement__disputed"
+    human = project.batches.exclude(task=Batch.Task.MACHINE)
+    rows = human.select_related("agreement").defer(
+        "agreement__pairs", "agreement__disputed", "agreement__verifiers"
     )
     rows = rows.annotate(wanted=Sum("entries__wanted"), answered=Sum("entries__answered"))
     return render(request, "batches/list.html", {"page": page_of(request, rows.order_by("-id"))})
@@ -54,6 +55,8 @@ def new_batch(request: Request, project: Project) -> HttpResponse:
 @project_page(Role.REVIEWER)
 def batch_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     batch = get_object_or_404(project.batches, pk=pk)
+    if batch.task == Batch.Task.MACHINE:
+        return redirect("machine", project.pk, batch.machine.pk)
     progress = batch_progress(batch)
     context = {"batch": batch, "progress": progress, **agreement_summary(batch)}
     # The page polls with what it shows, and is left alone while that is still true.

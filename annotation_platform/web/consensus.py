@@ -17,7 +17,8 @@ from annotation_platform.projects.jobs import jobs_on
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.releases.consensus_export import export_consensus
 from annotation_platform.spans.aggregation import DEFAULT_METHOD, METHODS
-from annotation_platform.spans.span import Span
+from annotation_platform.spans.overlap import in_lanes
+from annotation_platform.spans.span import Span, spans_from_json
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.downloads import download
 from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
@@ -87,7 +88,9 @@ def _with_confidences(result: ConsensusListing, colors: dict[str, int]) -> str:
         for span in result.spans
     )
     shades = {name: colors[label] for name, label in named.items() if label in colors}
-    return aligned_html(result.listing.text, [Lane("", spans)], shades)
+    others = {each for span in result.spans for each in spans_from_json(span.get("alternatives", ()))}
+    lanes = [Lane("", spans), *(Lane("or", lane) for lane in in_lanes(others))]
+    return aligned_html(result.listing.text, lanes, colors | shades)
 
 
 @project_page(Role.REVIEWER)

@@ -46,7 +46,7 @@ def question_detail(request: Request, project: Project, pk: int) -> HttpResponse
     rows = project.gold_questions.select_related("listing", "checked_against")
     question = get_object_or_404(rows, pk=pk)
     health = gold_health.gold_health(project).get(pk, Health())
-    graded = question.answers.real().exclude(score=None)
+    graded = question.answers.real().human().exclude(score=None)
     graded = graded.select_related("annotator__identity", "batch")
     answers = sorted(graded, key=lambda one: (one.annotator_id not in health.good, one.score))
     witnesses = [one for one in answers if one.annotator_id in health.good or not health.suspect]

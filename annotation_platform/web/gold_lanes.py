@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from annotation_platform.crowd.models import Answer
 from annotation_platform.spans.gold import GoldSpan
-from annotation_platform.spans.overlap import without_overlaps
+from annotation_platform.spans.overlap import in_lanes
 from annotation_platform.web.aligned import Lane
 
 
@@ -15,12 +15,7 @@ def gold_lanes(gold: Sequence[GoldSpan]) -> list[Lane]:
         "Optional": {item.span for item in gold if item.optional},
         "Or": {span for item in gold for span in item.alternatives},
     }
-    lanes = []
-    for tag, spans in kinds.items():
-        while fitting := without_overlaps(spans):
-            lanes.append(Lane(tag, fitting, "gold"))
-            spans.difference_update(fitting)
-    return lanes
+    return [Lane(tag, lane, "gold") for tag, spans in kinds.items() for lane in in_lanes(spans)]
 
 
 def answer_lanes(answers: Iterable[Answer]) -> list[Lane]:

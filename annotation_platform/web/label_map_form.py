@@ -13,11 +13,11 @@ _TO = "to:"  # keeps a label named "drop" apart
 
 class LabelMapForm(forms.Form):
     def __init__(
-        self, old: Sequence[str], new: Sequence[str], mapped: LabelMap, **kwargs: Any
+        self, old: Sequence[str], new: Sequence[str], mapped: LabelMap, *, undecided: str = "Leave it as it is", **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         self.old = {f"label-{name.encode().hex()}": name for name in old}
-        choices = [("", "Leave it as it is"), *((_TO + name, f"Read it as {name}") for name in new)]
+        choices = [("", undecided), *((_TO + name, f"Read it as {name}") for name in new)]
         for field, name in self.old.items():
             target = mapped.get(name)
             self.fields[field] = forms.ChoiceField(

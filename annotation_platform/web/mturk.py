@@ -36,7 +36,8 @@ def question(request: HttpRequest, token: str) -> HttpResponse:
     row = get_object_or_404(served, token=token)
     questions = Questions(row.hit.batch, row.terms)
     page = questions.page(hit_listings(row.hit), is_quiz=row.hit.is_quiz)
-    return HttpResponse(page, headers={"Content-Security-Policy": assets.security_policy()})
+    policy = assets.security_policy(verifies=row.hit.batch.verifies)
+    return HttpResponse(page, headers={"Content-Security-Policy": policy})
 
 
 @project_page(Role.LEAD)

@@ -47,7 +47,7 @@ def home(request: Request, project: Project) -> HttpResponse:
         "simulated": consensus and consensus.sources.filter(batch__in=rehearsals).exists(),
         "settings": ReviewQueue.objects.filter(project=project).first(),
         "consensuses": project.consensuses.exclude(computed_at=None),
-        "imported": project.batches.filter(state=Batch.State.IMPORTED),
+        "imported": project.batches.filter(state=Batch.State.IMPORTED, task=Batch.Task.MARK),
     }
     return render(request, "review/home.html", figures | context)
 

@@ -20,6 +20,7 @@ from annotation_platform.web import (
     imports,
     labels,
     listings,
+    machines,
     members,
     mturk,
     own_link,
@@ -36,6 +37,7 @@ from annotation_platform.web import (
     review_audits,
     review_effort,
     trust,
+    verifying,
     work,
 )
 
@@ -63,6 +65,8 @@ _IN_PROJECT = [
     imports,
     labels,
     listings,
+    machines,
+    verifying,
     members,
     budgets,
     hourly_pay,

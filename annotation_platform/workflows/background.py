@@ -11,6 +11,7 @@ from annotation_platform.releases import building
 from annotation_platform.review import comparison, consistency, queue
 from annotation_platform.review.leases import delete_expired_leases
 from annotation_platform.workflows import adaptive_overlap, gold_import, rehearsal, syncing
+from annotation_platform.workflows.machines import lifecycle, running
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,8 @@ JOB_KINDS = {
     gold_import.JOB: JobKind(gold_import.import_gold, imports.undo_import),
     cleaning_preview.JOB: JobKind(cleaning_preview.preview_cleaning, cleaning_preview.discard_plan),
     cleaning.JOB: JobKind(cleaning.apply_cleaning),
+    lifecycle.JOB: JobKind(lifecycle.learn_labels),
+    running.JOB: JobKind(running.run_machine, running.forget_unanswered),
     agreement.JOB: JobKind(agreement.compute_agreement),
     aggregation.JOB: JobKind(aggregation.compute_consensus),
     annotators.JOB: JobKind(annotators.assess_annotators),

@@ -65,7 +65,7 @@ def gold_from_batch(batch: Batch, actor: User, *, count: int | None = None) -> A
     """All of an imported reference, or `count` listings of it, drawn the same way each time."""
     answers = Answer.objects.counted().filter(batch=batch)
     per_listing = answers.order_by().values("listing").annotate(answers=Count("pk"))
-    if batch.state != Batch.State.IMPORTED or per_listing.filter(answers__gt=1).exists():
+    if not batch.is_from_file or per_listing.filter(answers__gt=1).exists():
         raise Refusal(
             "Only an imported batch with one answer for each listing is a reference. "
             "Promote this batch's consensus instead."

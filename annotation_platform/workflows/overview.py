@@ -46,7 +46,7 @@ def project_overview(project: Project) -> Overview:
     return Overview(
         labels=project.labels.count(),
         listings=project.listings.filter(drop_reason="").count(),
-        batches=project.batches.count(),
+        batches=project.batches.exclude(task=Batch.Task.MACHINE).count(),
         answers=answers.real().count(),
         simulated_answers=answers.simulated().count(),
         undecided=submitted.count(),

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.candidates import clusters_in
+from annotation_platform.spans.candidates import nearest_candidates
 from annotation_platform.crowd.models import Batch
 from annotation_platform.spans.overlap import without_overlaps
 from annotation_platform.spans.simulation import Kind, simulate_answer
@@ -36,6 +38,7 @@ class Crowd:
     """The same person gives the same answer to the same text, whatever the order of the work."""
 
     def __init__(self, batch: Batch) -> None:
+        self._batch = batch
         self._labels = [label["name"] for label in batch.labels]
         examples = batch.guideline.examples if batch.guideline else []
         known = [(each["text"], spans_from_json(each["spans"])) for each in examples]
@@ -54,9 +57,14 @@ class Crowd:
 
     def work(self, person: Person, listings: Sequence[Listing]) -> Work:
         answers, habits = [], _HABITS[person.habit]
-        for text in (listing.text for listing in listings):
+        asked = clusters_in(self._batch, [listing.pk for listing in listings])
+        for listing in listings:
+            text = listing.text
             chance = Random(f"{person.number} {text}")
-            answers.append(simulate_answer(habits, text, self.truth(text), self._labels, chance))
+            answer = simulate_answer(habits, text, self.truth(text), self._labels, chance)
+            if self._batch.verifies:
+                answer = answer._replace(spans=nearest_candidates(answer.spans, asked[listing.pk]))
+            answers.append(answer)
         return Work(
             [{"spans": spans_to_json(spans), "seconds": took} for spans, took in answers],
             sum(answer.seconds for answer in answers),

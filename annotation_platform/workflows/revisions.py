@@ -99,7 +99,7 @@ def listings_to_collect_again(
     """
     project = newest.project
     earlier = project.batches.exclude(guideline=newest).in_bulk()
-    answers = Answer.objects.real().counted().filter(batch__in=earlier)
+    answers = Answer.objects.real().human().counted().filter(batch__in=earlier)
     taken = BatchListing.objects.filter(
         Q(answered__gt=0) | ~Q(batch__state=Batch.State.CLOSED), batch__guideline=newest
     ).exclude(batch__mode=Batch.Mode.REHEARSAL)

@@ -13,17 +13,19 @@ export function openDraft({ draftKey, listings, labels }) {
 
   function restore() {
     const { index, answers } = JSON.parse(known);
-    const restoreAnswer = ({ text }, i) => {
-      const { spans, none, comment, seconds } = answers[i];
+    const restoreAnswer = ({ text, clusters }, i) => {
+      const { spans, none, dismissed = [], comment, seconds } = answers[i];
       const { length } = [...text];
       const fits = ({ start, end, label }) =>
         0 <= start && start < end && end <= length && labels.some(({ name }) => name === label);
-      return { spans: spans.filter(fits), none, comment, seconds };
+      const isTicked = ({ label }) => clusters && !label;
+      const usable = spans.filter((span) => fits(span) || isTicked(span));
+      return { spans: usable, none, dismissed, comment, seconds };
     };
     return listings[index] && { index, answers: listings.map(restoreAnswer) };
   }
 
-  const blank = () => ({ spans: [], none: false, comment: "", seconds: 0 });
+  const blank = () => ({ spans: [], none: false, dismissed: [], comment: "", seconds: 0 });
   const work = withStorage(restore) ?? { index: 0, answers: listings.map(blank) };
   return {
     work,

@@ -1,6 +1,7 @@
 import { button, div, el } from "./dom.js";
 import { openDraft } from "./draft.js";
-import { createSpanEditor } from "./span-editor.js";
+import { markTask } from "./mark-task.js";
+import { verifyTask } from "./verify-task.js";
 
 function createClock(secondsLeft) {
   const deadline = Date.now() + secondsLeft * 1000;
@@ -24,6 +25,7 @@ function createClock(secondsLeft) {
 export function mountWorkForm(element, hit, send) {
   if (!Intl.Segmenter) return element.append("This page needs a newer browser.");
   const { listings, labels } = hit;
+  const task = listings[0].clusters ? verifyTask : markTask;
   const draft = openDraft(hit);
   const { work } = draft;
   const answer = () => work.answers[work.index];
@@ -33,15 +35,12 @@ export function mountWorkForm(element, hit, send) {
   const progress = el("strong", { role: "status" });
   const title = el("h2", { className: "wf-title", dir: "auto", translate: false });
   const stage = div("wf-stage");
-  const none = el("input", { type: "checkbox", onchange: () => edit({ none: none.checked }) });
   const comment = el("textarea", { maxLength: 2000, rows: 2, dir: "auto" });
   comment.oninput = () => edit({ comment: comment.value });
-  const count = div("wf-count");
   const fields = div(
     "wf-fields",
     title,
     stage,
-    div("wf-row", el("label", { className: "wf-none" }, none, "No entities"), count),
     el("label", { className: "wf-comment" }, "Comment (optional)", comment),
   );
   const notice = el("div", { role: "alert" });
@@ -66,10 +65,8 @@ export function mountWorkForm(element, hit, send) {
 
   function edit(change) {
     countTime();
-    const { spans } = Object.assign(answer(), change);
-    none.disabled = spans.length > 0;
-    none.checked = answer().none &&= !spans.length;
-    count.textContent = `${spans.length} marked`;
+    Object.assign(answer(), change);
+    editors[work.index].editor.refresh();
     tell();
     draft.save();
   }
@@ -85,11 +82,9 @@ export function mountWorkForm(element, hit, send) {
     back.hidden = !index;
     next.hidden = index === listings.length - 1;
     submit.hidden = !next.hidden;
-    const host = editors[index]?.host ?? div("");
+    const host = editors[index]?.host ?? div("wf-fields");
     stage.replaceChildren(host);
-    const onChange = (spans) => edit({ spans });
-    const options = { text: listing.text, labels, spans: answer().spans, onChange };
-    editors[index] ??= { host, editor: createSpanEditor(host, options) };
+    editors[index] ??= { host, editor: task.mount(host, listing, labels, answer(), edit) };
     editors[index].editor.focus();
     if (root.getBoundingClientRect().top < 0) root.scrollIntoView();
     edit();
@@ -97,10 +92,11 @@ export function mountWorkForm(element, hit, send) {
 
   async function submitWork() {
     if (sending) return;
-    const open = work.answers.findIndex(({ spans, none }) => !spans.length && !none);
+    const lacking = listings.map((listing, index) => task.lacks(listing, work.answers[index]));
+    const open = lacking.findIndex(Boolean);
     if (open >= 0) {
       show(open);
-      tell(`Listing ${open + 1} has no answer yet. Mark something, or tick “No entities”.`);
+      tell(`Listing ${open + 1} ${lacking[open]}`);
       return notice.scrollIntoView({ block: "nearest" });
     }
     edit();

@@ -52,6 +52,8 @@ ROLES = {
         "GET guideline-list",
         "GET listing-detail",
         "GET listing-list",
+        "GET machine-detail",
+        "GET machine-list",
         "GET pool-detail",
         "GET pool-list",
         "GET release-card",
@@ -81,6 +83,8 @@ ROLES = {
         "GET revision-effect",
         "GET trust-trust",
         "GET payment-payment",
+        "GET verifying-candidates",
+        "GET verifying-verifiers",
     },
 }
 WITHOUT_ACCOUNT = {"GET terms", "POST claim", "POST submit", "POST contest"}

@@ -30,7 +30,7 @@ def test_any_text_crosses_the_xml_unchanged_at_its_stated_size(project, lead, tu
         xml = questions._html_question(made.page(listings))
         assert [each["text"] for each in content_of(xml)["listings"]] == texts
         assert max(xml) <= "\uffff"
-        spare = made.room - sum(map(questions.size_of, listings))
+        spare = made.room - sum(map(made.size_of, listings))
         assert questions.MAX_BYTES - len(xml.encode()) == spare + 1  # the last has no comma
 
     check()

@@ -17,6 +17,7 @@ from annotation_platform.guidelines.versions import TEXTS, publish_draft
 from annotation_platform.projects.labels import add_label
 from annotation_platform.projects.members import invite
 from tests.builders import lead_of, make_batch, make_listings, make_project, settle, work
+from tests.builders import make_machine
 from tests.gold.rows import retired_with_contest
 from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases
@@ -67,6 +68,7 @@ def make_world():
         "job": project.jobs.first(),
         "label": label,
         "listing": project.listings.first(),
+        "machine": make_machine(project, f"MDMA\t{HOSTILE}", name=HOSTILE),
         "member": project.members.get(),
         "release": release,
         "released": released,

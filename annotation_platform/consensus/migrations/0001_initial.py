@@ -39,6 +39,12 @@ class Migration(migrations.Migration):
                 ),
                 ("pairs", models.JSONField()),
                 ("disputed", models.JSONField()),
+                (
+                    "verifiers",
+                    models.JSONField(
+                        default=list, help_text="In a verify batch, each one's scores."
+                    ),
+                ),
                 ("computed_at", models.DateTimeField(auto_now=True)),
                 (
                     "batch",

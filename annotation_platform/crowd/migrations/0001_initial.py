@@ -37,7 +37,11 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("crowd", "Crowd"), ("expert", "Expert")],
+                        choices=[
+                            ("crowd", "Crowd"),
+                            ("expert", "Expert"),
+                            ("machine", "Machine"),
+                        ],
                         default="crowd",
                         max_length=10,
                     ),
@@ -87,6 +91,19 @@ class Migration(migrations.Migration):
                             ("imported", "Imported"),
                         ],
                         default="draft",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "task",
+                    models.CharField(
+                        choices=[
+                            ("mark", "Mark"),
+                            ("verify", "Verify"),
+                            ("machine", "Machine"),
+                        ],
+                        default="mark",
+                        editable=False,
                         max_length=10,
                     ),
                 ),
@@ -581,6 +598,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "clusters",
+                    models.JSONField(default=list, help_text="Of candidates, in a verify batch."),
+                ),
+                (
+                    "settled",
+                    models.JSONField(default=list, help_text="Spans that it does not ask about."),
+                ),
+                (
                     "batch",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -924,6 +949,87 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Machine",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("kind", models.CharField(max_length=30)),
+                ("description", models.TextField(help_text="What it was made from.")),
+                (
+                    "content",
+                    models.JSONField(help_text="Whatever its kind needs in order to answer."),
+                ),
+                (
+                    "labels",
+                    models.JSONField(
+                        help_text="Its own. Null until its model has been read.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "label_map",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        help_text="The project's name for its label; null drops it.",
+                    ),
+                ),
+                (
+                    "skipped",
+                    models.PositiveIntegerField(
+                        default=0,
+                        help_text="Listings of its last run that it had no prediction for.",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "annotator",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="crowd.annotator",
+                    ),
+                ),
+                (
+                    "batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="machine",
+                        to="crowd.batch",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="projects.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="machines",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="Pool",
             fields=[
                 (
@@ -1112,6 +1218,10 @@ class Migration(migrations.Migration):
                 fields=("batch", "subject"),
                 name="paid_once",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="machine",
+            constraint=models.UniqueConstraint(fields=("project", "name"), name="machine_once"),
         ),
         migrations.AddConstraint(
             model_name="pool",

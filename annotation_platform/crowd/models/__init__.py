@@ -1,6 +1,7 @@
 from annotation_platform.crowd.models.amounts import ZERO, AmountField, as_amount
 from annotation_platform.crowd.models.annotators import Annotator, Consent, Identity, Pool
 from annotation_platform.crowd.models.batches import HAS_FREE_SLOT, Batch, BatchListing
+from annotation_platform.crowd.models.machines import Machine
 from annotation_platform.crowd.models.money import Budget, LedgerEntry
 from annotation_platform.crowd.models.trust import Contest, Standing
 from annotation_platform.crowd.models.work import (
@@ -30,6 +31,7 @@ __all__ = [
     "HitListing",
     "Identity",
     "LedgerEntry",
+    "Machine",
     "Pool",
     "Standing",
     "as_amount",

@@ -11,6 +11,7 @@ class Annotator(models.Model):
     class Kind(models.TextChoices):
         CROWD = "crowd"
         EXPERT = "expert"
+        MACHINE = "machine"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="annotators")
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.CROWD)

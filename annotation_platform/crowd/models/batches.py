@@ -17,6 +17,8 @@ from annotation_platform.spans.span import Spans, spans_from_json
 from annotation_platform.spans.trust import DEFAULT_MIN_ACCURACY
 
 HAS_FREE_SLOT = Q(wanted__gt=F("answered") + F("leased"))
+# Gold has no candidates, and a vote by character cannot judge several right choices.
+OFF_WHEN_VERIFYING = {"quiz_questions": 0, "gold_share": 0, "needs_gold": False, "max_answers": None}
 
 
 def between(least: float, most: float) -> list[MinValueValidator | MaxValueValidator]:
@@ -31,6 +33,11 @@ class Batch(models.Model):
         CLOSED = "closed"
         IMPORTED = "imported"
 
+    class Task(models.TextChoices):
+        MARK = "mark"
+        VERIFY = "verify"
+        MACHINE = "machine"  # it only holds a machine's answers
+
     class Marketplace(models.TextChoices):
         LINK = "link", "Own link"
         MTURK = "mturk", "MTurk"
@@ -44,6 +51,7 @@ class Batch(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
     name = models.CharField(max_length=100)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    task = models.CharField(max_length=10, choices=Task, default=Task.MARK, editable=False)
     token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
     labels = models.JSONField(editable=False, default=list)
     label_map = models.JSONField(
@@ -179,7 +187,21 @@ class Batch(models.Model):
         """Someone else recruits the annotators and moves the money."""
         return self.marketplace != self.Marketplace.LINK
 
+    @property
+    def is_from_file(self) -> bool:
+        """People's answers, collected elsewhere. A machine's are never a reference."""
+        return self.state == self.State.IMPORTED and self.task != self.Task.MACHINE
+
+    @property
+    def verifies(self) -> bool:
+        return self.task == self.Task.VERIFY
+
     def clean(self) -> None:
+        if self.verifies and any(getattr(self, name) for name in OFF_WHEN_VERIFYING):
+            raise ValidationError(
+                "A verify batch has no quiz, no hidden gold and no adaptive overlap. "
+                "Its spammers are found by how they differ from the others."
+            )
         if self.is_remote and not self.reward:
             raise ValidationError("A marketplace needs a reward.")
         if self.max_answers is not None and not 2 <= self.answers_wanted < self.max_answers:
@@ -214,6 +236,8 @@ class BatchListing(models.Model):
     unweighed = models.BooleanField(
         default=False, help_text="Adaptive overlap has yet to look at the present answers."
     )
+    clusters = models.JSONField(default=list, help_text="Of candidates, in a verify batch.")
+    settled = models.JSONField(default=list, help_text="Spans that it does not ask about.")
 
     class Meta:
         ordering = ["id"]

@@ -86,6 +86,9 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         """Not from a rehearsal."""
         return self.exclude(batch__mode=Batch.Mode.REHEARSAL)
 
+    def human(self) -> "AnswerQuerySet":
+        return self.exclude(batch__task=Batch.Task.MACHINE)
+
     def simulated(self) -> "AnswerQuerySet":
         return self.filter(batch__mode=Batch.Mode.REHEARSAL)
 

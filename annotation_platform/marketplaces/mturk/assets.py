@@ -17,9 +17,9 @@ _STYLESHEETS = ("crowdspan.css", "editor/labels.css", "editor/editor.css")
 
 
 @cache
-def script() -> str:
+def script(*, verifies: bool) -> str:
     """The modules share no top-level name, so they run as one when put in order."""
-    modules: dict[str, str] = {}
+    modules = {"mark-task.js" if verifies else "verify-task.js": ""}  # the other task stays home
 
     def add(name: str) -> None:
         if name not in modules:
@@ -33,21 +33,21 @@ def script() -> str:
 
 
 @cache
-def security_policy() -> str:
+def security_policy(*, verifies: bool) -> str:
     """Runs that script alone, in anyone's frame.
 
     It names no `form-action`: the script checks where it posts, and browsers would also hold
     MTurk's own redirects to the list.
     """
-    digest = b64encode(sha256(script().encode()).digest()).decode()
+    digest = b64encode(sha256(script(verifies=verifies).encode()).digest()).decode()
     allowed = f"script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:"
     return f"default-src 'none'; base-uri 'none'; {allowed}"
 
 
-def styles_for(html: str) -> str:
+def styles_for(html: str, script: str) -> str:
     """Without the rules whose classes neither this markup nor the script names."""
     named = set(re.findall(r"[\w-]+", " ".join(re.findall(r'class="([^"]*)"', html))))
-    named |= set(re.findall(r"[\w-]+", script()))
+    named |= set(re.findall(r"[\w-]+", script))
 
     def keep_if_used(rule: re.Match[str]) -> str:
         classes = re.findall(r"\.([\w-]+)", rule[1])

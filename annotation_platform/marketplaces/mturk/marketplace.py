@@ -17,7 +17,7 @@ from annotation_platform.marketplaces.mturk.offering import Offer
 from annotation_platform.marketplaces.mturk.options import EXTERNAL, Options
 from annotation_platform.marketplaces.mturk.people import identities
 from annotation_platform.marketplaces.mturk.planning import too_large_message
-from annotation_platform.marketplaces.mturk.questions import MAX_BYTES, Questions, size_of
+from annotation_platform.marketplaces.mturk.questions import MAX_BYTES, Questions
 from annotation_platform.projects.job_runner import Progress
 
 
@@ -95,7 +95,7 @@ class MTurk(Marketplace):
                 "bytes. Shorten them, or choose a served question."
             ]
         listings = Listing.objects.filter(batch_entries__batch=self.batch).iterator()
-        too_large = (listing for listing in listings if size_of(listing) > questions.room)
+        too_large = (each for each in listings if questions.size_of(each) > questions.room)
         return [too_large_message(listing, questions) for listing in too_large]
 
     def _account_problems(self) -> list[str]:

@@ -16,7 +16,7 @@ from annotation_platform.marketplaces.errors import Declined
 from annotation_platform.marketplaces.fees import MTURK_LARGE_HIT, mturk_fee
 from annotation_platform.marketplaces.models import MturkHit, MturkRun
 from annotation_platform.marketplaces.mturk.places import hold_places, reserve_places
-from annotation_platform.marketplaces.mturk.questions import Questions, size_of
+from annotation_platform.marketplaces.mturk.questions import Questions
 from annotation_platform.marketplaces.mturk.runs import hits_of, lapsed_hits
 from annotation_platform.projects.locks import locked
 
@@ -51,7 +51,7 @@ class Planner:
             supply, known = self._gold(), self._quiz_gold()
             supply = pick_gold(supply, len(supply))
             supply.sort(key=lambda question: question.pk not in known)
-            gold = _fitting(supply, self.questions.room)[: self.batch.quiz_questions]
+            gold = _fitting(supply, self.questions, self.questions.room)[: self.batch.quiz_questions]
             if not gold:
                 raise Declined("No gold question is small enough for the quiz's HIT.")
             rewards = ceil(len(gold) / self.batch.listings_per_hit)
@@ -102,7 +102,7 @@ class Planner:
 
     def _gold(self) -> list[GoldQuestion]:
         questions = usable_gold(self.batch).select_related("listing")
-        return [each for each in questions if size_of(each.listing) <= self.questions.room]
+        return [each for each in questions if self.questions.size_of(each.listing) <= self.questions.room]
 
     def _quiz_gold(self) -> set[int]:
         entries = HitListing.objects.filter(hit__batch=self.batch, hit__is_quiz=True)
@@ -121,14 +121,14 @@ class Planner:
         room = self.questions.room
         while queue and len(listing_ids) + len(gold) < self.batch.listings_per_hit:
             listing = Listing.objects.get(pk=queue[0])
-            size = size_of(listing)
+            size = self.questions.size_of(listing)
             if size > self.questions.room:
                 too_large.append(listing)
                 queue.popleft()
                 continue
             if not listing_ids:
-                gold = _fitting(gold, room - size)
-                room -= sum(size_of(question.listing) for question in gold)
+                gold = _fitting(gold, self.questions, room - size)
+                room -= sum(self.questions.size_of(question.listing) for question in gold)
             if size > room:
                 break
             room -= size
@@ -185,15 +185,16 @@ class Planner:
 
 def too_large_message(listing: Listing, questions: Questions) -> str:
     return (
-        f"Listing {listing.external_id} is too large for a HIT: it takes {size_of(listing):,} "
-        f"bytes, and the editor and guideline leave {max(questions.room, 0):,}."
+        f"Listing {listing.external_id} is too large for a HIT: it takes "
+        f"{questions.size_of(listing):,} bytes, and the editor and guideline leave "
+        f"{max(questions.room, 0):,}."
     )
 
 
-def _fitting(questions: Iterable[GoldQuestion], room: float) -> list[GoldQuestion]:
+def _fitting(questions: Iterable[GoldQuestion], sizes: Questions, room: float) -> list[GoldQuestion]:
     kept = []
     for question in questions:
-        if (size := size_of(question.listing)) <= room:
+        if (size := sizes.size_of(question.listing)) <= room:
             kept.append(question)
             room -= size
     return kept

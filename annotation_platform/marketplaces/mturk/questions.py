@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 from xml.sax.saxutils import escape
 
@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.admission import terms_of
+from annotation_platform.crowd.hit_content import shown_listings
 from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.submissions import hit_listings
 from annotation_platform.marketplaces.models import MturkHit
@@ -35,19 +36,20 @@ class Questions:
         self.batch = batch
         self.terms = terms_of(batch.project) if terms is None else terms
         self._is_external = batch.options["question"] == EXTERNAL
+        self._script = assets.script(verifies=batch.verifies)
 
-    def page(self, listings: Iterable[Listing], *, is_quiz: bool = False) -> str:
+    def page(self, listings: Sequence[Listing], *, is_quiz: bool = False) -> str:
         """Gold goes in as any listing does: a title and a text."""
         hit = {
             "isQuiz": is_quiz,
             "termsKey": self.terms and digest(self.terms)[:16],
             "submitSites": submit_sites(self.batch.mode),
             "labels": self.batch.labels,
-            "listings": [_shown(listing) for listing in listings],
+            "listings": shown_listings(self.batch, listings),
         }
         return (
             f'{self._shell}<script id="hit" type="application/json">{_json(hit)}</script>'
-            f'<script type="module">{assets.script()}</script></body></html>'
+            f'<script type="module">{self._script}</script></body></html>'
         )
 
     def xml(self, row: MturkHit) -> str:
@@ -63,21 +65,18 @@ class Questions:
             return float("inf")
         return MAX_BYTES - len(_html_question(self.page([])).encode())
 
+    def size_of(self, listing: Listing) -> int:
+        """The bytes that it adds to a question, with the comma after it."""
+        [shown] = shown_listings(self.batch, [listing])
+        return len(_json(shown).encode()) + 1
+
     @cached_property
     def _shell(self) -> str:
         context = {"batch": self.batch, "terms": self.terms}
         html = render_to_string("mturk/question.html", context)
-        html = html.replace("</head>", f"<style>{assets.styles_for(html)}</style></head>", 1)
+        styles = assets.styles_for(html, self._script)
+        html = html.replace("</head>", f"<style>{styles}</style></head>", 1)
         return _FOUR_BYTES.sub(lambda found: f"&#{ord(found[0])};", _NOT_XML.sub(" ", html))
-
-
-def size_of(listing: Listing) -> int:
-    """The bytes that it adds to a question, with the comma after it."""
-    return len(_json(_shown(listing)).encode()) + 1
-
-
-def _shown(listing: Listing) -> dict[str, str]:
-    return {"title": listing.title, "text": listing.text}
 
 
 def _json(value: object) -> str:

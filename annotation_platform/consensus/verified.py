@@ -1,0 +1,113 @@
+"""What the answers of a verify batch say about its candidates, and about those who gave them."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotation_platform.consensus.models import AgreementReport
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.candidates import clusters_in
+from annotation_platform.crowd.models import Batch, BatchListing
+from annotation_platform.spans.aggregation.crowdtruth import CROWDTRUTH
+from annotation_platform.spans.candidates import with_alternatives
+from annotation_platform.spans.crowdtruth import score_judgments
+from annotation_platform.spans.dataset import Prediction
+from annotation_platform.spans.formats.exchange import prediction_line
+from annotation_platform.spans.judgments import Judgment, Unit, judge
+from annotation_platform.spans.span import Span, Spans, spans_to_json
+
+VALID_FROM = CROWDTRUTH.default_threshold or 0.0
+
+
+@dataclass(frozen=True)
+class ScoredCandidate:
+    start: int
+    end: int
+    text: str
+    score: float | None
+    label: str | None
+
+    @property
+    def valid(self) -> bool:
+        return (self.score or 0) >= VALID_FROM
+
+
+@dataclass(frozen=True)
+class ScoredListing:
+    listing: Listing
+    answers: int
+    clusters: list[list[ScoredCandidate]]
+    settled: Spans
+
+
+def judgments_in(batch: Batch, listing_ids: Collection[int] | None = None) -> Iterator[Judgment]:
+    """Listings and annotators are named by their primary keys."""
+    asked = clusters_in(batch, listing_ids)
+    answers = batch.answers.counted()
+    if listing_ids is not None:
+        answers = answers.filter(listing__in=listing_ids)
+    for pk, annotator, stored in answers.values_list("listing", "annotator", "spans").iterator():
+        spans = batch.read_spans(stored)
+        for cluster in asked[pk]:
+            yield judge(Unit(str(pk), cluster), str(annotator), spans)
+
+
+def score_verifiers(batch: Batch) -> list[dict[str, Any]]:
+    """Spammers first, then those who agree least."""
+    scores = score_judgments(judgments_in(batch)).annotators if batch.verifies else {}
+    rows = [{"annotator": int(name), **score._asdict()} for name, score in scores.items()]
+    return sorted(rows, key=lambda row: (not row["spam"], row["cosine"] is None, row["cosine"]))
+
+
+def stored_verifiers(batch: Batch) -> list[dict[str, Any]]:
+    stored = AgreementReport.objects.filter(batch=batch).values_list("verifiers", flat=True)
+    return stored.first() or []
+
+
+def score_entries(batch: Batch, entries: Sequence[BatchListing]) -> list[ScoredListing]:
+    """One page of them. Who is a spammer comes from the batch as a whole."""
+    ids = [entry.listing_id for entry in entries]
+    spammers = {str(row["annotator"]) for row in stored_verifiers(batch) if row["spam"]}
+    judgments = list(judgments_in(batch, ids))
+    honest = [each for each in judgments if each.annotator not in spammers]
+    units = {
+        **score_judgments(judgments, remove_spam=False).units,  # where only spammers answered
+        **score_judgments(honest, remove_spam=False).units,
+    }
+
+    def scored(unit: Unit, text: str) -> Iterator[ScoredCandidate]:
+        for each in unit.candidates:
+            score = units.get(unit, {}).get(each)
+            figures = (score.entity, score.label) if score else (None, None)
+            yield ScoredCandidate(*each, text[each.start : each.end], *figures)
+
+    asked = clusters_in(batch, ids)
+    return [
+        ScoredListing(
+            entry.listing,
+            entry.answered,
+            [list(scored(Unit(str(pk), each), entry.listing.text)) for each in asked.get(pk, ())],
+            batch.read_spans(entry.settled),
+        )
+        for pk, entry in zip(ids, entries, strict=True)
+    ]
+
+
+def valid_spans(batch_ids: Iterable[int]) -> dict[str, dict[Span, float]]:
+    """By listing, the candidates that the crowds of these batches found valid."""
+    batches = Batch.objects.filter(pk__in=batch_ids, task=Batch.Task.VERIFY)
+    judgments = [each for batch in batches for each in judgments_in(batch)]
+    return score_judgments(judgments).valid_spans(VALID_FROM)
+
+
+def stored_spans(prediction: Prediction, valid: Collection[Span]) -> list[dict[str, Any]]:
+    """Only a span with valid alternatives has the key "alternatives"."""
+    lines: list[dict[str, Any]] = prediction_line(prediction)["spans"]
+    if not valid:
+        return lines
+    kept = with_alternatives(prediction.spans, valid)
+    return [
+        line | ({"alternatives": spans_to_json(kept[span])} if kept[span] else {})
+        for span, line in zip(prediction.spans, lines, strict=True)
+        if span in kept
+    ]

@@ -1,0 +1,1 @@
+"""Machines as annotators. One kind a file, each listed in `registry.KINDS`."""

@@ -1,0 +1,22 @@
+import { div, el } from "./dom.js";
+import { createSpanEditor } from "./span-editor.js";
+
+/** Marking freely. `answer` is the listing's draft, and `edit(change)` changes it. */
+export const markTask = {
+  lacks: (listing, { spans, none }) =>
+    !spans.length && !none && "has no answer yet. Mark something, or tick “No entities”.",
+
+  mount(host, { text }, labels, answer, edit) {
+    const none = el("input", { type: "checkbox", onchange: () => edit({ none: none.checked }) });
+    const count = div("wf-count");
+    function refresh() {
+      none.disabled = answer.spans.length > 0;
+      none.checked = answer.none &&= !answer.spans.length;
+      count.textContent = `${answer.spans.length} marked`;
+    }
+    const onChange = (spans) => edit({ spans });
+    const { focus } = createSpanEditor(host, { text, labels, spans: answer.spans, onChange });
+    host.append(div("wf-row", el("label", { className: "wf-none" }, none, "No entities"), count));
+    return { focus, refresh };
+  },
+};

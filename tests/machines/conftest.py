@@ -1,0 +1,5 @@
+from tests.mturk.conftest import turk
+from tests.prolific.steps import prolific
+from tests.web.conftest import log_in, page
+
+__all__ = ["log_in", "page", "prolific", "turk"]
