@@ -11,6 +11,7 @@ from annotation_platform.api.base import InProject, open_to
 from annotation_platform.api.fields import Amount, Input, RowOfProject, page_link
 from annotation_platform.api.labels import BatchLabelSerializer
 from annotation_platform.api.selection import SelectionSerializer
+from annotation_platform.api.verifying import VerifyingSerializer
 from annotation_platform.crowd.batches import (
     CHANGEABLE,
     CHANGEABLE_IN_A_DRAFT,
@@ -19,7 +20,6 @@ from annotation_platform.crowd.batches import (
     move_batch,
     update_batch,
 )
-from annotation_platform.api.verifying import VerifyingSerializer
 from annotation_platform.crowd.candidates import Verifying
 from annotation_platform.crowd.models import Batch, Pool
 from annotation_platform.crowd.progress import batch_progress

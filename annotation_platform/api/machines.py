@@ -7,7 +7,6 @@ from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.settings import api_settings
 
 from annotation_platform.api.base import InProject, open_to
 from annotation_platform.api.fields import Input

@@ -21,7 +21,6 @@ from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.aggregation import DEFAULT_METHOD, aggregate, choose_method
 from annotation_platform.spans.dataset import Prediction
-from annotation_platform.spans.formats.exchange import prediction_line
 
 JOB = "compute consensus"
 
@@ -94,7 +93,10 @@ def compute_consensus(consensus_id: int, progress: Progress) -> None:
 
 
 def _changes(
-    consensus: Consensus, predictions: Sequence[Prediction], spans: Mapping[str, list[dict[str, Any]]], answers: Mapping[str, Sized]
+    consensus: Consensus,
+    predictions: Sequence[Prediction],
+    spans: Mapping[str, list[dict[str, Any]]],
+    answers: Mapping[str, Sized],
 ) -> tuple[list[int], list[ConsensusListing]]:
     """Listings whose stored result goes, and the rows to write. Found before taking the lock."""
     new = {
@@ -109,9 +111,7 @@ def _changes(
         else:
             outdated.append(listing_id)
     return outdated, [
-        ConsensusListing(
-            consensus=consensus, listing_id=pk, spans=own, confidence=sure, answers=n
-        )
+        ConsensusListing(consensus=consensus, listing_id=pk, spans=own, confidence=sure, answers=n)
         for pk, (own, sure, n) in new.items()
     ]
 

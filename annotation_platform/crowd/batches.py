@@ -5,8 +5,8 @@ from typing import Any
 from django.db import transaction
 
 from annotation_platform.corpus.chunks import CHUNK_SIZE
-from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.crowd.candidates import Verifying, entries_to_verify
+from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.crowd.models.batches import OFF_WHEN_VERIFYING
 from annotation_platform.crowd.redone import redone_answers
 from annotation_platform.crowd.selection import Selection, select_listings
@@ -50,7 +50,14 @@ _REACHED_FROM: dict[str, set[str]] = {
 
 
 @transaction.atomic
-def create_batch(project: Project, actor: User, selection: Selection, *, verify: Verifying | None = None, **settings: Any) -> Batch:
+def create_batch(
+    project: Project,
+    actor: User,
+    selection: Selection,
+    *,
+    verify: Verifying | None = None,
+    **settings: Any,
+) -> Batch:
     """A draft. `settings` are fields of `Batch`."""
     if verify:
         settings = {**OFF_WHEN_VERIFYING, **settings, "task": Batch.Task.VERIFY}

@@ -61,7 +61,9 @@ def _entries(batch: Batch, listing_ids: Sequence[int], verify: Verifying) -> Ite
                 )
 
 
-def clusters_in(batch: Batch, listing_ids: Collection[int] | None = None) -> dict[int, list[Cluster]]:
+def clusters_in(
+    batch: Batch, listing_ids: Collection[int] | None = None
+) -> dict[int, list[Cluster]]:
     """By listing. Empty for a batch that is marked freely."""
     if not batch.verifies:
         return {}

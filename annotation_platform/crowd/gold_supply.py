@@ -74,7 +74,9 @@ def gold_warning(batch: Batch) -> str:
     warnings = [_shortage(batch, supply)]
     if unchecked := (unchecked_gold(batch.project) & usable).count():
         warnings.append(f"{unchecked} of its questions await a recheck under the new guideline.")
-    others = Answer.objects.real().human().filter(listing__gold_question__in=usable).exclude(batch=batch)
+    others = (
+        Answer.objects.real().human().filter(listing__gold_question__in=usable).exclude(batch=batch)
+    )
     seen = others.order_by().values("annotator").annotate(n=Count("listing", distinct=True))
     if supply and (spent := seen.filter(n__gte=supply).count()):
         warnings.append(f"{spent} of the project's annotators saw all its gold in other batches.")

@@ -10,11 +10,11 @@ from django.utils import timezone
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd import rewards, slots
 from annotation_platform.crowd.candidates import clusters_in
-from annotation_platform.spans.candidates import check_chosen
 from annotation_platform.crowd.grading import grade_answer
 from annotation_platform.crowd.models import COMMENT_CHARACTERS, Answer, Assignment, Batch, Hit
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
+from annotation_platform.spans.candidates import check_chosen
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import parse_spans, spans_from_json, spans_to_json
 from annotation_platform.spans.text import check_text

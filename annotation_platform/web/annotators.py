@@ -11,7 +11,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from annotation_platform.consensus.annotators import figures_are_current, vouch_for
-from annotation_platform.crowd.models import Annotator, Annotator, Answer, Batch, Standing
+from annotation_platform.crowd.models import Annotator, Answer, Batch, Standing
 from annotation_platform.crowd.review_queue import waiting_assignments
 from annotation_platform.crowd.trust import overrule_standing
 from annotation_platform.projects.models import Project, Role

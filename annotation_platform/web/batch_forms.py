@@ -74,7 +74,9 @@ class BatchForm(forms.ModelForm):
 class RulesForm(BatchForm):
     def __init__(self, batch: Batch, **kwargs: Any) -> None:
         super().__init__(batch.project, verifies=batch.verifies, instance=copy(batch), **kwargs)
-        self.fields = {name: self.fields[name] for name in changeable_fields(batch) & set(self.fields)}
+        self.fields = {
+            name: self.fields[name] for name in changeable_fields(batch) & set(self.fields)
+        }
 
 
 def settings_of_last_batch(project: Project) -> dict[str, Any]:

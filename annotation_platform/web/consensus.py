@@ -88,7 +88,9 @@ def _with_confidences(result: ConsensusListing, colors: dict[str, int]) -> str:
         for span in result.spans
     )
     shades = {name: colors[label] for name, label in named.items() if label in colors}
-    others = {each for span in result.spans for each in spans_from_json(span.get("alternatives", ()))}
+    others = {
+        each for span in result.spans for each in spans_from_json(span.get("alternatives", ()))
+    }
     lanes = [Lane("", spans), *(Lane("or", lane) for lane in in_lanes(others))]
     return aligned_html(result.listing.text, lanes, colors | shades)
 

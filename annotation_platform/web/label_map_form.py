@@ -13,7 +13,13 @@ _TO = "to:"  # keeps a label named "drop" apart
 
 class LabelMapForm(forms.Form):
     def __init__(
-        self, old: Sequence[str], new: Sequence[str], mapped: LabelMap, *, undecided: str = "Leave it as it is", **kwargs: Any
+        self,
+        old: Sequence[str],
+        new: Sequence[str],
+        mapped: LabelMap,
+        *,
+        undecided: str = "Leave it as it is",
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.old = {f"label-{name.encode().hex()}": name for name in old}

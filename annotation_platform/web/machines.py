@@ -89,7 +89,10 @@ def machine_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     batch, colors = machine.batch, label_colors(project)
     latest = batch.answers.counted().select_related("listing").order_by("-pk")[:_ANSWERS_SHOWN]
     context["answers"] = [
-        (row.listing, aligned_html(row.listing.text, [Lane("", batch.read_spans(row.spans))], colors))
+        (
+            row.listing,
+            aligned_html(row.listing.text, [Lane("", batch.read_spans(row.spans))], colors),
+        )
         for row in latest
     ]
     context["targets"], context["unmapped"] = targets_of(machine), unmapped_labels(machine)

@@ -8,8 +8,8 @@ from zlib import crc32
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.candidates import clusters_in
-from annotation_platform.spans.candidates import nearest_candidates
 from annotation_platform.crowd.models import Batch
+from annotation_platform.spans.candidates import nearest_candidates
 from annotation_platform.spans.overlap import without_overlaps
 from annotation_platform.spans.simulation import Kind, simulate_answer
 from annotation_platform.spans.span import Span, Spans, spans_from_json, spans_to_json

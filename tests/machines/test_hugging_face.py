@@ -15,7 +15,9 @@ TAG_OF = {"lsd": "B-CHEM", "hash": "B-CHEM", "oil": "I-CHEM", "##ish": "O", "rom
 
 
 def add(project, actor, model, **more):
-    machine = add_machine(project, actor, kind="hugging-face", name=model[-20:], model=model, **more)
+    machine = add_machine(
+        project, actor, kind="hugging-face", name=model[-20:], model=model, **more
+    )
     run_jobs()
     return project.machines.get(pk=machine.pk)
 

@@ -2,7 +2,6 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation_platform.marketplaces.models import MturkHit
-from annotation_platform.marketplaces.mturk.intake import FIELD
 from tests.builders import make_listings, make_machine, run_jobs, settle, spans_of, sync
 from tests.machines.rows import TEXT, verify_batch
 

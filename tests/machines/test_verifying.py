@@ -92,9 +92,9 @@ def test_a_spammer_is_left_out_of_the_scores_and_what_was_not_asked_out_of_agree
         choose(batch, "hash oil", "10 mg")
     spammer = choose(batch, "Strong", "mg").annotator
     settle()
-    assert [row["annotator"] for row in api.rows(f"batches/{batch.pk}/verifiers/") if row["spam"]] == [
-        spammer.pk
-    ]
+    assert [
+        row["annotator"] for row in api.rows(f"batches/{batch.pk}/verifiers/") if row["spam"]
+    ] == [spammer.pk]
     row, *_ = api.rows(f"batches/{batch.pk}/candidates/")
     chosen = [(each["text"], each["score"]) for c in row["clusters"] for each in c if each["score"]]
     assert (chosen, words(row["settled"])) == ([("hash oil", 1), ("10 mg", 1)], ["LSD"])

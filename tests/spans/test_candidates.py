@@ -69,7 +69,10 @@ def test_every_span_is_asked_or_settled_and_clusters_stay_apart(answers, only_di
 def test_valid_spans_that_overlap_fold_into_the_most_confident():
     whole, part, other = at("University of Rome"), at("Rome"), at("pays")
     valid = {whole, part, at("Italy")}
-    assert with_alternatives({whole: 0.6, part: 0.8, other: 1}, valid) == {part: (whole,), other: ()}
+    assert with_alternatives({whole: 0.6, part: 0.8, other: 1}, valid) == {
+        part: (whole,),
+        other: (),
+    }
     assert with_alternatives({whole: 0.6}, valid) == {whole: (part,)}
 
 

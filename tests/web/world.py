@@ -16,8 +16,15 @@ from annotation_platform.guidelines.drafts import add_example, edit_draft
 from annotation_platform.guidelines.versions import TEXTS, publish_draft
 from annotation_platform.projects.labels import add_label
 from annotation_platform.projects.members import invite
-from tests.builders import lead_of, make_batch, make_listings, make_project, settle, work
-from tests.builders import make_machine
+from tests.builders import (
+    lead_of,
+    make_batch,
+    make_listings,
+    make_machine,
+    make_project,
+    settle,
+    work,
+)
 from tests.gold.rows import retired_with_contest
 from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases

@@ -18,7 +18,12 @@ from annotation_platform.spans.trust import DEFAULT_MIN_ACCURACY
 
 HAS_FREE_SLOT = Q(wanted__gt=F("answered") + F("leased"))
 # Gold has no candidates, and a vote by character cannot judge several right choices.
-OFF_WHEN_VERIFYING = {"quiz_questions": 0, "gold_share": 0, "needs_gold": False, "max_answers": None}
+OFF_WHEN_VERIFYING = {
+    "quiz_questions": 0,
+    "gold_share": 0,
+    "needs_gold": False,
+    "max_answers": None,
+}
 
 
 def between(least: float, most: float) -> list[MinValueValidator | MaxValueValidator]:

@@ -51,7 +51,9 @@ class Planner:
             supply, known = self._gold(), self._quiz_gold()
             supply = pick_gold(supply, len(supply))
             supply.sort(key=lambda question: question.pk not in known)
-            gold = _fitting(supply, self.questions, self.questions.room)[: self.batch.quiz_questions]
+            gold = _fitting(supply, self.questions, self.questions.room)[
+                : self.batch.quiz_questions
+            ]
             if not gold:
                 raise Declined("No gold question is small enough for the quiz's HIT.")
             rewards = ceil(len(gold) / self.batch.listings_per_hit)
@@ -102,7 +104,11 @@ class Planner:
 
     def _gold(self) -> list[GoldQuestion]:
         questions = usable_gold(self.batch).select_related("listing")
-        return [each for each in questions if self.questions.size_of(each.listing) <= self.questions.room]
+        return [
+            each
+            for each in questions
+            if self.questions.size_of(each.listing) <= self.questions.room
+        ]
 
     def _quiz_gold(self) -> set[int]:
         entries = HitListing.objects.filter(hit__batch=self.batch, hit__is_quiz=True)
@@ -191,7 +197,9 @@ def too_large_message(listing: Listing, questions: Questions) -> str:
     )
 
 
-def _fitting(questions: Iterable[GoldQuestion], sizes: Questions, room: float) -> list[GoldQuestion]:
+def _fitting(
+    questions: Iterable[GoldQuestion], sizes: Questions, room: float
+) -> list[GoldQuestion]:
     kept = []
     for question in questions:
         if (size := sizes.size_of(question.listing)) <= room:

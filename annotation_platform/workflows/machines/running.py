@@ -34,11 +34,15 @@ _LISTINGS_AT_ONCE = 100
 def machines_with_figures(project: Project) -> QuerySet[Machine]:
     answers = "annotator__answers"
     gold = Q(**{f"{answers}__gold__active": True})
-    return project.machines.select_related("job").annotate(
-        answered=Count(answers, filter=Q(**{f"{answers}__gold": None})),
-        gold_count=Count(answers, filter=gold),
-        gold_accuracy=Avg(f"{answers}__score", filter=gold),
-    ).order_by("id")
+    return (
+        project.machines.select_related("job")
+        .annotate(
+            answered=Count(answers, filter=Q(**{f"{answers}__gold": None})),
+            gold_count=Count(answers, filter=gold),
+            gold_accuracy=Avg(f"{answers}__score", filter=gold),
+        )
+        .order_by("id")
+    )
 
 
 @transaction.atomic
