@@ -1,4 +1,4 @@
-"""Encoders, with a tiny BERT that is built here."""
+"""Encoders, with tiny ones that are built here."""
 
 import itertools
 import random
@@ -13,7 +13,7 @@ from annotation_platform.spans.learning.plans import Plan
 from annotation_platform.spans.learning.search import search
 from annotation_platform.spans.learning.settings import Settings
 from tests.learning import shop
-from tests.learning.tiny_encoder import build_tiny_encoder
+from tests.learning.tiny_encoder import build_tiny_encoder, build_tiny_roberta
 
 pytestmark = pytest.mark.slow
 
@@ -39,6 +39,25 @@ def test_each_head_learns_and_loads(tiny, tmp_path, head):
     assert record.test["span"]["f1"] > 0.9
     assert {"torch", "transformers", "crowdspan"} <= record.environment.keys()
     assert {path.suffix for path in tmp_path.rglob("*.*")} <= {".json", ".safetensors", ".txt"}
+
+
+def test_roberta_adapts_learns_and_reads_what_its_own_tokenizer_would(tiny, tmp_path):
+    settings = replace(tiny, model=str(build_tiny_roberta(tmp_path / "roberta")))
+    assert train(settings, adapting(), tmp_path / "model").test["span"]["f1"] > 0.9
+    model, text = load_model(tmp_path / "model"), "buy codeine, 10 mg"
+    _, [passage] = model.encoding.passages(Document("d", text))
+    assert passage.subwords.tolist() == model.encoding.tokenizer(f" {text}")["input_ids"]
+    long = shop.listing("long", random.Random(0), pieces=100)
+    assert long.spans[-1] in model.predict([long.document])[0].spans
+
+
+def test_a_model_that_writes_text_is_refused(tiny, tmp_path):
+    import transformers
+
+    config = transformers.T5Config(vocab_size=8, d_model=8, d_ff=8, num_layers=1, num_heads=1)
+    transformers.T5Model(config).save_pretrained(tmp_path / "t5")
+    with pytest.raises(InputError, match="writes text; choose an encoder"):
+        train(replace(tiny, model=str(tmp_path / "t5")), shop.corpus(), tmp_path / "model")
 
 
 def test_a_run_interrupted_in_every_stage_ends_as_an_unbroken_one(tiny, tmp_path, monkeypatch):

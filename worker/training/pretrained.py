@@ -14,7 +14,12 @@ def load_tokenizer(source: str) -> Any:
 
 
 def load_encoder(source: str) -> Any:
-    return _load(transformers.AutoModel, source, dtype=torch.float32)
+    encoder = _load(transformers.AutoModel, source, dtype=torch.float32)
+    if encoder.config.is_encoder_decoder:
+        raise InputError(
+            f"{source!r} is a model that writes text; choose an encoder, such as BERT or RoBERTa"
+        )
+    return encoder
 
 
 def load_masked_language_model(source: str) -> Any:

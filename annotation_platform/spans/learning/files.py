@@ -7,6 +7,7 @@ from pathlib import Path
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import exchange, read_dataset
+from annotation_platform.spans.formats.archives import unpacked
 from annotation_platform.spans.formats.files import open_text
 from annotation_platform.spans.formats.json_lines import filled_lines, parse_object
 from annotation_platform.spans.formats.values import parse_id
@@ -17,7 +18,7 @@ _TABLES = ("csv", "tsv", "xlsx", "json", "jsonl")
 
 
 def read_examples(path: Path, name: str | None = None) -> list[Example]:
-    """An exchange folder or zip, or a CoNLL file. A folder's reference may be a consensus."""
+    """An exchange folder or zip, or a CoNLL file. An exchange reference may be a consensus."""
     dataset = _read_annotated(path, name)
     if not dataset.reference:
         raise InputError(
@@ -25,8 +26,12 @@ def read_examples(path: Path, name: str | None = None) -> list[Example]:
             "file from answers",
             file=name or str(path),
         )
+    shown = str(Path(name or path, exchange.REFERENCE))
     if path.is_dir():
-        return _with_confidences(dataset, path / exchange.REFERENCE)
+        return _with_confidences(dataset, path / exchange.REFERENCE, shown)
+    if zipfile.is_zipfile(path):
+        with unpacked(path, name or str(path), exchange.REFERENCE.__eq__) as folder:
+            return _with_confidences(dataset, folder / exchange.REFERENCE, shown)
     return reference_examples(dataset)
 
 
@@ -52,10 +57,10 @@ def _read_annotated(path: Path, name: str | None) -> Dataset:
     return read_dataset(path, "exchange" if is_exchange else "conll", name=name)
 
 
-def _with_confidences(dataset: Dataset, reference: Path) -> list[Example]:
+def _with_confidences(dataset: Dataset, reference: Path, name: str) -> list[Example]:
     """Reads the file again, for what `aggregate` adds to its lines."""
     examples = {}
-    with open_text(reference) as file:
+    with open_text(reference, name) as file:
         for number, source in filled_lines(file):
             line = parse_object(source)
             if line.get("confidence", 1) is None and not line["spans"]:  # nobody answered
