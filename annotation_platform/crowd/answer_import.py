@@ -9,12 +9,13 @@ from django.core.files import File
 from django.db import transaction
 
 from annotation_platform.corpus import imports
+from annotation_platform.corpus.chunks import CHUNK_SIZE
 from annotation_platform.corpus.matching import match_or_stage
 from annotation_platform.corpus.models import Import
 from annotation_platform.corpus.span_uploads import store_span_files
 from annotation_platform.crowd.annotators import annotator_for
 from annotation_platform.crowd.imported_batches import add_imported_answers
-from annotation_platform.crowd.models import Annotator, Answer, Batch
+from annotation_platform.crowd.models import Annotator, Answer, Batch, BatchListing
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import ensure_labels
@@ -27,6 +28,7 @@ from annotation_platform.spans.text import check_text
 
 JOB = "import answers"
 _REFERENCE = "reference"
+_VERIFY_FORMAT = "appen"
 
 
 def start_answer_import(
@@ -43,6 +45,8 @@ def start_answer_import(
     """`annotator` says whose spans these are where the file does not; `batch` is one to add to."""
     if batch and (batch.project_id != project.pk or not batch.is_from_file):
         raise Refusal("Answers can be added only to an imported batch of this project.")
+    if batch and batch.verifies != (format_name == _VERIFY_FORMAT):
+        raise Refusal("An Appen report verifies candidates, so it shares a batch only with others.")
     options = {
         "format": format_name,
         "text_column": text_column,
@@ -98,6 +102,8 @@ def _store(source: Import, read: dataset.Dataset, listings: Mapping[str, int]) -
             kind = Annotator.Kind.EXPERT if answers is reference else Annotator.Kind.CROWD
             rows = _answer_rows(source, answers, listings, kind)
             batch, new = add_imported_answers(source, rows, batch_name, batch_id)
+            if source.options["format"] == _VERIFY_FORMAT:
+                _store_candidates(batch, read, listings)
             batch_ids.append(batch.pk)
             counts.update(duplicates=len(rows) - len(new))
             if answers is reference and read.answers:
@@ -105,6 +111,17 @@ def _store(source: Import, read: dataset.Dataset, listings: Mapping[str, int]) -
             else:
                 counts.update(answers=len(new), spans=sum(len(row.spans) for row in new))
     return {**counts, "batches": batch_ids}
+
+
+def _store_candidates(batch: Batch, read: dataset.Dataset, listings: Mapping[str, int]) -> None:
+    """This makes it a verify batch, whose candidates are scored and become alternatives."""
+    units = {listings[key]: each.metadata["candidates"] for key, each in read.documents.items()}
+    entries = [entry for entry in batch.entries.all() if entry.listing_id in units]
+    for entry in entries:
+        entry.clusters = [[(each["start"], each["end"]) for each in units[entry.listing_id]]]
+    BatchListing.objects.bulk_update(entries, ["clusters"], CHUNK_SIZE)
+    batch.task = Batch.Task.VERIFY
+    batch.save(update_fields=["task"])
 
 
 def _answer_rows(

@@ -72,7 +72,7 @@ class AnswersForm(forms.Form):
 
     def __init__(self, project: Project, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        imported = project.batches.filter(state=Batch.State.IMPORTED, task=Batch.Task.MARK)
+        imported = project.batches.filter(state=Batch.State.IMPORTED, machine=None)
         self.fields["batch"].queryset = imported  # type: ignore[attr-defined]
 
 

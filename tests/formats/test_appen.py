@@ -1,9 +1,12 @@
 import pytest
 
+from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.formats.appen import read_report
+from tests.api.client import in_project
 from tests.crowd.test_answer_import import import_files
+from tests.machines.rows import consensus_of
 from tests.shared_data import shared
 
 REPORT = """\
@@ -71,3 +74,18 @@ def test_units_of_one_text_stay_apart_across_imports(project):
     )
     assert import_files(project, "appen", {"f2.csv": more.encode()}).result["listings"] == 1
     assert import_files(project, "appen", {"f1.csv": REPORT.encode()}).result["duplicates"] == 4
+
+
+def test_an_imported_report_is_a_verify_batch(project, lead):
+    agreeing = REPORT.replace("none", '"MDMA__5__9\nPure MDMA__0__9"')
+    import_files(project, "appen", {"f1.csv": agreeing.encode()})
+    batch = project.batches.get()
+    first, _ = in_project(project, lead).rows(f"batches/{batch.pk}/candidates/")
+    assert [(each["text"], each["score"]) for each in first["clusters"][0]] == [
+        ("Pure MDMA", pytest.approx(0.5**0.5)),
+        ("MDMA", pytest.approx(0.5**0.5)),
+    ]
+    [span] = consensus_of(batch, method="crowdtruth").results.get(listing=first["listing"]).spans
+    assert (span["start"], span["alternatives"]) == (0, [{"start": 5, "end": 9, "label": "drug"}])
+    with pytest.raises(Refusal, match="shares a batch only"):
+        import_files(project, "conll", {"free.conll": b"MDMA B-drug"}, batch=batch)
