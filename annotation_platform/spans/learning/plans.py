@@ -30,7 +30,7 @@ class Plan:
 
     def changes(self, base: Settings) -> list[dict[str, Any]]:
         """Each trial's changes to the settings."""
-        axes = self._axes()
+        axes = self.axes()
         if self.seeds < 1 or (self.trials is not None and self.trials < 1):
             raise InputError("a search needs at least one seed and one trial")
         size = math.prod(map(len, axes.values()))
@@ -46,7 +46,11 @@ class Plan:
     def runs(self, base: Settings, changes: Mapping[str, object]) -> list[Settings]:
         return [base.changed({**changes, "seed": base.seed + n}) for n in range(self.seeds)]
 
-    def _axes(self) -> dict[str, list[Any]]:
+    def every_run(self, base: Settings) -> list[Settings]:
+        return [run for changes in self.changes(base) for run in self.runs(base, changes)]
+
+    def axes(self) -> dict[str, list[Any]]:
+        """`vary`, with each value once and in its type."""
         axes: dict[str, list[Any]] = {}
         for name, values in self.vary.items():
             if not values:

@@ -55,8 +55,7 @@ def search(
     on_progress: OnRunProgress = lambda number, runs, progress: None,
 ) -> Outcome:
     """Leaves the chosen model in `folder`, as `train` does. Called again, it resumes or reports."""
-    planned = plan.changes(base)
-    runs = [settings for changes in planned for settings in plan.runs(base, changes)]
+    planned, runs = plan.changes(base), plan.every_run(base)
     for settings in runs:
         corpus.check(settings)
     corpus = corpus.without_leaks()

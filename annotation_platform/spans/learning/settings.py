@@ -28,6 +28,8 @@ RANGES = {
     "l2": (0, 1000),
     "iterations": (1, 10_000),
 }
+SHARED = ("model", "seed", "few_shot", "use_title", "use_confidence")
+CRF_ONLY = ("l1", "l2", "iterations")
 _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -74,6 +76,11 @@ class Settings:
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    def in_use(self) -> dict[str, Any]:
+        """Those that its kind of model reads."""
+        every = self.as_json().items()
+        return {key: v for key, v in every if key in SHARED or (key in CRF_ONLY) == self.is_crf}
 
     def changed(self, changes: Mapping[str, object]) -> Self:
         """With values from JSON, or as a person typed them."""

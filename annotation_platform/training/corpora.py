@@ -1,0 +1,80 @@
+"""Uploading a corpus to adapt on, and measuring how near it is to the project's text."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+
+from annotation_platform.projects import audit, jobs
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans import limits
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.learning.files import read_examples, read_unlabelled
+from annotation_platform.spans.learning.terms import read_terms
+from annotation_platform.spans.learning.vocabulary import vocabulary_overlap
+from annotation_platform.spans.text import check_text
+from annotation_platform.training import storage
+from annotation_platform.training.examples import split_examples
+from annotation_platform.training.models import OutsideCorpus
+
+JOB = "measure corpus"
+T = TypeVar("T")
+
+
+@transaction.atomic
+def upload_corpus(project: Project, actor: User, *, kind: str, file: "File[Any]") -> OutsideCorpus:
+    """A job reads it; only then can a run use it."""
+    name = check_text(file.name or "upload", "the file's name", 255)
+    if file.size > limits.UPLOAD_BYTES:
+        raise InputError(f"larger than the limit of {limits.UPLOAD_BYTES // 10**6} MB", file=name)
+    corpus = project.corpora.create(name=name, kind=OutsideCorpus.Kind(kind), file=file)
+    corpus.job = jobs.enqueue(project, JOB, corpus.pk)
+    corpus.save(update_fields=["job"])
+    audit.record(project, actor, "corpus uploaded", corpus=corpus.pk, file=name)
+    return corpus
+
+
+@transaction.atomic
+def delete_corpus(corpus: OutsideCorpus, actor: User) -> None:
+    project = locked(corpus.project)
+    for run in project.runs.filter(finished_at=None):
+        wanted = run.adaptation
+        if corpus.pk in (*wanted["domain_corpora"], wanted["task_corpus"], wanted["terms"]):
+            raise Refusal(f"The run “{run}” still needs it. Let that finish, or delete it first.")
+    audit.record(project, actor, "corpus deleted", file=corpus.name)
+    transaction.on_commit(partial(storage.delete_stored, [str(corpus.file.name)]))
+    corpus.delete()
+
+
+def measure_corpus(corpus_id: int, progress: Progress) -> None:
+    corpus = OutsideCorpus.objects.filter(pk=corpus_id).first()
+    if corpus is None:
+        return
+    texts = corpus_texts(corpus)
+    progress(0.5)
+    figures: dict[str, Any] = {"size": len(texts), "finished_at": timezone.now()}
+    if release := corpus.project.releases.available().first():
+        _, shared, marked = vocabulary_overlap(split_examples(release, "train"), texts)
+        figures |= {"compared_with": release, "shared_words": shared, "span_words": marked}
+    OutsideCorpus.objects.filter(pk=corpus_id).update(**figures)
+
+
+def corpus_texts(corpus: OutsideCorpus) -> list[str]:
+    if corpus.kind == OutsideCorpus.Kind.TERMS:
+        return list(read_corpus(corpus, read_terms))
+    if corpus.kind == OutsideCorpus.Kind.ANNOTATED:
+        return [each.document.text for each in read_corpus(corpus, read_examples)]
+    return [document.text for document in read_corpus(corpus, read_unlabelled)]
+
+
+def read_corpus(corpus: OutsideCorpus, reader: Callable[[Path, str], T]) -> T:
+    with storage.scratch() as folder:
+        storage.fetch({"corpus": str(corpus.file.name)}, folder)
+        return reader(folder / "corpus", corpus.name)

@@ -1,0 +1,23 @@
+"""Which encoders a person may name."""
+
+import re
+from pathlib import Path
+
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.text import check_text
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+_HUB_PAGE = "https://huggingface.co/"
+
+
+def checked_model_name(model: str, actor: User, *, example: str) -> str:
+    """A name on the Hugging Face hub, or for an operator a folder on the training worker."""
+    model = check_text(model, "the model", 500).strip().removeprefix(_HUB_PAGE)
+    if not _HUB_NAME.fullmatch(model):
+        if not Path(model).is_absolute():
+            raise InputError(f"Give a model's name, such as {example}, or a full path.")
+        if not actor.is_operator:
+            raise Refusal("Only an operator can name a folder on the server.")
+    return model

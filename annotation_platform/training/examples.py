@@ -1,0 +1,37 @@
+"""A release as the engine reads it, and the engine's spans as they are stored."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.releases.models import Release
+from annotation_platform.review.queue import confidences
+from annotation_platform.spans.dataset import Document, Prediction
+from annotation_platform.spans.learning.examples import Example
+from annotation_platform.spans.span import spans_from_json
+
+
+def split_examples(release: Release, split: str) -> list[Example]:
+    """Each document's id is that of its entry in the release. What an expert reviewed is sure."""
+    rows = release.entries.filter(split=split).values_list(
+        "pk", "listing__text", "listing__title", "spans", "confidence"
+    )
+    return [
+        Example(
+            Document(str(pk), text, title),
+            spans_from_json(spans),
+            1.0 if confidence is None else confidence,
+            {} if confidence is None else confidences(spans),
+        )
+        for pk, text, title, spans, confidence in rows.iterator()
+    ]
+
+
+def documents_of(listings: Iterable[Listing]) -> Iterator[Document]:
+    return (Document(str(row.pk), row.text, row.title) for row in listings)
+
+
+def predicted_spans(prediction: Prediction) -> list[dict[str, Any]]:
+    return [{**span._asdict(), "confidence": sure} for span, sure in prediction.spans.items()]
+
+
