@@ -41,6 +41,9 @@ from annotation_platform.api import (
     review_queue,
     reviews,
     revisions,
+    run_uses,
+    runs,
+    training_corpora,
     trust,
     verifying,
     work,
@@ -101,6 +104,10 @@ _IN_PROJECT = [
     ("release", "releases", releases.ReleaseViewSet),
     ("release-file", "releases", release_exports.ReleaseExportViewSet),
     ("release-listing", "release-listings", release_listings.ReleaseListingViewSet),
+    ("run", "runs", runs.RunViewSet),
+    ("run-use", "runs", run_uses.RunUseViewSet),
+    ("prediction", "predictions", run_uses.PredictionViewSet),
+    ("corpus", "corpora", training_corpora.CorpusViewSet),
     ("work-link", "work-links", batches.WorkLinkViewSet),
 ]
 

@@ -90,7 +90,9 @@ def _task(run: Run, wanted: Adaptation, work: Path) -> tuple[str, list[Example]]
     if not wanted.terms:
         assert source is not None
         return source.name, read_corpus(source, read_examples)
-    name, texts = (source.name, corpus_texts(source)) if source else (_LISTINGS, _listings(run, work))
+    name, texts = (
+        (source.name, corpus_texts(source)) if source else (_LISTINGS, _listings(run, work))
+    )
     terms = _corpus(run.project, wanted.terms)
     documents = (Document(str(number), text) for number, text in enumerate(texts))
     if not (examples := label_by_terms(documents, read_corpus(terms, read_terms))):

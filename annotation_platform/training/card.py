@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from django.db.models import Count, Q
-
 from annotation_platform.releases.card_text import bullets, counted, figure, plain, table
 from annotation_platform.training.models import Run
 
@@ -96,7 +94,7 @@ def _scores(record: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _search(run: Run) -> Iterator[str]:
-    if len(run.trials) * run.plan.seeds > 1:
+    if run.trainings > 1:
         names = list(run.plan.vary)
         yield "## Search"
         yield f"Dev F1 over {counted(run.plan.seeds, 'seed')}; the spread is its standard deviation."

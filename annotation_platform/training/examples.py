@@ -1,9 +1,7 @@
 """A release as the engine reads it, and the engine's spans as they are stored."""
 
-from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from annotation_platform.corpus.models import Listing
 from annotation_platform.releases.models import Release
 from annotation_platform.review.queue import confidences
 from annotation_platform.spans.dataset import Document, Prediction
@@ -27,11 +25,5 @@ def split_examples(release: Release, split: str) -> list[Example]:
     ]
 
 
-def documents_of(listings: Iterable[Listing]) -> Iterator[Document]:
-    return (Document(str(row.pk), row.text, row.title) for row in listings)
-
-
 def predicted_spans(prediction: Prediction) -> list[dict[str, Any]]:
     return [{**span._asdict(), "confidence": sure} for span, sure in prediction.spans.items()]
-
-

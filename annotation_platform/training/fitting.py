@@ -1,6 +1,5 @@
 """The job of a run: from a release to a stored model and its spans on dev and test."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from django.db import transaction
@@ -9,7 +8,7 @@ from django.utils import timezone
 from annotation_platform.corpus.chunks import CHUNK_SIZE
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.spans.learning.engine import load_model
-from annotation_platform.spans.learning.examples import Corpus, Example
+from annotation_platform.spans.learning.examples import Corpus
 from annotation_platform.spans.learning.search import Outcome, search
 from annotation_platform.training import storage
 from annotation_platform.training.adaptation import corpus_for

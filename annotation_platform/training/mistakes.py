@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.scores import Counts
 from annotation_platform.spans.span import Span, Spans, spans_from_json
 from annotation_platform.training.models import Run
 
@@ -57,6 +57,19 @@ def compare(run: Run, other: Run | None, *, split: str, label: str = "") -> list
         _compared(listing, _of_label(spans_from_json(stored), label), runs, found)
         for listing, stored in entries
         if all(listing in spans for spans in found)
+    ]
+
+
+def totals(compared: Sequence[Compared]) -> list[Counts]:
+    """For each model, over the same listings."""
+    by_model = zip(*(row.models for row in compared), strict=True)
+    return [
+        Counts(
+            sum(len(each.spans) - len(each.false_positives) for each in marks),
+            sum(len(each.false_positives) for each in marks),
+            sum(len(each.false_negatives) for each in marks),
+        )
+        for marks in by_model
     ]
 
 

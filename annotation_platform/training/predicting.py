@@ -13,7 +13,7 @@ from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.text import check_text
-from annotation_platform.training import workers
+from annotation_platform.training import queueing
 from annotation_platform.training.examples import predicted_spans
 from annotation_platform.training.loading import model_of
 from annotation_platform.training.models import PredictionRequest, Run
@@ -26,12 +26,14 @@ def request_prediction(run: Run, documents: Sequence[Mapping[str, str]]) -> Pred
     """Each document has a "text", and perhaps a "title"."""
     run.require_model()
     request = PredictionRequest(project=run.project, run=run, documents=_checked(documents))
-    if run.model_settings.is_crf:
+    if not run.uses_encoder:
         request.results, request.finished_at = _results(request), timezone.now()
     with transaction.atomic():
         request.save()
         if not request.finished_at:
-            request.job = workers.enqueue(run.project, workers.PREDICT_JOB, request.pk, encoder=True)
+            request.job = queueing.enqueue(
+                run.project, queueing.PREDICT_JOB, request.pk, encoder=True
+            )
             request.save(update_fields=["job"])
     return request
 
@@ -45,7 +47,7 @@ def answer_request(request_id: int, progress: Progress) -> None:
 def delete_old_predictions() -> None:
     """Pasted text is no part of the project. One that waits for a worker waits on."""
     since = timezone.now() - KEPT_FOR
-    ended = Job.objects.filter(kind=workers.PREDICT_JOB, finished_at__lt=since)
+    ended = Job.objects.filter(kind=queueing.PREDICT_JOB, finished_at__lt=since)
     old = PredictionRequest.objects.filter(finished_at__lt=since)
     for rows in old, PredictionRequest.objects.filter(job__in=ended), ended:
         if rows.exists():

@@ -55,7 +55,10 @@ class Reporter:
         self._has_begun = True
         is_start = (training, report.stage, report.step) == (1, self._stages[0], 1)
         self._run.resumed_at = None if is_start or not self._run.checkpoint else self._run.position
-        points, later_stages = self._run.points, self._stages[self._stages.index(report.stage) + 1 :]
+        points, later_stages = (
+            self._run.points,
+            self._stages[self._stages.index(report.stage) + 1 :],
+        )
         with transaction.atomic():
             self._progress(0)
             points.filter(training__gt=training).delete()

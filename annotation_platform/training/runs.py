@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from django.db import transaction
-from django.db.models import Q
 
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
@@ -15,7 +14,7 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.learning.plans import Plan
 from annotation_platform.spans.learning.settings import Settings
 from annotation_platform.spans.text import check_text
-from annotation_platform.training import storage, workers
+from annotation_platform.training import queueing, storage
 from annotation_platform.training.adaptation import Adaptation
 from annotation_platform.training.encoders import checked_model_name
 from annotation_platform.training.models import LabelCheck, Picks, Run
@@ -49,11 +48,13 @@ def start_run(
         release=release,
         name=name,
         settings=base.as_json(),
-        search=asdict(plan),
+        vary=list(plan.vary.items()),
+        seeds=plan.seeds,
+        drawn_trials=plan.trials and len(trainings) // plan.seeds,
         adaptation=asdict(adaptation),
         created_by=actor,
     )
-    run.name = name or f"Run {project.runs.count()}"
+    run.name = name or f"Run {run.pk}"
     _queue(run)
     audit.record(project, actor, "run started", run=run.pk, name=run.name, release=release.name)
     return run
@@ -85,8 +86,7 @@ def delete_run(run: Run, actor: User) -> None:
 
 
 def _queue(run: Run) -> None:
-    encoder = not all(each.is_crf for each in run.plan.every_run(run.model_settings))
-    run.job = workers.enqueue(run.project, workers.TRAIN_JOB, run.pk, encoder=encoder)
+    run.job = queueing.enqueue(run.project, queueing.TRAIN_JOB, run.pk, encoder=run.uses_encoder)
     run.save(update_fields=["name", "job"])
 
 

@@ -79,7 +79,9 @@ def scratch(purpose: str = "") -> Iterator[Path]:
     root.mkdir(exist_ok=True)
     for left in root.glob(f"{purpose}.*") if purpose else ():
         shutil.rmtree(left, ignore_errors=True)
-    with TemporaryDirectory(prefix=f"{purpose or 'copy'}.", dir=root, ignore_cleanup_errors=True) as folder:
+    with TemporaryDirectory(
+        prefix=f"{purpose or 'copy'}.", dir=root, ignore_cleanup_errors=True
+    ) as folder:
         yield Path(folder)
 
 

@@ -10,7 +10,7 @@ from annotation_platform.projects.job_runner import JobKind
 from annotation_platform.releases import building
 from annotation_platform.review import comparison, consistency, queue
 from annotation_platform.review.leases import delete_expired_leases
-from annotation_platform.training import corpora, fitting, predicting, workers
+from annotation_platform.training import corpora, fitting, label_check, picks, predicting, queueing
 from annotation_platform.workflows import adaptive_overlap, gold_import, rehearsal, syncing
 from annotation_platform.workflows.machines import lifecycle, running
 
@@ -36,8 +36,10 @@ JOB_KINDS = {
     bulk_decisions.JOB: JobKind(bulk_decisions.carry_out),
     building.JOB: JobKind(building.build_release),
     corpora.JOB: JobKind(corpora.measure_corpus),
-    workers.TRAIN_JOB: JobKind(fitting.train_model),
-    workers.PREDICT_JOB: JobKind(predicting.answer_request),
+    queueing.TRAIN_JOB: JobKind(fitting.train_model),
+    queueing.CHECK_JOB: JobKind(label_check.check_labels),
+    queueing.PICK_JOB: JobKind(picks.pick_listings),
+    queueing.PREDICT_JOB: JobKind(predicting.answer_request),
 }
 SWEEP_STEPS = (
     workers.note_sweep,
@@ -52,7 +54,7 @@ SWEEP_STEPS = (
     annotators.refresh_stale_figures,
     queue.rank_stale_queues,
     delete_expired_leases,
-    workers.end_cancelled_waits,
+    queueing.end_cancelled_waits,
     predicting.delete_old_predictions,
     consistency.refresh_stale_consistency,
 )

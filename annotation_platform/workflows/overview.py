@@ -19,6 +19,8 @@ class Overview:
     reviewed: int
     releases: int
     reviewed_since_release: bool
+    models: int
+    trained_since_release: bool
     draft: Batch | None
     running: Batch | None
 
@@ -34,6 +36,7 @@ class Overview:
             "consensus": not (self.consensuses or self.reviewed),
             "review": not (self.reviewed or self.releases),
             "release": not self.releases or self.reviewed_since_release,
+            "train": not self.trained_since_release,
         }
         return next((step for step, is_due in steps.items() if is_due), "export")
 
@@ -56,6 +59,8 @@ def project_overview(project: Project) -> Overview:
         reviewed_since_release=bool(
             released_at and reviews.filter(created_at__gt=released_at).exists()
         ),
+        models=project.runs.exclude(finished_at=None).count(),
+        trained_since_release=project.runs.filter(release__in=releases.values("pk")[:1]).exists(),
         draft=project.batches.filter(state=Batch.State.DRAFT).first(),
         running=project.batches.filter(state=Batch.State.OPEN).first(),
     )

@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 from django.db import models
@@ -17,7 +18,9 @@ class Run(MadeByJob):
     release = models.ForeignKey(Release, models.RESTRICT, related_name="runs")
     name = models.CharField(max_length=100)
     settings = models.JSONField(help_text="Every setting, before the search changes any.")
-    search = models.JSONField(help_text='"vary", "seeds" and "trials".')
+    vary = models.JSONField(help_text="Pairs of a setting and its values; their order counts.")
+    seeds = models.PositiveSmallIntegerField()
+    drawn_trials = models.PositiveIntegerField(null=True, help_text="Null is the whole grid.")
     adaptation = models.JSONField(help_text="What the encoder learns from first.")
     adapted_on = models.JSONField(
         default=list, help_text="For each source: its texts, and its vocabulary overlap with train."
@@ -28,7 +31,9 @@ class Run(MadeByJob):
     files = models.JSONField(default=dict, help_text="Stored names of the model's files.")
     record = models.JSONField(null=True, help_text="The model's crowdspan.json.")
     trials = models.JSONField(default=list, help_text="Dev F1 by seed, with mean and spread.")
-    chosen = models.PositiveIntegerField(null=True, help_text="The training that dev chose, from 1.")
+    chosen = models.PositiveIntegerField(
+        null=True, help_text="The training that dev chose, from 1."
+    )
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
 
     class Meta:
@@ -39,7 +44,24 @@ class Run(MadeByJob):
 
     @property
     def plan(self) -> Plan:
-        return Plan(**self.search)
+        return Plan(dict(self.vary), self.seeds, self.drawn_trials)
+
+    @property
+    def trainings(self) -> int:
+        """How many it made, once it has finished."""
+        return len(self.trials) * self.seeds
+
+    @property
+    def chosen_trial(self) -> int | None:
+        return self.chosen and math.ceil(self.chosen / self.seeds)
+
+    @property
+    def uses_encoder(self) -> bool:
+        """Its model is one, or its search may yet choose one."""
+        base = self.model_settings
+        return not all(
+            each.is_crf for each in ([base] if self.record else self.plan.every_run(base))
+        )
 
     @property
     def model_settings(self) -> Settings:

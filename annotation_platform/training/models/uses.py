@@ -47,7 +47,9 @@ class Suspect(models.Model):
     label_check = models.ForeignKey(LabelCheck, models.CASCADE, related_name="suspects")
     entry = models.ForeignKey(ReleaseListing, models.CASCADE, related_name="suspicions")
     spans = models.JSONField(help_text="The model's, each with its confidence.")
-    suspicion = models.FloatField(help_text="The disputed spans, weighed by the model's confidence.")
+    suspicion = models.FloatField(
+        help_text="The disputed spans, weighed by the model's confidence."
+    )
 
     class Meta:
         ordering = ["-suspicion", "entry_id"]

@@ -3,14 +3,11 @@
 from importlib.util import find_spec
 
 from django.conf import settings
-from django.core.cache import cache
-from django.db.models import F
 from django.utils import timezone
-from kombu.exceptions import OperationalError
 
 from annotation_platform.projects import jobs
 from annotation_platform.projects.models import Job, Project
-from worker.app import app
+from annotation_platform.projects.workers import listens_on
 
 TRAIN_JOB = "train model"
 CHECK_JOB = "check labels"
@@ -18,8 +15,6 @@ PICK_JOB = "pick listings"
 PREDICT_JOB = "predict"
 
 _CRF_LANE = "crf"
-_REPLY_SECONDS = 1
-_REMEMBER_SECONDS = 10
 
 
 def enqueue(project: Project, kind: str, subject_id: int, *, encoder: bool) -> Job:
@@ -37,25 +32,14 @@ def end_cancelled_waits() -> None:
         waiting.update(state=Job.State.CANCELLED, finished_at=timezone.now())
 
 
-def training_worker() -> str:
-    """ "idle", "busy" or "absent"; or "no-torch" for the built-in worker without the extra."""
+def encoder_obstacle() -> str:
+    """Why no encoder can be trained or asked now; empty if one can."""
+    if not listens_on(Job.Queue.TRAINING):
+        start = "celery --app worker.app worker --queues training --concurrency 1"
+        how = f"`{start}`" if settings.REDIS_URL else "`crowdspan run`"
+        return (
+            f"No training worker is listening, so work for an encoder waits. Start one with {how}."
+        )
     if not settings.REDIS_URL and not (find_spec("torch") and find_spec("transformers")):
-        return "no-torch"
-    running = Job.objects.filter(queue=Job.Queue.TRAINING, state=Job.State.RUNNING)
-    if running.filter(seen_at__gt=timezone.now() - 2 * jobs.HEARTBEAT).exists():
-        return "busy"
-    if not settings.REDIS_URL:
-        return "idle"
-    listens = cache.get_or_set("training worker", _celery_worker_listens, _REMEMBER_SECONDS)
-    return "idle" if listens else "absent"
-
-
-def _celery_worker_listens() -> bool:
-    try:
-        with app.connection_for_write() as broker:
-            broker.ensure_connection(max_retries=0)
-            asked = app.control.inspect(timeout=_REPLY_SECONDS, connection=broker)
-            replies = asked.active_queues() or {}
-    except OperationalError:
-        return False
-    return any(queue["name"] == Job.Queue.TRAINING for own in replies.values() for queue in own)
+        return "Encoders need torch: `pip install 'crowdspan[training]'`, then restart."
+    return ""
