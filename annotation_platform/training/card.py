@@ -97,7 +97,7 @@ def _search(run: Run) -> Iterator[str]:
     if run.trainings > 1:
         names = list(run.plan.vary)
         yield "## Search"
-        yield f"Dev F1 over {counted(run.plan.seeds, 'seed')}; the spread is its standard deviation."
+        yield f"Dev F1 over {counted(run.seeds, 'seed')}; the spread is its standard deviation."
         yield table(
             [*(f"`{name}`" for name in names), "mean", "spread"],
             (

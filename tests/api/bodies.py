@@ -1,8 +1,10 @@
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd.models import Annotator, Batch
+from annotation_platform.training.models import Run
 from tests.api.client import Form
 from tests.money.rows import money_bodies
 from tests.review.rows import review_bodies
+from tests.training.rows import training_bodies
 
 
 def bodies(world):
@@ -23,6 +25,7 @@ def bodies(world):
     gold = {"spans": [answer["spans"][0] | {"alternatives": answer["spans"], "optional": True}]}
     return {
         **review_bodies(batch),
+        **training_bodies(world.rows[Run]),
         **money_bodies(batch),
         "POST gold-list": gold | {"listing": selection["listing_ids"][0], "explanation": "Why"},
         "PATCH gold-detail": gold,

@@ -28,6 +28,7 @@ from tests.gold.rows import retired_with_contest
 from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases
 from tests.review.rows import make_audit, reviewed_and_fixed
+from tests.training.rows import trained_and_used
 
 
 def make_world():
@@ -75,6 +76,7 @@ def make_world():
         contest,
         *reviewed_and_fixed(project),
         *two_releases(project),
+        *trained_and_used(project),
         make_audit(project),
         make_audit(project),
     ]

@@ -48,5 +48,12 @@ PAGES = {
         "review-consistency",
         "review-effort",
         "review-work",
+        "run",
+        "run-card",
+        "run-download",
+        "run-errors",
+        "run-playground",
+        "run-suspects",
+        "runs",
     },
 }

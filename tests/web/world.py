@@ -29,6 +29,7 @@ from tests.gold.rows import retired_with_contest
 from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases
 from tests.review.rows import make_audit
+from tests.training.rows import trained_and_used
 
 HOSTILE = "<img src=x onerror=alert(1)>{{ 7*7 }}"
 
@@ -55,7 +56,10 @@ def make_world():
     upload = ContentFile(f"text,{HOSTILE}\n{HOSTILE},x".encode(), name="more.csv")
     gold, contest = retired_with_contest(batch, f"MDMA, LSD {HOSTILE}")
     release, released = two_releases(project, HOSTILE)
+    run, corpus, _ = trained_and_used(project, HOSTILE)
     return {
+        "run": run,
+        "corpus": corpus,
         "project": project,
         "order": order,
         "payout": payout,
