@@ -4,6 +4,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from annotation_platform.secret_key import stored_secret_key
 
@@ -26,10 +27,50 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 # Crowdspan speaks no HTTPS itself, so such an address means that a proxy stands in front.
 PROXIES = env.int("CROWDSPAN_PROXIES", int(PUBLIC_URL.startswith("https:")))
 PEOPLE_PER_ADDRESS = env.int("CROWDSPAN_PEOPLE_PER_ADDRESS", 300)
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # Whether subdomains need HTTPS, and the browsers' preload list, are for the domain's owner.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+S3_BUCKET = env.str("CROWDSPAN_S3_BUCKET", "")
+if S3_BUCKET:
+    from botocore.config import Config
+
+    _s3 = {
+        "bucket_name": S3_BUCKET,
+        "location": "crowdspan",
+        "endpoint_url": env.str("CROWDSPAN_S3_URL", "") or None,
+        "region_name": env.str("CROWDSPAN_S3_REGION", "") or "us-east-1",
+        "access_key": env.str("CROWDSPAN_S3_ACCESS_KEY_ID", ""),
+        "secret_key": env.str("CROWDSPAN_S3_SECRET_ACCESS_KEY", ""),
+        "security_token": None,
+        "file_overwrite": False,  # as in a folder
+        "max_memory_size": 10_000_000,
+        "client_config": Config(connect_timeout=5, retries={"mode": "standard"}),
+    }
+    if not (_s3["access_key"] and _s3["secret_key"]):  # boto3 would look for others
+        raise ImproperlyConfigured(
+            "CROWDSPAN_S3_BUCKET needs CROWDSPAN_S3_ACCESS_KEY_ID and "
+            "CROWDSPAN_S3_SECRET_ACCESS_KEY"
+        )
+    STORAGES = {
+        "default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _s3},
+        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    }
+
+EMAIL_URL = env.str("CROWDSPAN_EMAIL_URL", "")
+if EMAIL_URL:
+    vars().update(env.email_url_config(EMAIL_URL))
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = (
+    env.str("CROWDSPAN_EMAIL_FROM", "")
+    or f"crowdspan@{urlsplit(PUBLIC_URL).hostname or 'localhost'}"
+)
 
 if env.str("DATABASE_URL", ""):
     _database = env.db_url("DATABASE_URL")
@@ -156,6 +197,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "projects"
 

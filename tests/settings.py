@@ -8,6 +8,8 @@ import tempfile
 os.environ["CROWDSPAN_DATA_DIR"] = tempfile.mkdtemp(prefix="crowdspan-tests-")
 atexit.register(shutil.rmtree, os.environ["CROWDSPAN_DATA_DIR"], ignore_errors=True)
 os.environ.pop("REDIS_URL", None)
+os.environ.pop("CROWDSPAN_S3_BUCKET", None)
+os.environ.pop("CROWDSPAN_EMAIL_URL", None)
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright's sync API runs an event loop
 
 from annotation_platform.settings import *  # noqa: E402, F403

@@ -8,8 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject
-from annotation_platform.projects.jobs import cancel_job
+from annotation_platform.projects.jobs import cancel_job, retry_job
 from annotation_platform.projects.models import Job
+from annotation_platform.projects.workers import worker_warnings
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -27,6 +28,10 @@ class JobSerializer(serializers.ModelSerializer):
             "started_at",
             "finished_at",
         ]
+
+
+class WorkersSerializer(serializers.Serializer):
+    warnings = serializers.ListField(child=serializers.CharField())
 
 
 class JobFilter(filters.FilterSet):  # type: ignore[misc]
@@ -51,3 +56,15 @@ class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
         cancel_job(job)
         job.refresh_from_db()
         return self.show(job)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def retry(self, request: Request, **path: int) -> Response:
+        """Queue a failed job again."""
+        return self.show(retry_job(self.get_object(), self.user))
+
+    @extend_schema(responses=WorkersSerializer)
+    @action(["get"], detail=False)
+    def workers(self, request: Request, **path: int) -> Response:
+        """What is not running though it should be. No warnings means that all is well."""
+        return Response({"warnings": worker_warnings()})

@@ -17,6 +17,7 @@ from annotation_platform.api import (
     consensus,
     consistency,
     disputes,
+    freeze,
     gold,
     gold_contests,
     guidelines,
@@ -115,6 +116,7 @@ _router = SimpleRouter(use_regex_path=False)
 _router.register("projects", projects.ProjectsViewSet, "projects")
 _router.register("projects", projects.ProjectViewSet, "project")
 _router.register("spending", budgets.SpendingViewSet, "spending")
+_router.register("freeze", freeze.FreezeViewSet, "freeze")
 for _name, _prefix, _views in _IN_PROJECT:
     _router.register(f"projects/<row_id:project_id>/{_prefix}", _views, _name)
 

@@ -37,7 +37,7 @@ def run(
     _stop_on_signals()
     with serving.listen(host, port) as listener:
         os.environ.setdefault("CROWDSPAN_LOCAL_URL", serving.local_url(listener))
-        _choose_settings(data_dir)
+        choose_settings(data_dir)
         serving.prepare_database()
         with _background() if worker else nullcontext():
             serving.serve(listener)
@@ -47,7 +47,7 @@ def demo(data_dir: DataDir = None) -> None:
     """Add the demo project to the operator's account."""
     from annotation_platform.cli import serving
 
-    _choose_settings(data_dir)
+    choose_settings(data_dir)
     serving.prepare_database()
 
     from annotation_platform.projects.models import User
@@ -64,7 +64,7 @@ def manage(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> N
     from django.core.management import execute_from_command_line
 
     arguments = arguments or []
-    _choose_settings(None)
+    choose_settings(None)
     # runserver starts itself again, with RUN_MAIN set, whenever the code changes.
     needs_worker = arguments[:1] == ["runserver"] and "RUN_MAIN" not in os.environ
     with _background() if needs_worker else nullcontext():
@@ -78,7 +78,7 @@ def stand_ins(
     from annotation_platform.cli.stand_ins import announced
 
     _stop_on_signals()
-    _choose_settings(data_dir)
+    choose_settings(data_dir)
     ports = {"mturk": mturk_port, "prolific": prolific_port}
     with suppress(KeyboardInterrupt), announced(ports) as variables:
         typer.echo("Start the site and the workers with these variables (Ctrl-C stops this):")
@@ -102,7 +102,7 @@ def _stop_on_signals() -> None:
         signal.signal(stop, signal.default_int_handler)
 
 
-def _choose_settings(data_dir: Path | None) -> None:
+def choose_settings(data_dir: Path | None) -> None:
     """Through the environment, which the background processes inherit."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation_platform.settings")
     if data_dir is not None:

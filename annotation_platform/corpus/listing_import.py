@@ -1,9 +1,10 @@
 """Listings from a table: preview, choose the columns, import."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from django.core.files import File
@@ -14,6 +15,7 @@ from annotation_platform.corpus.models import Import, Listing, RefusedRow
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.stored_files import local_path
 from annotation_platform.projects.tokens import digest
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
@@ -48,10 +50,11 @@ def upload_listings(project: Project, actor: User, file: "File[Any]") -> Import:
 def preview_listings(source: Import, sheet: str = "") -> Preview:
     if source.result is not None:
         raise Refusal("This import is done, and its file is not kept.")
-    table = _open(source, sheet)
-    rows = [row for row in islice(table.rows(), PREVIEW_ROWS) if isinstance(row, Row)]
+    with _open(source, sheet) as table:
+        rows = [row for row in islice(table.rows(), PREVIEW_ROWS) if isinstance(row, Row)]
+        guess = guess_columns(table)
     cells = [[row.values.get(column) for column in table.columns] for row in rows]
-    return Preview(storable(table.columns), table.sheets, storable(cells), guess_columns(table))
+    return Preview(storable(table.columns), table.sheets, storable(cells), guess)
 
 
 def start_listing_import(source: Import, columns: Columns, sheet: str = "") -> Import:
@@ -60,7 +63,8 @@ def start_listing_import(source: Import, columns: Columns, sheet: str = "") -> I
     if not source.can_start:
         raise Refusal("This import has been started already.")
     # Reading one row raises now, and not in the job, where a column does not exist.
-    next(read_listings(_open(source, sheet, columns.text), columns), None)
+    with _open(source, sheet, columns.text) as table:
+        next(read_listings(table, columns), None)
     options = {"text": columns.text, "title": columns.title, "id": columns.id, "sheet": sheet}
     return imports.queue_import(source, JOB, options)
 
@@ -72,19 +76,20 @@ def import_listings(import_id: int, progress: Progress) -> None:
     imports.undo_import(import_id)
     options = source.options
     columns = Columns(text=options["text"], title=options["title"], id=options["id"])
-    table = _open(source, options["sheet"], columns.text)
     counts: Counter[str] = Counter()
-    for rows in chunks(read_listings(table, columns)):
-        progress(table.progress)
-        counts += _stage(source, rows)
+    with _open(source, options["sheet"], columns.text) as table:
+        for rows in chunks(read_listings(table, columns)):
+            progress(table.progress)
+            counts += _stage(source, rows)
     imports.finish_import(
         source, progress, duplicates=counts["duplicates"], refused=counts["refused"]
     )
 
 
-def _open(source: Import, sheet: str, text_column: str | None = None) -> Table:
-    path = Path(source.file.path)
-    return open_table(path, name=source.name, text_column=text_column, sheet=sheet or None)
+@contextmanager
+def _open(source: Import, sheet: str, text_column: str | None = None) -> Iterator[Table]:
+    with local_path(source.file) as path:
+        yield open_table(path, name=source.name, text_column=text_column, sheet=sheet or None)
 
 
 def _stage(source: Import, rows: list[tuple[int, Document] | BadRow]) -> Counter[str]:

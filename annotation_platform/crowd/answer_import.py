@@ -20,6 +20,7 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import ensure_labels
 from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.stored_files import local_path
 from annotation_platform.spans import dataset, limits
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import read_dataset
@@ -65,13 +66,14 @@ def import_answers(import_id: int, progress: Progress) -> None:
         return
     imports.undo_import(import_id)
     options = source.options
-    read = read_dataset(
-        Path(source.file.path),
-        options["format"],
-        text_column=options["text_column"] or None,
-        name=source.name,
-        keep_annotators=not options["annotator"],
-    )
+    with local_path(source.file) as path:
+        read = read_dataset(
+            path,
+            options["format"],
+            text_column=options["text_column"] or None,
+            name=source.name,
+            keep_annotators=not options["annotator"],
+        )
     if not read.answers and not read.reference:
         raise InputError("holds no answers. Import plain text as listings.", file=source.name)
     progress(0.4)

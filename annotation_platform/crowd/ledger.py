@@ -10,12 +10,13 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Model, Sum
 
-from annotation_platform.crowd.models import ZERO, Assignment, Batch, Budget, LedgerEntry
+from annotation_platform.crowd.models import ZERO, Assignment, Batch, Budget, Freeze, LedgerEntry
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 
 EARMARK = "earmark"
 """What publishing sets aside for a batch. Its other reservations draw on this first."""
+FROZEN = "Spending is frozen after a restore, until the operator has reconciled the books."
 _Kind = LedgerEntry.Kind
 _PLAY_MONEY = Decimal(1_000_000)
 
@@ -53,6 +54,10 @@ def reserved_for(batch: Batch, subject: str) -> Decimal:
     return batch.ledger.filter(subject=subject).aggregate(sum=Sum("reserved"))["sum"] or ZERO
 
 
+def is_frozen() -> bool:
+    return Freeze.objects.exists()
+
+
 def lock_budget(project_id: int) -> Budget:
     budget = Budget.objects.select_for_update(no_key=True).filter(project_id=project_id).first()
     if budget is None:
@@ -84,6 +89,8 @@ def reserve(
     if not change or _was_paid(batch, subject):
         return
     if change > 0 and not owed:
+        if batch.is_live and is_frozen():
+            raise OverBudget(FROZEN)
         drawn = ZERO if subject == EARMARK else min(change, reserved_for(batch, EARMARK))
         if change > drawn and change - drawn > (available := available_to(batch)):
             raise OverBudget(

@@ -86,7 +86,9 @@ def _attempt(job: Job, kind: JobKind) -> tuple[Job.State, str]:
 
 
 def _this_attempt(job: Job) -> QuerySet[Job]:
-    return Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
+    return Job.objects.filter(
+        pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts, started_at=job.started_at
+    )
 
 
 @contextmanager

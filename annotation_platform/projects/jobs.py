@@ -5,11 +5,14 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from annotation_platform.projects.models import Job, Project
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Job, Project, User
 from worker.app import app
 
 logger = logging.getLogger(__name__)
@@ -65,6 +68,28 @@ def deliver(job: Job) -> None:
 def cancel_job(job: Job) -> None:
     """The worker stops at its next report of progress, and undoes what the job began."""
     Job.objects.filter(pk=job.pk, finished_at=None).update(cancel_requested=True)
+
+
+@transaction.atomic
+def retry_job(job: Job, actor: User) -> Job:
+    """The same row runs again, so whatever points at it follows."""
+    job = locked(job)
+    if job.state != Job.State.FAILED:
+        raise Refusal(f"This job is {job.state}, and only a failed one can be tried again.")
+    if jobs_on(job.kind, job.subject_id).filter(pk__gt=job.pk).exists():
+        raise Refusal("A later job has taken over this work.")
+    job.state, job.error, job.progress, job.attempts = Job.State.QUEUED, "", 0, 0
+    job.cancel_requested, job.seen_at = False, timezone.now()
+    job.started_at = job.finished_at = None
+    job.save()
+    audit.record(job.project, actor, "job retried", job=job.pk, kind=job.kind)
+    transaction.on_commit(lambda: deliver(job))
+    return job
+
+
+def with_successors(rows: QuerySet[Job]) -> QuerySet[Job]:
+    same_work = Job.objects.filter(kind=OuterRef("kind"), subject_id=OuterRef("subject_id"))
+    return rows.annotate(has_successor=Exists(same_work.filter(pk__gt=OuterRef("pk"))))
 
 
 def runnable_jobs() -> QuerySet[Job]:

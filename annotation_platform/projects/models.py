@@ -15,6 +15,7 @@ class User(AbstractBaseUser):
     email = models.EmailField("e-mail address", unique=True)
     name = models.CharField(max_length=100)
     is_operator = models.BooleanField(default=False, help_text="Runs this installation.")
+    reset_mailed_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     objects = UserManager()
     USERNAME_FIELD = "email"
@@ -166,12 +167,31 @@ class Job(models.Model):
     def is_active(self) -> bool:
         return self.state in (self.State.QUEUED, self.State.RUNNING)
 
+    @property
+    def seconds(self) -> float | None:
+        if self.started_at is None or self.finished_at is None:
+            return None
+        return (self.finished_at - self.started_at).total_seconds()
+
 
 class Pulse(models.Model):
-    """When a worker last listened on a queue, or the sweep last ran."""
+    """When a worker last listened on a queue, or something periodic last ran."""
 
     name = models.CharField(max_length=100, unique=True)
     seen_at = models.DateTimeField()
 
     def __str__(self) -> str:
         return self.name
+
+
+class Notice(models.Model):
+    """A warning that a project's leads get by e-mail, once."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="notices")
+    key = models.CharField(max_length=100, unique=True, help_text="Names the occasion.")
+    subject = models.TextField()
+    text = models.TextField()
+    sent_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.key

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Collection
+from datetime import timedelta
 
 from django.db import Error, connection
 from django.utils import timezone
@@ -59,8 +60,15 @@ def announce(names: Collection[str]) -> None:
 
 
 def note_sweep() -> None:
-    if not Pulse.objects.filter(name=_SWEEP, seen_at__gt=timezone.now() - HEARTBEAT).exists():
-        announce([_SWEEP])
+    is_due(_SWEEP, HEARTBEAT)
+
+
+def is_due(name: str, interval: timedelta) -> bool:
+    """True once in each interval."""
+    if Pulse.objects.filter(name=name, seen_at__gt=timezone.now() - interval).exists():
+        return False
+    announce([name])
+    return True
 
 
 def _alive() -> set[str]:

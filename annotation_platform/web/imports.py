@@ -15,7 +15,6 @@ from annotation_platform.corpus.models import Import
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
 from annotation_platform.crowd.answer_import import start_answer_import
 from annotation_platform.crowd.models import Batch
-from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans import limits
 from annotation_platform.spans.formats.listings import Columns
@@ -133,13 +132,6 @@ def _choose_columns(request: Request, source: Import, context: dict[str, Any]) -
 
 @project_page(Role.LEAD)
 @require_POST
-def cancel(request: Request, project: Project, pk: int) -> HttpResponse:
-    cancel_job(get_object_or_404(project.jobs, pk=pk))
-    return HttpResponse("Stopping…")
-
-
-@project_page(Role.LEAD)
-@require_POST
 def take_back(request: Request, project: Project, pk: int) -> HttpResponse:
     with refusals_in(request):
         take_back_import(get_object_or_404(project.imports, pk=pk), request.user)
@@ -151,5 +143,4 @@ urlpatterns = [
     path("imports/", upload_table, name="imports"),
     path("imports/answers/", upload_answers, name="import-answers"),
     path("imports/<int:pk>/", import_detail, name="import"),
-    path("jobs/<int:pk>/cancel/", cancel, name="job-cancel"),
 ]

@@ -13,6 +13,7 @@ from annotation_platform.review.leases import delete_expired_leases
 from annotation_platform.training import corpora, fitting, label_check, picks, predicting, queueing
 from annotation_platform.workflows import adaptive_overlap, gold_import, rehearsal, syncing
 from annotation_platform.workflows.machines import lifecycle, running
+from annotation_platform.workflows import adaptive_overlap, gold_import, notices, rehearsal, syncing
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +35,7 @@ JOB_KINDS = {
     queue.JOB: JobKind(queue.rank_queue),
     consistency.JOB: JobKind(consistency.check_consistency),
     bulk_decisions.JOB: JobKind(bulk_decisions.carry_out),
+    notices.JOB: JobKind(notices.send_notice),
     building.JOB: JobKind(building.build_release),
     corpora.JOB: JobKind(corpora.measure_corpus),
     queueing.TRAIN_JOB: JobKind(fitting.train_model),
@@ -49,6 +51,7 @@ SWEEP_STEPS = (
     syncing.queue_due_syncs,
     trust.judge_due_standings,
     adaptive_overlap.weigh_full_listings,
+    notices.queue_notices,
     agreement.refresh_stale_agreement,
     aggregation.refresh_stale_consensus,
     annotators.refresh_stale_figures,

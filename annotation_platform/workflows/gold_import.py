@@ -1,7 +1,6 @@
 """Importing gold from a file, as a job."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from django.core.files import File
@@ -18,6 +17,7 @@ from annotation_platform.guidelines.gold_files import read_gold
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import ensure_labels
 from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.stored_files import local_path
 from annotation_platform.projects.tokens import digest
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
@@ -45,12 +45,13 @@ def import_gold(import_id: int, progress: Progress) -> None:
         return
     imports.undo_import(import_id)
     project, options = source.project, source.options
-    read = read_gold(
-        Path(source.file.path),
-        options["format"],
-        name=source.name,
-        text_column=options["text_column"],
-    )
+    with local_path(source.file) as path:
+        read = read_gold(
+            path,
+            options["format"],
+            name=source.name,
+            text_column=options["text_column"],
+        )
     _refuse_uncleaned(project, [each.document for each in read])
     progress(0.4)
     listings = match_or_stage(source, [each.document for each in read])

@@ -75,9 +75,12 @@ def sync_batch(batch_id: int, progress: Progress) -> None:
         more_can_come = marketplace.pull(progress)
     judge_due_standings()
     weigh_full_listings()
-    _send_what_waits(marketplace, errors, progress)
+    if is_frozen := batch.is_live and ledger.is_frozen():
+        errors.append(ledger.FROZEN)
+    else:
+        _send_what_waits(marketplace, errors, progress)
     batch.refresh_from_db()
-    if state == Batch.State.OPEN:
+    if state == Batch.State.OPEN and not is_frozen:
         with _collecting(errors):
             marketplace.offer(progress)
     if state == Batch.State.CLOSED and ledger.reserved_for(batch, ledger.EARMARK):

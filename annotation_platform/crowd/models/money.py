@@ -86,3 +86,15 @@ class LedgerEntry(models.Model):
         super().save(*args, **kwargs)
 
     delete = _append_only
+
+
+class Freeze(models.Model):
+    """While there is one, no real money is promised or paid. A restore makes it."""
+
+    since = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"freeze since {self.since}"

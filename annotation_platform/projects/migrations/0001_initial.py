@@ -36,6 +36,10 @@ class Migration(migrations.Migration):
                     "is_operator",
                     models.BooleanField(default=False, help_text="Runs this installation."),
                 ),
+                (
+                    "reset_mailed_at",
+                    models.DateTimeField(blank=True, editable=False, null=True),
+                ),
             ],
             options={
                 "abstract": False,
@@ -94,6 +98,35 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=100, unique=True)),
                 ("seen_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(help_text="Names the occasion.", max_length=100, unique=True),
+                ),
+                ("subject", models.TextField()),
+                ("text", models.TextField()),
+                ("sent_at", models.DateTimeField(null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notices",
+                        to="projects.project",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(

@@ -1,0 +1,78 @@
+"""The operator's commands. Django is imported only when one of them runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from annotation_platform.cli.output import counted, print_json, print_table
+from annotation_platform.cli.server import DataDir, choose_settings
+from annotation_platform.spans.errors import InputError
+
+BackupFile = Annotated[Path, typer.Argument(dir_okay=False, help="A zip file.")]
+
+
+def doctor(
+    data_dir: DataDir = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Name what is misconfigured. Exits with 1 if there is a problem."""
+    from annotation_platform.cli.serving import load_settings
+
+    choose_settings(data_dir)
+    load_settings()
+
+    from annotation_platform.installation.doctor import Verdict, examine
+
+    findings = examine()
+    if as_json:
+        print_json({"findings": [each._asdict() for each in findings]})
+    else:
+        print_table(["subject", "verdict", "finding"], findings)
+    raise typer.Exit(int(any(each.verdict == Verdict.PROBLEM for each in findings)))
+
+
+def backup(file: BackupFile, data_dir: DataDir = None) -> None:
+    """Write the database and all stored files into one file. The site may be running."""
+    _open_database(data_dir)
+
+    from annotation_platform.installation.backup import write_backup
+
+    saved = write_backup(file)
+    typer.echo(f"Saved {counted(saved.rows, 'row')} and {counted(saved.files, 'file')} in {file}.")
+
+
+def restore(file: BackupFile, data_dir: DataDir = None) -> None:
+    """Fill an empty database from a backup. Spending starts frozen."""
+    _open_database(data_dir)
+
+    from annotation_platform.installation.restore import restore_backup
+
+    restored = restore_backup(file)
+    typer.echo(f"Restored {counted(restored.rows, 'row')} and {counted(restored.files, 'file')}.")
+    typer.echo("Spending is frozen. Start Crowdspan, and as the operator open /spending/freeze/.")
+
+
+def reset_password(email: str, data_dir: DataDir = None) -> None:
+    """Print a link with which the owner of this account chooses a new password."""
+    from annotation_platform.cli.serving import prepare_database
+
+    choose_settings(data_dir)
+    prepare_database()
+
+    from annotation_platform.projects.models import User
+    from annotation_platform.projects.password_resets import reset_link
+
+    if (user := User.objects.filter(email=email.lower()).first()) is None:
+        raise InputError(f"no account has the address {email}")
+    typer.echo(reset_link(user))
+
+
+def _open_database(data_dir: Path | None) -> None:
+    from annotation_platform.cli.serving import open_database
+
+    choose_settings(data_dir)
+    open_database()
+
+
+COMMANDS = (doctor, backup, restore, reset_password)

@@ -1,0 +1,1 @@
+"""Looking after a whole installation: its health, its backups and their restoring."""

@@ -1,0 +1,61 @@
+"""Every table as JSON lines that mean the same on SQLite and PostgreSQL.
+
+Django's fixtures would not do: they cut times to milliseconds, and load only into today's models.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.apps.registry import Apps
+from django.db import connection
+from django.db.models import JSONField, Model, Value
+
+from annotation_platform.corpus.chunks import chunks
+
+_BEGIN_READING = {
+    "sqlite": "BEGIN DEFERRED",
+    "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+}
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """All tables are read as they were at one moment, and no writer has to wait."""
+    with connection.cursor() as cursor:
+        cursor.execute(_BEGIN_READING[connection.vendor])
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def all_tables(apps: Apps) -> dict[str, type[Model]]:
+    models = apps.get_models(include_auto_created=True)
+    return {model._meta.db_table: model for model in models if not model._meta.proxy}
+
+
+def columns_of(model: type[Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields]
+
+
+def lines_of(model: type[Model]) -> Iterator[bytes]:
+    for row in model._base_manager.order_by("pk").values_list(*columns_of(model)).iterator():
+        yield json.dumps(row, default=str).encode() + b"\n"
+
+
+def load(model: type[Model], columns: Sequence[str], lines: Iterable[bytes]) -> None:
+    """`model` comes from the migrations, so its fields are ours to change."""
+    fields: list[Any] = [model._meta.get_field(name) for name in columns]
+    for field in fields:
+        field.auto_now = field.auto_now_add = False
+    for chunk in chunks(map(json.loads, lines)):
+        rows = (dict(zip(columns, map(_value, fields, row), strict=True)) for row in chunk)
+        model._base_manager.bulk_create(model(**row) for row in rows)
+
+
+def _value(field: Any, stored: object) -> object:
+    if stored is None and isinstance(field, JSONField) and not field.null:
+        return Value(None, JSONField())
+    return field.to_python(stored)

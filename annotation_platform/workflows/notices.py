@@ -1,0 +1,73 @@
+"""Warning a project's leads by e-mail. Each mail is a job, so a failure shows on the jobs page."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from decimal import Decimal
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation_platform.crowd import ledger
+from annotation_platform.crowd.models import Batch, BatchListing, Budget
+from annotation_platform.marketplaces.attention import nearing_auto_approval
+from annotation_platform.projects import jobs, mail, workers
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.models import Notice, Project, Role
+
+JOB = "send e-mail"
+LOW_SHARE = Decimal("0.1")
+_BETWEEN_LOOKS = timedelta(minutes=1)
+
+
+def queue_notices() -> None:
+    if not (settings.EMAIL_URL and workers.is_due("notices", _BETWEEN_LOOKS)):
+        return
+    for notice in [*_auto_approvals(), *_low_budgets(), *_finished_batches()]:
+        if not Notice.objects.filter(key=notice.key).exists():
+            with transaction.atomic():
+                notice.save()
+                jobs.enqueue(notice.project, JOB, notice.pk)
+
+
+def send_notice(notice_id: int, progress: Progress) -> None:
+    notice = Notice.objects.get(pk=notice_id)
+    if notice.sent_at is None:
+        leads = notice.project.members.filter(role=Role.LEAD).values_list("user__email", flat=True)
+        mail.send(list(leads), notice.subject, notice.text)
+        Notice.objects.filter(pk=notice_id).update(sent_at=timezone.now())
+
+
+def _auto_approvals() -> Iterator[Notice]:
+    """Once a day for each batch, since later work has later deadlines."""
+    for batch, warning in nearing_auto_approval(Batch.objects.filter(mode=Batch.Mode.LIVE)).items():
+        key = f"auto-approval in batch {batch.pk} on {timezone.localdate()}"
+        yield _notice(batch.project, key, f"Decide soon in “{batch}”", warning, "assignments")
+
+
+def _low_budgets() -> Iterator[Notice]:
+    """Once for each cap."""
+    for budget in Budget.objects.filter(cap__gt=0).select_related("project"):
+        if (left := ledger.totals(budget.project).available) < budget.cap * LOW_SHARE:
+            key = f"budget of {budget} low in project {budget.project_id}"
+            text = f"Of {budget}, {max(left, 0):.2f} is neither spent nor reserved."
+            yield _notice(budget.project, key, "The budget is low", text, "money")
+
+
+def _finished_batches() -> Iterator[Notice]:
+    entries = BatchListing.objects.filter(batch=OuterRef("pk"))
+    running = Batch.objects.filter(state=Batch.State.OPEN, mode=Batch.Mode.LIVE)
+    unfinished = Exists(entries.filter(answered__lt=F("wanted")))
+    for batch in running.filter(Exists(entries), ~unfinished).select_related("project"):
+        text = "Every listing has the answers that were asked for."
+        key, subject = f"batch {batch.pk} done", f"“{batch}” is done"
+        yield _notice(batch.project, key, subject, text, "batch", batch.pk)
+
+
+def _notice(project: Project, key: str, subject: str, text: str, page: str, *ids: int) -> Notice:
+    link = mail.site_url(reverse(page, args=[project.pk, *ids]))
+    return Notice(
+        project=project, key=key, subject=f"{project}: {subject}", text=f"{text}\n\n{link}\n"
+    )
