@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_platform.api.base import BaseViewSet
+from annotation_platform.api.fields import Input
 from annotation_platform.workflows.freeze import freeze_state, lift_freeze, reconcile_again
 
 
@@ -23,7 +24,7 @@ class FreezeSerializer(serializers.Serializer):
     books = BooksSerializer(many=True)
 
 
-class LiftSerializer(serializers.Serializer):
+class LiftSerializer(Input):
     accept_differences = serializers.BooleanField(default=False)
 
 

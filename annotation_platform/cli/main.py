@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from annotation_platform.cli import server
+from annotation_platform.cli import server, upkeep
 from annotation_platform.cli.aggregate import aggregate
 from annotation_platform.cli.agreement import agreement
 from annotation_platform.cli.clean import clean
@@ -19,6 +19,7 @@ from annotation_platform.spans.errors import InputError
 
 _COMMANDS: list[Callable[..., object]] = [
     *server.COMMANDS,
+    *upkeep.COMMANDS,
     aggregate,
     agreement,
     score,

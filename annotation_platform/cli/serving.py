@@ -9,6 +9,7 @@ from typing import Any
 import django
 import typer
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, connection
@@ -42,12 +43,23 @@ def local_url(listener: socket.socket) -> str:
     return f"http://{name}:{port}"
 
 
-def prepare_database() -> None:
-    django.setup()
+def load_settings() -> None:
+    try:
+        django.setup()
+    except (ImproperlyConfigured, ValueError) as error:
+        raise InputError(f"an environment variable is wrong: {error}") from None
+
+
+def open_database() -> None:
+    load_settings()
     try:
         connection.ensure_connection()
     except OperationalError as error:
         raise InputError(f"cannot open the database: {str(error).splitlines()[0]}") from None
+
+
+def prepare_database() -> None:
+    open_database()
     call_command("migrate", interactive=False, verbosity=0)
 
 

@@ -45,7 +45,9 @@ def examine() -> list[Finding]:
     found = _run("database", _database, "DATABASE_URL")
     has_tables = all(each.verdict != Verdict.PROBLEM for each in found)
     found += _run("address", _address, "CROWDSPAN_URL")
-    found += _run("storage", _storage, "CROWDSPAN_S3_*" if settings.S3_BUCKET else "the data folder")
+    found += _run(
+        "storage", _storage, "CROWDSPAN_S3_*" if settings.S3_BUCKET else "the data folder"
+    )
     found += _run("Redis", _redis, "REDIS_URL")
     found += _run("e-mail", _mail, "CROWDSPAN_EMAIL_URL")
     found += _run("MTurk", _mturk, "CROWDSPAN_MTURK_*")

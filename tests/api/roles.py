@@ -100,6 +100,9 @@ ROLES = {
 }
 WITHOUT_ACCOUNT = {"GET terms", "POST claim", "POST submit", "POST contest"}
 WITHOUT_PROJECT = {
+    "GET freeze-state",
+    "POST freeze-lift",
+    "POST freeze-reconcile",
     "GET spending-projects",
     "POST spending-projects",
     "GET projects-list",

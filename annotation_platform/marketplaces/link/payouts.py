@@ -35,6 +35,8 @@ def owed(project: Project) -> Decimal:
 @transaction.atomic
 def make_payout(project: Project, actor: User) -> Payout:
     ledger.lock_budget(project.pk)  # then no entry with a lower id is still to be committed
+    if ledger.is_frozen():
+        raise Refusal(ledger.FROZEN)
     after = _paid_out_to(project)
     due = _payments(project, after).aggregate(last_entry=Max("pk"), total=Sum("paid"))
     if not due["total"]:
