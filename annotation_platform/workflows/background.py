@@ -11,9 +11,8 @@ from annotation_platform.releases import building
 from annotation_platform.review import comparison, consistency, queue
 from annotation_platform.review.leases import delete_expired_leases
 from annotation_platform.training import corpora, fitting, label_check, picks, predicting, queueing
-from annotation_platform.workflows import adaptive_overlap, gold_import, rehearsal, syncing
-from annotation_platform.workflows.machines import lifecycle, running
 from annotation_platform.workflows import adaptive_overlap, gold_import, notices, rehearsal, syncing
+from annotation_platform.workflows.machines import lifecycle, running
 
 logger = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""As many kinds of row as the tests can make, and a reading of them that owes nothing to backups."""
+"""All kinds of row that the tests can make, and a reading of them that does without backups."""
 
 import json
 from decimal import Decimal
