@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import typer
 
@@ -63,7 +64,7 @@ def print_trials(trials: Sequence[Trial]) -> None:
 
 
 def print_scores(record: Record) -> None:
-    rows = []
+    rows: list[list[Any]] = []
     for split, scores in ("dev", record.dev), ("test", record.test):
         if scores:
             parts = [

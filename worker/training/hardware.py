@@ -45,6 +45,6 @@ def explaining_out_of_memory() -> Iterator[None]:
 def _has_bf16(cuda: bool) -> bool:
     """In hardware only: emulated, it is slower than full precision."""
     if cuda:
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     abilities = torch.cpu.get_capabilities()
     return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
