@@ -112,6 +112,10 @@ PROLIFIC_PROJECT = env.str("CROWDSPAN_PROLIFIC_PROJECT", "").strip()
 PROLIFIC_URL = env.str("CROWDSPAN_PROLIFIC_URL", "https://api.prolific.com").rstrip("/")
 PROLIFIC_STAND_IN_URL = env.str("CROWDSPAN_PROLIFIC_STAND_IN_URL", "").rstrip("/")
 
+LABEL_STUDIO_URL = env.str("CROWDSPAN_LABEL_STUDIO_URL", "").strip().rstrip("/")
+LABEL_STUDIO_TOKEN = env.str("CROWDSPAN_LABEL_STUDIO_TOKEN", "").strip()
+LABEL_STUDIO_SECONDS = env.float("CROWDSPAN_LABEL_STUDIO_SECONDS", 60)
+
 INSTALLED_APPS = [
     "annotation_platform.projects",
     "annotation_platform.corpus",

@@ -120,11 +120,12 @@ function discardDraft() {
   redraw();
 }
 
-function showEnd({ skipped, held }) {
+function showEnd({ skipped, held, in_label_studio: out }) {
   const bringBack = () => move(() => queue.unskip().then(advance));
   part("end").replaceChildren(
     "Nothing more waits for you. ",
     held ? `Other experts hold ${held}. ` : "",
+    out ? `Label Studio has ${out}. ` : "",
     skipped ? button(bringBack, `Bring back the ${skipped} that you skipped`) : "",
   );
   show(null);

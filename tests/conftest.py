@@ -18,6 +18,7 @@ os.environ.update(
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU, and so may skip in CI")
     config.addinivalue_line("markers", "slow: left out of the default run; CI runs it")
+    config.addinivalue_line("markers", "label_studio: starts a Label Studio server")
     config.addinivalue_line("markers", "database: uses Django's test database (set by itself)")
 
 

@@ -10,6 +10,7 @@ atexit.register(shutil.rmtree, os.environ["CROWDSPAN_DATA_DIR"], ignore_errors=T
 os.environ.pop("REDIS_URL", None)
 os.environ.pop("CROWDSPAN_S3_BUCKET", None)
 os.environ.pop("CROWDSPAN_EMAIL_URL", None)
+os.environ.pop("CROWDSPAN_LABEL_STUDIO_URL", None)
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright's sync API runs an event loop
 
 from annotation_platform.settings import *  # noqa: E402, F403

@@ -68,6 +68,7 @@ class NextSheetSerializer(serializers.Serializer):
     sheet = SheetSerializer(allow_null=True)
     skipped = serializers.IntegerField(required=False, help_text="At the end: those you skipped.")
     held = serializers.IntegerField(required=False, help_text="At the end: those others hold.")
+    in_label_studio = serializers.IntegerField(required=False, help_text="At the end: those out.")
 
 
 class OneListingSerializer(Input):

@@ -36,7 +36,7 @@ def enqueue(
     return job
 
 
-def enqueue_when_rested(project: Project, kind: str, subject_id: int) -> None:
+def enqueue_when_rested(project: Project, kind: str, subject_id: int, *, lane: str = "") -> None:
     """For work that a busy crowd asks for all the time: it may not fill a worker's day."""
     last = jobs_on(kind, subject_id).first()
     if last is not None:
@@ -48,7 +48,7 @@ def enqueue_when_rested(project: Project, kind: str, subject_id: int) -> None:
         if timezone.now() < last.finished_at + rest:
             return
         jobs_on(kind, subject_id).filter(pk__lt=last.pk, finished_at__isnull=False).delete()
-    enqueue(project, kind, subject_id)
+    enqueue(project, kind, subject_id, lane=lane)
 
 
 def jobs_on(kind: str, subject_id: int) -> QuerySet[Job]:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation_platform.corpus.models import Listing
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
-from annotation_platform.review.models import ReviewLease, ReviewSkip
+from annotation_platform.review.models import ReviewLease, ReviewSkip, StudioTask
 from annotation_platform.review.queue import Queue
 
 LEASE = timedelta(minutes=10)
@@ -27,6 +27,7 @@ def take_next(
     locked(project)
     free = queue.waiting.exclude(pk__in=held_by_others(project, reviewer).values("listing"))
     free = free.exclude(pk__in=skips(project, reviewer).values("listing")).exclude(pk__in=besides)
+    free = free.exclude(pk__in=in_label_studio(project).values("listing"))
     if listing := free.first():
         _lease(listing.pk, reviewer)
     return listing
@@ -69,9 +70,17 @@ def held_by_others(project: Project, reviewer: User) -> QuerySet[ReviewLease]:
     return running.exclude(reviewer=reviewer)
 
 
+def in_label_studio(project: Project) -> QuerySet[StudioTask]:
+    return StudioTask.objects.filter(studio__project=project, state__in=StudioTask.OUT)
+
+
 def passed_over(project: Project, reviewer: User, queue: Queue) -> dict[str, int]:
     """How many of the waiting listings this reviewer is not served, and why."""
-    reasons = {"skipped": skips(project, reviewer), "held": held_by_others(project, reviewer)}
+    reasons = {
+        "skipped": skips(project, reviewer),
+        "held": held_by_others(project, reviewer),
+        "in_label_studio": in_label_studio(project),
+    }
     return {
         reason: queue.waiting.filter(pk__in=rows.values("listing")).count()
         for reason, rows in reasons.items()

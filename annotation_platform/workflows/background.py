@@ -9,6 +9,9 @@ from annotation_platform.projects import job_runner, jobs, workers
 from annotation_platform.projects.job_runner import JobKind
 from annotation_platform.releases import building
 from annotation_platform.review import comparison, consistency, queue
+from annotation_platform.review.label_studio import files as studio_files
+from annotation_platform.review.label_studio import sending as studio_sending
+from annotation_platform.review.label_studio import syncing as studio_syncing
 from annotation_platform.review.leases import delete_expired_leases
 from annotation_platform.training import corpora, fitting, label_check, picks, predicting, queueing
 from annotation_platform.workflows import adaptive_overlap, gold_import, notices, rehearsal, syncing
@@ -32,6 +35,9 @@ JOB_KINDS = {
     annotators.JOB: JobKind(annotators.assess_annotators),
     comparison.JOB: JobKind(comparison.compute_comparison),
     queue.JOB: JobKind(queue.rank_queue),
+    studio_sending.SYNC_JOB: JobKind(studio_syncing.sync, studio_sending.stop_if_cancelled),
+    studio_sending.FILE_JOB: JobKind(studio_files.prepare_tasks, studio_sending.stop_if_cancelled),
+    studio_files.READ_JOB: JobKind(studio_files.read_export, studio_files.discard_export),
     consistency.JOB: JobKind(consistency.check_consistency),
     bulk_decisions.JOB: JobKind(bulk_decisions.carry_out),
     notices.JOB: JobKind(notices.send_notice),
@@ -58,6 +64,7 @@ SWEEP_STEPS = (
     delete_expired_leases,
     queueing.end_cancelled_waits,
     predicting.delete_old_predictions,
+    studio_syncing.queue_due_pulls,
     consistency.refresh_stale_consistency,
 )
 

@@ -1,8 +1,10 @@
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd.models import Annotator, Batch
 from annotation_platform.training.models import Run
+from annotation_platform.review.models import StudioTask
 from tests.api.client import Form
 from tests.money.rows import money_bodies
+from tests.label_studio.rows import studio_bodies
 from tests.review.rows import review_bodies
 from tests.training.rows import training_bodies
 
@@ -27,6 +29,7 @@ def bodies(world):
         **review_bodies(batch),
         **training_bodies(world.rows[Run]),
         **money_bodies(batch),
+        **studio_bodies(world.rows[StudioTask]),
         "POST gold-list": gold | {"listing": selection["listing_ids"][0], "explanation": "Why"},
         "PATCH gold-detail": gold,
         "POST gold-grade": {"spans": answer["spans"]},

@@ -26,6 +26,7 @@ from tests.api.bodies import bodies
 from tests.api.roles import ROLES
 from tests.gold.rows import retired_with_contest
 from tests.money.rows import paid_and_invited
+from tests.label_studio.rows import task_in_conflict
 from tests.releases.rows import two_releases
 from tests.review.rows import make_audit, reviewed_and_fixed
 from tests.training.rows import trained_and_used
@@ -79,6 +80,7 @@ def make_world():
         *trained_and_used(project),
         make_audit(project),
         make_audit(project),
+        task_in_conflict(project),
     ]
     tokens = {"claim": other_batch.token, "terms": other_batch.token, "submit": held.token}
     builders.make_gold(project, 1)

@@ -1,6 +1,6 @@
-import json
-from hashlib import sha256
+import re
 from itertools import count
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -51,19 +51,16 @@ def test_the_checksum_changes_exactly_when_the_content_does(content, key, other)
     assert checksum(content) != checksum(content, text="LSD ")
 
 
-def test_the_manuals_recipe_gives_the_checksum_from_a_download(project):
-    def place(span):
-        return [span["start"], span["end"], span["label"]]
-
-    release, digests = make_awkward_release(project), []
-    for row in map(json.loads, b"".join(export_release(release, "jsonl").chunks).splitlines()):
-        spans = sorted(
-            [*place(s), sorted(map(place, s["alternatives"])), s["optional"]] for s in row["spans"]
-        )
-        line = [row["id"], row["text"], row["split"], spans]
-        compact = json.dumps(line, ensure_ascii=False, separators=(",", ":"))
-        digests.append(sha256(compact.encode()).hexdigest())
-    assert sha256("".join(sorted(digests)).encode()).hexdigest() == release.checksum
+def test_the_manuals_recipe_gives_the_checksum_from_a_download(
+    project, tmp_path, monkeypatch, capsys
+):
+    manual = (Path(__file__).parents[2] / "docs/releases.md").read_text("utf-8")
+    [recipe] = re.findall(r"```python(.*?)```", manual, re.DOTALL)
+    release = make_awkward_release(project)
+    monkeypatch.chdir(tmp_path)
+    Path("v1.jsonl").write_bytes(b"".join(export_release(release, "jsonl").chunks))
+    exec(recipe, {})
+    assert capsys.readouterr().out.strip() == release.checksum
 
 
 @pytest.fixture

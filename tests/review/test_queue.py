@@ -62,6 +62,7 @@ def test_leases_keep_experts_apart_until_they_expire(project, lead):
     assert two.post("review-queue/next/", {"besides": [second]}) == {
         "sheet": None,
         "held": 1,
+        "in_label_studio": 0,
         "skipped": 0,
     }
     assert two.post("review-queue/open/", {"listing": first})["held_by"] == str(lead)

@@ -55,5 +55,8 @@ PAGES = {
         "run-playground",
         "run-suspects",
         "runs",
+        "studio",
+        "studio-pull",
+        "studio-task",
     },
 }

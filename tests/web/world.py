@@ -27,6 +27,7 @@ from tests.builders import (
 )
 from tests.gold.rows import retired_with_contest
 from tests.money.rows import paid_and_invited
+from tests.label_studio.rows import task_in_conflict
 from tests.releases.rows import two_releases
 from tests.review.rows import make_audit
 from tests.training.rows import trained_and_used
@@ -83,6 +84,7 @@ def make_world():
         "member": project.members.get(),
         "release": release,
         "released": released,
+        "studio": task_in_conflict(project),
     }
 
 

@@ -3,6 +3,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import annotation_platform.review.models.label_studio
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -281,6 +283,94 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="StudioProject",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        default=annotation_platform.review.models.label_studio.new_studio_key,
+                        help_text="Marks its title and its tasks as ours.",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "server",
+                    models.TextField(blank=True, help_text="Where `remote_id` is valid."),
+                ),
+                ("remote_id", models.BigIntegerField(null=True)),
+                (
+                    "labels",
+                    models.JSONField(default=list, help_text="Those that it was last given."),
+                ),
+                ("pulled_at", models.DateTimeField(null=True)),
+                (
+                    "guideline",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="guidelines.guidelineversion",
+                    ),
+                ),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="studio",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StudioUpload",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                (
+                    "file",
+                    models.FileField(
+                        upload_to=annotation_platform.review.models.label_studio.export_path
+                    ),
+                ),
+                ("name", models.TextField()),
+                (
+                    "result",
+                    models.JSONField(
+                        help_text="Its tasks, counted by what became of them.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "studio",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="uploads",
+                        to="review.studioproject",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
             name="AuditListing",
             fields=[
                 (
@@ -491,6 +581,113 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [
                     models.UniqueConstraint(fields=("listing", "reviewer"), name="skipped_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="StudioTask",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("unsent", "Being sent"),
+                            ("waiting", "Waiting"),
+                            ("reviewed", "Reviewed"),
+                            ("conflict", "Conflict"),
+                            ("disagreed", "Experts disagree"),
+                            ("refused", "Refused"),
+                            ("skipped", "Skipped"),
+                            ("deleted", "Deleted"),
+                            ("recalled", "Taken back"),
+                        ],
+                        default="unsent",
+                        max_length=10,
+                    ),
+                ),
+                ("by_file", models.BooleanField(default=False)),
+                (
+                    "union",
+                    models.BooleanField(
+                        default=False, help_text="Of the answers behind the consensus."
+                    ),
+                ),
+                (
+                    "proposed",
+                    models.JSONField(
+                        help_text="The spans that were sent, with confidences.",
+                        null=True,
+                    ),
+                ),
+                ("confidence", models.FloatField(null=True)),
+                ("method", models.CharField(blank=True, max_length=30)),
+                ("remote_id", models.BigIntegerField(null=True)),
+                (
+                    "stamp",
+                    models.TextField(
+                        blank=True,
+                        help_text="Changes whenever the task does over there.",
+                    ),
+                ),
+                (
+                    "edited_at",
+                    models.DateTimeField(help_text="By Label Studio's clock.", null=True),
+                ),
+                (
+                    "versions",
+                    models.JSONField(
+                        default=list, help_text="Each distinct annotation: by, spans."
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Rises when the versions change."
+                    ),
+                ),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "consensus",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="consensus.consensus",
+                    ),
+                ),
+                (
+                    "listing",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="studio_task",
+                        to="corpus.listing",
+                    ),
+                ),
+                (
+                    "studio",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tasks",
+                        to="review.studioproject",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "indexes": [
+                    models.Index(
+                        fields=["studio", "state"],
+                        name="review_stud_studio__0f5da8_idx",
+                    )
                 ],
             },
         ),

@@ -1,6 +1,7 @@
 from annotation_platform.review.models.audit import Audit, AuditListing
 from annotation_platform.review.models.comparison import MethodComparison
 from annotation_platform.review.models.consistency import BulkFix, ConsistencyReport
+from annotation_platform.review.models.label_studio import StudioProject, StudioTask, StudioUpload
 from annotation_platform.review.models.queue import QueuePlace, ReviewLease, ReviewQueue, ReviewSkip
 from annotation_platform.review.models.reviews import Review
 
@@ -15,4 +16,7 @@ __all__ = [
     "ReviewLease",
     "ReviewQueue",
     "ReviewSkip",
+    "StudioProject",
+    "StudioTask",
+    "StudioUpload",
 ]

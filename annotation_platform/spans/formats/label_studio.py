@@ -44,7 +44,7 @@ def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
         document = document_from(key, text, data)
         add_document(dataset, document)
         try:
-            annotations = _objects(task.get("annotations", task.get("completions")), "annotations")
+            annotations = objects(task.get("annotations", task.get("completions")), "annotations")
             for position, annotation in enumerate(annotations, 1):
                 if not (annotation.get("was_cancelled") or annotation.get("skipped")):
                     _add_annotation(dataset, document, annotation, position)
@@ -92,6 +92,11 @@ def span_results(text: str, spans: Spans) -> list[Json]:
     ]
 
 
+def annotation_spans(annotation: Json, text: str) -> Spans:
+    values = [item.get("value") for item in objects(annotation.get("result"), "result")]
+    return _spans([v for v in values if isinstance(v, dict) and _is_labelled(v)], text)
+
+
 def _from_json_min(row: Json) -> Json:
     """JSON-MIN has one flat object an annotation, with the task's data beside the spans."""
     data: Json = {}
@@ -121,8 +126,7 @@ def _text_key(data: Json, text_column: str | None) -> str:
 
 
 def _add_annotation(dataset: Dataset, document: Document, annotation: Json, position: int) -> None:
-    values = [item.get("value") for item in _objects(annotation.get("result"), "result")]
-    spans = _spans([v for v in values if isinstance(v, dict) and _is_labelled(v)], document.text)
+    spans = annotation_spans(annotation, document.text)
     who = annotation.get("completed_by", annotation.get("annotator"))
     if isinstance(who, dict):
         who = who.get("id", who.get("email"))
@@ -140,7 +144,7 @@ def _is_labelled(value: Json) -> bool:
     return any(key.endswith("labels") for key in value)
 
 
-def _objects(value: object, what: str) -> list[Json]:
+def objects(value: object, what: str) -> list[Json]:
     if value is None:
         return []
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):

@@ -1,0 +1,1 @@
+"""Expert review in Label Studio: through its server, or by file."""

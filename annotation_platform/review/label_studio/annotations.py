@@ -1,0 +1,47 @@
+"""Checking a task's annotations: Label Studio stores whatever it is given."""
+
+from typing import Any
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.review.history import in_todays_labels
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.label_studio import Json, annotation_spans, objects
+from annotation_platform.spans.formats.values import optional_seconds, storable
+from annotation_platform.spans.gold import GoldSpan
+from annotation_platform.spans.span import Spans, parse_spans, spans_to_json
+
+
+def read_versions(task: Json, listing: Listing, labels: set[str]) -> list[Json]:
+    """One for each distinct set of spans. Skips are left out."""
+    annotations = [
+        annotation
+        for annotation in objects(task.get("annotations"), "annotations")
+        if not annotation.get("was_cancelled")
+    ]
+    if annotations and task["data"].get("text") != listing.text:
+        raise InputError("the task's text is no longer the listing's")
+    versions: dict[Spans, Json] = {}
+    for annotation in annotations:
+        who = _who(annotation.get("completed_by"))
+        try:
+            spans = _checked(annotation, listing, labels)
+        except InputError as error:
+            raise InputError(f"in the annotation by {who}, {error.cause}") from None
+        seconds = optional_seconds(annotation.get("lead_time"))
+        new = {"by": [], "spans": spans_to_json(spans), "seconds": seconds}
+        version = versions.setdefault(spans, new)
+        version["by"] = sorted({*version["by"], who})
+    return [versions[spans] for spans in sorted(versions)]
+
+
+def _checked(annotation: Json, listing: Listing, labels: set[str]) -> Spans:
+    spans = annotation_spans(annotation, listing.text)
+    if any(span.label not in labels for span in spans):  # perhaps renamed since it was sent
+        spans = tuple(item.span for item in in_todays_labels(listing.project, map(GoldSpan, spans)))
+    return parse_spans(spans_to_json(spans), listing.length, labels)
+
+
+def _who(user: Any) -> str:
+    """By number. An account there is not one here, and its address is not ours to keep."""
+    number = user.get("id") if isinstance(user, dict) else user
+    return f"user {storable(str(number))[:20]}" if number else "an unknown user"

@@ -1,0 +1,122 @@
+"""What a task that comes back does to its listing's review."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from django.db import transaction
+
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import User
+from annotation_platform.review.label_studio.annotations import read_versions
+from annotation_platform.review.models import Review, StudioProject, StudioTask
+from annotation_platform.review.reviews import Conflict, save_review
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.label_studio import Json
+from annotation_platform.spans.formats.values import storable
+from annotation_platform.spans.span import Spans, spans_from_json
+
+State = StudioTask.State
+
+
+@transaction.atomic
+def receive(studio: StudioProject, listing_id: int, copies: list[Json], stamp: str = "") -> str:
+    """`copies` are the tasks that hold this listing: one, unless it was imported twice.
+
+    Returns the listing's state, "outdated" where we have seen a newer task, or "foreign".
+    """
+    project = locked(studio.project)
+    row = studio.tasks.select_related("listing").filter(listing=listing_id).first()
+    if row is None:
+        return "foreign"
+    edited_at = max(filter(None, map(_edited_at, copies)), default=None)
+    if not stamp and edited_at and row.edited_at and edited_at < row.edited_at:
+        return "outdated"
+    row.listing.project = project
+    row.edited_at, row.stamp = edited_at or row.edited_at, stamp or row.stamp
+    try:
+        _follow(row, copies, set(project.labels.values_list("name", flat=True)))
+    except (InputError, Refusal) as error:
+        # Without a stamp it is read again, as adding a label here may be what mends it.
+        row.state, row.problem, row.stamp = State.REFUSED, storable(str(error)), ""
+    row.save()
+    return row.state
+
+
+@transaction.atomic
+def decide(
+    row: StudioTask, actor: User, *, version: int | None, revision: int, replaces: int | None
+) -> StudioTask:
+    """Take one of the task's versions, counted from 0, or with None keep the review made here.
+
+    `revision` and `replaces` name the annotations and the review that the person saw.
+    """
+    project = locked(row.studio.project)
+    row = locked(row)
+    if row.state not in StudioTask.UNDECIDED:
+        raise Refusal("There is nothing to decide on this task.")
+    if row.revision != revision:
+        raise Refusal("The annotations have changed in Label Studio meanwhile. Look again.")
+    current = row.listing.reviews.filter(current=True).first()
+    if (current and current.pk) != replaces:
+        raise Conflict(current)
+    if version is None:
+        if current is None:
+            raise Refusal("This listing has no review to keep. Take a version, or review it here.")
+    elif 0 <= version < len(row.versions):
+        _save(row, row.versions[version], actor, replaces)
+    else:
+        raise InputError(f"the version must be from 0 to {len(row.versions) - 1}")
+    row.state = State.REVIEWED
+    row.save(update_fields=["state"])
+    audit.record(project, actor, "Label Studio conflict decided", task=row.pk, version=version)
+    return row
+
+
+def _follow(row: StudioTask, copies: list[Json], labels: set[str]) -> None:
+    found = [version for task in copies for version in read_versions(task, row.listing, labels)]
+    versions = list({spans_from_json(version["spans"]): version for version in found}.values())
+    changed = _span_sets(versions) != _span_sets(row.versions)
+    row.versions, row.revision, row.problem = versions, row.revision + changed, ""
+    if not versions:
+        if any(task.get("annotations") for task in copies):
+            row.state = State.SKIPPED
+        elif row.state != State.RECALLED:
+            row.state = State.WAITING
+    elif changed or row.state != State.REVIEWED:  # or a decision would be asked for again
+        row.state = State.DISAGREED if len(versions) > 1 else _adopt(row, versions[0])
+
+
+def _adopt(row: StudioTask, version: Json) -> StudioTask.State:
+    current = row.listing.reviews.filter(current=True).first()
+    if current and spans_from_json(current.spans) == spans_from_json(version["spans"]):
+        return State.REVIEWED
+    if current and (current.source != Review.Source.LABEL_STUDIO or current.reviewer_id):
+        return State.CONFLICT
+    _save(row, version, None, current.pk if current else None)
+    return State.REVIEWED
+
+
+def _save(row: StudioTask, version: Json, actor: User | None, replaces: int | None) -> None:
+    save_review(
+        row.listing,
+        actor,
+        spans=version["spans"],
+        replaces=replaces,
+        source=Review.Source.LABEL_STUDIO,
+        proposed=row.proposed,
+        method=row.method,
+        note=f"In Label Studio, by {', '.join(version['by'])}",
+        seconds=version["seconds"],
+    )
+
+
+def _span_sets(versions: list[Json]) -> set[Spans]:
+    return {spans_from_json(version["spans"]) for version in versions}
+
+
+def _edited_at(task: Json) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(str(task.get("updated_at"))).astimezone(UTC)
+    return None

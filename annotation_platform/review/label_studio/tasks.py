@@ -1,0 +1,88 @@
+"""Listings as Label Studio's tasks, with the crowd's spans as predictions."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotation_platform.consensus.models import Consensus
+from annotation_platform.review.models import StudioProject, StudioTask
+from annotation_platform.review.queue import confidences, counted_spans
+from annotation_platform.spans.aggregation.union import UNION
+from annotation_platform.spans.aggregation.vote import Vote
+from annotation_platform.spans.dataset import Answer, Prediction
+from annotation_platform.spans.formats.label_studio import Json, span_results
+from annotation_platform.spans.span import Spans
+
+PAGE_SIZE = 250
+KEY_FIELD = "crowdspan"
+MODEL_VERSION = "crowdspan"
+
+
+def pages(rows: QuerySet[StudioTask]) -> Iterator[list[StudioTask]]:
+    """In the order of the queue that they came from."""
+    rows, last = rows.select_related("listing", "consensus"), 0
+    while page := list(rows.filter(pk__gt=last)[:PAGE_SIZE]):
+        yield page
+        last = page[-1].pk
+
+
+def as_task(studio: StudioProject, row: StudioTask, labels: set[str]) -> Json:
+    listing = row.listing
+    scores = {
+        span: p for span, p in confidences(row.proposed or []).items() if span.label in labels
+    }
+    regions = span_results(listing.text, tuple(scores))
+    for region, score in zip(regions, scores.values(), strict=True):
+        region["score"] = score
+    return {
+        "data": {
+            "text": listing.text,
+            "title": listing.title,
+            "id": listing.external_id,
+            KEY_FIELD: f"{studio.key}-{listing.pk}",
+        },
+        "predictions": [
+            {"model_version": MODEL_VERSION, "score": row.confidence or 0, "result": regions}
+        ],
+    }
+
+
+def listing_id_of(studio: StudioProject, task: Json) -> int | None:
+    """None for a task that did not come from this project."""
+    data = task.get("data")
+    key = data.get(KEY_FIELD) if isinstance(data, dict) else None
+    found = re.fullmatch(rf"{studio.key}-([0-9]{{1,18}})", str(key))
+    return int(found[1]) if found else None
+
+
+@transaction.atomic
+def fix_proposals(rows: Sequence[StudioTask]) -> None:
+    """Stored before they leave: the consensus moves on, and effort is measured against these."""
+    new = [row for row in rows if row.proposed is None]
+    for consensus in {row.consensus for row in new if row.consensus}:
+        _propose(consensus, [row for row in new if row.consensus == consensus])
+    for row in new:
+        fixed = {"proposed": row.proposed, "confidence": row.confidence, "method": row.method}
+        StudioTask.objects.filter(pk=row.pk).update(**fixed)
+
+
+def _propose(consensus: Consensus, rows: list[StudioTask]) -> None:
+    results = consensus.results.filter(listing__in=[row.listing_id for row in rows])
+    by_listing = {result.listing_id: result for result in results}
+    batches = consensus.project.batches.filter(consensus_sources__consensus=consensus).in_bulk()
+    answers = counted_spans(batches, [row.listing_id for row in rows if row.union])
+    for row in rows:
+        if given := answers.get(row.listing_id):
+            union = _union(given)
+            row.proposed = [{**span._asdict(), "confidence": p} for span, p in union.spans.items()]
+            row.confidence, row.method = union.confidence, UNION.name
+        elif result := by_listing.get(row.listing_id):
+            row.proposed, row.confidence = result.spans, result.confidence
+            row.method = consensus.method
+
+
+def _union(answers: Sequence[Spans]) -> Prediction:
+    vote = Vote([Answer("", str(number), spans) for number, spans in enumerate(answers)])
+    return vote.prediction(vote.by_character(more_than=0.0))
