@@ -25,8 +25,8 @@ from tests import builders
 from tests.api.bodies import bodies
 from tests.api.roles import ROLES
 from tests.gold.rows import retired_with_contest
-from tests.money.rows import paid_and_invited
 from tests.label_studio.rows import task_in_conflict
+from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases
 from tests.review.rows import make_audit, reviewed_and_fixed
 from tests.training.rows import trained_and_used

@@ -26,8 +26,8 @@ from tests.builders import (
     work,
 )
 from tests.gold.rows import retired_with_contest
-from tests.money.rows import paid_and_invited
 from tests.label_studio.rows import task_in_conflict
+from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases
 from tests.review.rows import make_audit
 from tests.training.rows import trained_and_used
