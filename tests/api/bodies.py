@@ -1,7 +1,7 @@
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd.models import Annotator, Batch
-from annotation_platform.training.models import Run
 from annotation_platform.review.models import StudioTask
+from annotation_platform.training.models import Run
 from tests.api.client import Form
 from tests.label_studio.rows import studio_bodies
 from tests.money.rows import money_bodies
