@@ -6,11 +6,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject
+from annotation_platform.api.base import InProject, open_to
 from annotation_platform.api.fields import Input
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.mturk.runs import extend_run
 from annotation_platform.marketplaces.mturk.status import status_of
+from annotation_platform.projects.models import Role
 from annotation_platform.workflows.syncing import request_sync
 
 
@@ -31,6 +32,7 @@ class MturkExtensionSerializer(Input, serializers.Serializer):
 class MturkViewSet(InProject):
     queryset = Batch.objects.all()
     serializer_class = MturkStatusSerializer
+    roles = open_to(Role.REVIEWER, "status")
 
     @action(["get"], detail=True, url_path="mturk")
     def status(self, request: Request, **path: int) -> Response:

@@ -6,9 +6,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject
+from annotation_platform.api.base import InProject, open_to
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.prolific.status import status_of
+from annotation_platform.projects.models import Role
 
 
 class ProlificStatusSerializer(serializers.Serializer):
@@ -24,6 +25,7 @@ class ProlificStatusSerializer(serializers.Serializer):
 class ProlificViewSet(InProject):
     queryset = Batch.objects.all()
     serializer_class = ProlificStatusSerializer
+    roles = open_to(Role.REVIEWER, "status")
 
     @action(["get"], detail=True, url_path="prolific")
     def status(self, request: Request, **path: int) -> Response:

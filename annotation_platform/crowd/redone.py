@@ -11,7 +11,9 @@ def redone_answers(batch: Batch) -> int:
     unused = Q(rejected=True) | Q(untrusted=True) | Q(repeat=True)
     malformed = batch.assignments.exclude(malformed="")
     unread = HitListing.objects.filter(hit__assignments__in=malformed, gold=None)
-    return batch.answers.filter(unused, gold=None).count() + unread.count()
+    # On Prolific, someone can claim the reward without ever having opened a HIT.
+    unopened = malformed.filter(hit__entries=None).count() * batch.listings_per_hit
+    return batch.answers.filter(unused, gold=None).count() + unread.count() + unopened
 
 
 def pause_if_too_much_is_redone(batch: Batch) -> None:

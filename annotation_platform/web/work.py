@@ -98,7 +98,8 @@ def work_hit(request: HttpRequest, token: str) -> HttpResponse:
             assignment = take_submission(assignment, body.get("answers"))
         except InputError as error:
             return JsonResponse({"detail": str(error)}, status=400)
-        messages.success(request, "Your answers are in. Thank you.")
+        if not assignment.batch.is_remote:  # it would wait here for their next visit
+            messages.success(request, "Your answers are in. Thank you.")
         if misses_in(assignment):
             return JsonResponse({"next": reverse("work-feedback", args=[token])})
         return JsonResponse({"next": marketplace_of(assignment.batch).exit_url(assignment)})

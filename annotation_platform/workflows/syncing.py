@@ -9,7 +9,8 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotation_platform.crowd import ledger
-from annotation_platform.crowd.models import ZERO, Batch
+from annotation_platform.crowd.models import HAS_FREE_SLOT, ZERO, Batch
+from annotation_platform.crowd.redone import pause_if_too_much_is_redone
 from annotation_platform.crowd.trust import judge_due_standings
 from annotation_platform.marketplaces import orders, receipts
 from annotation_platform.marketplaces.interface import Marketplace
@@ -79,6 +80,8 @@ def sync_batch(batch_id: int, progress: Progress) -> None:
         errors.append(ledger.FROZEN)
     else:
         _send_what_waits(marketplace, errors, progress)
+    if batch.is_remote and batch.entries.filter(HAS_FREE_SLOT).exists():
+        pause_if_too_much_is_redone(batch)  # before more money is offered
     batch.refresh_from_db()
     if state == Batch.State.OPEN and not is_frozen:
         with _collecting(errors):

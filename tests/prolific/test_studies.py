@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from annotation_platform.crowd.batches import move_batch
 from annotation_platform.crowd.budgets import set_budget
@@ -99,3 +100,17 @@ def test_every_page_of_submissions_is_read(project, prolific):
         work(prolific, f"person{number}")
     prolific.advance(days=22)
     assert (sync(batch), money(batch)) == ("", usd("0", "3.35"))
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_completing_without_answers_pauses_the_batch(project, prolific, arrives):
+    batch = publish(project, answers_wanted=3, listings_per_hit=1, max_redone_share=0.3)
+    for name in ("ann", "bob"):
+        person = Participant(prolific, name)
+        if arrives:
+            person.arrive()
+        person.complete()
+    batch.assignments.update(expires_at=timezone.now())
+    assert (sync(batch), places(prolific)[0]) == ("", "PAUSED")
+    batch.refresh_from_db()
+    assert "2 answers had to be redone" in batch.pause_reason

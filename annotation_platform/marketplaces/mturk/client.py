@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
 from annotation_platform.crowd.models import Batch
+from annotation_platform.marketplaces.addresses import is_loopback
 from annotation_platform.marketplaces.errors import Declined, MarketplaceError, NoReply, TryLater
 
 Json = dict[str, Any]
@@ -93,10 +93,6 @@ def submit_sites(mode: str) -> list[str]:
         return [settings.MTURK_STAND_IN_URL.rstrip("/")]
     sites = settings.MTURK_LIVE_SITES if mode == Batch.Mode.LIVE else settings.MTURK_SANDBOX_SITES
     return [site.rstrip("/") for site in sites]
-
-
-def is_loopback(url: str) -> bool:
-    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 def plain(text: str) -> str:

@@ -7,12 +7,13 @@ from django.conf import settings
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.gold_supply import usable_gold
 from annotation_platform.crowd.models import Batch, Budget
+from annotation_platform.marketplaces.addresses import is_loopback
 from annotation_platform.marketplaces.errors import Declined, MarketplaceError
 from annotation_platform.marketplaces.fees import mturk_fee
 from annotation_platform.marketplaces.interface import Charge, Marketplace
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.marketplaces.mturk import messages, payments, pulling
-from annotation_platform.marketplaces.mturk.client import Client, is_loopback
+from annotation_platform.marketplaces.mturk.client import Client
 from annotation_platform.marketplaces.mturk.offering import Offer
 from annotation_platform.marketplaces.mturk.options import EXTERNAL, Options
 from annotation_platform.marketplaces.mturk.people import identities
@@ -39,9 +40,9 @@ class MTurk(Marketplace):
         batch, found = self.batch, self._size_problems()
         if Budget.objects.filter(project_id=batch.project_id).exclude(currency="USD").exists():
             found.append("MTurk pays in US dollars, so the project's budget must be in USD.")
-        url = settings.PUBLIC_URL
-        stays_here = batch.mode == Batch.Mode.REHEARSAL and is_loopback(url)
-        if batch.options["question"] == EXTERNAL and not (url.startswith("https:") or stays_here):
+        url, is_rehearsal = settings.PUBLIC_URL, batch.mode == Batch.Mode.REHEARSAL
+        can_be_framed = is_rehearsal if is_loopback(url) else url.startswith("https:")
+        if batch.options["question"] == EXTERNAL and not can_be_framed:
             found.append("A served question needs CROWDSPAN_URL to be a public HTTPS address.")
         if batch.only_pool and not identities(batch).filter(annotator__pools=batch.only_pool):
             found.append(

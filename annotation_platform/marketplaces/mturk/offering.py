@@ -10,8 +10,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation_platform.crowd.models import HAS_FREE_SLOT, Batch
-from annotation_platform.crowd.redone import pause_if_too_much_is_redone
+from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.errors import Declined, NoReply, TryLater
 from annotation_platform.marketplaces.models import MturkHit
 from annotation_platform.marketplaces.mturk.client import Client, Json, Refused, plain
@@ -39,8 +38,6 @@ class Offer:
         self._type_ids: dict[tuple[bool, Decimal], str] = {}
 
     def update(self, progress: Progress) -> None:
-        if self.batch.entries.filter(HAS_FREE_SLOT).exists():
-            pause_if_too_much_is_redone(self.batch)  # before more money is offered
         if self._is_open() and wants_more_work(self.run):
             self._put_up(progress)
         else:

@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation_platform.crowd.models import Assignment, Batch, Budget
+from annotation_platform.marketplaces.addresses import is_loopback
 from annotation_platform.marketplaces.errors import MarketplaceError
 from annotation_platform.marketplaces.interface import Charge, Marketplace
 from annotation_platform.marketplaces.models import Order, ProlificStudy, Receipt
@@ -94,8 +95,8 @@ class Prolific(Marketplace):
 
     def _live_problems(self, currency: str) -> list[str]:
         batch, problems = self.batch, []
-        if not settings.PUBLIC_URL:
-            problems.append("Participants cannot reach this server: CROWDSPAN_URL is not set.")
+        if not settings.PUBLIC_URL or is_loopback(settings.PUBLIC_URL):
+            problems.append("Participants cannot reach this server: set a public CROWDSPAN_URL.")
         if (
             budget := Budget.objects.filter(project=batch.project)
             .exclude(currency=currency)

@@ -7,11 +7,11 @@ from decimal import Decimal
 from math import ceil
 
 from django.db import transaction
-from django.db.models import F, Max, QuerySet, Sum
+from django.db.models import F, Max, Q, QuerySet, Sum
 
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.gold_supply import usable_gold
-from annotation_platform.crowd.models import ZERO, Batch
+from annotation_platform.crowd.models import ZERO, Assignment, Batch
 from annotation_platform.marketplaces.models import ProlificStudy, ProlificSubmission
 from annotation_platform.marketplaces.models.prolific import HOLDS_A_PLACE
 
@@ -19,7 +19,13 @@ PLACES = "places"
 
 
 def taken(study: ProlificStudy) -> int:
-    return study.submissions.filter(status__in=HOLDS_A_PLACE).count()
+    """Without those that a rejection on its way will reopen: a place added for them would stay."""
+    reopening = Q(
+        status=ProlificSubmission.Status.AWAITING_REVIEW,
+        assignment__state=Assignment.State.REJECTED,
+        assignment__receipt__error="",
+    )
+    return study.submissions.filter(status__in=HOLDS_A_PLACE).exclude(reopening).count()
 
 
 def needed(study: ProlificStudy) -> int:
