@@ -16,6 +16,7 @@ from annotation_platform.crowd.models import Annotator, Batch, Standing
 from annotation_platform.crowd.trust import overrule_standing
 from annotation_platform.projects.models import Role
 from annotation_platform.spans.suspicion import Sign
+from annotation_platform.workflows.erasure.identities import erase_identity
 
 
 class FlagCaseSerializer(serializers.Serializer):
@@ -104,3 +105,9 @@ class AnnotatorViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProje
         annotator, body = self.get_object(), self.read(OverrulingSerializer)
         overrule_standing(body["batch"], annotator, self.user, trusted=body["trusted"])
         return self.show(self.get_object())
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def erase(self, request: Request, **path: int) -> Response:
+        """Delete their name, ids and comments for good. 409 says what must be settled first."""
+        return self.show(erase_identity(self.get_object(), self.user))

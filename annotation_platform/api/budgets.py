@@ -15,6 +15,7 @@ from annotation_platform.crowd.models import LedgerEntry
 from annotation_platform.marketplaces.link.payouts import owed
 from annotation_platform.projects.models import Project
 from annotation_platform.workflows.costs import batch_costs
+from annotation_platform.workflows.erasure.projects import erasures_seen_by
 
 
 class BudgetChangeSerializer(Input):
@@ -108,6 +109,16 @@ class FundedProjectSerializer(serializers.Serializer):
     committed = Amount(help_text="Spent or reserved.")
 
 
+class ErasureSerializer(serializers.Serializer):
+    project = serializers.IntegerField(source="project_number")
+    actor = serializers.CharField()
+    paid = Amount()
+    fees = Amount()
+    currency = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    finished_at = serializers.DateTimeField(allow_null=True, help_text="When its data were gone.")
+
+
 class FundingSerializer(BudgetChangeSerializer):
     project = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
 
@@ -134,3 +145,9 @@ class SpendingViewSet(BaseViewSet):
             raise serializers.ValidationError({"project": ["There is no such project."]})
         set_budget(project, self.user, **change)
         return self.show(projects.get(pk=project.pk))
+
+    @extend_schema(responses=ErasureSerializer(many=True))
+    @action(["get"], detail=False, serializer_class=ErasureSerializer)
+    def erasures(self, request: Request) -> Response:
+        """Who erased which project, and what it had spent."""
+        return self.show_page(erasures_seen_by(self.user))

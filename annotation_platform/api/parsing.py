@@ -1,18 +1,29 @@
 """Reading a request body, so that nothing later trips over its shape."""
 
-from typing import Any
+from io import BytesIO
+from typing import IO, Any
 
+from django.conf import settings
 from rest_framework import parsers
 from rest_framework.exceptions import ParseError
+
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.json_lines import check_json_size
 
 MAX_DEPTH = 20
 _TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
 
 
 class JSONParser(parsers.JSONParser):
-    def parse(self, *arguments: Any, **options: Any) -> Any:
+    def parse(self, stream: IO[bytes], *arguments: Any, **options: Any) -> Any:
+        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if len(source := stream.read(most + 1)) > most:
+            raise ParseError(f"The body is larger than {most // 10**6} MB.")
         try:
-            body = super().parse(*arguments, **options)
+            check_json_size(source.decode("latin-1"))
+            body = super().parse(BytesIO(source), *arguments, **options)
+        except InputError as error:
+            raise ParseError(str(error)) from None
         except RecursionError:
             raise ParseError(_TOO_DEEP) from None
         if not isinstance(body, dict):

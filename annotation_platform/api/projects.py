@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -11,6 +12,7 @@ from annotation_platform.api.fields import Input
 from annotation_platform.projects.lifecycle import create_project, update_project
 from annotation_platform.projects.models import Member, Project, Role
 from annotation_platform.spans import limits
+from annotation_platform.workflows.erasure.projects import erase_project
 
 
 class ProjectSerializer(serializers.Serializer):
@@ -42,6 +44,10 @@ class ProjectChangeSerializer(Input, serializers.ModelSerializer):
         model = Project
         fields = ["name", "description", "content_warning", "consent_form"]
         extra_kwargs = {"name": {"required": False}}
+
+
+class ProjectNameSerializer(Input):
+    name = serializers.CharField(help_text="The project's name, to show that you mean it.")
 
 
 @extend_schema(tags=["projects"])
@@ -77,3 +83,10 @@ class ProjectViewSet(InProject):
         """Change the name, the description, or what annotators must accept first."""
         update_project(self.project, self.user, **self.read(ProjectChangeSerializer))
         return self.show(self.member)
+
+    @extend_schema(request=ProjectNameSerializer, responses={204: None})
+    @action(["post"], detail=True)
+    def erase(self, request: Request, project_id: int) -> Response:
+        """Delete the project and all its data for good. 409 says what must be settled first."""
+        erase_project(self.project, self.user, **self.read(ProjectNameSerializer))
+        return Response(status=204)

@@ -7,6 +7,11 @@ UPLOAD_BYTES = int(os.environ.get("CROWDSPAN_MAX_UPLOAD_MB", 500)) * 1_000_000
 SPANS_PER_ANSWER = int(os.environ.get("CROWDSPAN_MAX_SPANS_PER_ANSWER", 5_000))
 LABELS = int(os.environ.get("CROWDSPAN_MAX_LABELS", 200))
 
+# One line or JSON record of a file is held whole, and each of its parts becomes an object.
+RECORD_CHARACTERS = max(50_000_000, 20 * LISTING_CHARACTERS)
+JSON_OBJECTS = max(1_000_000, 200 * SPANS_PER_ANSWER)
+COLUMNS = 16_384  # as in Excel
+
 # These are widths of database columns, so they are fixed.
 LABEL_CHARACTERS = 100
 ID_CHARACTERS = 255

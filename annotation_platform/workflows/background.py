@@ -15,6 +15,7 @@ from annotation_platform.review.label_studio import syncing as studio_syncing
 from annotation_platform.review.leases import delete_expired_leases
 from annotation_platform.training import corpora, fitting, label_check, picks, predicting, queueing
 from annotation_platform.workflows import adaptive_overlap, gold_import, notices, rehearsal, syncing
+from annotation_platform.workflows.erasure import projects as erasure
 from annotation_platform.workflows.machines import lifecycle, running
 
 logger = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ JOB_KINDS = {
     cleaning.JOB: JobKind(cleaning.apply_cleaning),
     lifecycle.JOB: JobKind(lifecycle.learn_labels),
     running.JOB: JobKind(running.run_machine, running.forget_unanswered),
+    erasure.JOB: JobKind(erasure.delete_project),
     agreement.JOB: JobKind(agreement.compute_agreement),
     aggregation.JOB: JobKind(aggregation.compute_consensus),
     annotators.JOB: JobKind(annotators.assess_annotators),
@@ -51,6 +53,7 @@ JOB_KINDS = {
 SWEEP_STEPS = (
     workers.note_sweep,
     jobs.requeue_lost_jobs,
+    erasure.resume_erasures,
     leases.expire_leases,
     rewards.release_lapsed_rewards,
     syncing.queue_due_syncs,

@@ -40,6 +40,7 @@ def bodies(world):
         "POST gold-contest-dismiss": {"reply": "See rule 2"},
         "POST projects-list": {"name": "New", "description": "", "labels": ["Drug"]},
         "PATCH project-detail": {"name": "Renamed", "description": "More"},
+        "POST project-erase": {"name": batch.project.name},
         "POST label-list": {"name": "Price", "description": "", "key": "p"},
         "PATCH label-detail": {"description": "A substance", "key": "d"},
         "PATCH member-detail": {"role": "reviewer"},

@@ -110,6 +110,7 @@ WITHOUT_PROJECT = {
     "GET freeze-state",
     "POST freeze-lift",
     "POST freeze-reconcile",
+    "GET spending-erasures",
     "GET spending-projects",
     "POST spending-projects",
     "GET projects-list",

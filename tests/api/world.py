@@ -15,7 +15,7 @@ from annotation_platform.consensus.bulk_decisions import count_waiting
 from annotation_platform.corpus.cleaning_preview import start_preview
 from annotation_platform.crowd.decisions import reject_assignment
 from annotation_platform.crowd.leases import claim_hit
-from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.models import Assignment, Erasure
 from annotation_platform.crowd.pools import create_pool
 from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
@@ -82,6 +82,10 @@ def make_world():
         make_audit(project),
         task_in_conflict(project),
     ]
+    for number in (0, 10**9):
+        Erasure.objects.get_or_create(
+            project_number=number, defaults={"actor": lead, "paid": 1, "fees": 0}
+        )
     tokens = {"claim": other_batch.token, "terms": other_batch.token, "submit": held.token}
     builders.make_gold(project, 1)
     tokens["contest"] = builders.work(builders.make_batch(project), marking=[]).token

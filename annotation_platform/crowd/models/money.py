@@ -8,7 +8,7 @@ from django.utils import timezone
 from annotation_platform.crowd.models.amounts import ZERO, AmountField
 from annotation_platform.crowd.models.batches import Batch
 from annotation_platform.crowd.models.work import Assignment
-from annotation_platform.projects.models import Project
+from annotation_platform.projects.models import Project, User
 
 
 class Budget(models.Model):
@@ -98,3 +98,21 @@ class Freeze(models.Model):
 
     def __str__(self) -> str:
         return f"freeze since {self.since}"
+
+
+class Erasure(models.Model):
+    """All that is kept of an erased project: its ledger's totals, and who erased it."""
+
+    project_number = models.PositiveBigIntegerField(unique=True)
+    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    paid = AmountField()
+    fees = AmountField()
+    currency = models.CharField(max_length=3)
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True, help_text="When its data were gone.")
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"erasure of project {self.project_number}"

@@ -28,8 +28,12 @@ def payment_reference(annotator_id: int) -> str:
 
 
 def owed(project: Project) -> Decimal:
-    """What is in no file yet."""
-    return _payments(project, _paid_out_to(project)).aggregate(sum=Sum("paid"))["sum"] or ZERO
+    return payments_due(project).aggregate(sum=Sum("paid"))["sum"] or ZERO
+
+
+def payments_due(project: Project) -> QuerySet[LedgerEntry]:
+    """Those that are in no file yet."""
+    return _payments(project, _paid_out_to(project))
 
 
 @transaction.atomic
@@ -57,7 +61,8 @@ def payout_csv(payout: Payout) -> str:
     writer.writerow(_COLUMNS)
     for pk, currency, rewards, total in sums.order_by("assignment__annotator"):
         amounts = [rewards or ZERO, total - (rewards or ZERO), total]
-        writer.writerow([pk, as_text(names[pk]), payment_reference(pk), *amounts, currency])
+        name = ";".join(map(as_text, names[pk].split(";")))  # some spreadsheets split there
+        writer.writerow([pk, name, payment_reference(pk), *amounts, currency])
     return file.getvalue()
 
 

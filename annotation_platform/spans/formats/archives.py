@@ -15,11 +15,13 @@ _HARMLESS_BYTES = 50_000_000
 _HIGHEST_RATIO = 100
 
 
+def most_unpacked_bytes(path: Path) -> int:
+    return min(4 * limits.UPLOAD_BYTES, max(_HARMLESS_BYTES, _HIGHEST_RATIO * path.stat().st_size))
+
+
 @contextmanager
 def open_archive(path: Path, name: str, kind: str = "zip archive") -> Iterator[zipfile.ZipFile]:
-    allowed = min(
-        4 * limits.UPLOAD_BYTES, max(_HARMLESS_BYTES, _HIGHEST_RATIO * path.stat().st_size)
-    )
+    allowed = most_unpacked_bytes(path)
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()

@@ -126,5 +126,7 @@ def _split(
                 yield BadRow(number, _BROKEN_QUOTE)
                 continue
             cells = line.rstrip("\r\n").split("\t")  # many programs write TSV with no quoting
-        if any(map(str.strip, cells)):
+        if len(cells) > limits.COLUMNS:
+            yield BadRow(number, f"the row has more than {limits.COLUMNS:,} cells")
+        elif any(map(str.strip, cells)):
             yield Cells(number, cells)

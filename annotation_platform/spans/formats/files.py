@@ -1,19 +1,33 @@
 """Opening users' files, and writing ours whole or not at all."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
+
+
+class _BoundedLines(io.TextIOWrapper):
+    """A file with no line ends would otherwise be read whole."""
+
+    def __next__(self) -> str:  # type: ignore[override]
+        line = self.readline(limits.RECORD_CHARACTERS + 1)
+        if not line:
+            raise StopIteration
+        if len(line) > limits.RECORD_CHARACTERS:
+            raise InputError(f"a line has more than {limits.RECORD_CHARACTERS:,} characters")
+        return line
 
 
 @contextmanager
 def open_text(path: Path, name: str | None = None) -> Iterator[TextIO]:
     """The file as UTF-8, line ends untouched. An InputError raised inside gets the file's name."""
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with _BoundedLines(path.open("rb"), encoding="utf-8-sig", newline="") as file:
             yield file
     except UnicodeDecodeError:
         raise InputError(

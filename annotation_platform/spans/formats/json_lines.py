@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.files import write_text
 
@@ -25,7 +26,15 @@ def write_json_lines(path: Path, values: Iterable[Mapping[str, Any]]) -> None:
         file.writelines(map(dump_line, values))
 
 
+def check_json_size(source: str) -> None:
+    """Parsed, a run of `[],` takes twenty times its length in memory."""
+    most = limits.JSON_OBJECTS
+    if len(source) > most and max(sum(map(source.count, "[{")), source.count(",") // 4) > most:
+        raise InputError(f"the JSON has more than {most:,} values in one record")
+
+
 def parse_json(source: str) -> Any:
+    check_json_size(source)
     try:
         return json.loads(source)
     except (ValueError, RecursionError) as error:

@@ -7,14 +7,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
+from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.files import open_text
-from annotation_platform.spans.formats.json_lines import filled_lines, json_error, parse_object
+from annotation_platform.spans.formats.json_lines import (
+    check_json_size,
+    filled_lines,
+    json_error,
+    parse_object,
+)
 from annotation_platform.spans.formats.table import BadRow, Row, Table, column_key, is_blank
 from annotation_platform.spans.formats.values import storable
 
 _CHUNK = 1 << 16
-_LONGEST_RECORD = 50_000_000
 _SAMPLE_RECORDS = 1_000
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENTED_OBJECT = re.compile(r'\{\s*\n\s*"')
@@ -39,6 +44,8 @@ def open_records(path: Path, name: str) -> Table:
             has_text = has_text or any(isinstance(value, str) for value in row.values.values())
             for key in row.values:
                 columns.setdefault(column_key(key), storable(key))
+                if len(columns) > limits.COLUMNS:
+                    raise InputError(f"there are more than {limits.COLUMNS:,} columns", file=name)
     if first_bad and not columns:
         raise InputError(first_bad.cause, file=name, line=first_bad.line)
     if not has_text:
@@ -97,7 +104,8 @@ class _Stream:
                 value, end = self._decoder.raw_decode(self._text, self._position)
             except json.JSONDecodeError as error:
                 line = self._line + self._text.count("\n", self._position, error.pos)
-                if len(self._text) - self._position > _LONGEST_RECORD or not self._read_more():
+                check_json_size(self._text[self._position :])
+                if len(self._text) - self._position > limits.RECORD_CHARACTERS or not self._read_more():
                     raise json_error(error).at(None, line) from None
             except (ValueError, RecursionError) as error:
                 raise json_error(error).at(None, self._line) from None

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
-from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.archives import most_unpacked_bytes
 from annotation_platform.spans.formats.files import replacing
 from annotation_platform.spans.formats.losses import Losses
 from annotation_platform.spans.formats.span_sets import add_document, one_set_each, taggable
@@ -100,7 +100,7 @@ def _doc(vocab: Vocab, document: Document, spans: Spans) -> Doc:
 def _load(path: Path, name: str) -> list[Doc]:
     packed = path.read_bytes()
     try:
-        _check_size(packed, name)
+        _check_size(packed, most_unpacked_bytes(path), name)
         return list(DocBin(store_user_data=True).from_bytes(packed).get_docs(Vocab()))
     except InputError:
         raise
@@ -108,9 +108,9 @@ def _load(path: Path, name: str) -> list[Doc]:
         raise InputError("this is not a spaCy DocBin (.spacy) file", file=name) from None
 
 
-def _check_size(packed: bytes, name: str) -> None:
+def _check_size(packed: bytes, most: int, name: str) -> None:
     inflater, size = zlib.decompressobj(), 0
     for start in range(0, len(packed), 1 << 14):
         size += len(inflater.decompress(packed[start : start + (1 << 14)]))
-        if size > 4 * limits.UPLOAD_BYTES:
+        if size > most:
             raise InputError(f"the file unpacks to more than {size // 10**6:,} MB", file=name)

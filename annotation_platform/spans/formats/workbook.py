@@ -1,26 +1,22 @@
 """Excel workbooks."""
 
 import datetime
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.archives import open_archive
 from annotation_platform.spans.formats.header import SAMPLE_ROWS, Cells, Header
 from annotation_platform.spans.formats.table import BadRow, Row, Table, is_blank, listed
-
-_MOST_CELLS = 50_000_000
-_FILLED_CELL = re.compile(rb'\sr="([A-Z]{1,3})(\d{1,10})"[^<>]*(?<!/)>')
+from annotation_platform.spans.formats.workbook_size import check_size
 
 
 def open_workbook(path: Path, name: str, text_column: str | None, sheet: str | None) -> Table:
     """Unless one is named, the first sheet with the text column, or else with anything."""
-    _check_size(path, name)
+    check_size(path, name)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = book.sheet_names
@@ -69,28 +65,3 @@ def _json_value(cell: object) -> Any:
     if isinstance(cell, datetime.date | datetime.time):
         return cell.isoformat()
     return str(cell) if isinstance(cell, datetime.timedelta) else cell
-
-
-def _check_size(path: Path, name: str) -> None:
-    """A sheet is held as a full grid, so one cell in a far corner could take all memory."""
-    with open_archive(path, name, "XLSX workbook") as archive:
-        for member in archive.infolist():
-            with archive.open(member) as part:
-                rows, columns = _extent(part)
-            if rows * columns > _MOST_CELLS:
-                raise InputError(
-                    f"a sheet reaches over {rows:,} rows and {columns:,} columns; the limit is "
-                    f"{_MOST_CELLS:,} cells. Delete stray cells, or save it as CSV",
-                    file=name,
-                )
-
-
-def _extent(part: IO[bytes]) -> tuple[int, int]:
-    rows, letters, tail = 0, {b""}, b""
-    while chunk := part.read(1 << 20):
-        if cells := _FILLED_CELL.findall(tail + chunk):
-            letters.update(column for column, _ in cells)
-            rows = max(rows, *(int(row) for _, row in cells))
-        tail = chunk[-200:]
-    last = max(letters, key=lambda column: (len(column), column))
-    return rows, sum((letter - ord("A") + 1) * 26**i for i, letter in enumerate(reversed(last)))

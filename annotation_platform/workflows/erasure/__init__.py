@@ -1,0 +1,1 @@
+"""Erasing who an annotator is, or a whole project."""

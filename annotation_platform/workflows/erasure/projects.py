@@ -1,0 +1,91 @@
+"""Erasing a project. It is shut at once, and a job deletes its rows and files."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from django.core.exceptions import PermissionDenied
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation_platform.crowd import ledger
+from annotation_platform.crowd.budgets import budget_of
+from annotation_platform.crowd.models import Assignment, Batch, Erasure, LedgerEntry
+from annotation_platform.projects import jobs
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Job, Project, User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.workflows.erasure.obligations import open_batches, unsettled_pay
+
+JOB = "erase the project"
+
+
+def steps_before_erasing(project: Project) -> list[str]:
+    running = project.jobs.filter(state=Job.State.RUNNING).exclude(kind=JOB)
+    return [
+        *open_batches(project),
+        *unsettled_pay(project, Assignment.objects.filter(batch__project=project)),
+        *(f"Wait for the job “{job.kind}”, or cancel it." for job in running),
+    ]
+
+
+@transaction.atomic
+def erase_project(project: Project, actor: User, *, name: str) -> None:
+    """`name` is the project's, typed again. Nothing can bring the project back."""
+    project = locked(project)
+    if name.strip() != project.name.strip():
+        raise InputError("This is not the project's name.")
+    if steps := steps_before_erasing(project):
+        raise Refusal(" ".join(["The project cannot be erased yet.", *steps]))
+    project.members.all().delete()
+    project.invitations.all().delete()
+    project.jobs.filter(state=Job.State.QUEUED).delete()
+    project.batches.filter(state=Batch.State.OPEN).update(state=Batch.State.CLOSED)
+    totals = ledger.totals(project)
+    spent = {"paid": totals.paid, "fees": totals.fees, "currency": budget_of(project).currency}
+    Erasure.objects.get_or_create(project_number=project.pk, defaults={"actor": actor, **spent})
+    jobs.enqueue(project, JOB, project.pk)
+
+
+def delete_project(project_id: int, progress: Progress) -> None:
+    """Files go first: the rows are what makes an attempt that was cut off run again."""
+    project = Project.objects.get(pk=project_id)
+    if steps := steps_before_erasing(project):  # something began while it was being shut
+        raise Refusal(" ".join(steps))
+    for kind in _listed("")[0]:
+        for name in _files_under(f"{kind}/{project_id}"):
+            default_storage.delete(name)
+    with transaction.atomic():
+        project.payouts.all().delete()
+        LedgerEntry._base_manager.filter(project=project).delete()  # append-only but for this
+        project.delete()
+        Erasure.objects.filter(project_number=project_id).update(finished_at=timezone.now())
+
+
+def resume_erasures() -> None:
+    """The project has no member left who could retry a job that failed."""
+    unfinished = Erasure.objects.filter(finished_at=None).values("project_number")
+    for project in Project.objects.filter(pk__in=unfinished):
+        jobs.enqueue_when_rested(project, JOB, project.pk)
+
+
+def erasures_seen_by(user: User) -> QuerySet[Erasure]:
+    if not user.is_operator:
+        raise PermissionDenied("Only the operator sees which projects were erased.")
+    return Erasure.objects.select_related("actor")
+
+
+def _files_under(folder: str) -> Iterator[str]:
+    folders, files = _listed(folder)
+    yield from (f"{folder}/{name}" for name in files)
+    for name in folders:
+        yield from _files_under(f"{folder}/{name}")
+
+
+def _listed(folder: str) -> tuple[list[str], list[str]]:
+    with suppress(FileNotFoundError):
+        return default_storage.listdir(folder)
+    return [], []

@@ -1,0 +1,4 @@
+from tests.mturk.conftest import turk
+from tests.prolific.steps import prolific
+
+__all__ = ["prolific", "turk"]

@@ -1,0 +1,170 @@
+from decimal import Decimal
+
+import pytest
+from django.apps import apps
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.urls import reverse
+
+from annotation_platform.crowd import ledger
+from annotation_platform.crowd.annotators import annotator_for
+from annotation_platform.crowd.answer_import import start_answer_import
+from annotation_platform.crowd.batches import move_batch
+from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.models import Erasure, Identity
+from annotation_platform.marketplaces.link.payouts import make_payout
+from annotation_platform.marketplaces.orders import place_order
+from annotation_platform.marketplaces.reconciling import reconcile
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Job, Project
+from annotation_platform.workflows.erasure.identities import erase_identity
+from annotation_platform.workflows.erasure.projects import erase_project, steps_before_erasing
+from annotation_platform.workflows.submitting import take_submission
+from tests import builders
+from tests.api.client import in_project
+from tests.builders import lead_of, make_annotator, make_paid_batch, settle, sync
+from tests.marketplaces.crowds import AtMturk, AtProlific
+from tests.web.world import make_world
+
+pytestmark = pytest.mark.django_db
+
+PERSON = "A1PERSON"
+
+
+def all_rows():
+    models = apps.get_models(include_auto_created=True)
+    return {model._meta.label: list(model._base_manager.values_list()) for model in models}
+
+
+def tables_naming(text):
+    return {table for table, rows in all_rows().items() if text in str(rows)}
+
+
+def refusal_of(annotator, lead):
+    with pytest.raises(Refusal) as refusal:
+        erase_identity(annotator, lead)
+    return str(refusal.value)
+
+
+def test_an_identity_goes_once_its_pay_is_settled_and_the_work_stays(project, lead):
+    batch, person = make_paid_batch(project), make_annotator(project, PERSON)
+    held = claim_hit(batch, person)
+    assert "paid HITs that are held" in refusal_of(person, lead)
+    [answer] = builders.answers_marking(held, "MDMA")
+    done = take_submission(held, [answer | {"comment": f"I am {PERSON}"}])
+    assert "Approve or reject" in refusal_of(person, lead)
+    approve_assignment(reject_assignment(done, lead, reason=f"Careless, {PERSON}"), lead)
+    place_order(done, lead, kind="bonus", key="k", text=f"Thanks, {PERSON}", amount=Decimal(1))
+    assert "bonuses" in refusal_of(person, lead)
+    sync(batch)
+    assert "payout file" in refusal_of(person, lead)
+    make_payout(project, lead)
+    builders.work(batch, make_annotator(project, "Someone else"))
+
+    reply = in_project(project, lead).post(f"annotators/{person.pk}/erase/")
+
+    assert reply["name"] == f"Annotator {person.pk}"
+    assert tables_naming(PERSON) == set()
+    assert tables_naming("Someone else") == {"crowd.Identity"}
+    assert person.answers.get().spans == answer["spans"]
+    assert ledger.totals(project).paid == Decimal("1.50")
+    entry = project.audit_log.first()
+    assert (entry.actor, entry.action, entry.detail) == (
+        lead,
+        "identity erased",
+        {"annotator": person.pk},
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "stand_in", "crowd"),
+    [("mturk", "turk", AtMturk), ("prolific", "prolific", AtProlific)],
+)
+def test_a_marketplace_does_not_bring_an_identity_back(
+    project, lead, request, name, stand_in, crowd
+):
+    crowd = crowd(request.getfixturevalue(stand_in))
+    batch = make_paid_batch(project, pay={"marketplace": name, "mode": crowd.mode})
+    sync(batch)
+    crowd.start(batch, PERSON)()
+    sync(batch)
+    done = approve_assignment(batch.assignments.get(), lead)
+    sync(batch)
+
+    erase_identity(done.annotator, lead)
+
+    assert sync(batch) == ""
+    reconcile(batch)
+    assert not Identity.objects.exists()
+    assert tables_naming(PERSON) == set()
+
+
+def test_an_imported_identity_goes_from_the_page(client, project, lead):
+    file = ContentFile(b"LSD B-Drug\n", name="a.conll")
+    start_answer_import(project, lead, [file], format_name="conll", annotator=PERSON)
+    settle()
+    client.force_login(lead)
+    client.post(reverse("annotator-erase", args=[project.pk, project.annotators.get().pk]))
+    assert tables_naming(PERSON) == set()
+
+
+def test_a_simulated_annotator_stays_known_as_one(project, lead):
+    assert "No person" in refusal_of(annotator_for(project, "simulated", "1"), lead)
+
+
+def test_a_project_goes_whole_and_takes_nothing_else(client, project):
+    builders.work(builders.make_batch(project))
+    kept = default_storage.save(f"imports/{project.pk}/kept", ContentFile(b"x"))
+    settle()
+    before = all_rows()
+    doomed = make_world()["project"]
+    lead = lead_of(doomed)
+    stored = default_storage.save(f"models/{doomed.pk}/1/weights", ContentFile(b"x"))
+    for batch in doomed.batches.exclude(published_at=None):
+        move_batch(batch, lead, "closed")
+    make_payout(doomed, lead)
+    client.force_login(lead)
+    page = reverse("project-erase", args=[doomed.pk])
+    assert b"not the project" in client.post(page, {"name": "Another"}).content
+
+    assert client.post(page, {"name": doomed.name}).url == reverse("projects")
+    assert client.get(page).status_code == 404
+    settle()
+
+    grown = {table for table, rows in all_rows().items() if len(rows) != len(before[table])}
+    assert grown - {"projects.Job"} == {"crowd.Erasure", "projects.User", "sessions.Session"}
+    assert (default_storage.exists(kept), default_storage.exists(stored)) == (True, False)
+    assert default_storage.listdir(f"imports/{doomed.pk}") == ([], [])
+
+
+def test_a_project_waits_for_its_marketplace_and_leaves_what_it_spent(client, project, lead, turk):
+    batch = make_paid_batch(project, pay={"marketplace": "mturk", "mode": "live"})
+    sync(batch)
+    AtMturk(turk).start(batch, PERSON)()
+    api, body = in_project(project, lead), {"name": project.name}
+    assert "Close the paid batch" in api.expect(409, "POST", "erase/", body)["detail"]
+    move_batch(batch, lead, "closed")
+    assert steps_before_erasing(project) == ["Wait until “Pilot” has ended at its marketplace."]
+    sync(batch)
+    approve_assignment(batch.assignments.get(), lead)
+    assert "Wait until every decision has reached its marketplace." in steps_before_erasing(project)
+    sync(batch)
+    sync(batch)
+
+    api.expect(204, "POST", "erase/", body)
+    settle()
+
+    assert not Project.objects.exists()
+    note = Erasure.objects.get(project_number=project.pk, actor=lead, finished_at__isnull=False)
+    assert note.paid + note.fees == turk.books()["totals"]["spent"] == Decimal("0.60")
+    client.force_login(lead)
+    assert b"0.50 USD" in client.get(reverse("erasures")).content
+
+
+def test_an_erasure_that_failed_is_tried_again(project, lead, time_machine):
+    erase_project(project, lead, name=project.name)
+    project.jobs.update(state=Job.State.FAILED, finished_at=project.created_at)
+    time_machine.move_to(project.created_at.timestamp() + 3600)
+    settle()
+    assert not Project.objects.exists()
