@@ -105,7 +105,10 @@ class _Stream:
             except json.JSONDecodeError as error:
                 line = self._line + self._text.count("\n", self._position, error.pos)
                 check_json_size(self._text[self._position :])
-                if len(self._text) - self._position > limits.RECORD_CHARACTERS or not self._read_more():
+                if (
+                    len(self._text) - self._position > limits.RECORD_CHARACTERS
+                    or not self._read_more()
+                ):
                     raise json_error(error).at(None, line) from None
             except (ValueError, RecursionError) as error:
                 raise json_error(error).at(None, self._line) from None
