@@ -9,13 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import Input
+from annotation_platform.api.fields import Input, RowOfProject
 from annotation_platform.api.jobs import JobSerializer
 from annotation_platform.api.parsing import JSONParser
 from annotation_platform.api.selection import SelectionSerializer
 from annotation_platform.crowd.models import Machine
 from annotation_platform.crowd.selection import Selection
 from annotation_platform.projects.models import Role
+from annotation_platform.training.models import Run
 from annotation_platform.workflows.machines.labels import map_labels
 from annotation_platform.workflows.machines.lifecycle import add_machine, delete_machine
 from annotation_platform.workflows.machines.predictions import PREDICTION_FORMATS
@@ -55,6 +56,7 @@ class NewMachineSerializer(Input):
     term_label = serializers.CharField(required=False, help_text="One label for all terms.")
     match_case = serializers.BooleanField(required=False, allow_null=True, help_text="For terms.")
     model = serializers.CharField(required=False, help_text="A name on the hub, or a folder.")
+    run = RowOfProject(queryset=Run.objects.all(), required=False, help_text="A trained model.")
     format = serializers.ChoiceField(
         list(PREDICTION_FORMATS), source="format_name", required=False, help_text="Of predictions."
     )

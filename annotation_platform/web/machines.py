@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from annotation_platform.crowd.models import Machine
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
+from annotation_platform.training.models import Run
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.forms import text_area
 from annotation_platform.web.label_map_form import LabelMapForm
@@ -47,13 +48,15 @@ class MachineForm(forms.Form):
         help_text="Its name on the hub, such as dslim/bert-base-NER, or the full path of a folder "
         "on the training worker.",
     )
+    run = forms.ModelChoiceField(Run.objects.none(), empty_label=None, label="Model")
     format_name = forms.ChoiceField(label="Format", choices=list(PREDICTION_FORMATS.items()))
     annotator = forms.CharField(
         required=False, label="Whose spans", help_text="Only for a file that holds several tools."
     )
 
-    def __init__(self, kind: MachineKind, **kwargs: Any) -> None:
+    def __init__(self, project: Project, kind: MachineKind, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.fields["run"].queryset = project.runs.exclude(finished_at=None)  # type: ignore[attr-defined]
         self.fields = {name: self.fields[name] for name in ("name", *kind.inputs)}
         if "terms" in kind.inputs:
             self.fields["file"].label = "Or a file"
@@ -70,7 +73,7 @@ def machines(request: Request, project: Project) -> HttpResponse:
 def new_machine(request: Request, project: Project) -> HttpResponse:
     if (kind := KINDS.get(request.GET.get("kind", next(iter(KINDS))))) is None:
         raise Http404
-    form = MachineForm(kind, **posted(request))
+    form = MachineForm(project, kind, initial=request.GET.dict(), **posted(request))
     if form.is_valid():
         with refusals_in(form):
             machine = add_machine(project, request.user, kind=kind.name, **form.cleaned_data)

@@ -18,7 +18,8 @@ from tests.review.rows import review
 
 def make_shop_release(project, size=40, **recipe):
     examples = shop.listings("shop", size)
-    listings = make_listings(project, [each.document.text for each in examples])
+    rows = [{"id": each.document.id, "text": each.document.text} for each in examples]
+    listings = make_listings(project, rows)  # ids decide the split
     for listing, example in zip(listings, examples, strict=True):
         review(listing, spans=spans_to_json(example.spans))
     return make_release(project, **recipe)

@@ -1,6 +1,5 @@
 """A machine that is a Hugging Face token classifier. Only the training queue loads it."""
 
-import re
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -8,21 +7,14 @@ from typing import Any
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.text import check_text
+from annotation_platform.training.encoders import checked_model_name
 from annotation_platform.workflows.machines.kind import Loaded, MachineKind, Prepared
 
-_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
-_HUB_PAGE = "https://huggingface.co/"
 _EXTRA = ("torch", "transformers")
 
 
 def _prepare(project: Project, actor: User, *, model: str = "") -> Prepared:
-    model = check_text(model, "the model", 500).strip().removeprefix(_HUB_PAGE)
-    if not _HUB_NAME.fullmatch(model):
-        if not Path(model).is_absolute():
-            raise InputError("Give a model's name, such as dslim/bert-base-NER, or a full path.")
-        if not actor.is_operator:
-            raise Refusal("Only an operator can name a folder on the server.")
+    model = checked_model_name(model, actor, example="dslim/bert-base-NER")
     return Prepared(model, {"model": model})
 
 
@@ -53,5 +45,5 @@ HUGGING_FACE = MachineKind(
     inputs=("model",),
     prepare=_prepare,
     load=_load,
-    queue=Job.Queue.TRAINING,
+    queue=lambda machine: Job.Queue.TRAINING,
 )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from django.core.files import File
 
+from annotation_platform.crowd.models import Machine
 from annotation_platform.projects.models import Job
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
@@ -40,7 +41,7 @@ class MachineKind:
     """Takes the project, the actor and those of `inputs` that were given, and checks them."""
     load: Callable[[dict[str, Any]], Loaded]
     """Takes the prepared content, in a background job."""
-    queue: str = Job.Queue.DEFAULT
+    queue: Callable[[Machine], str] = lambda machine: Job.Queue.DEFAULT
 
 
 @contextmanager

@@ -79,7 +79,7 @@ def delete_machine(machine: Machine, actor: User) -> None:
 
 
 def queue_job(machine: Machine, job_kind: str) -> None:
-    lane, queue = f"machine {machine.pk}", KINDS[machine.kind].queue
+    lane, queue = f"machine {machine.pk}", KINDS[machine.kind].queue(machine)
     machine.job = jobs.enqueue(machine.project, job_kind, machine.pk, lane=lane, queue=queue)
     machine.save(update_fields=["job"])
 

@@ -21,7 +21,6 @@ from annotation_platform.projects.labels import label_snapshot
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans import limits
-from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.span import Spans, spans_to_json
 from annotation_platform.workflows.machines.kind import Loaded
 from annotation_platform.workflows.machines.labels import require_targets
@@ -104,7 +103,7 @@ def _unseen_gold(machine: Machine) -> QuerySet[GoldQuestion]:
 def _answers(
     machine: Machine, listings: Sequence[Listing], loaded: Loaded, targets: LabelMap
 ) -> list[Answer]:
-    predicted = loaded.predict([Document(row.external_id, row.text) for row in listings])
+    predicted = loaded.predict([row.as_document() for row in listings])
     return [
         _answer(machine, listing, relabelled(spans, targets))
         for listing, spans in zip(listings, predicted, strict=True)

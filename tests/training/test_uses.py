@@ -1,0 +1,119 @@
+import pytest
+import time_machine
+from django.utils import timezone
+
+from annotation_platform.spans.dataset import Document, Prediction
+from annotation_platform.spans.learning.examples import Example
+from annotation_platform.spans.learning.label_errors import fold_numbers, suspicion
+from annotation_platform.spans.span import Span
+from annotation_platform.training import mistakes
+from annotation_platform.training.predicting import KEPT_FOR, delete_old_predictions
+from tests.api.client import in_project
+from tests.builders import make_batch, make_listings, run_jobs, spans_of
+from tests.releases.rows import make_release
+from tests.review.rows import make_queue, review
+from tests.training.rows import make_run, make_shop_release
+
+QUICK = {"iterations": 25}
+
+
+@pytest.fixture
+def api(project, lead):
+    return in_project(project, lead)
+
+
+@pytest.fixture
+def run(project):
+    return make_run(make_shop_release(project), QUICK)
+
+
+def test_the_errors_add_up_to_the_scores_of_both_models(api, run):
+    poor = make_run(run.release, QUICK | {"few_shot": 2})
+    for split in mistakes.SPLITS:
+        totals = mistakes.totals(mistakes.compare(run, poor, split=split))
+        assert [each.as_json() for each in totals] == [r.record[split]["span"] for r in (run, poor)]
+    path = f"runs/{poor.pk}/errors/?show=false-negatives&label=Drug"
+    missed = [span for row in api.rows(path) for span in row["models"][0]["false_negatives"]]
+    assert len(missed) == poor.record["dev"]["labels"]["Drug"]["span"]["fn"] > 0
+    differing = api.rows(f"runs/{run.pk}/errors/?beside={poor.pk}&show=differences")
+    assert differing
+    assert all(row["models"][0]["spans"] != row["models"][1]["spans"] for row in differing)
+
+
+def test_the_crf_predicts_at_once_in_code_points_and_the_text_is_soon_forgotten(api, run):
+    text = "🍄 buy codeine today"
+    answer = api.create(f"runs/{run.pk}/predict/", {"documents": [{"text": text}, {"text": ""}]})
+    found = [[text[s["start"] : s["end"]] for s in each["spans"]] for each in answer["results"]]
+    assert (answer["state"], found) == ("done", [["codeine"], []])
+    too_long = {"documents": [{"text": "x" * 60_000}] * 2}
+    assert (
+        "limit is 100,000" in api.expect(400, "POST", f"runs/{run.pk}/predict/", too_long)["detail"]
+    )
+    delete_old_predictions()
+    assert api.get(f"predictions/{answer['id']}/") == answer
+    with time_machine.travel(timezone.now() + 2 * KEPT_FOR):
+        delete_old_predictions()
+    api.expect(404, "GET", f"predictions/{answer['id']}/")
+
+
+def test_a_model_answers_listings_as_a_machine(api, project, lead, run):
+    (listing,) = make_listings(project, ["we ship aspirin fast"])
+    machine = api.create("machines/", {"name": "Ours", "kind": "trained", "run": run.pk})
+    api.post(f"machines/{machine['id']}/run/", {"listing_ids": [listing.pk]})
+    run_jobs()
+    assert listing.answers.get().spans == spans_of(listing.text, "aspirin")
+    api.expect(204, "DELETE", f"runs/{run.pk}/")
+    assert "was deleted" in api.expect(409, "POST", f"machines/{machine['id']}/run/", {})["detail"]
+
+
+def test_picks_are_doubted_unlike_and_free(api, project, run):
+    odd = "Xanax 2 bars; blue 50 Oxy"
+    texts = ["we ship aspirin fast", odd, f"{odd} .", "haze mg 7 Kief blue"]
+    _, first, copy, other = make_listings(project, texts)
+    make_batch(project, ["blue mg Valium 9 haze"])
+    api.create(f"runs/{run.pk}/picks/", {"count": 2})
+    run_jobs()
+
+    picks = api.get(f"runs/{run.pk}/picks/")
+
+    assert picks["candidates"] == 4
+    assert {row["listing"] for row in picks["picked"]} in (
+        {first.pk, other.pk},
+        {copy.pk, other.pk},
+    )
+
+
+def test_folds_find_the_labels_that_were_spoilt_and_queue_the_unreviewed(api, project):
+    first = make_shop_release(project, 60)
+    trained_on = first.entries.filter(split="train", listing__text__contains="codeine")
+    forgotten = trained_on.first().listing
+    review(forgotten, spans=[])
+    texts = ["buy aspirin , aspirin and aspirin", "fresh codeine , best codeine , cheap codeine"]
+    careless = make_queue(project, [{"id": t, "text": t} for t in texts], markings=[[]] * 3)
+    consensus = project.consensuses.get().pk
+    release = make_release(project, consensus=consensus, min_confidence=0, train=90, dev=10, test=0)
+    run = make_run(release, QUICK)
+    api.create(f"runs/{run.pk}/label-check/", {"folds": 3})
+    run_jobs()
+
+    suspects = [row["listing"] for row in api.rows(f"runs/{run.pk}/suspects/")]
+
+    assert {forgotten.pk, *(row.pk for row in careless)} <= set(suspects[:5])
+    served = api.post("review-queue/next/", {"queue": {"suspects": run.pk}})["sheet"]
+    assert served["listing"] == next(pk for pk in suspects if pk in {row.pk for row in careless})
+
+
+def test_copies_share_a_fold():
+    texts = [f"{word} is a listing about {word} and no other" for word in "abcdefgh"]
+    examples = [Example(Document(str(n), text), ()) for n, text in enumerate(texts * 2)]
+    for seed in range(5):
+        numbers = fold_numbers(examples, 3, seed)
+        assert numbers[:8] == numbers[8:]
+        assert set(numbers) == {0, 1, 2}
+
+
+def test_suspicion_counts_each_disputed_place_once():
+    agreed, relabelled, unseen = Span(0, 3, "A"), Span(5, 8, "A"), Span(10, 12, "A")
+    predicted = Prediction("1", {agreed: 0.9, Span(5, 8, "B"): 0.7, Span(20, 22, "A"): 0.6}, 0.5)
+    assert suspicion((agreed, relabelled, unseen), predicted) == pytest.approx(0.7 + 0.6 + 0.5)
+    assert suspicion(tuple(predicted.spans), predicted) == 0
