@@ -21,7 +21,9 @@ class OutcomeSerializer(serializers.Serializer):
     tp = serializers.IntegerField()
     fp = serializers.IntegerField(help_text="The sum of partial, mislabelled and spurious.")
     fn = serializers.IntegerField()
-    partial = serializers.IntegerField(help_text="Overlap a reviewed span, with other ends.")
+    partial = serializers.IntegerField(  # type: ignore[assignment]
+        help_text="Overlap a reviewed span, with other ends."
+    )
     mislabelled = serializers.IntegerField(help_text="Have the right ends and another label.")
     spurious = serializers.IntegerField(help_text="Overlap no reviewed span.")
 

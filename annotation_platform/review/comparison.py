@@ -9,6 +9,7 @@ from django.db.models import Count, Max, QuerySet
 
 from annotation_platform.consensus.annotators import gold_scores
 from annotation_platform.consensus.models import Consensus
+from annotation_platform.consensus.verified import valid_spans
 from annotation_platform.crowd.datasets import counted_dataset
 from annotation_platform.crowd.models import Answer
 from annotation_platform.projects import audit, jobs
@@ -56,7 +57,8 @@ def compute_comparison(consensus_id: int, progress: Progress) -> None:
     if (consensus := Consensus.objects.filter(pk=consensus_id).first()) is None:
         return
     inputs = _inputs(consensus)  # read first, so that a change while we work is not missed
-    dataset = counted_dataset(list(consensus.sources.values_list("batch_id", flat=True)))
+    batch_ids = list(consensus.sources.values_list("batch_id", flat=True))
+    dataset = counted_dataset(batch_ids)
     reviews = list(scorable_reviews(consensus).values_list("listing_id", "spans", "method"))
     gold = consensus.project.gold_questions.filter(active=True).values_list("listing_id", "spans")
     figures = compare_methods(
@@ -64,6 +66,7 @@ def compute_comparison(consensus_id: int, progress: Progress) -> None:
         {str(listing): gold_from_json(spans) for listing, spans, _ in reviews},
         gold_scores=gold_scores(consensus.project_id),
         known={str(pk): spans_from_json(own) for pk, own in gold if str(pk) in dataset.documents},
+        valid=valid_spans(batch_ids),
         progress=progress,
     )
     began_from = Counter(method for _, _, method in reviews if method)

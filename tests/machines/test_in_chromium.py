@@ -18,6 +18,7 @@ def start(page, link):
     expect(page.get_by_text("0 of 2 decided")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_from_a_term_list_to_a_verified_listing_by_keyboard(page, log_in, project, lead):
     make_listings(project, [TEXT])
     make_machine(project, "strong hash, Drug\nLSD, Drug")
@@ -81,6 +82,7 @@ def test_by_touch_on_a_phone(browser, live_server, project):
     assert batch.answers.get().spans == spans_of(TEXT, "mg", label="Dose")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("question", ["html", "external"])
 def test_in_a_frame_on_mturk(browser, live_server, settings, project, turk, question):
     settings.PUBLIC_URL = live_server.url

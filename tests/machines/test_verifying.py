@@ -1,6 +1,7 @@
 import pytest
 
 from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.review.comparison import comparison_state, start_comparison
 from annotation_platform.review.sheets import sheet_for
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import grade
@@ -14,6 +15,7 @@ from tests.builders import make_annotator, make_gold, run_jobs, settle, spans_of
 from tests.machines.rows import TEXT, choose, consensus_of, two_machines, verify_batch, words
 from tests.mturk import steps
 from tests.releases.rows import make_release
+from tests.review.rows import review
 
 
 @pytest.fixture
@@ -67,7 +69,7 @@ def test_an_answer_is_checked_against_the_candidates(project, spans, cause):
     assert not assignment.answers.exists()
 
 
-@pytest.mark.parametrize("method", ["crowdtruth", "majority"])
+@pytest.mark.parametrize("method", ["crowdtruth", "majority", "sequence"])
 def test_valid_alternatives_reach_review_release_and_gold(project, lead, method):
     batch = verify_batch(project, answers_wanted=5)
     for _ in range(4):
@@ -84,6 +86,18 @@ def test_valid_alternatives_reach_review_release_and_gold(project, lead, method)
         assert words(spans) == ["hash oil", "LSD"]  # nobody was asked about LSD
         assert [words(span["alternatives"]) for span in spans] == [["hash"], []]
     assert grade(spans_from_json(spans_of(TEXT, "hash", "LSD")), question.gold).score == 1
+
+
+def test_methods_are_compared_with_their_alternatives_folded(project, lead):
+    batch = verify_batch(project)
+    for _ in range(3):
+        choose(batch, "hash oil", "hash")
+    consensus = consensus_of(batch, method="crowdtruth")
+    review(project.listings.get(), "hash oil", "LSD")
+    start_comparison(consensus, lead)
+    run_jobs()
+    rows = comparison_state(consensus).comparison.figures["exact"]
+    assert [row["f1"] for row in rows if row["method"] in ("crowdtruth", "share")] == [1, 1]
 
 
 def test_a_spammer_is_left_out_of_the_scores_and_what_was_not_asked_out_of_agreement(api, project):

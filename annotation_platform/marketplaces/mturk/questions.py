@@ -73,7 +73,7 @@ class Questions:
     @cached_property
     def _shell(self) -> str:
         context = {"batch": self.batch, "terms": self.terms}
-        html = render_to_string("mturk/question.html", context)
+        html: str = render_to_string("mturk/question.html", context)
         styles = assets.styles_for(html, self._script)
         html = html.replace("</head>", f"<style>{styles}</style></head>", 1)
         return _FOUR_BYTES.sub(lambda found: f"&#{ord(found[0])};", _NOT_XML.sub(" ", html))

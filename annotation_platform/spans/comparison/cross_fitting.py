@@ -16,7 +16,7 @@ def cross_fitted(
     predict: Predict, documents: Mapping[str, Document], reference: Mapping[str, Spans]
 ) -> dict[str, Mapping[Span, float]]:
     """Each fold is predicted with the other folds known."""
-    predicted = {}
+    predicted: dict[str, Mapping[Span, float]] = {}
     for fold in _folds({key: documents[key].text for key in reference}):
         known = {key: spans for key, spans in reference.items() if key not in fold}
         predicted |= {each.document: each.spans for each in predict(known) if each.document in fold}

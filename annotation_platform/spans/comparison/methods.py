@@ -1,10 +1,11 @@
 """Every method on the same answers, scored on the same reference."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from annotation_platform.spans.aggregation import METHODS, Method, aggregate, choose_method
 from annotation_platform.spans.aggregation.vote import TOLERANCE
+from annotation_platform.spans.candidates import with_alternatives
 from annotation_platform.spans.comparison.cross_fitting import cross_fitted
 from annotation_platform.spans.comparison.outcome import mcnemar, outcome_of
 from annotation_platform.spans.dataset import Dataset, Prediction
@@ -27,15 +28,17 @@ def compare_methods(
     methods: Iterable[str] = METHODS,
     gold_scores: Mapping[str, Sequence[float]] | None = None,
     known: Mapping[str, Spans] | None = None,
+    valid: Mapping[str, Collection[Span]] | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> dict[str, Any]:
     """Figures for each of `SCORINGS` and each method, best first, as JSON.
 
     `reference` stands in for the data set's own where spans have alternatives. `known` are an
     expert's spans on documents that are only learned from: those are never scored, and nor are
-    their copies.
+    their copies. Of the `valid` candidates of a verify task that overlap, a method keeps one,
+    as it does in a consensus.
     """
-    known = known or {}
+    known, valid = known or {}, valid or {}
     if reference is None:
         reference = {key: list(map(GoldSpan, spans)) for key, spans in dataset.reference.items()}
     documents = dataset.documents
@@ -57,8 +60,13 @@ def compare_methods(
             )
 
         if method.learns:
-            return cross_fitted(predict, documents, plain)
-        return {each.document: each.spans for each in predict({}) if each.document in plain}
+            found = cross_fitted(predict, documents, plain)
+        else:
+            found = {each.document: each.spans for each in predict({}) if each.document in plain}
+        return {
+            key: {span: spans[span] for span in with_alternatives(spans, valid.get(key, ()))}
+            for key, spans in found.items()
+        }
 
     chosen = [choose_method(name) for name in methods]
     usual, widest = {}, {}

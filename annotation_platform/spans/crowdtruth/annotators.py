@@ -93,7 +93,7 @@ def _is_low(scores: Floats) -> NDArray[np.bool_]:
     defined = scores[~np.isnan(scores)]
     if not len(defined):
         return np.zeros(len(scores), bool)
-    return scores < defined.mean() - max(float(defined.std()), LEAST_SPAM_GAP)
+    return scores < float(defined.mean()) - max(float(defined.std()), LEAST_SPAM_GAP)
 
 
 def _ratio(part: NDArray[np.number], whole: NDArray[np.number]) -> Floats:

@@ -96,7 +96,7 @@ def _open_batch(
     project: Project, user: User, name: str, listings: Sequence[Listing], **rules: object
 ) -> Batch:
     selection = Selection(listing_ids=[listing.pk for listing in listings])
-    draft = create_batch(project, user, selection, name=name, **rules)
+    draft = create_batch(project, user, selection, name=name, verify=None, **rules)
     return move_batch(draft, user, Batch.State.OPEN)
 
 
