@@ -73,7 +73,8 @@ def confirm_decision(
         if bulk.count > MOST_WITHOUT_JOB:
             bulk.job = jobs.enqueue(bulk.project, JOB, bulk.pk)
         bulk.save()
-        audit.record(bulk.project, actor, "bulk decision", decision=decision, count=bulk.count)
+        detail = {"bulk": bulk.pk, "decision": decision, "count": bulk.count}
+        audit.record(bulk.project, actor, "bulk decision", **detail)
     if bulk.job is None:
         carry_out(bulk.pk, lambda share: None)
         bulk.refresh_from_db()

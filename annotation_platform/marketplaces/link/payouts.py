@@ -57,6 +57,7 @@ def payout_csv(payout: Payout) -> str:
         rewards=Sum("paid", filter=Q(kind=_Kind.REWARD)), total=Sum("paid")
     )
     names, file = annotator_names(payout.project), io.StringIO()
+    file.write("\ufeff")  # without it, Excel garbles the names
     writer = csv.writer(file)
     writer.writerow(_COLUMNS)
     for pk, currency, rewards, total in sums.order_by("assignment__annotator"):

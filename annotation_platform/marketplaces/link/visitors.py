@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from django.db import transaction
 from django.shortcuts import get_object_or_404
 
 from annotation_platform.crowd.admission import NoWork, give_consent
@@ -66,9 +67,10 @@ def claim_at_link(batch: Batch, visitor: Visitor, *, consents: bool = False) -> 
     is_stranger = _member(batch, visitor) is None
     if is_stranger and parameter_of(batch) and not panel_key(batch, visitor.participant):
         raise NoWork("This link lacks your participant id. Open it from the site that sent you.")
-    annotator = annotator_at_link(batch, visitor)
-    if is_stranger and needs_invitation(batch):
-        redeem(batch, annotator, visitor.invitation)
+    with transaction.atomic():  # someone who is turned away leaves no annotator behind
+        annotator = annotator_at_link(batch, visitor)
+        if is_stranger and needs_invitation(batch):
+            redeem(batch, annotator, visitor.invitation)
     if consents:
         give_consent(annotator)
     return claim_hit(batch, annotator)

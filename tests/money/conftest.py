@@ -1,0 +1,5 @@
+from tests.api.conftest import api
+from tests.mturk.conftest import turk
+from tests.web.conftest import log_in, page
+
+__all__ = ["api", "log_in", "page", "turk"]

@@ -1,0 +1,33 @@
+"""Paid work, and what the log and the payout file say about it."""
+
+import csv
+import io
+
+from annotation_platform.crowd.decisions import approve_assignment
+from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.projects.models import AuditEntry
+from annotation_platform.workflows.submitting import take_submission
+from tests.builders import answers_marking, lead_of, make_annotator
+
+
+def texts(count):
+    return [f"MDMA and LSD, lot {number}" for number in range(count)]
+
+
+def timed_work(batch, name, seconds):
+    held = claim_hit(batch, make_annotator(batch.project, name))
+    answers = [answer | {"seconds": seconds} for answer in answers_marking(held, "MDMA", "LSD")]
+    return take_submission(held, answers)
+
+
+def paid_work(batch, name, seconds=60):
+    return approve_assignment(timed_work(batch, name, seconds), lead_of(batch.project))
+
+
+def logged(project, action):
+    entries = AuditEntry.objects.filter(project=project, action=action).order_by("id")
+    return [entry.detail for entry in entries]
+
+
+def payout_rows(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))

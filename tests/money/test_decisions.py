@@ -1,0 +1,102 @@
+from datetime import timedelta
+
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation_platform.crowd import review_queue
+from annotation_platform.marketplaces.models import Order, Receipt
+from annotation_platform.projects.models import AuditEntry
+from tests.builders import make_paid_batch, settle, sync
+from tests.money.steps import logged, paid_work, texts, timed_work
+from tests.mturk import steps as on_mturk
+
+
+def test_the_rest_leaves_out_the_queue_and_malformed_work(api, project, monkeypatch):
+    monkeypatch.setattr(review_queue, "USUAL_SHARE", 0)
+    batch = make_paid_batch(project, texts(6), listings_per_hit=1, answers_wanted=1)
+    done = [timed_work(batch, "A", 60).pk for _ in range(6)]
+    batch.assignments.filter(pk=done[-1]).update(malformed="it is not JSON")
+    rest = {"batch": batch.pk, "only_the_rest": True}
+    bulk = api.create("bulk-decisions/", rest)
+    assert sorted(bulk["assignment_ids"]) == done[3:5]
+    assert bulk["stakes"] == {"real_cost": "1.00", "play_cost": "0.00", "rejection_warnings": []}
+
+    api.post(f"bulk-decisions/{bulk['id']}/confirm/", {"decision": "approve"})
+    assert api.get("money/budget/")["spent"] == "1.00"
+    assert sorted(entry["assignment"] for entry in logged(project, "reward paid")) == done[3:5]
+    assert "review queue" in api.expect(409, "POST", "bulk-decisions/", rest)["detail"]
+
+
+@pytest.fixture
+def pulled(project, turk):
+    batch = on_mturk.publish(project)
+    for who in ("A1", "A2"):
+        on_mturk.work(turk, who)
+    sync(batch)
+    return batch
+
+
+def test_whoever_can_reject_is_warned_of_the_approval_rate(api, client, project, lead, pulled):
+    one = pulled.assignments.first().pk
+    bulk = api.create("bulk-decisions/", {"batch": pulled.pk})
+    assert (bulk["stakes"]["real_cost"], bulk["stakes"]["play_cost"]) == ("0.00", "1.20")
+    assert "Rejecting 2 more" in bulk["stakes"]["rejection_warnings"][0]
+    assert "Rejecting 1 more" in api.get(f"assignments/{one}/payment/")["rejection_warnings"][0]
+    client.force_login(lead)
+    for name, pk in [("bulk", bulk["id"]), ("assignment", one)]:
+        assert "under 98%" in client.get(reverse(name, args=[project.pk, pk])).text
+
+
+def test_auto_approval_is_announced_a_day_ahead(api, client, project, lead, pulled):
+    assert api.get(f"batches/{pulled.pk}/sync/")["warnings"] == []
+    Receipt.objects.update(auto_approves_at=timezone.now() + timedelta(hours=23))
+    warning = "will approve 2 assignments by itself"
+    assert warning in api.get(f"batches/{pulled.pk}/sync/")["warnings"][0]
+    client.force_login(lead)
+    for name in ("project", "assignments", "money"):
+        assert warning in client.get(reverse(name, args=[project.pk])).text, name
+
+
+def bonus(api, assignment, key):
+    order = {"kind": "bonus", "key": key, "text": "Thanks", "amount": "1"}
+    return api.post(f"assignments/{assignment.pk}/orders/", order)["id"]
+
+
+@pytest.mark.parametrize(("happened", "spent"), [(True, "1.50"), (False, "0.50")])
+def test_a_person_settles_an_order_that_nobody_knows_about(api, project, happened, spent):
+    order = bonus(api, paid_work(make_paid_batch(project, answers_wanted=1), "A"), "a")
+    api.expect(409, "POST", f"orders/{order}/resolve/", {"happened": happened})
+    Order.objects.update(state="unknown")
+    api.expect(409, "POST", f"orders/{order}/cancel/")
+    api.post(f"orders/{order}/resolve/", {"happened": happened})
+    budget = api.get("money/budget/")
+    assert (budget["spent"], budget["reserved"]) == (spent, "0.00")
+
+
+def test_every_decision_about_money_is_logged_with_who_made_it(api, project, lead):
+    batch = make_paid_batch(project)
+    assignment = timed_work(batch, "A", 60)
+    api.post(f"assignments/{assignment.pk}/reject/", {"reason": "Empty"})
+    api.post(f"assignments/{assignment.pk}/approve/")
+    api.post(f"orders/{bonus(api, assignment, 'a')}/cancel/")
+    bonus(api, assignment, "b")
+    settle()
+    api.create("payouts/", None)
+    api.post(f"batches/{batch.pk}/close/")
+    log = AuditEntry.objects.filter(project=project).order_by("id")
+    by_lead = [entry.action for entry in log.filter(actor=lead)]
+    assert by_lead[by_lead.index("pay set") :] == [
+        "pay set",
+        "batch published",
+        "batch open",
+        "assignment rejected",
+        "assignment approved",
+        "bonus ordered",
+        "bonus failed",
+        "bonus ordered",
+        "payout made",
+        "batch closed",
+    ]
+    assert [entry["reward"] for entry in logged(project, "reward paid")] == ["0.50"]
+    assert [entry["amount"] for entry in logged(project, "bonus done")] == ["1.00"]
