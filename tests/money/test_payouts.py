@@ -16,7 +16,7 @@ def test_each_payment_is_in_exactly_one_file(api, project, lead):
     batch = make_paid_batch(project, texts(2), listings_per_hit=1)
     first, _ = paid_work(batch, "Zoë"), paid_work(batch, "Zoë")
     timed_work(batch, "Undecided", 60)
-    rejected = reject_assignment(timed_work(batch, "=B2, \"or\" so", 60), lead, reason="Empty")
+    rejected = reject_assignment(timed_work(batch, '=B2, "or" so', 60), lead, reason="Empty")
     assert api.get("money/budget/")["to_pay_out"] == "1.00"
     earlier = api.create("payouts/", None)
     api.expect(409, "POST", "payouts/")
@@ -29,7 +29,7 @@ def test_each_payment_is_in_exactly_one_file(api, project, lead):
     assert file_of(api, earlier) == [("Zoë", "1.00", "0.00", "1.00")]
     assert file_of(api, later) == [
         ("Zoë", "0.00", "0.10", "0.10"),
-        ("'=B2, \"or\" so", "0.50", "0.00", "0.50"),
+        ('\'=B2, "or" so', "0.50", "0.00", "0.50"),
     ]
     budget = api.get("money/budget/")
     assert (budget["spent"], budget["to_pay_out"]) == ("1.60", "0.00")
