@@ -4,12 +4,13 @@ WORKDIR /source
 COPY requirements.txt ./
 RUN /opt/crowdspan/bin/pip install --no-cache-dir --requirement requirements.txt
 COPY . ./
-RUN /opt/crowdspan/bin/pip install --no-cache-dir --no-deps .
+ARG EXTRAS=""
+RUN /opt/crowdspan/bin/pip install --no-cache-dir --constraint requirements.txt ".$EXTRAS"
 
 FROM python:3.11-slim
 RUN useradd --create-home --uid 10001 crowdspan && install -d -o crowdspan -m 700 /data
 COPY --from=build /opt/crowdspan /opt/crowdspan
-ENV PATH=/opt/crowdspan/bin:$PATH CROWDSPAN_DATA_DIR=/data PYTHONUNBUFFERED=1
+ENV PATH=/opt/crowdspan/bin:$PATH CROWDSPAN_DATA_DIR=/data HF_HOME=/data/models PYTHONUNBUFFERED=1
 USER crowdspan
 WORKDIR /home/crowdspan
 VOLUME /data

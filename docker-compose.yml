@@ -18,10 +18,15 @@ x-crowdspan: &crowdspan
     web: # it migrates the database
       condition: service_healthy
 
+x-ping: &ping
+  interval: 1m
+  timeout: 40s
+  start_period: 1m
+
 services:
   web:
     <<: *crowdspan
-    command: crowdspan run --host 0.0.0.0 --no-worker
+    command: crowdspan run --host 0.0.0.0 --port 8000 --no-worker
     ports:
       - 127.0.0.1:8000:8000
     depends_on:
@@ -30,21 +35,62 @@ services:
       redis:
         condition: service_healthy
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/')"]
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health/')"]
       interval: 10s
       start_period: 2m
 
   worker:
     <<: *crowdspan
-    command: celery --app worker.app worker --concurrency 4
+    command: celery --app worker.app worker --concurrency 4 --hostname worker@%h
     healthcheck:
-      test: [CMD-SHELL, "celery --app worker.app inspect ping --destination celery@$$(hostname)"]
-      interval: 1m
-      timeout: 30s
+      <<: *ping
+      test: celery --app worker.app inspect ping --timeout 10 --destination worker@$$(hostname)
 
-  beat:
+  beat: # runs the sweep too, so that no long job holds it up
     <<: *crowdspan
-    command: celery --app worker.app worker --queues sweep --concurrency 1 --beat --scheduler celery.beat:Scheduler
+    command: >-
+      celery --app worker.app worker --queues sweep --concurrency 1 --hostname beat@%h
+      --beat --scheduler celery.beat:Scheduler
+    healthcheck:
+      <<: *ping
+      test: celery --app worker.app inspect ping --timeout 10 --destination beat@$$(hostname)
+
+  gpu-worker:
+    <<: *crowdspan
+    profiles: [gpu]
+    build:
+      context: .
+      args:
+        EXTRAS: "[training]"
+    command: >- # a new process for each job gives the GPU's memory back
+      celery --app worker.app worker --queues training --concurrency 1 --max-tasks-per-child 1
+      --hostname gpu@%h
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - {driver: nvidia, count: 1, capabilities: [gpu]}
+    healthcheck:
+      <<: *ping
+      test: celery --app worker.app inspect ping --timeout 10 --destination gpu@$$(hostname)
+
+  label-studio:
+    profiles: [label-studio]
+    image: heartexlabs/label-studio:1.23.2
+    restart: unless-stopped
+    environment:
+      LABEL_STUDIO_COLLECT_ANALYTICS: "false"
+      LABEL_STUDIO_DISABLE_SIGNUP_WITHOUT_LINK: "true"
+      LABEL_STUDIO_USERNAME: ${LABEL_STUDIO_USERNAME:-}
+      LABEL_STUDIO_PASSWORD: ${LABEL_STUDIO_PASSWORD:-}
+    ports:
+      - 127.0.0.1:8080:8080
+    volumes:
+      - label-studio:/label-studio/data
+    healthcheck:
+      test: [CMD, python3, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/health')"]
+      interval: 30s
+      start_period: 3m
 
   postgres:
     image: postgres:17
@@ -69,4 +115,5 @@ services:
 
 volumes:
   data:
+  label-studio:
   postgres:

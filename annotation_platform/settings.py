@@ -1,6 +1,7 @@
 """One set of settings for both sizes. docs/deployment.md lists the environment variables."""
 
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import environ
@@ -8,7 +9,16 @@ from django.core.exceptions import ImproperlyConfigured
 
 from annotation_platform.secret_key import stored_secret_key
 
-env = environ.Env()
+
+class _Environment(environ.Env):  # type: ignore[misc]
+    def get_value(self, name: str, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().get_value(name, *args, **kwargs)
+        except ValueError as error:
+            raise ImproperlyConfigured(f"{name}: {error}") from None
+
+
+env = _Environment()
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
@@ -74,6 +84,8 @@ DEFAULT_FROM_EMAIL = (
 
 if env.str("DATABASE_URL", ""):
     _database = env.db_url("DATABASE_URL")
+    if not _database.get("ENGINE", "").endswith(("postgresql", "sqlite3")):
+        raise ImproperlyConfigured("DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME")
 else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "crowdspan.sqlite3"}
 if _database["ENGINE"].endswith("sqlite3"):

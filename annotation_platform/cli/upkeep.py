@@ -55,14 +55,15 @@ def restore(file: BackupFile, data_dir: DataDir = None) -> None:
 
 def reset_password(email: str, data_dir: DataDir = None) -> None:
     """Print a link with which the owner of this account chooses a new password."""
-    from annotation_platform.cli.serving import prepare_database
+    _open_database(data_dir)
 
-    choose_settings(data_dir)
-    prepare_database()
+    from django.db import connection
 
     from annotation_platform.projects.models import User
     from annotation_platform.projects.password_resets import reset_link
 
+    if User._meta.db_table not in connection.introspection.table_names():
+        raise InputError("this database is empty: is it the right DATABASE_URL or data folder?")
     if (user := User.objects.filter(email=email.lower()).first()) is None:
         raise InputError(f"no account has the address {email}")
     typer.echo(reset_link(user))

@@ -69,6 +69,7 @@ def _fill_tables(archive: ZipFile, manifest: Any, apps: Apps) -> None:
     theirs = {name: set(table["columns"]) for name, table in manifest["tables"].items()}
     if odd := [name for name in ours | theirs if ours.get(name) != theirs.get(name)]:
         raise InputError(f"the backup's table {odd[0]} is not as its migrations describe it")
+    connection.check_constraints()  # on PostgreSQL, this defers those that migrating left immediate
     for name, model in models.items():
         described = manifest["tables"][name]
         with archive.open(f"{backup.TABLES}{name}.jsonl") as lines:

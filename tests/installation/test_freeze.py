@@ -13,6 +13,7 @@ from annotation_platform.crowd.models import Freeze
 from annotation_platform.marketplaces.link.payouts import make_payout
 from annotation_platform.marketplaces.orders import place_order, resolve_order
 from annotation_platform.marketplaces.stand_ins.faults import Fault
+from annotation_platform.marketplaces.stand_ins.prolific.api import TOKEN
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.workflows.freeze import freeze_state, lift_freeze, start_reconciling
 from tests.api.client import Api
@@ -35,7 +36,7 @@ def name(request):
 
 @pytest.fixture
 def crowd(name, turk, prolific, settings):
-    settings.PUBLIC_URL = "http://localhost"
+    settings.PUBLIC_URL, settings.PROLIFIC_TOKEN = "http://localhost", TOKEN
     return AtMturk(turk) if name == "mturk" else AtProlific(prolific)
 
 

@@ -4,11 +4,14 @@ import re
 from datetime import timedelta
 from decimal import Decimal
 from email import message_from_bytes, policy
+from urllib.parse import urlsplit
 
 import pytest
 from aiosmtpd.controller import Controller
 from django.utils import timezone
+from typer.testing import CliRunner
 
+from annotation_platform.cli.main import app
 from annotation_platform.crowd.budgets import set_budget
 from annotation_platform.marketplaces.models import Receipt
 from annotation_platform.projects.jobs import retry_job
@@ -113,3 +116,8 @@ def test_without_a_mail_server_the_page_names_the_command(client, project, lead)
     work(make_batch(project, ["LSD"], answers_wanted=1))
     look()
     assert not Notice.objects.exists()
+
+
+def test_the_command_prints_a_link_that_works(client, lead):
+    printed = CliRunner().invoke(app, ["reset-password", lead.email.upper()]).stdout
+    assert "Save and log in" in client.get(urlsplit(printed.strip()).path, follow=True).text

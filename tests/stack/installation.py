@@ -28,13 +28,13 @@ class Installation(ExitStack):
 
     def run(self, *options):
         """Start `crowdspan run`. From then on, `url` is its address."""
-        server = self._start([*CROWDSPAN, "run", "--port=0", *options])
+        server = self.start([*CROWDSPAN, "run", "--port=0", *options])
         server.wait_to_print("Its data is in")
         self.url = re.search(r"running at (\S+)/", server.output)[1]
         return server
 
     def start_celery(self, *arguments):
-        return self._start([sys.executable, "-m", "celery", "--app=worker.app", *arguments])
+        return self.start([sys.executable, "-m", "celery", "--app=worker.app", *arguments])
 
     def start_celery_worker(self):
         name = f"--hostname=test{next(self._numbers)}@%h"
@@ -60,7 +60,7 @@ class Installation(ExitStack):
         assert result.returncode == 0, result.stderr
         return result.stdout.strip()
 
-    def _start(self, command):
+    def start(self, command):
         log = self.folder / f"process-{next(self._numbers)}.log"
         return self.enter_context(Process(command, log, env=self.environment, cwd=self.folder))
 

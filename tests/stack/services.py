@@ -1,4 +1,4 @@
-"""Throw-away PostgreSQL and Redis servers on loopback.
+"""Throw-away PostgreSQL, Redis and S3 servers on loopback.
 
 `python -m tests.stack.services COMMAND...` runs a command with DATABASE_URL set to a new server.
 """
@@ -13,8 +13,10 @@ import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import boto3
 import psycopg2
 import pytest
+from botocore.config import Config
 
 from tests.stack.processes import Process, free_port
 
@@ -61,6 +63,28 @@ def redis_server(folder):
     with Process(command, folder / "redis.log", cwd=folder) as server:
         server.wait_to_print("Ready to accept connections")
         yield f"redis://127.0.0.1:{port}/0"
+
+
+@contextmanager
+def s3_server(folder):
+    """MinIO with an empty bucket. Yields the variables that make Crowdspan use it."""
+    address, key, secret = f"127.0.0.1:{free_port()}", "dummy-id", secrets.token_hex()
+    variables = {"MINIO_ROOT_USER": key, "MINIO_ROOT_PASSWORD": secret, "HOME": str(folder)}
+    variables |= {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off"}
+    command = [program("minio"), "server", "--address", address, folder / "minio"]
+    with Process(command, folder / "minio.log", env=variables) as server:
+        server.wait_to_print("API:")
+        keys = {"aws_access_key_id": key, "aws_secret_access_key": secret}
+        url, direct = f"http://{address}", Config(proxies={})
+        boto3.client("s3", "us-east-1", endpoint_url=url, config=direct, **keys).create_bucket(
+            Bucket="files"
+        )
+        yield {
+            "CROWDSPAN_S3_BUCKET": "files",
+            "CROWDSPAN_S3_URL": url,
+            "CROWDSPAN_S3_ACCESS_KEY_ID": key,
+            "CROWDSPAN_S3_SECRET_ACCESS_KEY": secret,
+        }
 
 
 if __name__ == "__main__":

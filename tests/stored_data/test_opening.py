@@ -13,6 +13,7 @@ def test_there_is_a_fixture():
     assert FIXTURES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
 def test_it_opens(fixture, tmp_path):
     code = f"from tests.stored_data.opening import *; open_fixture({str(fixture)!r}); print('open')"
