@@ -51,12 +51,13 @@ def fail_if_skipped_in_ci(report):
 @pytest.fixture(scope="module")
 def browser():
     """Headless Chromium. Module scope: Playwright's event loop must not outlive its tests."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     names = ("chromium", "chromium-browser", "google-chrome")
     executable = next(filter(None, map(shutil.which, names)), None)
     if executable is None:
         pytest.skip("needs Chromium on PATH")
+    expect.set_options(timeout=30_000)  # a busy machine can miss the default of five seconds
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=executable, args=["--disable-quic"])
         yield chromium

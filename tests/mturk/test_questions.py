@@ -9,7 +9,8 @@ from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.budgets import set_budget
 from annotation_platform.marketplaces.mturk import questions
 from annotation_platform.marketplaces.publishing import publishing_problems, set_pay
-from tests.builders import make_batch, make_gold
+from annotation_platform.projects.errors import Refusal
+from tests.builders import make_batch, make_gold, make_paid_batch
 from tests.mturk.steps import content_of, draft_pay, hits, publish, remote_hit
 
 
@@ -81,3 +82,9 @@ def test_problems_of_the_account(project, lead, turk, settings):
 def test_a_country_that_does_not_exist(project, lead):
     with pytest.raises(ValidationError, match="UK is no ISO 3166 code"):
         draft(project, lead, countries="US, uk")
+
+
+def test_a_served_question_cannot_come_from_this_computer(project, turk, settings):
+    settings.PUBLIC_URL, settings.MTURK_SANDBOX_URL = "https://localhost", turk.url
+    with pytest.raises(Refusal, match="public HTTPS address"):
+        make_paid_batch(project, pay=draft_pay("sandbox", question="external"))
