@@ -57,11 +57,13 @@ class PredictedTextSerializer(serializers.Serializer):
 
 
 class PredictionSerializer(MadeByJobSerializer):
-    results = PredictedTextSerializer(many=True, allow_null=True, help_text="In the order sent.")
+    documents = PredictedTextSerializer(
+        source="results", many=True, allow_null=True, help_text="In the order sent."
+    )
 
     class Meta:
         model = PredictionRequest
-        fields = ["id", "run", *MadeByJobSerializer.Meta.fields, "results"]
+        fields = ["id", "run", *MadeByJobSerializer.Meta.fields, "documents"]
 
 
 class NewPicksSerializer(Input):

@@ -43,7 +43,7 @@ def test_the_errors_add_up_to_the_scores_of_both_models(api, run):
 def test_the_crf_predicts_at_once_in_code_points_and_the_text_is_soon_forgotten(api, run):
     text = "🍄 buy codeine today"
     answer = api.create(f"runs/{run.pk}/predict/", {"documents": [{"text": text}, {"text": ""}]})
-    found = [[text[s["start"] : s["end"]] for s in each["spans"]] for each in answer["results"]]
+    found = [[text[s["start"] : s["end"]] for s in each["spans"]] for each in answer["documents"]]
     assert (answer["state"], found) == ("done", [["codeine"], []])
     too_long = {"documents": [{"text": "x" * 60_000}] * 2}
     assert (
