@@ -14,6 +14,7 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import label_snapshot
 from annotation_platform.projects.models import Job, Project, User
+from annotation_platform.projects.stored_files import local_path
 from annotation_platform.review.label_studio import configuration, sending, tasks
 from annotation_platform.review.label_studio.receiving import receive
 from annotation_platform.review.models import StudioProject, StudioTask, StudioUpload
@@ -76,11 +77,22 @@ def upload_export(project: Project, actor: User, file: "File[Any]") -> Job:
 
 
 def read_export(upload_id: int, progress: Progress) -> None:
-    """Read twice: first to its end, so that a broken file changes nothing."""
     upload = StudioUpload.objects.select_related("studio__project").get(pk=upload_id)
     if upload.result is not None:
         return
-    studio, path = upload.studio, Path(upload.file.path)
+    with local_path(upload.file) as path:
+        upload.result = _receive_all(upload, path, progress)
+    upload.save(update_fields=["result"])
+    discard_export(upload_id)
+
+
+def discard_export(upload_id: int) -> None:
+    StudioUpload.objects.get(pk=upload_id).file.delete()
+
+
+def _receive_all(upload: StudioUpload, path: Path, progress: Progress) -> Counter[str]:
+    """Read twice: first to its end, so that a broken file changes nothing."""
+    studio = upload.studio
     expected: Counter[int | None] = Counter()
     for_each_record(path, upload.name, lambda task: expected.update([_owner(studio, task)]))
     counts = Counter(foreign=expected.pop(None, 0))
@@ -96,13 +108,7 @@ def read_export(upload_id: int, progress: Progress) -> None:
                 counts[receive(studio, listing, copies.pop(listing))] += 1
 
     for_each_record(path, upload.name, take)
-    upload.result = +counts
-    upload.save(update_fields=["result"])
-    discard_export(upload_id)
-
-
-def discard_export(upload_id: int) -> None:
-    StudioUpload.objects.get(pk=upload_id).file.delete()
+    return +counts
 
 
 def _owner(studio: StudioProject, task: Json) -> int | None:
