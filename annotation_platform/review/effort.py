@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from annotation_platform.crowd.models import Annotator, Answer, Batch
+from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.projects.models import Project
 from annotation_platform.review.models import Review
 from annotation_platform.review.reviews import current_reviews
@@ -60,7 +61,7 @@ def effort_report(project: Project) -> EffortReport:
         for batch in project.batches.select_related("guideline").order_by("pk")
         if batch.pk in in_batch
     ]
-    under_version = defaultdict(set)
+    under_version: dict[GuidelineVersion | None, set[int]] = defaultdict(set)
     for batch in batches:
         under_version[batch.guideline] |= in_batch[batch.pk]
 

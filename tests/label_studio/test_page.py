@@ -32,14 +32,8 @@ def test_a_file_goes_out_and_its_conflict_is_decided(page, log_in, project, lead
     expect(page.get_by_role("progressbar")).to_be_attached()
     run_jobs()
     page.get_by_text("1 conflict.").wait_for()
-    shots(page, "home")  # TEMP
     follow(page, listing.external_id)
-    shots(page, "task")  # TEMP
     assert marks(listing) == [("LSD", "Drug")]
     press(page, "Take #1")
     page.get_by_text("No task needs a look.").wait_for()
     assert marks(listing) == [("MDMA", "Drug"), ("hash", "Drug")]
-def shots(page, name):  # TEMP
-    for w in (390, 1280):  # TEMP
-        page.set_viewport_size({"width": w, "height": 700})  # TEMP
-        page.screenshot(path=f"/tmp/studio_plug/{name}{w}.png", full_page=True)  # TEMP

@@ -36,7 +36,7 @@ def _answers(part: Part, key: bytes) -> Iterator[dict[str, object]]:
     for some in chunks(wanted):
         rows = Answer.objects.filter(pk__in=dict(some))
         simulated = set(rows.filter(SIMULATED).values_list("pk", flat=True))
-        found = {pk: rest for pk, *rest in rows.values_list("pk", "annotator", "batch", "spans")}
+        found = {row[0]: row[1:] for row in rows.values_list("pk", "annotator", "batch", "spans")}
         for pk, document in some:
             annotator, batch, spans = found[pk]
             yield {

@@ -27,7 +27,7 @@ def server_address() -> str:
     """Fit to show: without a user or password. Empty where the operator has set no server."""
     if not (settings.LABEL_STUDIO_URL and settings.LABEL_STUDIO_TOKEN):
         return ""
-    parts = urlsplit(settings.LABEL_STUDIO_URL)
+    parts = urlsplit(str(settings.LABEL_STUDIO_URL))
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
@@ -44,7 +44,7 @@ class Server:
         return bool(self._sdk.projects.list(ids=str(project), include="id").items)
 
     def find_project(self, word_of_title: str) -> int | None:
-        found = self._sdk.projects.list(title=word_of_title, include="id").items or []
+        found: list[Any] = self._sdk.projects.list(title=word_of_title, include="id").items or []
         return min((project.id for project in found), default=None)
 
     def create_project(self, fields: Json) -> int:
@@ -103,7 +103,7 @@ def connect() -> Iterator[Server]:
     try:
         with httpx.Client(timeout=_TIMEOUT) as http:
             # The SDK would repeat a failed import, and one that did arrive would be there twice.
-            sdk = LabelStudio(
+            sdk = LabelStudio(  # type: ignore[no-untyped-call]
                 base_url=settings.LABEL_STUDIO_URL,
                 api_key=settings.LABEL_STUDIO_TOKEN,
                 httpx_client=http,
