@@ -55,15 +55,14 @@ class BudgetViewSet(InProject):
     @action(["get"], detail=False)
     def budget(self, request: Request, **path: int) -> Response:
         """The cap, and how much of it is used."""
-        figures = {"totals": ledger.totals(self.project), "to_pay_out": owed(self.project)}
-        return self.show(vars(budget_of(self.project)) | figures)
+        return self._show_budget()
 
     @extend_schema(request=BudgetChangeSerializer)
     @budget.mapping.post
     def set_budget(self, request: Request, **path: int) -> Response:
         """Once a project may use the operator's accounts, only the operator raises its cap."""
         set_budget(self.project, self.user, **self.read(BudgetChangeSerializer))
-        return self.budget(request)
+        return self._show_budget()
 
     @extend_schema(responses=BatchCostSerializer(many=True))
     @action(["get"], detail=False)
@@ -71,6 +70,10 @@ class BudgetViewSet(InProject):
         """What each batch has cost: in all, for a listing, and for an accepted span."""
         costs = batch_costs(self.project.batches.all())
         return Response(BatchCostSerializer(costs, many=True).data)
+
+    def _show_budget(self) -> Response:
+        figures = {"totals": ledger.totals(self.project), "to_pay_out": owed(self.project)}
+        return self.show(vars(budget_of(self.project)) | figures)
 
 
 class LedgerEntrySerializer(serializers.ModelSerializer):

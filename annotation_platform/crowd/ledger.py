@@ -15,7 +15,7 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 
 EARMARK = "earmark"
-"""What publishing sets aside for a batch. Its other reservations draw on this first."""
+"""What publishing sets aside for a batch. Its rewards draw on this first."""
 FROZEN = "Spending is frozen after a restore, until the operator has reconciled the books."
 _Kind = LedgerEntry.Kind
 _PLAY_MONEY = Decimal(1_000_000)
@@ -78,11 +78,13 @@ def reserve(
     amount: Decimal,
     *,
     owed: bool = False,
+    on_top: bool = False,
     assignment: Assignment | None = None,
 ) -> None:
     """Make `amount` the subject's whole reservation, so that repeating the call changes nothing.
 
-    Only what is `owed` already may pass the cap: work that was done has to be paid.
+    Only what is `owed` already may pass the cap: work that was done has to be paid. What comes
+    `on_top` leaves the earmark alone, which the batch needs in order to finish.
     """
     budget = lock_budget(batch.project_id)
     change = amount - reserved_for(batch, subject)
@@ -91,7 +93,8 @@ def reserve(
     if change > 0 and not owed:
         if batch.is_live and is_frozen():
             raise OverBudget(FROZEN)
-        drawn = ZERO if subject == EARMARK else min(change, reserved_for(batch, EARMARK))
+        draws = subject != EARMARK and not on_top
+        drawn = min(change, reserved_for(batch, EARMARK)) if draws else ZERO
         if change > drawn and change - drawn > (available := available_to(batch)):
             raise OverBudget(
                 f"This needs {change - drawn} {budget.currency} more, and the budget has "

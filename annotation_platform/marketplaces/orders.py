@@ -58,7 +58,8 @@ def record_order(order: Order) -> None:
     order.save()
     assignment, cost = order.assignment, order.amount + order.fee
     if cost:
-        ledger.reserve(assignment.batch, ledger.subject_of(order), cost, assignment=assignment)
+        subject = ledger.subject_of(order)
+        ledger.reserve(assignment.batch, subject, cost, on_top=True, assignment=assignment)
     Posting.objects.get_or_create(batch=assignment.batch)
     _audit(order, order.created_by, "ordered")
 

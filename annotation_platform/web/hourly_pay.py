@@ -1,5 +1,7 @@
 """Each annotator's hourly pay, and topping it up."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -36,7 +38,11 @@ def hourly_pay(request: Request, project: Project) -> HttpResponse:
             messages.success(request, f"Bonuses ordered: {len(done.due):,}.")
         return redirect(request.get_full_path())
     form = RateForm({"rate": request.GET.get("rate", FAIR_RATE)})
-    context = {"batch": batch, "form": form, "currency": budget_of(project).currency}
+    context: dict[str, Any] = {
+        "batch": batch,
+        "form": form,
+        "currency": budget_of(project).currency,
+    }
     if form.is_valid():
         with refusals_in(form):
             plan = plan_top_up(batches, form.cleaned_data["rate"])

@@ -1,5 +1,7 @@
 """A published batch's money and marketplace, and the orders that go there."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -61,7 +63,7 @@ def order_for(request: Request, project: Project, pk: int) -> HttpResponse:
     with refusals_in(request):
         if not (form := OrderForm(request.POST)).is_valid():
             raise InputError(first_error(form))
-        terms = form.cleaned_data | {"amount": form.cleaned_data["amount"] or ZERO}
+        terms: dict[str, Any] = form.cleaned_data | {"amount": form.cleaned_data["amount"] or ZERO}
         order = place_order(assignment, request.user, **terms)
         messages.success(request, f"The {order.get_kind_display().lower()} is on its way.")
     return redirect("assignment", project.pk, pk)

@@ -56,7 +56,7 @@ def pay(request: Request, project: Project, pk: int) -> HttpResponse:
     )
     if form.is_valid() and options.is_valid():
         with refusals_in(form):
-            terms = form.cleaned_data | {"options": options.cleaned_data}
+            terms: dict[str, Any] = form.cleaned_data | {"options": options.cleaned_data}
             set_pay(batch, request.user, marketplace=name, **terms)
             return redirect("batch-publish", project.pk, pk)
     context = {"batch": batch, "form": form, "options": options, "name": name}

@@ -63,6 +63,13 @@ def bonus(api, assignment, key):
     return api.post(f"assignments/{assignment.pk}/orders/", order)["id"]
 
 
+def test_a_bonus_leaves_a_batch_the_money_that_it_needs_to_finish(api, project):
+    assignment = paid_work(make_paid_batch(project, cap="2.50"), "A")
+    bonus(api, assignment, "a")
+    budget = api.get("money/budget/")
+    assert (budget["reserved"], budget["available"]) == ("2.00", "0.00")
+
+
 @pytest.mark.parametrize(("happened", "spent"), [(True, "1.50"), (False, "0.50")])
 def test_a_person_settles_an_order_that_nobody_knows_about(api, project, happened, spent):
     order = bonus(api, paid_work(make_paid_batch(project, answers_wanted=1), "A"), "a")
