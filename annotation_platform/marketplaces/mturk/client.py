@@ -120,7 +120,8 @@ def _connect(url: str, key_id: str, secret: str) -> Any:
         retries={"total_max_attempts": 1},
         connect_timeout=_TIMEOUT_SECONDS,
         read_timeout=_TIMEOUT_SECONDS,
-        defaults_mode="legacy",  # another may ask the instance metadata service where it runs
+        # Another mode may ask the instance metadata service where it runs.
+        defaults_mode="legacy",  # type: ignore[arg-type]
         proxies={} if is_loopback(url) else None,
     )
     session = boto3.Session(key_id, secret, region_name="us-east-1")

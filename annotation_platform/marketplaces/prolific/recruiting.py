@@ -33,7 +33,7 @@ def _least_places(remote: Json | None) -> int:
     if remote is None or remote["status"] == "UNPUBLISHED":
         return 0
     # Only a further place wakes a completed study.
-    return int(remote["total_available_places"]) + (remote["status"] == "COMPLETED")
+    return int(remote["total_available_places"]) + int(remote["status"] == "COMPLETED")
 
 
 def _find_or_create(study: ProlificStudy, client: Client, total: int) -> Json:
