@@ -57,9 +57,8 @@ def task_file(texts: list[str], listings: int) -> bytes:
 
 def check_exports(as_json: bytes, as_conll: bytes, listings: int) -> None:
     """That each did the work it was timed on."""
-    tasks, archive = json.loads(as_json), zipfile.ZipFile(BytesIO(as_conll))
+    tasks, tags = json.loads(as_json), as_conll.count(b"B-Term")
     regions = sum(len(done["result"]) for task in tasks for done in task["annotations"])
-    tags = sum(archive.read(name).count(b"B-Term") for name in archive.namelist())
     assert regions == tags == listings * SPANS_EACH, (regions, tags)
 
 
@@ -74,9 +73,7 @@ def label_studio_costs(file: bytes, listings: int) -> dict[str, Cost]:
             with costed(server, costs, name):
                 reply = studio.http.get(f"/api/projects/{project}/export?exportType={kind}")
             exported.append(reply.raise_for_status().content)
-    tags = exported[1].count(b"B-Term")
-    print(f"Label Studio exported {len(json.loads(exported[0])):,} tasks, and {tags:,} B tags.")
-    assert len(json.loads(exported[0])) == listings
+    check_exports(*exported, listings)
     return costs
 
 
@@ -100,7 +97,8 @@ def our_costs(file: bytes, listings: int) -> dict[str, Cost]:
             with costed(server, costs, name):
                 reply = http.get(f"{release}export/?format={kind}")
             exported.append(reply.raise_for_status().content)
-    check_exports(*exported, listings)
+    splits = zipfile.ZipFile(BytesIO(exported[1]))
+    check_exports(exported[0], b"".join(map(splits.read, splits.namelist())), listings)
     return costs
 
 
