@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import RequestDataTooBig
 from django.core.exceptions import ValidationError as ModelValidationError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -27,6 +29,9 @@ def _as_api_error(error: Exception) -> Exception:
         return Conflict(str(error))
     if isinstance(error, InputError):
         return exceptions.ParseError(str(error))
+    if isinstance(error, RequestDataTooBig):
+        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 10**6
+        return exceptions.ParseError(f"The body is larger than {most} MB.")
     if isinstance(error, ModelValidationError):
         if hasattr(error, "error_dict"):
             return exceptions.ValidationError(error.message_dict)

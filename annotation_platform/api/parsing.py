@@ -3,7 +3,6 @@
 from io import BytesIO
 from typing import IO, Any
 
-from django.conf import settings
 from rest_framework import parsers
 from rest_framework.exceptions import ParseError
 
@@ -16,9 +15,7 @@ _TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
 
 class JSONParser(parsers.JSONParser):
     def parse(self, stream: IO[bytes], *arguments: Any, **options: Any) -> Any:
-        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if len(source := stream.read(most + 1)) > most:
-            raise ParseError(f"The body is larger than {most // 10**6} MB.")
+        source = stream.read()
         try:
             check_json_size(source.decode("latin-1"))
             body = super().parse(BytesIO(source), *arguments, **options)

@@ -49,7 +49,7 @@ class Allowance:
 
 def address_of(request: HttpRequest) -> str:
     """An IPv6 customer holds a whole /64, so that counts as one address."""
-    address = str(request.META["REMOTE_ADDR"])
+    address = str(request.META.get("REMOTE_ADDR", ""))
     try:
         return str(ip_network(f"{address}/64", strict=False))
     except ValueError:

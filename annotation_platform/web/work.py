@@ -3,8 +3,10 @@
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import RequestDataTooBig
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -31,6 +33,7 @@ from annotation_platform.workflows.submitting import take_submission
 
 COOKIE = "crowdspan_annotator"
 _RECENT_ASSIGNMENTS = 50
+_TOO_LARGE = f"The answers are larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 10**6} MB."
 
 
 @login_not_required
@@ -98,6 +101,8 @@ def work_hit(request: HttpRequest, token: str) -> HttpResponse:
             assignment = take_submission(assignment, body.get("answers"))
         except InputError as error:
             return JsonResponse({"detail": str(error)}, status=400)
+        except RequestDataTooBig:
+            return JsonResponse({"detail": _TOO_LARGE}, status=400)
         if not assignment.batch.is_remote:  # it would wait here for their next visit
             messages.success(request, "Your answers are in. Thank you.")
         if misses_in(assignment):

@@ -34,14 +34,19 @@ class Process:
 
     def __init__(self, command, log, *, stop_signal=signal.SIGTERM, **options):
         self.log, self.stop_signal = log, stop_signal
-        with log.open("wb") as file:
+        self._command, self._options = command, options
+        self.start()
+
+    def start(self):
+        """Again, after it has ended. The log begins anew."""
+        with self.log.open("wb") as file:
             self.popen = subprocess.Popen(
-                command,
+                self._command,
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
                 start_new_session=True,
-                **options,
+                **self._options,
             )
 
     def __enter__(self):

@@ -29,6 +29,12 @@ def program(name):
 @contextmanager
 def postgresql_server():
     """Yields the URL of its first database."""
+    with postgresql_process() as (url, _):
+        yield url
+
+
+@contextmanager
+def postgresql_process():
     initdb, postgres = program("initdb"), program("postgres")
     password, port = secrets.token_hex(), free_port()
     with tempfile.TemporaryDirectory(prefix="crowdspan-postgresql-") as name:
@@ -45,7 +51,7 @@ def postgresql_server():
         command = [postgres, "-D", "data", "-F", "--lc-messages=C", *listen]
         with Process(command, folder / "log", stop_signal=signal.SIGINT, **options) as server:
             server.wait_to_print("ready to accept connections")
-            yield f"postgres://crowdspan:{password}@127.0.0.1:{port}/postgres"
+            yield f"postgres://crowdspan:{password}@127.0.0.1:{port}/postgres", server
 
 
 def new_database(server_url):
@@ -58,11 +64,17 @@ def new_database(server_url):
 
 @contextmanager
 def redis_server(folder):
+    with redis_process(folder) as (url, _):
+        yield url
+
+
+@contextmanager
+def redis_process(folder):
     port = free_port()
     command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     with Process(command, folder / "redis.log", cwd=folder) as server:
         server.wait_to_print("Ready to accept connections")
-        yield f"redis://127.0.0.1:{port}/0"
+        yield f"redis://127.0.0.1:{port}/0", server
 
 
 @contextmanager

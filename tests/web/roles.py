@@ -60,3 +60,28 @@ PAGES = {
         "studio-task",
     },
 }
+
+# Each page outside a project is named in one of these.
+ANYONE = {
+    "health",
+    "invitation",
+    "login",
+    "mturk-question",
+    "password-choose",
+    "password-forgotten",
+    "prolific-arrival",
+    "setup",
+    "work-feedback",
+    "work-hit",
+    "work-link",
+}
+WITH_ACCOUNT = {
+    "account",
+    "logout",
+    "password",
+    "project-demo",
+    "project-new",
+    "projects",
+    "token-revoke",
+}
+OPERATOR = {"erasures", "freeze", "spending"}

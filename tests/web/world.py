@@ -11,14 +11,18 @@ from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.consensus.bulk_decisions import count_waiting
 from annotation_platform.corpus.cleaning_preview import start_preview
 from annotation_platform.corpus.listing_import import upload_listings
+from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.pools import create_pool
 from annotation_platform.guidelines.drafts import add_example, edit_draft
 from annotation_platform.guidelines.versions import TEXTS, publish_draft
 from annotation_platform.projects.labels import add_label
+from annotation_platform.projects.lifecycle import update_project
 from annotation_platform.projects.members import invite
 from tests.builders import (
     lead_of,
+    make_annotator,
     make_batch,
+    make_gold,
     make_listings,
     make_machine,
     make_project,
@@ -31,6 +35,7 @@ from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases
 from tests.review.rows import make_audit
 from tests.training.rows import trained_and_used
+from tests.web.roles import OPERATOR, WITH_ACCOUNT
 
 HOSTILE = "<img src=x onerror=alert(1)>{{ 7*7 }}"
 
@@ -89,14 +94,22 @@ def make_world():
 
 
 def project_routes():
-    """Name, view and parameters of each page under a project, so that new ones are found."""
+    return [route for route in _routes() if "project_id" in route[2]]
+
+
+def other_routes():
+    return [route for route in _routes() if "project_id" not in route[2]]
+
+
+def _routes():
+    """Name, view and parameters of each page, so that new ones are found."""
 
     def walk(patterns, parameters):
         for pattern in patterns:
             names = parameters | set(pattern.pattern.converters)
             if hasattr(pattern, "url_patterns"):
                 yield from walk(pattern.url_patterns, names)
-            elif "project_id" in names:
+            else:
                 yield pattern.name, pattern.callback, names
 
     return list(walk(get_resolver("annotation_platform.web.urls").url_patterns, set()))
@@ -107,3 +120,31 @@ def address(name, parameters, world, project=None):
     if "pk" in parameters:
         values["pk"] = world[name.split("-")[0]].pk
     return reverse(name, kwargs={key: values[key] for key in parameters})
+
+
+def addresses_with_account(world):
+    """Every page that the world's lead, who is also the operator, can open."""
+    names = WITH_ACCOUNT | OPERATOR
+    plain = [reverse(name) for name, _, needs in other_routes() if name in names and not needs]
+    return [*(address(name, needs, world) for name, _, needs in project_routes()), *plain]
+
+
+def addresses_without_account(world):
+    project = world["project"]
+    held = claim_hit(world["batch"], make_annotator(project))
+    _, invitation = invite(project, lead_of(project), role="lead", note=HOSTILE)
+    asking = make_project(name=HOSTILE)
+    update_project(asking, lead_of(asking), content_warning=HOSTILE, consent_form=HOSTILE)
+    graded = make_project(name=HOSTILE)
+    make_gold(graded, 1, text="LSD {} <img src=x>")
+    missed = work(make_batch(graded), marking=[])
+    tokens = [
+        ("work-link", world["batch"].token),
+        ("work-link", make_batch(asking, name=HOSTILE).token),
+        ("work-link", "unknown"),
+        ("work-hit", held.token),
+        ("work-feedback", missed.token),
+        ("invitation", invitation),
+    ]
+    pages = [reverse(name, args=[token]) for name, token in tokens]
+    return [reverse("login"), reverse("password-forgotten"), *pages]

@@ -34,9 +34,17 @@ def open_archive(path: Path, name: str, kind: str = "zip archive") -> Iterator[z
                 )
             if any(member.flag_bits & 1 for member in members):
                 raise InputError(f"the {kind} is locked with a password", file=name)
+            if not all(map(_is_readable, members)):
+                raise zipfile.BadZipFile
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
         raise InputError(f"this is not a readable {kind}", file=name) from None
+
+
+def _is_readable(member: zipfile.ZipInfo) -> bool:
+    """Other methods of compression unpack a block whole, whatever size the archive states."""
+    is_bounded = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    return is_bounded and member.header_offset >= 0
 
 
 @contextmanager

@@ -1,0 +1,45 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.builders import lead_of
+from tests.web.conftest import log_in, page
+from tests.web.world import addresses_with_account, addresses_without_account, make_world
+
+__all__ = ["log_in", "page"]
+
+AXE = Axe()
+SERIOUS = """async (options) => (await axe.run(options)).violations
+    .filter((rule) => ["serious", "critical"].includes(rule.impact))
+    .flatMap((rule) => rule.nodes.map((node) => `${rule.id}: ${node.html.slice(0, 120)}`))"""
+ALL = {"resultTypes": ["violations"]}
+# What the colours and the width of the screen can change.
+LOOKS = ALL | {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]}
+
+
+def serious_faults(page, url):
+    page.emulate_media(color_scheme="light")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(url)
+    page.evaluate(AXE.axe_script)
+    found = page.evaluate(SERIOUS, ALL)
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 360, "height": 700})
+    return found + [f"dark phone, {fault}" for fault in page.evaluate(SERIOUS, LOOKS)]
+
+
+@pytest.mark.slow
+def test_axe_finds_nothing_serious_on_any_page(page, log_in, client):
+    world, found = make_world(), {}
+
+    def visit(urls):
+        for url in urls:
+            reply = client.get(url)
+            if reply.status_code != 405 and reply["Content-Type"].startswith("text/html"):
+                if b"<html" in reply.content and (faults := serious_faults(page, url)):
+                    found[url] = faults
+
+    visit(addresses_without_account(world))
+    log_in(lead_of(world["project"]))
+    client.force_login(lead_of(world["project"]))
+    visit(addresses_with_account(world))
+    assert not found, "\n".join(f"{url} {fault}" for url in found for fault in found[url])
