@@ -1,6 +1,6 @@
 """Making a consensus, and keeping it in step with its answers."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from statistics import fmean
 from typing import Any
 
@@ -20,9 +20,13 @@ from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.aggregation import DEFAULT_METHOD, aggregate, choose_method
-from annotation_platform.spans.dataset import Prediction
+from annotation_platform.spans.dataset import Dataset, Prediction
+from annotation_platform.spans.span import Spans
 
 JOB = "compute consensus"
+
+ExpertSpans = Callable[[Consensus, Dataset], dict[str, Spans]]
+"""Reviews lie further down the pipeline, so the job is told how to read them."""
 
 
 @transaction.atomic
@@ -60,7 +64,9 @@ def delete_consensus(consensus: Consensus, actor: User) -> None:
     consensus.delete()
 
 
-def compute_consensus(consensus_id: int, progress: Progress) -> None:
+def compute_consensus(
+    consensus_id: int, progress: Progress, expert_spans: ExpertSpans | None = None
+) -> None:
     sources = ConsensusSource.objects.filter(consensus_id=consensus_id)
     # Revisions are read before the answers, so that one arriving between them is not missed.
     revisions = dict(sources.values_list("batch_id", "batch__revision"))
@@ -69,7 +75,12 @@ def compute_consensus(consensus_id: int, progress: Progress) -> None:
     dataset = counted_dataset(revisions)
     progress(0.3)
     grades = gold_scores(consensus.project_id)
-    predictions = aggregate(dataset, consensus.method, consensus.threshold, gold_scores=grades)
+    known = {}
+    if expert_spans and choose_method(consensus.method).learns:
+        known = expert_spans(consensus, dataset)
+    predictions = aggregate(
+        dataset, consensus.method, consensus.threshold, gold_scores=grades, known=known
+    )
     answers = dataset.counted_answers()
     valid = valid_spans(revisions)
     spans = {p.document: stored_spans(p, valid.get(p.document, ())) for p in predictions}
@@ -78,6 +89,7 @@ def compute_consensus(consensus_id: int, progress: Progress) -> None:
         "answers": sum(map(len, answers.values())),
         "spans": sum(map(len, spans.values())),
         "confidence": fmean(p.confidence for p in predictions) if predictions else None,
+        "learned_from": len(known),
     }
     outdated, changed = _changes(consensus, predictions, spans, answers)
     progress(0.8)

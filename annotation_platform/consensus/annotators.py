@@ -1,7 +1,7 @@
 """The stored figures and flags of a project's annotators."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
@@ -16,6 +16,8 @@ from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans import dataset
+from annotation_platform.spans.aggregation.method import Evidence
+from annotation_platform.spans.aggregation.sequence.crowd import Crowd, Habits, learn_crowd
 from annotation_platform.spans.quality import Comparison
 from annotation_platform.spans.span import spans_to_json
 from annotation_platform.spans.suspicion import Flag, find_flags
@@ -51,27 +53,44 @@ def assess_annotators(project_id: int, progress: Progress) -> None:
     # Revisions are read before the answers, so that one arriving between them is not missed.
     revisions = _revisions(project_id=project_id).get(project_id, {})
     # Simulated annotators are compared among themselves, and move no real figure.
-    rows = _assess(project_id, progress, simulated=False)
-    rows += _assess(project_id, lambda _: progress(0.9), simulated=True)
+    rows, crowd = _assess(project_id, progress, simulated=False)
+    rows += _assess(project_id, lambda _: progress(0.9), simulated=True)[0]
+    usual = crowd.usual._asdict() | {"density": crowd.density} if crowd.habits else None
     with transaction.atomic():
         AnnotatorFigures.objects.filter(annotator__project_id=project_id).delete()
         AnnotatorFigures.objects.bulk_create(rows, CHUNK_SIZE)
         AnnotatorReport.objects.update_or_create(
-            project_id=project_id, defaults={"revisions": revisions}
+            project_id=project_id, defaults={"revisions": revisions, "crowd": usual}
         )
 
 
-def _assess(project_id: int, progress: Progress, *, simulated: bool) -> list[AnnotatorFigures]:
+def stored_crowd(project_id: int, annotator_ids: Collection[int]) -> Crowd:
+    """What the last assessment learned about the project's crowd, and about these annotators."""
+    report = AnnotatorReport.objects.filter(project_id=project_id).first()
+    if report is None or report.crowd is None:
+        return Crowd()
+    stored = AnnotatorFigures.objects.filter(annotator__in=annotator_ids, habits__isnull=False)
+    habits = {str(pk): Habits(**own) for pk, own in stored.values_list("annotator", "habits") if own}
+    usual = Habits(*(report.crowd[name] for name in Habits._fields))
+    return Crowd(usual, report.crowd["density"], habits)
+
+
+def _assess(
+    project_id: int, progress: Progress, *, simulated: bool
+) -> tuple[list[AnnotatorFigures], Crowd]:
     documents, answers = every_answer(project_id, simulated=simulated)
     if not answers:
-        return []
-    accuracies = {name: accuracy_of(own) for name, own in gold_scores(project_id).items()}
+        return [], Crowd()
+    grades = gold_scores(project_id)
+    accuracies = {name: accuracy_of(own) for name, own in grades.items()}
     vouched = Annotator.objects.filter(project_id=project_id, vouched_for=True)
     trusted = {str(pk) for pk in vouched.values_list("pk", flat=True)}
     trusted |= {name for name, accuracy in accuracies.items() if accuracy.low >= CLEARLY_GOOD}
     progress(0.4)
     comparison = Comparison(answers)
-    quality, agreement = comparison.quality(), comparison.agreement()
+    crowd, agreement = learn_crowd(Evidence(documents, answers, gold_scores=grades)), comparison.agreement()
+    # The model has a figure for anyone, but it means little for those who shared no listing.
+    quality = {name: value for name, value in crowd.quality.items() if name in agreement}
     trusted_agreement = comparison.agreement(trusted)
     flags = defaultdict(list)
     for flag in find_flags(documents, answers, quality, trusted):
@@ -85,6 +104,7 @@ def _assess(project_id: int, progress: Progress, *, simulated: bool) -> list[Ann
             listings=len(own),
             gold_count=0,
             quality=quality.get(name),
+            habits=crowd.habits[name]._asdict() if name in crowd.habits else None,
             agreement=agreement.get(name),
             trusted_agreement=trusted_agreement.get(name),
             empty_share=fmean(not answer.spans for answer in own),
@@ -95,7 +115,7 @@ def _assess(project_id: int, progress: Progress, *, simulated: bool) -> list[Ann
         if name in accuracies:
             row.gold_accuracy, row.gold_low, row.gold_high, row.gold_count = accuracies[name]
         rows.append(row)
-    return rows
+    return rows, crowd
 
 
 def figures_are_current(project: Project) -> bool:

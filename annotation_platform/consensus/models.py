@@ -89,6 +89,7 @@ class AnnotatorReport(models.Model):
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="annotator_report")
     revisions = models.JSONField(help_text="By batch, when the answers were read.")
+    crowd = models.JSONField(null=True, help_text="The usual habits, and spans a character.")
     computed_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
@@ -104,7 +105,8 @@ class AnnotatorFigures(models.Model):
     gold_accuracy = models.FloatField(null=True)
     gold_low = models.FloatField(null=True, help_text="The lower end of the accuracy's interval.")
     gold_high = models.FloatField(null=True, help_text="Its upper end.")
-    quality = models.FloatField(null=True, help_text="Judged by the other answers, without gold.")
+    quality = models.FloatField(null=True, help_text="Their F1, as the sequence model expects it.")
+    habits = models.JSONField(null=True, help_text="Their precision, recall and exactness.")
     agreement = models.FloatField(null=True, help_text="Character-wise F1 with the others.")
     trusted_agreement = models.FloatField(
         null=True, help_text="The same, with those who are vouched for or clearly good on gold."

@@ -17,7 +17,8 @@ from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.models import QueuePlace, Review, ReviewQueue
-from annotation_platform.spans.doubts import expected_errors, priority
+from annotation_platform.spans.aggregation import METHODS
+from annotation_platform.spans.doubts import errors_of_a_vote, expected_errors, priority
 from annotation_platform.spans.span import Span, Spans
 
 JOB = "rank review queue"
@@ -100,11 +101,17 @@ def rank_queue(project_id: int, progress: Progress) -> None:
         return
     batches = project.batches.filter(consensus_sources__consensus=consensus).in_bulk()
     ids = list(consensus.results.values_list("listing", flat=True))
-    ranks = {}
+    calibrated, ranks = METHODS[consensus.method].calibrated, {}
     for some in chunks(ids):
-        answers, results = counted_spans(batches, some), consensus.results.filter(listing__in=some)
-        for pk, length, spans in results.values_list("listing", "listing__length", "spans"):
-            errors = expected_errors(confidences(spans), answers[pk], length)
+        answers = {} if calibrated else counted_spans(batches, some)
+        results = consensus.results.filter(listing__in=some)
+        for pk, length, spans, sure in results.values_list(
+            "listing", "listing__length", "spans", "confidence"
+        ):
+            if calibrated:
+                errors = expected_errors(confidences(spans), sure)
+            else:
+                errors = errors_of_a_vote(confidences(spans), answers[pk], length)
             ranks[pk] = (errors, priority(errors, length))
         progress(len(ranks) / len(ids))
     stored = QueuePlace.objects.filter(queue__project=project)

@@ -30,10 +30,18 @@ def suggestions(consensus: Mapping[Span, float], answers: Sequence[Spans]) -> li
     return [Suggestion(span, votes[span], consensus.get(span)) for span in spans]
 
 
-def expected_errors(
+def expected_errors(consensus: Mapping[Span, float], confidence: float) -> float:
+    """Wrong spans plus missing ones, from a calibrated method's confidence in the listing.
+
+    That confidence is `(2 * right + 1) / (2 * right + errors + 1)`.
+    """
+    return (2 * sum(consensus.values()) + 1) * (1 / max(confidence, 0.001) - 1)
+
+
+def errors_of_a_vote(
     consensus: Mapping[Span, float], answers: Sequence[Spans], length: int
 ) -> float:
-    """Wrong spans plus missing ones."""
+    """The same, guessed from the answers, where confidences are shares of a vote."""
     count = len(answers)
 
     def chance(share: float) -> float:

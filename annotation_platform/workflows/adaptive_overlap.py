@@ -9,7 +9,8 @@ from annotation_platform.crowd import slots
 from annotation_platform.crowd.grading import scores_by_annotator
 from annotation_platform.crowd.models import Answer, Batch, BatchListing
 from annotation_platform.spans import dataset
-from annotation_platform.spans.aggregation.vote import TOLERANCE, Vote
+from annotation_platform.spans.aggregation.sequence.crowd import listing_confidence
+from annotation_platform.consensus.annotators import stored_crowd
 
 
 def weigh_full_listings(listing_ids: Collection[int] | None = None) -> None:
@@ -26,7 +27,7 @@ def weigh_full_listings(listing_ids: Collection[int] | None = None) -> None:
         with transaction.atomic():
             slots.lock_listings(entry.batch_id, [entry.listing_id])
             still_due = due.filter(pk=entry.pk)
-            if _confidence(entry) + TOLERANCE >= entry.batch.target_confidence:
+            if _confidence(entry) >= entry.batch.target_confidence:
                 still_due.update(unweighed=False)
             elif still_due.update(wanted=F("wanted") + 1) and slots.refill(
                 entry.batch, [entry.listing_id]
@@ -35,20 +36,17 @@ def weigh_full_listings(listing_ids: Collection[int] | None = None) -> None:
 
 
 def _confidence(entry: BatchListing) -> float:
-    """That of the majority, with each answer weighed by its annotator's gold."""
+    """The sequence model's, with what it last learned about these annotators."""
     stored = list(entry.batch.answers.counted().filter(listing_id=entry.listing_id))
     if not stored:
         return 0.0
     annotator_ids = [answer.annotator_id for answer in stored]
-    scores = scores_by_annotator(Answer.objects.filter(annotator_id__in=annotator_ids))
-    # One imagined hit and one miss keep a newcomer's weight in the middle.
-    weights = {
-        str(pk): (sum(scores.get(pk, ())) + 1) / (len(scores.get(pk, ())) + 2)
-        for pk in annotator_ids
-    }
+    crowd = stored_crowd(entry.batch.project_id, annotator_ids)
+    newcomers = [pk for pk in annotator_ids if str(pk) not in crowd.habits]
+    scores = scores_by_annotator(Answer.objects.filter(annotator_id__in=newcomers))
     answers = [
         dataset.Answer("", str(answer.annotator_id), entry.batch.read_spans(answer.spans))
         for answer in stored
     ]
-    vote = Vote(answers, weights)
-    return vote.prediction(vote.by_character(more_than=0.5)).confidence
+    grades = {str(pk): own for pk, own in scores.items()}
+    return listing_confidence(entry.listing.text, answers, crowd, grades)

@@ -17,6 +17,7 @@ from annotation_platform.training import corpora, fitting, label_check, picks, p
 from annotation_platform.workflows import adaptive_overlap, gold_import, notices, rehearsal, syncing
 from annotation_platform.workflows.erasure import projects as erasure
 from annotation_platform.workflows.machines import lifecycle, running
+from annotation_platform.workflows import learning_from_experts
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ JOB_KINDS = {
     running.JOB: JobKind(running.run_machine, running.forget_unanswered),
     erasure.JOB: JobKind(erasure.delete_project),
     agreement.JOB: JobKind(agreement.compute_agreement),
-    aggregation.JOB: JobKind(aggregation.compute_consensus),
+    aggregation.JOB: JobKind(learning_from_experts.compute_consensus),
     annotators.JOB: JobKind(annotators.assess_annotators),
     comparison.JOB: JobKind(comparison.compute_comparison),
     queue.JOB: JobKind(queue.rank_queue),
@@ -62,6 +63,7 @@ SWEEP_STEPS = (
     notices.queue_notices,
     agreement.refresh_stale_agreement,
     aggregation.refresh_stale_consensus,
+    learning_from_experts.refresh_outgrown_consensus,
     annotators.refresh_stale_figures,
     queue.rank_stale_queues,
     delete_expired_leases,

@@ -20,7 +20,7 @@ METHODS: dict[str, Method] = {
     method.name: method
     for method in (SEQUENCE, MAJORITY, UNION, SHARE, WEIGHTED, DAWID_SKENE, CROWDTRUTH)
 }
-DEFAULT_METHOD = WEIGHTED.name
+DEFAULT_METHOD = SEQUENCE.name
 
 
 def aggregate(

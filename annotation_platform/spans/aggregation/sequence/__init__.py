@@ -17,4 +17,5 @@ SEQUENCE = Method(
     "It learns from reviews and gold, and its confidences are chances.",
     predict=_predict,
     learns=True,
+    calibrated=True,
 )

@@ -20,10 +20,9 @@ from annotation_platform.spans.span import Span
 
 # F1 gains from whatever is right more often than half the F1 itself.
 WORTH_KEEPING = 0.4
-# The parts of the model overlap in what they know, which makes it too sure of itself.
-TEMPER = 0.5
-LABEL_TEMPER = 0.5
-SUREST = 0.98
+LABEL_TEMPER = 0.8
+SUREST = 0.93  # a whole crowd can read a guideline otherwise than the expert does
+STAYS_UNSEEN = 0.5  # of the spans that nobody marks; the text gives the others away
 _CALIBRATION_PENALTY = 5
 
 
@@ -34,7 +33,7 @@ def decode(
     candidates, words = problem.candidates, problem.words
     label = beliefs.labels.argmax(axis=1)
     chosen = _choose(problem, beliefs)
-    chance = problem.lattice.chances(beliefs.scores * TEMPER)
+    chance = problem.lattice.chances(beliefs.scores * beliefs.temper)
     softened = beliefs.labels**LABEL_TEMPER
     sure = SUREST * chance * softened.max(axis=1) / softened.sum(axis=1)
     sure = _recalibrated(problem, sure, chosen, label)
@@ -42,13 +41,11 @@ def decode(
     def by_document(values: Floats | Flags) -> Floats:
         return sums(candidates.document, values, len(keys))
 
-    found = by_document(chance)
     if density is None:
-        density = float(found.sum() / max((words.text_length * beliefs.noticed).sum(), 1))
-    true = np.maximum(
-        found + density * words.text_length * (1 - beliefs.noticed), by_document(sure * chosen)
-    )
-    confidence = (2 * by_document(sure * chosen) + 1) / (by_document(chosen) + true + 1)
+        density = span_density(problem, beliefs)
+    right, unseen = by_document(sure * chosen), density * words.text_length * (1 - beliefs.noticed)
+    true = SUREST * by_document(chance) + STAYS_UNSEEN * unseen
+    confidence = (2 * right + 1) / (by_document(chosen) + np.maximum(true, right) + 1)
     shift = words.text_start[candidates.document]
     columns = candidates.document, candidates.start - shift, candidates.end - shift, label, sure
     spans: list[dict[Span, float]] = [{} for _ in keys]
@@ -58,6 +55,12 @@ def decode(
         Prediction(key, own, round(value, 3))
         for key, own, value in zip(keys, spans, confidence.tolist(), strict=True)
     ]
+
+
+def span_density(problem: Problem, beliefs: Beliefs) -> float:
+    """True spans a character, counting those that nobody marked."""
+    read = problem.words.text_length @ beliefs.noticed
+    return float(problem.lattice.chances(beliefs.scores).sum() / max(read, 1))
 
 
 def _choose(problem: Problem, beliefs: Beliefs) -> Flags:

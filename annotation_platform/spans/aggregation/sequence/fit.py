@@ -1,5 +1,6 @@
 """Expectation maximisation: beliefs about spans teach the parts, which then revise the beliefs."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +12,14 @@ from annotation_platform.spans.aggregation.sequence.estimates import Floats, log
 from annotation_platform.spans.aggregation.sequence.labels import LabelModel
 from annotation_platform.spans.aggregation.sequence.problem import Problem
 from annotation_platform.spans.aggregation.sequence.text_model import TextModel
-from annotation_platform.spans.aggregation.sequence.traits import Traits, worth_of_marks
+from annotation_platform.spans.aggregation.sequence.traits import Traits, lead_on_gold, worth_of_marks
 
 ROUNDS = 5
 MARKED = -1.0  # the log odds of a marked candidate, before its votes
 # People mark what looks like a span, so salience and votes partly say the same thing.
 SAID_TWICE = 0.5
+# The parts of the model overlap in what they know, which makes it too sure of itself.
+TEMPER = 0.6
 _IMPOSSIBLE = -50.0
 
 
@@ -26,6 +29,7 @@ class Beliefs:
     labels: Floats  # a row of chances for each candidate
     noticed: Floats  # by document, the chance that a given span was marked at all
     traits: Traits
+    temper: float = 1.0  # what the scores are multiplied by for an honest confidence
 
 
 def vote(problem: Problem, traits: Traits, share: Floats) -> Beliefs:
@@ -37,8 +41,9 @@ def vote(problem: Problem, traits: Traits, share: Floats) -> Beliefs:
     return Beliefs(scores, LabelModel(problem, share).at_first(), noticed, traits)
 
 
-def fit(problem: Problem, gold_lead: Floats) -> Beliefs:
-    share = share_of_a_vote(problem)
+def fit(problem: Problem, gold_scores: Mapping[str, Sequence[float]]) -> Beliefs:
+    gold_lead = lead_on_gold(problem.answers.names, gold_scores)
+    share = share_of_a_vote(problem) * problem.answers.has_vote
     text, label_model = TextModel(problem), LabelModel(problem, share)
     beliefs = vote(problem, Traits.at_first(gold_lead), share)
     for _ in range(ROUNDS):
@@ -55,7 +60,7 @@ def fit(problem: Problem, gold_lead: Floats) -> Beliefs:
             logit(text.salience(chance, read)) - SAID_TWICE * support,
         )
         scores = prior + support + silence
-        beliefs = Beliefs(scores, label_model.update(chance, labels), noticed, traits)
+        beliefs = Beliefs(scores, label_model.update(chance, labels), noticed, traits, TEMPER)
     return beliefs
 
 

@@ -46,7 +46,7 @@ class LabelModel:
         self._kinds = [numbered(each) for each in kinds]
 
     def at_first(self) -> Floats:
-        return _normalised(self._votes @ np.log(self._imagined()[self._given]) * _TEMPER)
+        return _normalised(self._votes @ np.log(self._imagined()[self._given]))
 
     def update(self, chance: Floats, labels: Floats) -> Floats:
         if self._count == 1:

@@ -20,7 +20,8 @@ class Problem:
         self, texts: Sequence[str], groups: Sequence[Sequence[Answer]], known: Mapping[int, Spans]
     ) -> None:
         given = {span.label for group in groups for answer in group for span in answer.spans}
-        self.labels = sorted(given | {span.label for spans in known.values() for span in spans})
+        expected = {span.label for spans in known.values() for span in spans}
+        self.labels = sorted(given | expected) or [""]  # tables of labels need a column
         self.words = Words(texts)
         self.answers = Answers(groups, texts, self.words, self.labels)
         self.known = Marks(sorted(known.items()), texts, self.words, self.labels)

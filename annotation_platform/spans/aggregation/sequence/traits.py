@@ -16,6 +16,7 @@ from annotation_platform.spans.aggregation.sequence.estimates import (
 from annotation_platform.spans.aggregation.sequence.problem import Problem
 
 PRIOR_MARKS = 10  # everyone starts with this many marks at the crowd's rates
+AT_FIRST = (0.8, 0.6, 0.8)  # precision, recall and exactness, before anything is learned
 _PRIOR_GRADES = 5
 
 
@@ -57,7 +58,7 @@ class Traits:
 
     @classmethod
     def at_first(cls, gold_lead: Floats) -> "Traits":
-        return cls(*(Rates(logistic(logit(rate) + gold_lead), rate) for rate in (0.8, 0.6, 0.8)))
+        return cls(*(Rates(logistic(logit(rate) + gold_lead), rate) for rate in AT_FIRST))
 
 
 def worth_of_marks(problem: Problem, chance: Floats) -> Floats:
@@ -65,6 +66,26 @@ def worth_of_marks(problem: Problem, chance: Floats) -> Floats:
     touches = problem.readings.touches
     expected = chance[touches.candidate] * touches.likeness
     return np.minimum(sums(touches.mark, expected, len(problem.answers.marks.owner)), 1)
+
+
+def exact_f1(problem: Problem, chance: Floats, labels: Floats) -> Floats:
+    """For each annotator, the mean of their expected F1 by span and by overlap."""
+    answers, marks, touches = problem.answers, problem.answers.marks, problem.readings.touches
+    of_mark, count = problem.candidates.of_mark, len(answers.names)
+    marker = answers.annotator[marks.owner]
+    exact = chance[of_mark] * labels[of_mark, marks.label]
+    near = chance[touches.candidate] * labels[touches.candidate, marks.label[touches.mark]]
+    length = problem.candidates.length
+
+    def f1(right: Floats, marked: Numbers, true: Floats) -> Floats:
+        expected = sums(problem.candidates.document, true, len(answers.count))[answers.document]
+        both = sums(marker, marked, count) + sums(answers.annotator, expected, count)
+        imagined = PRIOR_MARKS * both.sum() / (len(marker) + 1) + 1e-9
+        return (2 * right + imagined * 2 * right.sum() / (both.sum() + 1e-9)) / (both + imagined)
+
+    by_span = f1(sums(marker, exact, count), np.ones(len(marker)), chance)
+    shared = sums(marker[touches.mark], near * touches.shared, count)
+    return (by_span + f1(shared, marks.end - marks.start, chance * length)) / 2
 
 
 def lead_on_gold(names: Sequence[str], grades: Mapping[str, Sequence[float]]) -> Floats:
