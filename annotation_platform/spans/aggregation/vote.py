@@ -19,7 +19,8 @@ class Vote:
     def __init__(
         self, answers: Sequence[Answer], weights: Mapping[str, float] | None = None
     ) -> None:
-        self._answers = answers
+        # Sorted, so that no sum depends on the order in which the answers came.
+        self._answers = answers = sorted(answers, key=lambda each: each.annotator)
         self._weights = [weights[answer.annotator] if weights else 1.0 for answer in answers]
         if not any(self._weights):  # nobody is trusted, so nobody is trusted more
             self._weights = [1.0] * len(answers)

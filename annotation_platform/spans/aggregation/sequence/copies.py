@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from annotation_platform.spans.aggregation.sequence.estimates import Floats, Numbers, numbered
 from annotation_platform.spans.aggregation.sequence.problem import Problem
 
-# Span F1 between two annotators. Below this, or the crowd's median, agreement is no sign of copying.
+# Span F1 between two annotators. Below this, or the crowd's median, it is no sign of copying.
 _ORDINARY_AGREEMENT = 0.8
 _PRIOR_MARKS = 10  # imagined disagreements, so that a few equal marks prove nothing
 

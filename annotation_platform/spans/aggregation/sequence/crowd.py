@@ -77,7 +77,7 @@ def listing_confidence(
     guessed = logistic(logit(np.array(crowd.usual)) + lead_on_gold(names, gold_scores or {})[:, None])
     own = np.array([crowd.habits.get(name, guess) for name, guess in zip(names, guessed, strict=True)])
     traits = Traits(*map(Rates, own.T, crowd.usual))
-    beliefs = vote(problem, traits, np.ones(len(answers)))
+    beliefs = vote(problem, traits, np.ones(len(answers)), np.ones(len(names)))
     return decode(problem, beliefs, [""], crowd.density)[0].confidence
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from annotation_platform.spans.aggregation.sequence.estimates import (
     Flags,
     Floats,
-    Integers,
     logistic,
     logit,
     ridge_logistic,
     sums,
 )
+from annotation_platform.spans.aggregation.sequence.expert import is_checked
 from annotation_platform.spans.aggregation.sequence.fit import Beliefs
 from annotation_platform.spans.aggregation.sequence.problem import Problem
 from annotation_platform.spans.dataset import Prediction
@@ -31,12 +31,12 @@ def decode(
 ) -> list[Prediction]:
     """One prediction for each document. `density` is the spans a character, if known."""
     candidates, words = problem.candidates, problem.words
-    label = beliefs.labels.argmax(axis=1)
-    chosen = _choose(problem, beliefs)
+    label, chosen = beliefs.labels.argmax(axis=1), _choose(problem, beliefs)
     chance = problem.lattice.chances(beliefs.scores * beliefs.temper)
-    softened = beliefs.labels**LABEL_TEMPER
-    sure = SUREST * chance * softened.max(axis=1) / softened.sum(axis=1)
-    sure = _recalibrated(problem, sure, chosen, label)
+    sure = _confidence(problem, beliefs)
+    if beliefs.unaided:
+        shift, slope = _recalibration(problem, beliefs.unaided)
+        sure = logistic(shift + (1 + slope) * logit(sure))
 
     def by_document(values: Floats | Flags) -> Floats:
         return sums(candidates.document, values, len(keys))
@@ -46,8 +46,8 @@ def decode(
     right, unseen = by_document(sure * chosen), density * words.text_length * (1 - beliefs.noticed)
     true = SUREST * by_document(chance) + STAYS_UNSEEN * unseen
     confidence = (2 * right + 1) / (by_document(chosen) + np.maximum(true, right) + 1)
-    shift = words.text_start[candidates.document]
-    columns = candidates.document, candidates.start - shift, candidates.end - shift, label, sure
+    origin = words.text_start[candidates.document]
+    columns = candidates.document, candidates.start - origin, candidates.end - origin, label, sure
     spans: list[dict[Span, float]] = [{} for _ in keys]
     for at, start, end, number, value in zip(*(c[chosen].tolist() for c in columns), strict=True):
         spans[at][Span(start, end, problem.labels[number])] = round(value, 3)
@@ -77,19 +77,19 @@ def _choose(problem: Problem, beliefs: Beliefs) -> Flags:
     return problem.lattice.best(by_span + by_character)
 
 
-def _recalibrated(problem: Problem, sure: Floats, chosen: Flags, label: Integers) -> Floats:
+def _confidence(problem: Problem, beliefs: Beliefs) -> Floats:
+    """Each candidate's chance of being a span with its likeliest label."""
+    softened = beliefs.labels**LABEL_TEMPER
+    chance = problem.lattice.chances(beliefs.scores * beliefs.temper)
+    return np.asarray(SUREST * chance * softened.max(axis=1) / softened.sum(axis=1))
+
+
+def _recalibration(problem: Problem, beliefs: Beliefs) -> Floats:
     """Platt's scaling on the documents that an expert has done. It needs many to move far."""
-    candidates = problem.candidates
-    checked = chosen & problem.is_known[candidates.document]
-    right = np.zeros(len(sure))
-    right[candidates.of_known] = label[candidates.of_known] == problem.known.label
-    odds = logit(sure)
-    features = np.stack([np.ones(len(odds)), odds])
-    fitted = ridge_logistic(
-        features[:, checked],
-        right[checked],
-        np.ones(checked.sum()),
-        odds[checked],
-        _CALIBRATION_PENALTY,
-    )
-    return logistic(odds + fitted @ features)
+    of_known = problem.candidates.of_known
+    checked = _choose(problem, beliefs) & is_checked(problem)
+    right = np.zeros(len(checked))
+    right[of_known] = beliefs.labels[of_known].argmax(axis=1) == problem.known.label
+    odds = logit(_confidence(problem, beliefs))[checked]
+    ones = np.ones(len(odds))
+    return ridge_logistic(np.stack([ones, odds]), right[checked], ones, odds, _CALIBRATION_PENALTY)

@@ -1,26 +1,30 @@
 """Expectation maximisation: beliefs about spans teach the parts, which then revise the beliefs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annotation_platform.spans.aggregation.sequence import votes
+from annotation_platform.spans.aggregation.sequence import expert, votes
 from annotation_platform.spans.aggregation.sequence.attention import sight
 from annotation_platform.spans.aggregation.sequence.copies import share_of_a_vote
 from annotation_platform.spans.aggregation.sequence.estimates import Floats, logit
 from annotation_platform.spans.aggregation.sequence.labels import LabelModel
 from annotation_platform.spans.aggregation.sequence.problem import Problem
+from annotation_platform.spans.aggregation.sequence.strays import validity
 from annotation_platform.spans.aggregation.sequence.text_model import TextModel
-from annotation_platform.spans.aggregation.sequence.traits import Traits, lead_on_gold, worth_of_marks
+from annotation_platform.spans.aggregation.sequence.traits import (
+    Traits,
+    lead_on_gold,
+    worth_of_marks,
+)
 
 ROUNDS = 5
-MARKED = -1.0  # the log odds of a marked candidate, before its votes
+ROUNDS_WITH_EXPERT = 2
 # People mark what looks like a span, so salience and votes partly say the same thing.
 SAID_TWICE = 0.5
 # The parts of the model overlap in what they know, which makes it too sure of itself.
 TEMPER = 0.6
-_IMPOSSIBLE = -50.0
 
 
 @dataclass(frozen=True)
@@ -30,45 +34,65 @@ class Beliefs:
     noticed: Floats  # by document, the chance that a given span was marked at all
     traits: Traits
     temper: float = 1.0  # what the scores are multiplied by for an honest confidence
+    unaided: "Beliefs | None" = None  # as they were before an expert's spans were taken as true
 
 
-def vote(problem: Problem, traits: Traits, share: Floats) -> Beliefs:
+def vote(problem: Problem, traits: Traits, share: Floats, valid: Floats) -> Beliefs:
     """A weighted vote: all that can be said without learning from the documents."""
-    support = votes.support(problem, traits, votes.mark_weights(problem, traits), share)
-    silence = votes.silence(problem, traits.recall.own[problem.readings.annotator], share)
-    scores = np.where(problem.candidates.is_marked, MARKED + support + silence, _IMPOSSIBLE)
+    weights = votes.mark_weights(problem, traits)
+    scores = (
+        votes.before_votes(problem, valid, weights)
+        + votes.support(problem, traits, weights, share)
+        + votes.silence(problem, traits.recall.own[problem.readings.annotator], share)
+    )
     noticed = votes.chance_of_notice(problem, traits, share)
     return Beliefs(scores, LabelModel(problem, share).at_first(), noticed, traits)
 
 
 def fit(problem: Problem, gold_scores: Mapping[str, Sequence[float]]) -> Beliefs:
-    gold_lead = lead_on_gold(problem.answers.names, gold_scores)
-    share = share_of_a_vote(problem) * problem.answers.has_vote
-    text, label_model = TextModel(problem), LabelModel(problem, share)
-    beliefs = vote(problem, Traits.at_first(gold_lead), share)
+    """An expert's documents first test the model, and only then teach it.
+
+    Once taught, it does better on them than on any others, and they could not test it fairly.
+    """
+    model = _Model(problem, gold_scores)
+    beliefs = model.at_first()
     for _ in range(ROUNDS):
-        chance, labels = _with_known(problem, beliefs)
-        traits = Traits.learn(problem, chance, gold_lead)
+        parts, beliefs = model.revise(problem.lattice.chances(beliefs.scores), beliefs.labels)
+        correction = expert.learn_correction(problem, parts, TEMPER)
+        beliefs = replace(beliefs, scores=expert.corrected(problem, parts, correction))
+    unaided = beliefs
+    for _ in range(ROUNDS_WITH_EXPERT if problem.is_known.any() else 0):
+        taught = expert.overruled(problem, problem.lattice.chances(beliefs.scores), beliefs.labels)
+        parts, beliefs = model.revise(*taught)
+        scores = expert.corrected(problem, parts, correction)
+        beliefs = replace(beliefs, scores=scores, unaided=unaided)
+    return beliefs
+
+
+class _Model:
+    def __init__(self, problem: Problem, gold_scores: Mapping[str, Sequence[float]]) -> None:
+        self._problem = problem
+        self._gold_lead = lead_on_gold(problem.answers.names, gold_scores)
+        self._share = share_of_a_vote(problem) * problem.answers.has_vote
+        self._valid = validity(problem, self._share)
+        self._text, self._labels = TextModel(problem), LabelModel(problem, self._share)
+
+    def at_first(self) -> Beliefs:
+        return vote(self._problem, Traits.at_first(self._gold_lead), self._share, self._valid)
+
+    def revise(self, chance: Floats, labels: Floats) -> tuple[Floats, Beliefs]:
+        """New beliefs, and the three parts of their scores: text, marks and silence."""
+        problem, share = self._problem, self._share
+        traits = Traits.learn(problem, chance, self._gold_lead)
         noticed = votes.chance_of_notice(problem, traits, share)
         weights = votes.mark_weights(problem, traits, worth_of_marks(problem, chance))
         support = votes.support(problem, traits, weights, share)
         silence = votes.silence(problem, sight(problem, traits, chance, labels.argmax(1)), share)
-        read = np.where(problem.is_known, 1, noticed)
-        if_marked = MARKED + text.log_odds(chance, read)
+        read = np.maximum(noticed, problem.is_known & (problem.answers.count == 0))
         prior = np.logaddexp(
-            np.where(problem.candidates.is_marked, if_marked, _IMPOSSIBLE),
-            logit(text.salience(chance, read)) - SAID_TWICE * support,
+            votes.before_votes(problem, self._valid, weights) + self._text.log_odds(chance, read),
+            logit(self._text.salience(chance, read)) - SAID_TWICE * support,
         )
-        scores = prior + support + silence
-        beliefs = Beliefs(scores, label_model.update(chance, labels), noticed, traits, TEMPER)
-    return beliefs
-
-
-def _with_known(problem: Problem, beliefs: Beliefs) -> tuple[Floats, Floats]:
-    """Chances of spans and of labels, with the expert's in place of the model's."""
-    candidates = problem.candidates
-    chance, labels = problem.lattice.chances(beliefs.scores), beliefs.labels.copy()
-    chance[problem.is_known[candidates.document]] = 0
-    chance[candidates.of_known] = 1
-    labels[candidates.of_known] = np.eye(len(problem.labels))[problem.known.label]
-    return chance, labels
+        parts = np.stack([prior, support, silence])
+        labels = self._labels.update(chance, labels)
+        return parts, Beliefs(parts.sum(axis=0), labels, noticed, traits, TEMPER)

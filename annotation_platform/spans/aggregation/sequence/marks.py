@@ -28,9 +28,9 @@ class Marks:
             for start, end, label in without_overlaps(_trimmed(spans, texts[document])):
                 rows.extend((owner, start, end, label_number[label]))
         self.document_of_owner = np.array(documents, np.int64)
-        self.owner, start, end, self.label = np.array(rows, np.int64).reshape(-1, 4).T
+        self.owner, starts, ends, self.label = np.array(rows, np.int64).reshape(-1, 4).T
         shift = words.text_start[self.document_of_owner[self.owner]]
-        self.start, self.end = start + shift, end + shift
+        self.start, self.end = starts + shift, ends + shift
 
 
 class Answers:

@@ -6,32 +6,44 @@ from annotation_platform.spans.aggregation.sequence.estimates import (
     Floats,
     logit,
     numbered,
-    overall_rate,
     sums,
 )
 from annotation_platform.spans.aggregation.sequence.problem import Problem
 from annotation_platform.spans.aggregation.sequence.traits import PRIOR_MARKS, Traits
 
+MARKED = -1.0  # the log odds of a marked candidate, before its votes
 VOTE = 2.0  # of an average annotator, for exactly what they marked
+PRECISE = 0.85  # in a crowd more precise than this, even a below-average annotator has a full vote
 LEAST_VOTE = 0.1
 # Annotators overlook the same things, so a miss counts for less than it would if independent.
 MISS = 0.7
-SUREST_SIGHT = 0.8
+SUREST_SIGHT = 0.95
 # A mark with other ends speaks against a candidate, the more so from an exact annotator.
 OTHER_ENDS, OTHER_ENDS_BY_EXACTNESS = 0.3, 0.15
+BY_VALIDITY = 1.5
+_IMPOSSIBLE = -50.0
 
 
 def mark_weights(problem: Problem, traits: Traits, worth: Floats | None = None) -> Floats:
     """By the marker's precision; given each mark's `worth`, by that on the mark's label."""
     marks = problem.answers.marks
     marker = problem.answers.annotator[marks.owner]
-    lead = traits.precision.lead[marker]
+    precision = traits.precision.own[marker]
     if worth is not None:
         ones, kind = np.ones(len(worth)), numbered(marker, marks.label)
-        imagined = PRIOR_MARKS * traits.precision.own[marker]
+        imagined = PRIOR_MARKS * precision
         precision = (sums(kind, worth)[kind] + imagined) / (sums(kind, ones)[kind] + PRIOR_MARKS)
-        lead = logit(precision) - logit(overall_rate(worth, ones))
+    lead = logit(precision) - logit(min(traits.precision.crowd, PRECISE))
     return np.maximum(VOTE + lead, LEAST_VOTE)
+
+
+def before_votes(problem: Problem, valid: Floats, weights: Floats) -> Floats:
+    """A candidate starts lower where only annotators with many strays marked it."""
+    marker = problem.answers.annotator[problem.answers.marks.owner]
+    odds = np.full(len(problem.candidates), _IMPOSSIBLE)
+    with_the_vote = MARKED + BY_VALIDITY * logit(valid)[marker]
+    np.maximum.at(odds, problem.candidates.of_mark, with_the_vote - weights)
+    return np.minimum(odds, MARKED)
 
 
 def support(problem: Problem, traits: Traits, weights: Floats, share: Floats) -> Floats:
