@@ -12,9 +12,10 @@ from scipy.stats import spearmanr
 
 from annotation_platform.cli.output import Cell, print_table
 from annotation_platform.spans.aggregation import aggregate
+from annotation_platform.spans.aggregation.method import Evidence
+from annotation_platform.spans.aggregation.sequence.crowd import learn_crowd
 from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.formats.exchange import read_folder
-from annotation_platform.spans.quality import Comparison
 from annotation_platform.spans.scores import score
 from annotation_platform.spans.span import Span, Spans
 from annotation_platform.spans.suspicion import Sign, find_flags
@@ -53,7 +54,7 @@ def rank_correlation(quality: Mapping[str, float], truth: Mapping[str, float]) -
 def row(folder: Path, level: str) -> list[Cell]:
     dataset = read_folder(folder)
     answers, truth = dataset.counted_answers(), true_f1(dataset, level)
-    quality = Comparison(answers).quality()
+    quality = learn_crowd(Evidence(dataset.documents, answers)).quality
     flags = find_flags(dataset.documents, answers, quality)
     return [
         folder.name,

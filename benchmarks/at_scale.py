@@ -1,4 +1,4 @@
-"""Time and memory of `agreement` and majority on a simulated crowd of growing size.
+"""Time and memory of `agreement` and `aggregate` on a simulated crowd of growing size.
 
 Usage: python -m benchmarks.at_scale [LISTINGS ...]
 """
@@ -15,6 +15,7 @@ from annotation_platform.spans.formats.json_lines import write_json_lines
 from benchmarks.harness import CROWDSPAN, measure
 
 ANNOTATORS, ANSWERS_EACH, WORDS, ENTITIES = 1_000, 5, 100, 5
+METHODS = ("majority", "dawid-skene", "sequence")
 WORD = "lorem "
 LABELS = ("Drug", "Dose", "Place", "Vendor")
 
@@ -48,7 +49,7 @@ def rows(listings: int) -> Iterator[list[Cell]]:
         files = ["--documents", documents, "--answers", answers]
         for name, command in [
             ("agreement", ["agreement", "--json"]),
-            ("majority", ["aggregate", "--method", "majority", "--output", output]),
+            *((each, ["aggregate", "--method", each, "--output", output]) for each in METHODS),
         ]:
             seconds, cpu_seconds, megabytes = measure([*CROWDSPAN, *command, *files])
             yield [name, listings, seconds, cpu_seconds, round(megabytes)]

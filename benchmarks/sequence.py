@@ -78,7 +78,9 @@ def errors_met(data: Dataset, predictions: Sequence[Prediction], reference: Refe
             left -= length(each)
         return met / sum(map(errors, scored))
 
-    queued = share(lambda each: priority(expected_errors(each.spans, each.confidence), length(each)))
+    queued = share(
+        lambda each: priority(expected_errors(each.spans, each.confidence), length(each))
+    )
     return f"{queued:.1%} (at best {share(lambda each: errors(each) / length(each)):.1%})"
 
 

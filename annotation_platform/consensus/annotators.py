@@ -69,8 +69,8 @@ def stored_crowd(project_id: int, annotator_ids: Collection[int]) -> Crowd:
     report = AnnotatorReport.objects.filter(project_id=project_id).first()
     if report is None or report.crowd is None:
         return Crowd()
-    stored = AnnotatorFigures.objects.filter(annotator__in=annotator_ids, habits__isnull=False)
-    habits = {str(pk): Habits(**own) for pk, own in stored.values_list("annotator", "habits") if own}
+    stored = AnnotatorFigures.objects.filter(annotator__in=annotator_ids)
+    habits = {str(row.annotator_id): Habits(**row.habits) for row in stored if row.habits}
     usual = Habits(*(report.crowd[name] for name in Habits._fields))
     return Crowd(usual, report.crowd["density"], habits)
 
@@ -88,7 +88,8 @@ def _assess(
     trusted |= {name for name, accuracy in accuracies.items() if accuracy.low >= CLEARLY_GOOD}
     progress(0.4)
     comparison = Comparison(answers)
-    crowd, agreement = learn_crowd(Evidence(documents, answers, gold_scores=grades)), comparison.agreement()
+    crowd = learn_crowd(Evidence(documents, answers, gold_scores=grades))
+    agreement = comparison.agreement()
     # The model has a figure for anyone, but it means little for those who shared no listing.
     quality = {name: value for name, value in crowd.quality.items() if name in agreement}
     trusted_agreement = comparison.agreement(trusted)

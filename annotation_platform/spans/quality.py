@@ -39,15 +39,8 @@ class Comparison:
         self._characters = _Marks(groups, _stretches)
         self._spans = _Marks(groups, _exact_spans)
 
-    def quality(self) -> dict[str, float]:
-        """From 0 to 1, for each annotator who could be compared with another."""
-        quality, compared = self._settle({})
-        rows = zip(self._names, quality.tolist(), compared.tolist(), strict=True)
-        return {name: value for name, value, is_known in rows if is_known}
-
     def vote_weights(self, gold_scores: Mapping[str, Sequence[float]]) -> dict[str, float]:
-        ability, _ = self._settle(gold_scores)
-        return dict(zip(self._names, _weight(ability).tolist(), strict=True))
+        return dict(zip(self._names, _weight(self._ability(gold_scores)).tolist(), strict=True))
 
     def agreement(self, others: Collection[str] | None = None) -> dict[str, float]:
         """Each annotator's character-wise micro F1 with these others, or all, where defined."""
@@ -56,23 +49,23 @@ class Comparison:
         same, marked = map(self._by_annotator, self._compare(self._characters, weights))
         return {name: float(same[n] / marked[n]) for n, name in enumerate(self._names) if marked[n]}
 
-    def _settle(self, gold: Mapping[str, Sequence[float]]) -> tuple[Floats, NDArray[np.bool_]]:
+    def _ability(self, gold: Mapping[str, Sequence[float]]) -> Floats:
         """The others count by their own ability, so the comparison is repeated.
 
         Exact spans tell annotators of short names apart, and characters those of long passages.
         """
         grades = np.array([len(gold.get(name, ())) for name in self._names], np.float64)
         accuracy = np.array([fmean(gold.get(name) or [0]) for name in self._names], np.float64)
-        ability, compared = np.ones(len(self._names)), np.zeros(len(self._names))
+        ability = np.ones(len(self._names))
         for _ in range(_ROUNDS):
             weights = _weight(ability)[self._annotator] * self._judges
-            by_character, compared = self._shrunk_f1(self._characters, weights)
-            by_span, _ = self._shrunk_f1(self._spans, weights)
+            by_character = self._shrunk_f1(self._characters, weights)
+            by_span = self._shrunk_f1(self._spans, weights)
             ability = _with_gold((by_character + by_span) / 2, accuracy, grades)
-        return ability, compared > 0
+        return ability
 
-    def _shrunk_f1(self, marks: "_Marks", weights: Floats) -> tuple[Floats, Floats]:
-        """F1 against the weighted mean of the other answers, and the answers that it rests on.
+    def _shrunk_f1(self, marks: "_Marks", weights: Floats) -> Floats:
+        """F1 against the weighted mean of the other answers.
 
         Counts are pooled, so nobody gains from agreeing that a document is empty.
         """
@@ -82,7 +75,7 @@ class Comparison:
         crowd = same.sum() / marked.sum() if marked.any() else 1.0
         same, marked = self._by_annotator(same), self._by_annotator(marked)
         own = same / np.where(marked > 0, marked, 1)
-        return (own * answers + crowd * _PRIOR_ANSWERS) / (answers + _PRIOR_ANSWERS), answers
+        return np.asarray((own * answers + crowd * _PRIOR_ANSWERS) / (answers + _PRIOR_ANSWERS))
 
     def _compare(self, marks: "_Marks", weights: Floats) -> tuple[Floats, Floats]:
         """For each answer, the two sides of F1's fraction, summed over the others by weight."""

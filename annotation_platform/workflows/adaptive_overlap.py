@@ -5,12 +5,12 @@ from collections.abc import Collection
 from django.db import transaction
 from django.db.models import F
 
+from annotation_platform.consensus.annotators import stored_crowd
 from annotation_platform.crowd import slots
 from annotation_platform.crowd.grading import scores_by_annotator
 from annotation_platform.crowd.models import Answer, Batch, BatchListing
 from annotation_platform.spans import dataset
 from annotation_platform.spans.aggregation.sequence.crowd import listing_confidence
-from annotation_platform.consensus.annotators import stored_crowd
 
 
 def weigh_full_listings(listing_ids: Collection[int] | None = None) -> None:

@@ -14,10 +14,16 @@ from annotation_platform.review.label_studio import sending as studio_sending
 from annotation_platform.review.label_studio import syncing as studio_syncing
 from annotation_platform.review.leases import delete_expired_leases
 from annotation_platform.training import corpora, fitting, label_check, picks, predicting, queueing
-from annotation_platform.workflows import adaptive_overlap, gold_import, notices, rehearsal, syncing
+from annotation_platform.workflows import (
+    adaptive_overlap,
+    gold_import,
+    learning_from_experts,
+    notices,
+    rehearsal,
+    syncing,
+)
 from annotation_platform.workflows.erasure import projects as erasure
 from annotation_platform.workflows.machines import lifecycle, running
-from annotation_platform.workflows import learning_from_experts
 
 logger = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from annotation_platform.crowd.trust import overrule_standing, try_minimum
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.workflows.background import sweep
 from annotation_platform.workflows.submitting import take_submission
-from tests.builders import answers_marking, make_annotator, make_batch, make_gold, work
+from tests.builders import answers_marking, make_annotator, make_batch, make_gold, settle, work
 
 TEXTS = [f"Listing {n} has MDMA" for n in range(24)]
 
@@ -157,7 +157,7 @@ def test_pools_admit_and_keep_out(project):
 
 @pytest.mark.parametrize(
     ("markings", "wanted"),
-    [(["a", "a"], 2), (["a", "b"], 3), (["a", "b", "a", "a"], 5), (["a", "b", "c", "d", "e"], 5)],
+    [(["a", "a"], 2), (["a", "b"], 3), (["a", "b", "a"], 3), (["a", "b", "c", "d", "e"], 5)],
 )
 def test_adaptive_overlap_asks_until_it_is_confident(project, markings, wanted):
     batch = make_batch(project, ["a b c d e"], answers_wanted=2, max_answers=5)
@@ -165,3 +165,21 @@ def test_adaptive_overlap_asks_until_it_is_confident(project, markings, wanted):
         work(batch, marking=[word])
     sweep()
     assert batch.entries.get().wanted == wanted
+
+
+def test_adaptive_overlap_goes_by_the_stored_habits_of_annotators(project):
+    earlier = make_batch(
+        project, [f"MDMA and LSD, lot {n}" for n in range(20)], listings_per_hit=20
+    )
+    careful, other, lazy = (make_annotator(project) for _ in range(3))
+    for annotator, marking in ((careful, ["MDMA", "LSD"]), (other, ["MDMA", "LSD"]), (lazy, [])):
+        work(earlier, annotator, marking)
+    settle()
+    wanted = []
+    for annotator in (careful, lazy):
+        text = f"Nothing to mark here, number {annotator.pk}"
+        batch = make_batch(project, [text], answers_wanted=1, max_answers=5, target_confidence=0.5)
+        work(batch, annotator, [])
+        sweep()
+        wanted.append(batch.entries.get().wanted)
+    assert wanted == [1, 2]

@@ -8,7 +8,7 @@ from annotation_platform.review.models import ReviewLease
 from annotation_platform.review.named_queues import QUEUES
 from annotation_platform.review.queue import Queue, main_queue, review_consensus
 from annotation_platform.review.sheets import hand_in
-from annotation_platform.spans.doubts import expected_errors
+from annotation_platform.spans.doubts import errors_of_a_vote
 from annotation_platform.spans.span import Span
 from tests.api.client import in_project
 from tests.builders import make_member, settle
@@ -24,9 +24,9 @@ def served(api, **body):
 def test_expected_errors_by_hand():
     kept, other = Span(0, 4, "Drug"), Span(5, 9, "Drug")
     answers = [(kept,), (kept,), (other,)]
-    assert expected_errors({kept: 2 / 3}, answers, 80) == pytest.approx(1.5 / 4 + 1.5 / 4 + 0.1)
-    lone = expected_errors({kept: 1}, [(kept,)], 80)
-    assert lone > expected_errors({kept: 1}, [(kept,)] * 5, 80) > 0
+    assert errors_of_a_vote({kept: 2 / 3}, answers, 80) == pytest.approx(1.5 / 4 + 1.5 / 4 + 0.1)
+    lone = errors_of_a_vote({kept: 1}, [(kept,)], 80)
+    assert lone > errors_of_a_vote({kept: 1}, [(kept,)] * 5, 80) > 0
 
 
 def test_doubt_comes_first_and_the_short_before_the_long(project, lead):
@@ -114,3 +114,24 @@ def test_a_named_queue_is_served_in_its_own_order(project, lead, monkeypatch):
     api = in_project(project, lead)
     assert served(api, queue={"backwards": 1}) == listings[-1].pk
     api.expect(400, "POST", "review-queue/next/", {"queue": {"sideways": 1}})
+
+
+def test_a_sequence_consensus_orders_the_queue_and_learns_from_reviews(project, lead):
+    sure, doubtful, *others = make_queue(
+        project, ["MDMA", "LSD, hash", *(f"MDMA {number}" for number in range(10))]
+    )
+    consensus = create_consensus(project, lead, batches=list(project.batches.all()))
+    settle()
+    settle()
+    assert review_consensus(project) == consensus
+    assert main_queue(project).waiting[0] == doubtful
+
+    def confidence_after(reviewed):
+        for listing in reviewed:
+            review(listing)  # the expert takes MDMA for no span
+        settle()
+        return sum(span["confidence"] for span in consensus.results.get(listing=sure).spans)
+
+    before = confidence_after([])
+    assert confidence_after(others[:9]) == before > 0.85
+    assert confidence_after(others[9:]) < before - 0.2

@@ -80,7 +80,7 @@ def test_weights_decide_the_vote_and_rounding_does_not():
 @pytest.mark.parametrize(
     ("method", "threshold", "cause"),
     [
-        ("best", None, "choose one of majority"),
+        ("best", None, "choose one of sequence, majority"),
         ("majority", 0.3, "takes no threshold"),
         ("share", 40, "from 0 to 1"),
         ("share", float("nan"), "from 0 to 1"),

@@ -1,64 +1,50 @@
 """Quality, the weighted vote and flags, on simulated crowds and on real ones."""
 
 from dataclasses import replace
-from random import Random
 
 import pytest
 from hypothesis import given
 
 from annotation_platform.spans.aggregation import aggregate
+from annotation_platform.spans.aggregation.method import Evidence
+from annotation_platform.spans.aggregation.sequence.crowd import learn_crowd
 from annotation_platform.spans.agreement import measure_agreement
 from annotation_platform.spans.dataset import Answer, Dataset, Document
 from annotation_platform.spans.formats.exchange import read_folder
 from annotation_platform.spans.quality import Comparison
-from annotation_platform.spans.simulation import simulate_answer
-from annotation_platform.spans.span import Span
 from annotation_platform.spans.suspicion import find_flags
 from benchmarks.annotator_quality import consensus_f1, rank_correlation, true_f1
 from tests.shared_data import shared
 from tests.spans.crowds import crowd, datasets
-
-LABELS = ["Drug", "Dose"]
-MIXED = ["careful"] * 6 + ["sloppy"] * 3 + ["empty", "empty", "random"]
+from tests.spans.simulated_crowd import MIXED, simulated
 
 
-def simulated(seed, kinds=MIXED, overlap=5, entities=(0, 2, 3, 4), words_in_span=1):
-    """No word comes twice, which makes an honest find hardest to tell from a shared mistake."""
-    random, dataset = Random(seed), Dataset()
-    for number in range(100):
-        key = str(number)
-        text = " ".join(f"w{number:02}{word:02}" for word in range(40))
-        starts = sorted(random.sample(range(0, 240, 48), random.choice(entities)))
-        truth = [Span(at, at + 6 * words_in_span - 1, random.choice(LABELS)) for at in starts]
-        dataset.documents[key] = Document(key, text)
-        for who, kind in random.sample(list(enumerate(kinds)), overlap):
-            spans, seconds = simulate_answer(kind, text, truth, LABELS, random)
-            dataset.answers.append(Answer(key, f"{kind} {who}", spans, seconds=seconds))
-    return dataset
+def quality_of(dataset):
+    return learn_crowd(Evidence(dataset.documents, dataset.counted_answers())).quality
 
 
 def flags_of(dataset, trusted=()):
     answers = dataset.counted_answers()
-    flags = find_flags(dataset.documents, answers, Comparison(answers).quality(), trusted)
+    flags = find_flags(dataset.documents, answers, quality_of(dataset), trusted)
     return {(flag.annotator, flag.sign): flag for flag in flags}
 
 
 @pytest.mark.parametrize("words_in_span", [1, 6])
 def test_quality_orders_the_kinds(words_in_span):
-    quality = Comparison(simulated(0, words_in_span=words_in_span).counted_answers()).quality()
+    quality = quality_of(simulated(0, words_in_span=words_in_span))
     ranked = [name.split()[0] for name in sorted(quality, key=quality.get, reverse=True)]
     assert ranked[:9] == MIXED[:9]
 
 
 def test_agreeing_on_nothing_earns_nothing():
     dataset = simulated(0, ["empty"] * 5 + ["careful"] * 3, entities=(0, 0, 0, 2))
-    quality = Comparison(dataset.counted_answers()).quality()
-    assert quality["empty 0"] < 0.1 < 0.5 < quality["careful 5"]
+    quality = quality_of(dataset)
+    assert quality["empty 0"] < 0.15 < 0.5 < quality["careful 5"]
 
 
 def test_nobody_is_compared_with_themselves_or_with_rejected_work():
     p, q = crowd("x" * 9, p=[(0, 4, "X")], q=[(0, 4, "X")]).answers
-    assert Comparison({"d": [p]}).quality() == {}
+    assert Comparison({"d": [p]}).agreement() == {}
     comparison = Comparison({"d": [p, replace(q, rejected=True)]})
     assert comparison.agreement() == comparison.agreement({"p"}) == {"q": 1}
 
@@ -70,7 +56,7 @@ def test_agreement_is_the_micro_f1_of_the_annotators_pairs(dataset):
     expected = {name: row["character"]["f1_micro"] for name, row in listed.items()}
     defined = {name: value for name, value in expected.items() if value is not None}
     assert comparison.agreement() == pytest.approx(defined)
-    assert all(0 <= value <= 1 + 1e-9 for value in comparison.quality().values())
+    assert all(0 <= value <= 1 + 1e-9 for value in quality_of(dataset).values())
 
 
 def test_much_gold_outweighs_agreement_and_one_grade_does_not():
@@ -124,10 +110,10 @@ def test_a_copier_is_flagged_with_the_shared_mistakes(source):
 
 @pytest.mark.parametrize(
     ("name", "level", "correlation", "consensus"),
-    [("news", "span", 0.9, 0.68), ("trials", "character", 0.78, 0.75)],
+    [("news", "span", 0.93, 0.68), ("trials", "character", 0.82, 0.75)],
 )
 def test_real_crowds(name, level, correlation, consensus):
     dataset = read_folder(shared(name))
-    quality = Comparison(dataset.counted_answers()).quality()
+    quality = quality_of(dataset)
     assert rank_correlation(quality, true_f1(dataset, level)) > correlation
     assert consensus_f1(dataset, level, "weighted") > consensus

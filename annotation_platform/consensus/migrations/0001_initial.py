@@ -84,9 +84,13 @@ class Migration(migrations.Migration):
                 (
                     "quality",
                     models.FloatField(
-                        help_text="Judged by the other answers, without gold.",
+                        help_text="Their F1, as the sequence model expects it.",
                         null=True,
                     ),
+                ),
+                (
+                    "habits",
+                    models.JSONField(help_text="Their precision, recall and exactness.", null=True),
                 ),
                 (
                     "agreement",
@@ -131,6 +135,12 @@ class Migration(migrations.Migration):
                 (
                     "revisions",
                     models.JSONField(help_text="By batch, when the answers were read."),
+                ),
+                (
+                    "crowd",
+                    models.JSONField(
+                        help_text="The usual habits, and spans a character.", null=True
+                    ),
                 ),
                 ("computed_at", models.DateTimeField(auto_now=True)),
                 (

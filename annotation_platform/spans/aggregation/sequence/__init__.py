@@ -1,4 +1,4 @@
-"""Sequence: a model of spans, annotators and text, fitted together. See docs/methods.md."""
+"""Sequence: a model of spans, annotators and text, fitted together. See docs/sequence.md."""
 
 from annotation_platform.spans.aggregation.method import Evidence, Method
 from annotation_platform.spans.dataset import Prediction

@@ -74,8 +74,9 @@ def listing_confidence(
     """
     problem = Problem([text], [answers], {})
     names = problem.answers.names
-    guessed = logistic(logit(np.array(crowd.usual)) + lead_on_gold(names, gold_scores or {})[:, None])
-    own = np.array([crowd.habits.get(name, guess) for name, guess in zip(names, guessed, strict=True)])
+    leads = zip(names, lead_on_gold(names, gold_scores or {}), strict=True)
+    usual = logit(np.array(crowd.usual))
+    own = np.array([crowd.habits.get(name) or logistic(usual + lead) for name, lead in leads])
     traits = Traits(*map(Rates, own.T, crowd.usual))
     beliefs = vote(problem, traits, np.ones(len(answers)), np.ones(len(names)))
     return decode(problem, beliefs, [""], crowd.density)[0].confidence

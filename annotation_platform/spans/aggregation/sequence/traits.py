@@ -18,6 +18,7 @@ from annotation_platform.spans.aggregation.sequence.problem import Problem
 PRIOR_MARKS = 10  # everyone starts with this many marks at the crowd's rates
 AT_FIRST = (0.8, 0.6, 0.8)  # precision, recall and exactness, before anything is learned
 _PRIOR_GRADES = 5
+_PRIOR_SPANS = 5  # for an F1
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def exact_f1(problem: Problem, chance: Floats, labels: Floats) -> Floats:
     def f1(right: Floats, marked: Numbers, true: Floats) -> Floats:
         expected = sums(problem.candidates.document, true, len(answers.count))[answers.document]
         both = sums(marker, marked, count) + sums(answers.annotator, expected, count)
-        imagined = PRIOR_MARKS * both.sum() / (len(marker) + 1) + 1e-9
+        imagined = _PRIOR_SPANS * (marked.sum() + 1) / (len(marker) + 1)
         return (2 * right + imagined * 2 * right.sum() / (both.sum() + 1e-9)) / (both + imagined)
 
     by_span = f1(sums(marker, exact, count), np.ones(len(marker)), chance)
