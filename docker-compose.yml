@@ -79,7 +79,9 @@ services:
     image: heartexlabs/label-studio:1.23.2
     restart: unless-stopped
     environment:
-      LABEL_STUDIO_COLLECT_ANALYTICS: "false"
+      COLLECT_ANALYTICS: "false"
+      FRONTEND_SENTRY_DSN: ""
+      SENTRY_DSN: ""
       LABEL_STUDIO_DISABLE_SIGNUP_WITHOUT_LINK: "true"
       LABEL_STUDIO_USERNAME: ${LABEL_STUDIO_USERNAME:-}
       LABEL_STUDIO_PASSWORD: ${LABEL_STUDIO_PASSWORD:-}

@@ -42,11 +42,11 @@ class FreezeViewSet(BaseViewSet):
     def reconcile(self, request: Request) -> Response:
         """Compare again, in the background."""
         reconcile_again(self.user)
-        return self.state(request)
+        return self.show(freeze_state(self.user))
 
     @extend_schema(request=LiftSerializer)
     @action(["post"], detail=False)
     def lift(self, request: Request) -> Response:
         """Let money move again, once every batch has been compared."""
         lift_freeze(self.user, **self.read(LiftSerializer))
-        return self.state(request)
+        return self.show(freeze_state(self.user))

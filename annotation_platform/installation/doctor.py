@@ -21,6 +21,7 @@ from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.projects.models import Job
 from annotation_platform.projects.tokens import new_token
 from annotation_platform.projects.workers import listens_on, worker_warnings
+from annotation_platform.review.label_studio import client as label_studio
 from annotation_platform.spans import limits
 
 _SECONDS = 5
@@ -52,6 +53,7 @@ def examine() -> list[Finding]:
     found += _run("e-mail", _mail, "CROWDSPAN_EMAIL_URL")
     found += _run("MTurk", _mturk, "CROWDSPAN_MTURK_*")
     found += _run("Prolific", _prolific, "CROWDSPAN_PROLIFIC_*")
+    found += _run("Label Studio", _label_studio, "CROWDSPAN_LABEL_STUDIO_*")
     if has_tables:
         found += _run("workers", _workers, "the database")
         found += _run("data", _data, "the storage")
@@ -139,6 +141,13 @@ def _prolific() -> Iterator[tuple[Verdict, str]]:
 def _account(marketplace: str) -> tuple[Verdict, str]:
     balance = marketplace_of(Batch(marketplace=marketplace, mode=Batch.Mode.LIVE)).balance()
     return Verdict.OK, f"The live account answers, with a balance of {balance}."
+
+
+def _label_studio() -> Iterator[tuple[Verdict, str]]:
+    if settings.LABEL_STUDIO_URL or settings.LABEL_STUDIO_TOKEN:
+        with label_studio.connect() as server:
+            server.find_project("Crowdspan")
+        yield Verdict.OK, "It accepts the token."
 
 
 def _workers() -> Iterator[tuple[Verdict, str]]:

@@ -10,7 +10,7 @@ from annotation_platform.projects.errors import Refusal
 
 def site_url(path: str) -> str:
     """Never from a request's Host header, which a stranger chooses."""
-    return (settings.PUBLIC_URL or settings.LOCAL_URL) + path
+    return f"{settings.PUBLIC_URL or settings.LOCAL_URL}{path}"
 
 
 def send(recipients: Sequence[str], subject: str, text: str) -> None:

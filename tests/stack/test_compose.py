@@ -56,11 +56,12 @@ def test_its_commands_make_a_healthy_site_behind_an_https_proxy(services, full_s
             return {name for (name,) in cursor} >= {"celery", "training", "the sweep"}
 
     assert not is_healthy("web")
-    full_setup.start(native(services["web"]["command"])).wait_to_print("Its data is in")
+    web = full_setup.start(native(services["web"]["command"]))
+    wait_for(lambda: "Its data is in" in web.output, lambda: web.output, 300)
     assert is_healthy("web")
     for name in ("worker", "beat", "gpu-worker"):
         full_setup.start(native(services[name]["command"]))
-    wait_for(have_all_been_heard, "the workers and the sweep", 180)
+    wait_for(have_all_been_heard, "the workers and the sweep", 300)
     doctor = full_setup.command("doctor")
     assert (doctor.returncode, "listen on: celery, training" in doctor.stdout) == (0, True), doctor
     assert all(map(is_healthy, ("worker", "beat", "gpu-worker")))

@@ -21,11 +21,13 @@ READ_AND_WORK_ON = """
     import json
     from django.core.files.base import ContentFile
     from annotation_platform.crowd.answer_import import start_answer_import
+    from annotation_platform.projects.lifecycle import create_project
     from annotation_platform.workflows.gold_import import start_gold_import
-    from tests.builders import import_table, lead_of, make_project, run_jobs
+    from tests.builders import import_table, lead_of, run_jobs
     from tests.installation.campaign import everything
 
-    before, project = everything(), make_project()
+    before = everything()
+    project = create_project(User.objects.filter(is_operator=True)[0], name="New")
     import_table(project, "text\\nPure MDMA\\n")
     for start in (start_answer_import, start_gold_import):
         file = ContentFile(b"LSD B-Drug\\n", name="a.conll")
@@ -121,6 +123,7 @@ def test_the_doctor_names_each_setting_that_is_wrong(tmp_path, turk):
             "CROWDSPAN_URL": "https://labels.example.org/crowdspan",
             "CROWDSPAN_EMAIL_URL": f"smtp://me:hush@{nowhere}",
             "CROWDSPAN_S3_SECRET_ACCESS_KEY": "hush",
+            "CROWDSPAN_LABEL_STUDIO_TOKEN": "hush",
             "CROWDSPAN_PROLIFIC_TOKEN": "hush",
             "CROWDSPAN_PROLIFIC_URL": f"http://{nowhere}",
             "CROWDSPAN_MTURK_ACCESS_KEY_ID": "dummy",
@@ -129,7 +132,7 @@ def test_the_doctor_names_each_setting_that_is_wrong(tmp_path, turk):
         }
         result = Installation(tmp_path, **(bucket | wrong)).command("doctor", "--json")
     verdicts = {each["subject"]: each["verdict"] for each in json.loads(result.stdout)["findings"]}
-    broken = ["database", "Redis", "address", "e-mail", "storage", "Prolific"]
+    broken = ["database", "Redis", "address", "e-mail", "storage", "Prolific", "Label Studio"]
     assert verdicts == dict.fromkeys(broken, "problem") | {"MTurk": "ok"}
     assert (result.returncode, "hush" in result.stdout) == (1, False)
 
