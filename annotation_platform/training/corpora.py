@@ -14,6 +14,7 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.stored_files import local_path
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.learning.files import read_examples, read_unlabelled
@@ -75,6 +76,5 @@ def corpus_texts(corpus: OutsideCorpus) -> list[str]:
 
 
 def read_corpus(corpus: OutsideCorpus, reader: Callable[[Path, str], T]) -> T:
-    with storage.scratch() as folder:
-        storage.fetch({"corpus": str(corpus.file.name)}, folder)
-        return reader(folder / "corpus", corpus.name)
+    with local_path(corpus.file) as path:
+        return reader(path, corpus.name)

@@ -6,7 +6,7 @@ manifest that was committed is whole, wherever its writer died.
 
 import shutil
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -16,6 +16,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.stored_files import names_below
 from annotation_platform.projects.tokens import new_token
 
 Manifest = Mapping[str, str]
@@ -60,9 +61,7 @@ def open_stored(name: str) -> IO[bytes]:
 
 
 def stored_names(storage_folder: str) -> list[str]:
-    with suppress(FileNotFoundError):
-        return [f"{storage_folder}/{name}" for name in default_storage.listdir(storage_folder)[1]]
-    return []
+    return list(names_below(default_storage, f"{storage_folder}/"))
 
 
 def delete_stored(names: Collection[str], *, keep: Collection[str] = ()) -> None:

@@ -131,7 +131,7 @@ class RunForm(forms.Form):
     def presets(self) -> dict[str, dict[str, str]]:
         """What the buttons fill in. A curve doubles until it has all of the release."""
         chosen = [row for row in self.releases if str(row.pk) == str(self["release"].value())]
-        size = next(iter(chosen or self.releases)).statistics["train"]["documents"]  # type: ignore[index]
+        size = next(iter(chosen or self.releases)).statistics["train"]["documents"]
         first = FEW_SHOT if size > 2 * FEW_SHOT else max(1, size // 4)
         steps = [n for power in range(12) if (n := first * 2**power) < size]
         grid = {name: values for name, values in THESIS_GRID.items() if name != "domain_epochs"}
@@ -212,17 +212,15 @@ def initial_like(run: Run) -> dict[str, Any]:
 
 def _setting_field(name: str) -> forms.Field:
     default, (label, meaning) = getattr(Settings(), name), _WORDS[name]
-    options: dict[str, Any] = {
-        "initial": default,
-        "label": f"{label} ({name})",
-        "help_text": meaning,
-    }
+    label = label if label.lower() == name else f"{label} ({name})"
+    options: dict[str, Any] = {"initial": default, "label": label, "help_text": meaning}
     if name in CHOICES:
         return forms.ChoiceField(choices=[(each, each) for each in CHOICES[name]], **options)
     if isinstance(default, bool):
         return forms.BooleanField(required=False, **options)
+    options["min_value"], options["max_value"] = RANGES[name]
     field = forms.IntegerField if isinstance(default, int) else forms.FloatField
-    return field(min_value=RANGES[name][0], max_value=RANGES[name][1], **options)
+    return field(**options)
 
 
 def _read_by(name: str) -> str:

@@ -95,7 +95,7 @@ def errors(request: Request, project: Project, pk: int) -> HttpResponse:
 def playground(request: Request, project: Project, pk: int) -> HttpResponse:
     run = trained_run(project, pk)
     asked = run.predictions.filter(pk=_number(request.GET.get("asked", ""))).first()
-    form = PlaygroundForm(initial=asked and asked.documents[0], **posted(request))
+    form = PlaygroundForm(initial=asked.documents[0] if asked else None, **posted(request))
     if form.is_valid():
         with refusals_in(form):
             asked = request_prediction(run, [form.cleaned_data])
@@ -129,8 +129,8 @@ def suspects(request: Request, project: Project, pk: int) -> HttpResponse:
     page = page_of(request, label_check.suspects_of(run), _TEXTS_A_PAGE)
 
     def lanes(suspect: Any) -> list[Lane]:
-        released = Lane("Release:", spans_from_json(suspect.entry.spans), "gold")
-        return [released, Lane("Model:", spans_from_json(suspect.spans))]
+        released = Lane("R:", spans_from_json(suspect.entry.spans), "gold")
+        return [released, Lane("M:", spans_from_json(suspect.spans))]
 
     context = {
         "form": LabelCheckForm(),
@@ -170,7 +170,7 @@ def _number(given: str) -> int:
 
 def _lanes(row: mistakes.Compared) -> list[Lane]:
     models = [Lane(f"{tag}:", marks.spans) for tag, marks in zip("AB", row.models, strict=False)]
-    return [Lane("Release:", row.reference, "gold"), *models]
+    return [Lane("R:", row.reference, "gold"), *models]
 
 
 def _slips(row: mistakes.Compared, text: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:

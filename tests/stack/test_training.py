@@ -17,9 +17,9 @@ A_RELEASE = """
     from tests.builders import lead_of, make_project
     from tests.training.rows import make_shop_release
 
-    call_command("migrate")
+    call_command("migrate", verbosity=0)
     project = make_project()
-    make_shop_release(project, 100)
+    make_shop_release(project, 80)
     print(lead_of(project).email)
 """
 HOLD_UP_AT_STEP_40 = """
@@ -50,6 +50,7 @@ def test_an_encoder_learns_is_killed_resumes_and_answers(full_setup, new_person,
     def start_worker():
         return full_setup.start_celery("worker", "--queues=training", "--concurrency=1")
 
+    lead.set_default_timeout(PATIENCE["timeout"])
     lead.goto(full_setup.url)
     fill(lead, username=email, password=PASSWORD)
     press(lead, "Log in")

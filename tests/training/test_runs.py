@@ -171,6 +171,7 @@ def test_adaptation_reads_no_held_out_text_and_the_same_after_a_restart(
     terms = make_corpus(project, "terms", "terms.csv", "term,label\ncodeine,Substance\n")
     wanted = Adaptation(True, [forum.pk], task_corpus=forum.pk, terms=terms.pk)
     run = start_run(release, lead, settings=ENCODER, adaptation=wanted)
+    cancel_job(run.job)  # or the import below would run it, and look for its encoder
 
     corpus, report = corpus_for(run, tmp_path)
 

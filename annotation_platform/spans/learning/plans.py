@@ -2,6 +2,7 @@
 
 import math
 import random
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,6 +35,8 @@ class Plan:
         if self.seeds < 1 or (self.trials is not None and self.trials < 1):
             raise InputError("a search needs at least one seed and one trial")
         size = math.prod(map(len, axes.values()))
+        if size > sys.maxsize:
+            raise InputError("this grid is too large to draw from; try fewer values")
         wanted = min(size, self.trials or size)
         if wanted * self.seeds > MOST_RUNS:
             raise InputError(
@@ -56,6 +59,7 @@ class Plan:
             if not values:
                 raise InputError(f"give values to try for {name}")
             for key, value in (parse_setting(name, each) for each in values):
+                Settings().changed({key: value})  # a bad value is refused even if it is not drawn
                 if value not in axes.setdefault(key, []):
                     axes[key].append(value)
         if "seed" in axes:
