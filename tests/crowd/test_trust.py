@@ -168,18 +168,17 @@ def test_adaptive_overlap_asks_until_it_is_confident(project, markings, wanted):
 
 
 def test_adaptive_overlap_goes_by_the_stored_habits_of_annotators(project):
-    earlier = make_batch(
-        project, [f"MDMA and LSD, lot {n}" for n in range(20)], listings_per_hit=20
-    )
-    careful, other, lazy = (make_annotator(project) for _ in range(3))
-    for annotator, marking in ((careful, ["MDMA", "LSD"]), (other, ["MDMA", "LSD"]), (lazy, [])):
-        work(earlier, annotator, marking)
+    texts = [f"MDMA and LSD, lot {n}" for n in range(20)]
+    earlier = make_batch(project, texts, listings_per_hit=20, answers_wanted=4)
+    careful, lazy = ([make_annotator(project) for _ in range(2)] for _ in range(2))
+    for annotator in careful + lazy:
+        work(earlier, annotator, ["MDMA", "LSD"] if annotator in careful else [])
     settle()
     wanted = []
-    for annotator in (careful, lazy):
-        text = f"Nothing to mark here, number {annotator.pk}"
-        batch = make_batch(project, [text], answers_wanted=1, max_answers=5, target_confidence=0.5)
-        work(batch, annotator, [])
+    for pair in (careful, lazy):
+        batch = make_batch(project, [f"Nothing here {pair[0].pk}"], answers_wanted=2, max_answers=5)
+        for annotator in pair:
+            work(batch, annotator, [])
         sweep()
         wanted.append(batch.entries.get().wanted)
-    assert wanted == [1, 2]
+    assert wanted == [2, 3]
