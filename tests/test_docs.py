@@ -34,14 +34,15 @@ def test_every_environment_variable_is_documented():
 
 def test_every_documented_setting_exists():
     table = (CHECKOUT / "docs/deployment.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"CROWDSPAN_[A-Z_]+", table)) <= variables_read()
+    assert set(re.findall(r"CROWDSPAN_[A-Z0-9_]+", table)) <= variables_read()
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_and_its_options_are_documented(name):
     assert f"crowdspan {name}" in DOCS
     flags = {flag for each in COMMANDS[name].params for flag in each.opts if flag.startswith("--")}
-    assert flags - set(re.findall(r"--[a-z][a-z-]*", DOCS)) == set()
+    named = set(re.findall(r"--[a-z][a-z-]*", DOCS))
+    assert flags - named - {flag.replace("--no-", "--") for flag in named} == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
