@@ -24,3 +24,10 @@ document.addEventListener("keydown", (event) => {
   control.focus();
   control.click();
 });
+
+// A wide table with no link in it could not otherwise be scrolled by keyboard.
+function focusableTables() {
+  for (const box of document.querySelectorAll(".scroll:not(:has(a, button))")) box.tabIndex = 0;
+}
+focusableTables();
+document.addEventListener("htmx:afterSettle", focusableTables);

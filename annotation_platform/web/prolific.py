@@ -1,5 +1,8 @@
 """Where Prolific sends a participant. No account is needed."""
 
+from collections.abc import Callable
+from typing import cast
+
 from csp.decorators import csp_replace
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
@@ -16,13 +19,16 @@ from annotation_platform.marketplaces.prolific import arrivals
 from annotation_platform.marketplaces.prolific.marketplace import Prolific
 from annotation_platform.projects.tokens import digest
 from annotation_platform.web.guideline_display import guideline_context
+from annotation_platform.web.pages import View
 
 _NO_ANSWER = "We could not confirm your visit with Prolific just now. Nothing is lost."
+# Browsers hold the redirects after a post to `form-action` too.
+_may_post_to_prolific = cast(Callable[[View], View], csp_replace({"form-action": None}))
 
 
 @login_not_required
 @csrf_exempt  # the address is the secret; no cookie is involved
-@csp_replace({"form-action": None})  # a post may be redirected to Prolific
+@_may_post_to_prolific
 @never_cache
 @require_http_methods(["GET", "POST"])
 def arrival(request: HttpRequest, token: str) -> HttpResponse:

@@ -34,12 +34,14 @@ def test_axe_finds_nothing_serious_on_any_page(page, log_in, client):
     def visit(urls):
         for url in urls:
             reply = client.get(url)
-            if reply.status_code != 405 and reply["Content-Type"].startswith("text/html"):
-                if b"<html" in reply.content and (faults := serious_faults(page, url)):
-                    found[url] = faults
+            is_page = reply["Content-Type"].startswith("text/html") and b"<html" in reply.content
+            if is_page:
+                found[url] = serious_faults(page, url)
 
     visit(addresses_without_account(world))
     log_in(lead_of(world["project"]))
     client.force_login(lead_of(world["project"]))
     visit(addresses_with_account(world))
-    assert not found, "\n".join(f"{url} {fault}" for url in found for fault in found[url])
+    faults = [f"{url} {fault}" for url in found for fault in found[url]]
+    assert not faults, "\n".join(faults)
+    assert len(found) > 70

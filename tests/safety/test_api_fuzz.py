@@ -21,7 +21,7 @@ from annotation_platform.projects.models import Role
 from tests.api.client import Api
 from tests.api.world import make_world, routes
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from tests.stack.steps import press
 pytestmark = pytest.mark.slow
 
 INJECT = """() => new Promise((resolve) => {
-    document.addEventListener("securitypolicyviolation", (event) => resolve(event.violatedDirective));
+    document.addEventListener("securitypolicyviolation", (e) => resolve(e.violatedDirective));
     document.body.insertAdjacentHTML("beforeend", "<img src='data:,' onerror='window.ran()'>");
     window.ran = () => resolve("it ran");
 })"""

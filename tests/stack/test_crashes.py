@@ -102,9 +102,9 @@ def test_no_crash_loses_an_acknowledged_answer(tmp_path):
                 return cursor.fetchall()
 
         web = site.run("--no-worker", f"--port={free_port()}")
+        crowd = Crowd(site.url, site.python(OPEN_A_BATCH))
         site.start_celery("beat")
         worker = site.start_celery_worker()
-        crowd = Crowd(site.url, site.python(OPEN_A_BATCH))
         working = [threads.submit(crowd.work, person) for person in range(ANNOTATORS)]
         try:
             crowd.goes_on()

@@ -104,7 +104,6 @@ class _Stream:
                 value, end = self._decoder.raw_decode(self._text, self._position)
             except json.JSONDecodeError as error:
                 line = self._line + self._text.count("\n", self._position, error.pos)
-                check_json_size(self._text[self._position :])
                 if (
                     len(self._text) - self._position > limits.RECORD_CHARACTERS
                     or not self._read_more()
@@ -137,4 +136,5 @@ class _Stream:
         more = self._file.read(max(_CHUNK, len(self._text) - self._position))
         if more:
             self._text, self._position = self._text[self._position :] + more, 0
+            check_json_size(self._text)
         return bool(more)
