@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.corpus.search import search_listings
-from annotation_platform.crowd.models import Answer, Contest
+from annotation_platform.crowd.models import Answer, Batch, Contest
 from annotation_platform.guidelines.gold import (
     EXPLANATION_CHARACTERS,
     create_gold,
@@ -148,7 +148,8 @@ def _editor(
 def _pick_listing(request: Request, project: Project) -> HttpResponse:
     query, listings = request.GET.get("q", ""), not_yet_gold(project)
     if "used" not in request.GET:
-        listings = listings.filter(batch_entries=None)
+        for_people = project.batches.exclude(task=Batch.Task.MACHINE)
+        listings = listings.exclude(batch_entries__batch__in=for_people)
     with refusals_in(request):
         listings = search_listings(listings, query)
     rows = listings.defer("text", "metadata").annotate(opening=Left("text", 200))
