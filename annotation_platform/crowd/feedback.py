@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import Q
 
 from annotation_platform.crowd.grading import grade_answer
 from annotation_platform.crowd.models import COMMENT_CHARACTERS, Answer, Assignment, Contest
@@ -27,12 +28,16 @@ def misses_in(assignment: Assignment) -> list[Miss]:
     """Gold that was not answered perfectly. One that was contested stays, with its outcome."""
     if not assignment.batch.gives_feedback:
         return []
+    imperfect = Q(score__lt=1) | Q(contest__isnull=False)
+    ids = list(assignment.answers.filter(imperfect).values_list("pk", flat=True))
+    if not ids:
+        return []
     positions = dict(assignment.hit.entries.values_list("listing_id", "position"))
     misses = []
-    answers = assignment.answers.exclude(score=None)
+    answers = Answer.objects.filter(pk__in=ids)
     for answer in answers.select_related("gold", "listing", "batch", "contest"):
         question, contest = answer.gold, getattr(answer, "contest", None)
-        if question and (contest or (question.active and answer.score != 1)):
+        if question and (contest or question.active):
             given = answer.batch.read_spans(answer.spans)
             expected = grade_answer(answer, question).closest
             position = positions[answer.listing_id]

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from math import ceil
+from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, QuerySet
 
@@ -21,21 +22,8 @@ def usable_gold(batch: Batch) -> QuerySet[GoldQuestion]:
     Not what the batch itself still asks about: nobody may get a listing twice. None in a
     verify batch, since gold has no candidates to choose among.
     """
-    if batch.verifies:
-        return GoldQuestion.objects.none()
-    asked = batch.entries.filter(listing_id=OuterRef("listing_id"), answered__lt=F("wanted"))
-    questions = GoldQuestion.objects.filter(
-        ~Exists(asked),
-        project_id=batch.project_id,
-        active=True,
-        right_from__lte=guideline_number(batch),
-    )
-    offered = offered_labels(batch)
-    unfit = [
-        pk
-        for pk, spans in questions.values_list("pk", "spans")
-        if any(not span["optional"] and span["label"] not in offered for span in spans)
-    ]
+    questions, offered = _current_gold(batch), offered_labels(batch)
+    unfit = [pk for pk, spans in questions.values_list("pk", "spans") if not _fits(spans, offered)]
     return questions.exclude(pk__in=unfit)
 
 
@@ -43,12 +31,14 @@ def draw_gold(batch: Batch, annotator: Annotator, count: int) -> list[GoldQuesti
     """Up to `count` at random, whose listings the annotator has never seen in any role."""
     if count <= 0:
         return []
-    listing = OuterRef("listing_id")
+    listing, offered = OuterRef("listing_id"), offered_labels(batch)
     shown = HitListing.objects.filter(listing_id=listing, hit__assignments__annotator=annotator)
     answered = Answer.objects.filter(listing_id=listing, annotator=annotator)
-    unseen = list(usable_gold(batch).filter(~Exists(shown), ~Exists(answered)))
-    seen = list(GoldQuestion.objects.filter(answers__annotator=annotator))
-    return pick_gold(unseen, count, seen)
+    unseen = _current_gold(batch).filter(~Exists(shown), ~Exists(answered))
+    usable = [row for row in unseen.only("listing", "spans") if _fits(row.spans, offered)]
+    if not any(map(_is_empty, usable)):
+        return pick_gold(usable, count)
+    return pick_gold(usable, count, list(GoldQuestion.objects.filter(answers__annotator=annotator)))
 
 
 def pick_gold(
@@ -81,6 +71,22 @@ def gold_warning(batch: Batch) -> str:
     if supply and (spent := seen.filter(n__gte=supply).count()):
         warnings.append(f"{spent} of the project's annotators saw all its gold in other batches.")
     return " ".join(filter(None, warnings))
+
+
+def _current_gold(batch: Batch) -> QuerySet[GoldQuestion]:
+    if batch.verifies:
+        return GoldQuestion.objects.none()
+    asked = batch.entries.filter(listing_id=OuterRef("listing_id"), answered__lt=F("wanted"))
+    return GoldQuestion.objects.filter(
+        ~Exists(asked),
+        project_id=batch.project_id,
+        active=True,
+        right_from__lte=guideline_number(batch),
+    )
+
+
+def _fits(spans: list[dict[str, Any]], offered: set[str]) -> bool:
+    return all(span["optional"] or span["label"] in offered for span in spans)
 
 
 def _shortage(batch: Batch, supply: int) -> str:

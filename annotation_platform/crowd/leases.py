@@ -36,22 +36,22 @@ def claim_hit(batch: Batch, annotator: Annotator) -> Assignment:
     """The HIT that the annotator holds or left unfinished, or else a new one."""
     expire_leases(batch)
     theirs = batch.assignments.filter(annotator=annotator)
-    held = theirs.filter(state=Assignment.State.LEASED)
-    if assignment := held.first():
-        return assignment
-    batch.refresh_from_db()
+    latest = theirs.last()
+    if latest and latest.state == Assignment.State.LEASED:
+        return latest
+    batch.refresh_from_db(from_queryset=Batch.objects.select_related("project", "guideline"))
     if batch.state != Batch.State.OPEN:
         paused = batch.state == Batch.State.PAUSED
         raise NoWork("This batch is paused. Try later." if paused else "This batch is closed.")
     admit(batch, annotator)
+    if latest and latest.state == Assignment.State.EXPIRED:
+        with transaction.atomic():  # its own, because a renewal that failed still holds its locks
+            locked(annotator)
+            if theirs.last() == latest and (renewed := _renew(latest)):
+                return renewed
     with transaction.atomic():
         locked(annotator)  # two tabs of one person take turns
-        latest = theirs.last()
-        if latest and latest.state == Assignment.State.EXPIRED and (renewed := _renew(latest)):
-            return renewed
-    with transaction.atomic():  # anew, because a renewal that failed still holds its locks
-        locked(annotator)
-        return held.first() or _lease(batch, annotator)
+        return theirs.filter(state=Assignment.State.LEASED).first() or _lease(batch, annotator)
 
 
 def expire_leases(batch: Batch | None = None) -> None:
@@ -103,6 +103,8 @@ def create_hit(
 def _renew(assignment: Assignment) -> Assignment | None:
     """Someone back from a break gets their HIT again, draft and all, if nobody took its place."""
     assignment = locked(assignment)
+    if assignment.state != Assignment.State.EXPIRED:
+        return None
     if not all(entry.free for entry in slots.lock_slots(assignment.hit).values()):
         return None
     assignment.state, assignment.expires_at = Assignment.State.LEASED, _deadline(assignment.batch)
@@ -118,10 +120,7 @@ def _lease(batch: Batch, annotator: Annotator) -> Assignment:
     if limit and batch.assignments.filter(annotator=annotator, hit__is_quiz=False).count() >= limit:
         raise NoWork("You have reached this batch's limit of HITs for one person. Thank you.")
     unseen = _unseen_listings(batch, annotator)
-    if not unseen.exists():  # then a quiz would waste their time
-        only_seen = batch.entries.filter(HAS_FREE_SLOT).exists()
-        raise NoWork(_ALL_SEEN if only_seen else _NOTHING_LEFT)
-    hit = _quiz(batch, annotator) or _regular_hit(batch, annotator, unseen)
+    hit = _quiz(batch, annotator, unseen) or _regular_hit(batch, annotator, unseen)
     assignment = batch.assignments.create(
         hit=hit,
         annotator=annotator,
@@ -141,25 +140,44 @@ def _reserve(assignment: Assignment) -> None:
         raise NoWork("This batch cannot pay for more work at the moment. Try later.") from None
 
 
-def _quiz(batch: Batch, annotator: Annotator) -> Hit | None:
+def _quiz(batch: Batch, annotator: Annotator, unseen: QuerySet[BatchListing]) -> Hit | None:
     missing = batch.quiz_questions - annotator.answers.graded().count()
     if batch.reward:  # the same pay is for no more work
         missing = min(missing, batch.listings_per_hit)
-    gold = draw_gold(batch, annotator, missing)
-    return create_hit(batch, [], gold, is_quiz=True) if gold else None
+    if not (gold := draw_gold(batch, annotator, missing)):
+        return None
+    if unseen.first() is None:  # then a quiz would waste their time
+        raise _no_listings(batch)
+    return create_hit(batch, [], gold, is_quiz=True)
 
 
 def _regular_hit(batch: Batch, annotator: Annotator, unseen: QuerySet[BatchListing]) -> Hit:
     if batch.needs_gold and not draw_gold(batch, annotator, 1):
         raise NoWork(_NOTHING_LEFT)
     gold = draw_gold(batch, annotator, gold_places(batch))
-    unseen = unseen.exclude(listing_id__in=[question.listing_id for question in gold])
+    if gold:
+        unseen = unseen.exclude(listing_id__in=[question.listing_id for question in gold])
     room = batch.listings_per_hit - len(gold)
-    # PostgreSQL checks a row again after waiting for it, and moves on if its last slot went.
-    listing_ids = [entry.listing_id for entry in unseen.select_for_update(no_key=True)[:room]]
-    if room and not listing_ids:
-        raise NoWork(_NOTHING_LEFT)
+    listing_ids = _lock_first(unseen, room) if room else []
+    if not listing_ids and (room or unseen.first() is None):
+        raise _no_listings(batch)
     return create_hit(batch, listing_ids, gold)
+
+
+def _lock_first(entries: QuerySet[BatchListing], count: int) -> list[int]:
+    """Their listings' ids. Rows that others hold are passed over, unless too few would be left."""
+    ids = entries.values_list("listing_id", flat=True)
+    with transaction.atomic():
+        unheld = list(ids.select_for_update(no_key=True, skip_locked=True)[:count])
+        if len(unheld) == count:
+            return unheld
+        transaction.set_rollback(True)  # lets go of them, since waiting must be in order of id
+    # PostgreSQL checks a row again after waiting for it, and moves on if its last slot went.
+    return list(ids.select_for_update(no_key=True)[:count])
+
+
+def _no_listings(batch: Batch) -> NoWork:
+    return NoWork(_ALL_SEEN if batch.entries.filter(HAS_FREE_SLOT).exists() else _NOTHING_LEFT)
 
 
 def _unseen_listings(batch: Batch, annotator: Annotator) -> QuerySet[BatchListing]:

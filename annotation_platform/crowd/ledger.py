@@ -5,7 +5,7 @@ The budget's lock comes after those of the slots, and before the batch's.
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Model, Sum
@@ -41,6 +41,11 @@ class Totals:
         return self.cap - self.reserved - self.spent
 
 
+class _Account(NamedTuple):
+    held: Decimal
+    is_paid: bool
+
+
 def subject_of(row: Model) -> str:
     return f"{row._meta.model_name} {row.pk}"
 
@@ -51,7 +56,7 @@ def totals(project: Project, *, real: bool = True) -> Totals:
 
 
 def reserved_for(batch: Batch, subject: str) -> Decimal:
-    return batch.ledger.filter(subject=subject).aggregate(sum=Sum("reserved"))["sum"] or ZERO
+    return _account(batch, subject).held
 
 
 def is_frozen() -> bool:
@@ -87,23 +92,28 @@ def reserve(
     `on_top` leaves the earmark alone, which the batch needs in order to finish.
     """
     budget = lock_budget(batch.project_id)
-    change = amount - reserved_for(batch, subject)
-    if not change or _was_paid(batch, subject):
+    account = _account(batch, subject)
+    if not (change := amount - account.held) or account.is_paid:
         return
+    entries = []
     if change > 0 and not owed:
         if batch.is_live and is_frozen():
             raise OverBudget(FROZEN)
-        draws = subject != EARMARK and not on_top
-        drawn = min(change, reserved_for(batch, EARMARK)) if draws else ZERO
+        earmark = reserved_for(batch, EARMARK) if subject != EARMARK and not on_top else ZERO
+        drawn = min(change, earmark)
         if change > drawn and change - drawn > (available := available_to(batch)):
             raise OverBudget(
                 f"This needs {change - drawn} {budget.currency} more, and the budget has "
                 f"{available} left."
             )
         if drawn:
-            _append(budget, batch, _Kind.RELEASE, EARMARK, reserved=-drawn)
+            left = earmark - drawn
+            entries = [LedgerEntry(kind=_Kind.RELEASE, subject=EARMARK, reserved=-drawn, held=left)]
     kind = _Kind.RESERVATION if change > 0 else _Kind.RELEASE
-    _append(budget, batch, kind, subject, reserved=change, assignment=assignment)
+    own = LedgerEntry(
+        kind=kind, subject=subject, reserved=change, held=amount, assignment=assignment
+    )
+    _append(budget, batch, *entries, own)
 
 
 @transaction.atomic
@@ -113,10 +123,13 @@ def record_payment(
     """Turn the subject's reservation into its payment. False if that was recorded before."""
     batch = assignment.batch
     budget = lock_budget(batch.project_id)
-    if _was_paid(batch, subject):
+    account = _account(batch, subject)
+    if account.is_paid:
         return False
-    freed = -reserved_for(batch, subject)
-    _append(budget, batch, kind, subject, reserved=freed, paid=paid, fee=fee, assignment=assignment)
+    amounts = {"reserved": -account.held, "held": ZERO, "paid": paid, "fee": fee}
+    _append(
+        budget, batch, LedgerEntry(kind=kind, subject=subject, assignment=assignment, **amounts)
+    )
     return True
 
 
@@ -125,8 +138,11 @@ def _cap(project_id: int) -> Decimal:
     return budget.values_list("cap", flat=True).first() or ZERO
 
 
-def _was_paid(batch: Batch, subject: str) -> bool:
-    return batch.ledger.filter(subject=subject, kind__in=[_Kind.REWARD, _Kind.BONUS]).exists()
+def _account(batch: Batch, subject: str) -> _Account:
+    """The subject's latest entry tells, since none follows a payment."""
+    latest = batch.ledger.filter(subject=subject).values_list("held", "kind").last()
+    held, kind = latest or (ZERO, "")
+    return _Account(held, is_paid=kind in (_Kind.REWARD, _Kind.BONUS))
 
 
 def _committed(batch: Batch) -> Decimal:
@@ -135,15 +151,10 @@ def _committed(batch: Batch) -> Decimal:
     return book.values_list("committed", flat=True).last() or ZERO
 
 
-def _append(budget: Budget, batch: Batch, kind: str, subject: str, **fields: Any) -> None:
-    entry = LedgerEntry(
-        project_id=batch.project_id,
-        batch=batch,
-        real=batch.is_live,
-        kind=kind,
-        subject=subject,
-        currency=budget.currency,
-        **fields,
-    )
-    entry.committed = _committed(batch) + entry.reserved + entry.paid + entry.fee
-    entry.save()
+def _append(budget: Budget, batch: Batch, *entries: LedgerEntry) -> None:
+    committed = _committed(batch)
+    for entry in entries:
+        committed += entry.reserved + entry.paid + entry.fee
+        entry.project_id, entry.batch, entry.real = batch.project_id, batch, batch.is_live
+        entry.committed, entry.currency = committed, budget.currency
+    LedgerEntry.objects.bulk_create(entries)

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection
+from random import SystemRandom
 
-from django.db.models import QuerySet
-from django.utils.crypto import salted_hmac
+from django.db.models import Count, Q, QuerySet
 
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
 from annotation_platform.projects.models import Project
@@ -23,31 +23,29 @@ def waiting_assignments(
     return waiting if annotator is None else waiting.filter(annotator=annotator)
 
 
+def draw_lot(assignment: Assignment) -> float:
+    """At its submit. An annotator's first few, and their first in each batch, are sure to win."""
+    earlier = Assignment.objects.filter(
+        annotator_id=assignment.annotator_id, submitted_at__isnull=False
+    )
+    by_batch = dict(earlier.order_by().values_list("batch").annotate(Count("pk")))
+    if sum(by_batch.values()) < NEWCOMER_ASSIGNMENTS or assignment.batch_id not in by_batch:
+        return 0
+    return SystemRandom().random()
+
+
 def review_queue(waiting: QuerySet[Assignment], flagged: Collection[int]) -> list[int]:
     """The ids of a sample of `waiting`. Deciding one brings no other into it, so it runs out.
 
-    It holds everyone's first few, their first in each batch, and a share of the rest. Annotators
-    take turns: the flagged, then those of whom the least has been seen.
+    Annotators take turns: the flagged, then those of whom the least has been seen.
     """
-    wanted = set(waiting.values_list("pk", flat=True))
-    history = Assignment.objects.filter(
-        annotator__in=waiting.values("annotator"), submitted_at__isnull=False
-    ).order_by("submitted_at", "pk")
-    submitted: Counter[int] = Counter()
+    drawn = Q(lot__lt=USUAL_SHARE) | Q(lot__lt=FLAGGED_SHARE, annotator__in=flagged)
+    wanted = set(waiting.filter(drawn).order_by().values_list("pk", flat=True))
+    history = Assignment.objects.filter(drawn, annotator__in=waiting.values("annotator"))
     turns: Counter[int] = Counter()
-    met, queue = set(), []
-    for pk, annotator, batch in history.values_list("pk", "annotator_id", "batch_id"):
-        submitted[annotator] += 1
-        is_new = submitted[annotator] <= NEWCOMER_ASSIGNMENTS or (annotator, batch) not in met
-        met.add((annotator, batch))
-        if is_new or _lot(pk) < (FLAGGED_SHARE if annotator in flagged else USUAL_SHARE):
-            turns[annotator] += 1
-            if pk in wanted:
-                queue.append((annotator not in flagged, turns[annotator], pk))
+    queue = []
+    for pk, annotator in history.order_by("submitted_at", "pk").values_list("pk", "annotator"):
+        turns[annotator] += 1
+        if pk in wanted:
+            queue.append((annotator not in flagged, turns[annotator], pk))
     return [pk for *_, pk in sorted(queue)]
-
-
-def _lot(assignment_id: int) -> float:
-    """From 0 to 1: always the same, but no annotator can tell which work will be looked at."""
-    digest = salted_hmac("review queue", str(assignment_id), algorithm="sha256").digest()
-    return int.from_bytes(digest[:4]) / 2**32

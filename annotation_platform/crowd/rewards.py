@@ -16,9 +16,12 @@ OVERTURN_WINDOW = timedelta(days=30)
 
 
 def reserve_reward(assignment: Assignment, *, owed: bool) -> None:
-    if assignment.reward:
-        cost, subject = assignment.reward + assignment.fee, ledger.subject_of(assignment)
-        ledger.reserve(assignment.batch, subject, cost, owed=owed, assignment=assignment)
+    """The caller has locked the assignment, or has just made it."""
+    batch, subject = assignment.batch, ledger.subject_of(assignment)
+    cost = assignment.reward + assignment.fee
+    # Most submits find theirs reserved, and need not queue for the budget's lock.
+    if assignment.reward and not (owed and ledger.reserved_for(batch, subject) == cost):
+        ledger.reserve(batch, subject, cost, owed=owed, assignment=assignment)
 
 
 @transaction.atomic

@@ -11,7 +11,16 @@ from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd import rewards, slots
 from annotation_platform.crowd.candidates import clusters_in
 from annotation_platform.crowd.grading import grade_answer
-from annotation_platform.crowd.models import COMMENT_CHARACTERS, Answer, Assignment, Batch, Hit
+from annotation_platform.crowd.models import (
+    COMMENT_CHARACTERS,
+    Annotator,
+    Answer,
+    Assignment,
+    Batch,
+    Hit,
+    HitListing,
+)
+from annotation_platform.crowd.review_queue import draw_lot
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
 from annotation_platform.spans.candidates import check_chosen
@@ -32,25 +41,35 @@ def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
 
     Late work is always kept. It counts where the slot is still free, and is surplus elsewhere.
     """
-    locked(assignment.annotator)
-    assignment = locked(assignment)
+    assignment = _lock(assignment)
     if assignment.submitted_at:
         return assignment
-    return _store(assignment, _parse_answers(submitted, assignment.hit))
+    shown = list(assignment.hit.entries.select_related("listing"))
+    listings = [entry.listing for entry in shown]
+    return _store(assignment, shown, _parse_answers(submitted, assignment.batch, listings))
 
 
 @transaction.atomic
 def submit_malformed(assignment: Assignment, cause: str) -> Assignment:
     """For work that a marketplace has accepted and we cannot read. It is payable all the same."""
-    locked(assignment.annotator)
-    assignment = locked(assignment)
+    assignment = _lock(assignment)
     if assignment.submitted_at:
         return assignment
     assignment.malformed = cause
-    return _store(assignment, [])
+    return _store(assignment, list(assignment.hit.entries.all()), [])
 
 
-def _store(assignment: Assignment, answers: Sequence[Answer]) -> Assignment:
+def _lock(assignment: Assignment) -> Assignment:
+    annotator = locked(Annotator(pk=assignment.annotator_id))
+    rows = Assignment.objects.select_related("batch", "hit")
+    assignment = rows.select_for_update(no_key=True, of=["self"]).get(pk=assignment.pk)
+    assignment.annotator = annotator
+    return assignment
+
+
+def _store(
+    assignment: Assignment, shown: Sequence[HitListing], answers: Sequence[Answer]
+) -> Assignment:
     batch, hit = assignment.batch, assignment.hit
     for answer in answers:
         answer.batch, answer.assignment = batch, assignment
@@ -58,14 +77,16 @@ def _store(assignment: Assignment, answers: Sequence[Answer]) -> Assignment:
     # A HIT that was fixed before its annotator was known can repeat what they have seen.
     earlier = assignment.annotator.answers.filter(listing__in=[row.listing for row in answers])
     seen = set(earlier.values_list("listing_id", flat=True))
-    binding = (
-        earlier.filter(Q(batch=batch) | Q(gold__isnull=False)) if batch.allows_repeats else earlier
-    )
-    repeated = set(binding.values_list("listing_id", flat=True))
-    _grade_gold(assignment, answers, seen)
+    repeated = seen
+    if seen and batch.allows_repeats:
+        binding = earlier.filter(Q(batch=batch) | Q(gold__isnull=False))
+        repeated = set(binding.values_list("listing_id", flat=True))
+    if gold_ids := [entry.gold_id for entry in shown if entry.gold_id]:
+        _grade_gold(assignment, gold_ids, answers, seen)
+    assignment.lot = draw_lot(assignment)
     trusted = not batch.standings.filter(annotator=assignment.annotator, trusted=False).exists()
 
-    entries = slots.lock_slots(hit)
+    entries = slots.lock_listings(batch.pk, [row.listing_id for row in shown if not row.gold_id])
     holds_slots = assignment.state == Assignment.State.LEASED
     if holds_slots:
         Hit.objects.filter(pk=hit.pk).update(open_places=F("open_places") - 1)
@@ -78,38 +99,44 @@ def _store(assignment: Assignment, answers: Sequence[Answer]) -> Assignment:
     Answer.objects.bulk_create(answers)
     assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
     assignment.reserved_until = None
-    assignment.save(update_fields=["state", "submitted_at", "malformed", "reserved_until"])
-    slots.refill(batch, entries)
+    assignment.save(update_fields=["state", "submitted_at", "malformed", "reserved_until", "lot"])
+    counted = sum(not answer.not_counted_because for answer in answers)
+    if counted == len(entries):  # no slot came free
+        slots.recount(batch.pk, entries)
+    else:
+        slots.refill(batch, entries)
     rewards.reserve_reward(assignment, owed=True)
     slots.note_changed_answers(batch.pk)
     return assignment
 
 
-def _grade_gold(assignment: Assignment, answers: Sequence[Answer], seen: Collection[int]) -> None:
-    asked = GoldQuestion.objects.filter(pk__in=assignment.hit.entries.values("gold"))
+def _grade_gold(
+    assignment: Assignment, gold_ids: list[int], answers: Sequence[Answer], seen: Collection[int]
+) -> None:
+    asked = GoldQuestion.objects.filter(pk__in=gold_ids)
     # Locked, so that a correction either comes first or finds these answers to regrade.
     questions = {row.listing_id: row for row in asked.select_for_update(no_key=True)}
     for answer in answers:
         answer.gold = questions.get(answer.listing_id)
         if answer.gold and answer.listing_id not in seen:
             answer.score = grade_answer(answer, answer.gold).score
-    if questions:
-        standings = assignment.annotator.standings
-        standings.get_or_create(batch=assignment.batch)
-        in_order = standings.select_for_update(no_key=True).values_list("pk", flat=True)
-        standings.filter(pk__in=list(in_order)).update(due=True)
+    standings = assignment.annotator.standings
+    in_order = standings.select_for_update(no_key=True).values_list("batch_id", flat=True)
+    if assignment.batch_id not in (batch_ids := list(in_order)):
+        standings.update_or_create(batch=assignment.batch, defaults={"due": True})
+    standings.filter(batch_id__in=batch_ids).update(due=True)
 
 
-def _parse_answers(submitted: object, hit: Hit) -> list[Answer]:
-    listings, labels = hit_listings(hit), {label["name"] for label in hit.batch.labels}
-    asked = clusters_in(hit.batch, [listing.pk for listing in listings])
+def _parse_answers(submitted: object, batch: Batch, listings: Sequence[Listing]) -> list[Answer]:
+    labels = {label["name"] for label in batch.labels}
+    asked = clusters_in(batch, [listing.pk for listing in listings])
     if not isinstance(submitted, list) or len(submitted) != len(listings):
         raise InputError(f"this HIT needs a list of {len(listings)} answers, one for each listing")
     answers = []
     for number, (raw, listing) in enumerate(zip(submitted, listings, strict=True), 1):
         try:
             answers.append(_parse_answer(raw, listing, labels))
-            if hit.batch.verifies:
+            if batch.verifies:
                 check_chosen(spans_from_json(answers[-1].spans), asked[listing.pk])
         except InputError as error:
             raise InputError(f"listing {number}: {error.cause}") from None

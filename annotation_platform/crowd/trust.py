@@ -22,7 +22,7 @@ def standing_in(batch: Batch, annotator: Annotator) -> Standing:
 
 
 def judge_due_standings(annotator: Annotator | None = None) -> None:
-    due = Standing.objects.filter(due=True).select_related("annotator")
+    due = Standing.objects.filter(due=True)
     for standing in due.filter(annotator=annotator) if annotator else due:
         _judge(standing)
 
@@ -68,15 +68,17 @@ def try_minimum(project: Project, minimum: float) -> MinimumTrial:
 
 @transaction.atomic
 def _judge(standing: Standing) -> Standing:
-    locked(standing.annotator)
-    standing = locked(standing)
+    locked(Annotator(pk=standing.annotator_id))
+    rows = Standing.objects.select_related("batch")
+    standing = rows.select_for_update(no_key=True, of=["self"]).get(pk=standing.pk)
     # What a closed batch gave may be published: only a person changes it.
     is_final = standing.decided_by_id or standing.batch.state == Batch.State.CLOSED
     return _settle(standing, standing.trusted if is_final else _passes(standing), None)
 
 
 def _passes(standing: Standing) -> bool:
-    scores = scores_by_annotator(standing.annotator.answers.all()).get(standing.annotator_id, [])
+    answers = Answer.objects.filter(annotator_id=standing.annotator_id)
+    scores = scores_by_annotator(answers).get(standing.annotator_id, [])
     return not is_clearly_below(scores, standing.batch.min_accuracy)
 
 
@@ -88,8 +90,10 @@ def _settle(standing: Standing, trusted: bool, actor: User | None) -> Standing:
     if changed or actor:
         action = f"annotator {standing}"
         audit.record(batch.project, actor, action, annotator=standing.annotator_id, batch=batch.pk)
+    if not changed:
+        return standing
     answers = batch.answers.filter(annotator_id=standing.annotator_id, gold=None)
-    if changed and (listing_ids := list(answers.values_list("listing_id", flat=True))):
+    if listing_ids := list(answers.values_list("listing_id", flat=True)):
         move = slots.restore if trusted else slots.withdraw
         move(batch, slots.lock_listings(batch.pk, listing_ids), answers, "untrusted")
         pause_if_too_much_is_redone(batch)

@@ -14,7 +14,7 @@ from annotation_platform.crowd.decisions import approve_assignment, reject_assig
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Answer, Assignment, Batch, Hit
 from annotation_platform.crowd.pools import create_pool
-from annotation_platform.crowd.review_queue import review_queue, waiting_assignments
+from annotation_platform.crowd.review_queue import draw_lot, review_queue, waiting_assignments
 from annotation_platform.crowd.submissions import submit_assignment
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.errors import Refusal
@@ -110,14 +110,16 @@ def test_the_queue_samples_newcomers_and_the_flagged_most(project, batch):
     hit, now = Hit.objects.create(batch=batch, open_places=0), timezone.now()
     fields = {"batch": batch, "hit": hit, "state": "submitted", "expires_at": now}
     veteran, flagged, newcomer = (make_annotator(project) for _ in range(3))
-    rows = Assignment.objects.bulk_create(
-        Assignment(annotator=annotator, submitted_at=now, **fields)
-        for annotator in [veteran] * 400 + [flagged] * 400 + [newcomer] * 3
-    )
+    rows = []
+    for annotator in [veteran] * 200 + [flagged] * 200 + [newcomer] * 3:
+        row = Assignment(annotator=annotator, submitted_at=now, **fields)
+        row.lot = draw_lot(row)
+        row.save()
+        rows.append(row)
     author = {row.pk: row.annotator for row in rows}
     queue = review_queue(waiting_assignments(project), {flagged.pk})
     authors = [author[pk] for pk in queue]
-    assert 10 < authors.count(veteran) < 80 < 140 < authors.count(flagged) < 260
+    assert 3 < authors.count(veteran) < 55 < 60 < authors.count(flagged) < 145
     assert authors[authors.count(flagged) :][:6] == [veteran, newcomer] * 3
     Assignment.objects.filter(pk__in=queue[:-1]).update(state="approved")
     assert review_queue(waiting_assignments(project), {flagged.pk}) == queue[-1:]

@@ -35,23 +35,34 @@ def postgresql_server():
 
 @contextmanager
 def postgresql_process():
+    with (
+        tempfile.TemporaryDirectory(prefix="crowdspan-postgresql-") as name,
+        postgresql_in(Path(name), "--fsync=off") as started,
+    ):
+        yield started
+
+
+@contextmanager
+def postgresql_in(folder, *settings):
+    """The URL and process of a server whose data stay in `folder`, where a later one finds them."""
     initdb, postgres = program("initdb"), program("postgres")
-    password, port = secrets.token_hex(), free_port()
-    with tempfile.TemporaryDirectory(prefix="crowdspan-postgresql-") as name:
-        folder, options = Path(name), {"cwd": name}
-        (folder / "password").write_text(password)
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
-            options["user"] = "nobody"
-            for path in (folder, folder / "password"):
-                shutil.chown(path, "nobody")
+    password, port, options = folder / "password", free_port(), {"cwd": folder}
+    is_new = not password.exists()
+    if is_new:
+        password.write_text(secrets.token_hex())
+    if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+        options["user"] = "nobody"
+        for path in (folder, password):
+            shutil.chown(path, "nobody")
+    if is_new:
         access = ["--username=crowdspan", "--pwfile=password", "--auth=scram-sha-256"]
         create = [initdb, "--pgdata=data", "--encoding=UTF8", "--no-sync", *access]
         subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
-        listen = ["-h", "127.0.0.1", "-p", str(port), "-k", ""]
-        command = [postgres, "-D", "data", "-F", "--lc-messages=C", *listen]
-        with Process(command, folder / "log", stop_signal=signal.SIGINT, **options) as server:
-            server.wait_to_print("ready to accept connections")
-            yield f"postgres://crowdspan:{password}@127.0.0.1:{port}/postgres", server
+    listen = ["-h", "127.0.0.1", "-p", str(port), "-k", ""]
+    command = [postgres, "-D", "data", "--lc-messages=C", *listen, *settings]
+    with Process(command, folder / "log", stop_signal=signal.SIGINT, **options) as server:
+        server.wait_to_print("ready to accept connections")
+        yield f"postgres://crowdspan:{password.read_text()}@127.0.0.1:{port}/postgres", server
 
 
 def new_database(server_url):

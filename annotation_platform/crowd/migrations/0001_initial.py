@@ -453,6 +453,13 @@ class Migration(migrations.Migration):
                     models.TextField(blank=True, help_text="Why its answers could not be read."),
                 ),
                 (
+                    "lot",
+                    models.FloatField(
+                        help_text="From 0 to 1, drawn at its submit. A low one gets it reviewed.",
+                        null=True,
+                    ),
+                ),
+                (
                     "reward",
                     annotation_platform.crowd.models.amounts.AmountField(default=Decimal("0.00")),
                 ),
@@ -963,6 +970,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "held",
+                    annotation_platform.crowd.models.amounts.AmountField(
+                        help_text="All that is reserved for the subject, after this entry."
+                    ),
+                ),
+                (
                     "committed",
                     annotation_platform.crowd.models.amounts.AmountField(
                         help_text="All that the book has reserved or spent, after this entry."
@@ -1261,7 +1274,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="ledgerentry",
-            index=models.Index(fields=["batch", "subject"], name="crowd_ledge_batch_i_e59e72_idx"),
+            index=models.Index(
+                fields=["batch", "subject", "id"], name="crowd_ledge_batch_i_3b43eb_idx"
+            ),
         ),
         migrations.AddConstraint(
             model_name="ledgerentry",

@@ -57,6 +57,7 @@ class LedgerEntry(models.Model):
     reserved = AmountField(default=ZERO, help_text="Negative where a reservation shrinks.")
     paid = AmountField(default=ZERO, help_text="To the annotator.")
     fee = AmountField(default=ZERO, help_text="To the marketplace.")
+    held = AmountField(help_text="All that is reserved for the subject, after this entry.")
     committed = AmountField(help_text="All that the book has reserved or spent, after this entry.")
     currency = models.CharField(max_length=3)
     created_at = models.DateTimeField(default=timezone.now)
@@ -67,7 +68,7 @@ class LedgerEntry(models.Model):
         ordering = ["id"]
         indexes = [
             models.Index(fields=["project", "real", "id"]),
-            models.Index(fields=["batch", "subject"]),
+            models.Index(fields=["batch", "subject", "id"]),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -60,6 +60,9 @@ class Assignment(models.Model):
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     reason = models.TextField(blank=True, help_text="Why it was rejected. The annotator sees it.")
     malformed = models.TextField(blank=True, help_text="Why its answers could not be read.")
+    lot = models.FloatField(
+        null=True, help_text="From 0 to 1, drawn at its submit. A low one gets it reviewed."
+    )
     reward = AmountField(default=ZERO)
     fee = AmountField(default=ZERO)
     reserved_until = models.DateTimeField(

@@ -38,7 +38,7 @@ def batch_at_link(token: str) -> Batch:
 
 def assignment_at_link(token: str) -> Assignment:
     """The token is the permission: only the annotator was ever given it."""
-    return get_object_or_404(Assignment.objects.select_related("batch", "hit"), token=token)
+    return get_object_or_404(Assignment, token=token)
 
 
 def known_annotator(batch: Batch, visitor: Visitor) -> Annotator | None:

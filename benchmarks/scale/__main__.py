@@ -1,0 +1,51 @@
+"""Measure a large project. Linux only. It exits with 1 where a target is missed.
+
+The first run at a size fills a database under --folder, and later runs use it. Delete the folder
+when the migrations have changed. Run `steps` before `pages`, which then show its results.
+"""
+
+import argparse
+import os
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.scale.site import kept_site
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
+    parser.add_argument("--listings", type=int, default=100_000, help="each has five answers")
+    parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "crowdspan"))
+    parser.set_defaults(sqlite=False)
+    parts = parser.add_subparsers(dest="part", required=True)
+    parts.add_parser("steps").add_argument("names", nargs="*", help="by default, all")
+    parts.add_parser("pages").add_argument("--repeats", type=int, default=20)
+    load = parts.add_parser("load")
+    load.add_argument("--annotators", type=int, default=200)
+    load.add_argument("--seconds", type=int, default=60)
+    load.add_argument("--processes", type=int, default=2, help="that serve the site")
+    load.add_argument("--sqlite", action="store_true", help="and no Redis")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = _options()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
+    folder = options.folder / f"{'sqlite' if options.sqlite else 'postgresql'}-{options.listings}"
+    with kept_site(folder.resolve(), options.listings, sqlite=options.sqlite) as (site, world):
+        from benchmarks.scale import load, pages, steps  # models load after set-up
+
+        if options.part == "steps":
+            met = steps.run(world, options.names)
+        elif options.part == "pages":
+            met = pages.run(world, options.repeats)
+        else:
+            met = load.run(site, world, options.annotators, options.seconds, options.processes)
+    print(f"load average: {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores")
+    sys.exit(not met)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""The filled database, which is kept between runs, and this process as a part of its site."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import django
+from django.apps import apps
+from django.core.management import call_command
+from django.db import connection
+from django.db.models import Model
+
+from tests.stack.installation import Installation
+from tests.stack.services import postgresql_in
+
+World = dict[str, Model]
+
+
+@contextmanager
+def kept_site(folder: Path, listings: int, *, sqlite: bool) -> Iterator[tuple[Installation, World]]:
+    """Fills the folder on first use. PostgreSQL runs with its default settings."""
+    (folder / "postgresql").mkdir(parents=True, exist_ok=True)
+    server = nullcontext(("", None)) if sqlite else postgresql_in(folder / "postgresql")
+    with server as (url, _), Installation(folder, DATABASE_URL=url) as installation:
+        installation.environment["DJANGO_SETTINGS_MODULE"] = "annotation_platform.settings"
+        os.environ.clear()
+        os.environ.update(installation.environment)
+        django.setup()
+        yield installation, _world(folder / "world.json", listings)
+        connection.close()
+
+
+def _world(file: Path, listings: int) -> World:
+    if not file.exists():
+        call_command("migrate", verbosity=0)
+        from benchmarks.scale.filling import fill  # models load after set-up
+
+        rows = {word: (row._meta.label, row.pk) for word, row in fill(listings).items()}
+        file.write_text(json.dumps(rows))
+    rows = json.loads(file.read_text())
+    return {word: apps.get_model(model).objects.get(pk=pk) for word, (model, pk) in rows.items()}
+
+
+def cpu_seconds() -> float:
+    """Of this process, its PostgreSQL backend and the parallel workers that have ended."""
+    backend = _stat(connection.connection.get_backend_pid())
+    ticks = sum(map(int, backend[11:13] + _stat(int(backend[1]))[13:15]))
+    return time.process_time() + ticks / os.sysconf("SC_CLK_TCK")
+
+
+def _stat(pid: int) -> list[str]:
+    """From the third field on."""
+    return Path("/proc", str(pid), "stat").read_text().rpartition(")")[2].split()
