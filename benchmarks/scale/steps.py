@@ -11,7 +11,6 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from annotation_platform.workflows.learning_from_experts import compute_consensus
 from django.core.files import File
 from django.db import connection, transaction
 
@@ -25,6 +24,7 @@ from annotation_platform.releases.exports import export_release
 from annotation_platform.releases.recipe import Recipe
 from annotation_platform.review.queue import rank_queue
 from annotation_platform.spans.formats.listings import Columns
+from annotation_platform.workflows.learning_from_experts import compute_consensus
 from benchmarks.harness import Cost
 from benchmarks.scale import simulated
 from benchmarks.scale.site import World, cpu_seconds
