@@ -107,6 +107,25 @@ def test_copies_of_a_poor_annotator_do_not_outvote_good_ones():
     assert span_f1(dataset, "majority") < 0.65 < 0.85 < span_f1(dataset)
 
 
+@pytest.mark.parametrize("every", [3, 10])
+def test_a_lone_annotator_keeps_their_rarer_label(every):
+    dataset, random = simulated(0, ["careful"], overlap=1), Random(0)
+    given = {
+        key: [span._replace(label="Drug" if random.randrange(every) else "Dose") for span in spans]
+        for key, spans in dataset.reference.items()
+    }
+    dataset.answers = [Answer(key, "p", tuple(spans)) for key, spans in given.items()]
+    assert {each.document: list(each.spans) for each in aggregate(dataset)} == given
+
+
+@pytest.mark.parametrize("text", [" \u0301", "abc \u0301", "a\n \u200d ", "a \u0301 b"])
+def test_a_mark_may_lie_in_no_token(text):
+    at = text.index(" ") + 1
+    span = Span(at, at + 1, "Drug")
+    [prediction] = aggregate(crowd(text, p=[span], q=[span]))
+    assert list(prediction.spans) == [span]
+
+
 def test_a_name_that_all_overlooked_is_found_where_it_is_usually_marked():
     documents = {str(n): Document(str(n), TEXT) for n in range(30)}
     answers = [

@@ -1,9 +1,15 @@
 """Which label each candidate has, if it is a span: from the marks on it and from its words."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
-from annotation_platform.spans.aggregation.sequence.estimates import Floats, Numbers, numbered, sums
+from annotation_platform.spans.aggregation.sequence.estimates import (
+    Flags,
+    Floats,
+    Numbers,
+    numbered,
+    sums,
+)
 from annotation_platform.spans.aggregation.sequence.problem import Problem
 from annotation_platform.spans.aggregation.sequence.traits import PRIOR_MARKS
 
@@ -30,6 +36,13 @@ class LabelModel:
         self._votes = csr_array(
             (weight, (touches.candidate, cell[touches.mark])), shape=(len(candidates), len(cells))
         )
+        # Tempered votes still add up to one, or a lone answer would fade round by round.
+        voices = sums(touches.candidate, weight, len(candidates))
+        self._temper = np.maximum(_TEMPER, 1 / np.maximum(voices, 1))
+        self._as_given = _shares(sums(marks.label, share[marks.owner], self._count))
+        # Slips go to the common labels, so that a rare one is not taken for a slip.
+        slips = (1 - _RIGHT_AT_FIRST) * self._as_given[:, None]
+        self._imagined = _RIGHT_AT_FIRST * np.eye(self._count) + slips
         first, last = candidates.first, candidates.last
         kinds = [
             candidates.phrase,
@@ -46,52 +59,67 @@ class LabelModel:
         self._kinds = [numbered(each) for each in kinds]
 
     def at_first(self) -> Floats:
-        return _normalised(self._votes @ np.log(self._imagined()[self._given]))
+        by_marks = self._votes @ np.log(self._imagined[self._given])
+        return _normalised(by_marks + np.log(self._as_given))
 
     def update(self, chance: Floats, labels: Floats) -> Floats:
         if self._count == 1:
             return labels
         expected = labels * chance[:, None]
-        by_marks = self._votes @ np.log(self._confusion(expected)) * _TEMPER
-        return _normalised(by_marks + self._by_text(chance, labels))
-
-    def _imagined(self) -> Floats:
-        wrong = (1 - _RIGHT_AT_FIRST) / self._count
-        return np.eye(self._count) * _RIGHT_AT_FIRST + wrong
+        by_marks = self._votes @ np.log(self._confusion(expected)) * self._temper[:, None]
+        return _normalised(by_marks + self._by_text(expected, chance > 0.5, labels))
 
     def _confusion(self, expected: Floats) -> Floats:
         """For each cell and true label, the chance that the annotator gives the cell's label."""
         counts = self._votes.T @ expected
-        crowd = _summed(self._given, counts, self._count) + PRIOR_MARKS * self._imagined()
+        crowd = _summed(self._given, counts, self._count) + PRIOR_MARKS * self._imagined
         crowd /= crowd.sum(axis=0)
         own = _summed(self._annotator, counts)[self._annotator]
         return np.asarray((counts + PRIOR_MARKS * crowd[self._given]) / (own + PRIOR_MARKS))
 
-    def _by_text(self, chance: Floats, labels: Floats) -> Floats:
+    def _by_text(self, expected: Floats, likely: Flags, labels: Floats) -> Numbers:
         """A conditional logit over the labels of the other spans that share something with it."""
-        expected = labels * chance[:, None]
-        usual = (expected.sum(axis=0) + 1) / (chance.sum() + self._count)
-        features = np.empty((len(self._kinds), *labels.shape), np.float32)
-        for feature, kind in zip(features, self._kinds, strict=True):
-            others = np.maximum(_summed(kind, expected)[kind] - expected, 0)
-            feature[:] = np.log(others / (_PRIOR_SPANS * usual) + 1)
-        base, fitted = np.log(usual), np.zeros(len(features))
-        likely = chance > 0.5
-        some, target = features[:, likely], labels[likely]
-        for _ in range(_NEWTON_STEPS):
-            guess = _normalised(base + np.tensordot(fitted, some, 1))
-            centred = some - (some * guess).sum(axis=2, keepdims=True)
-            flat = centred.reshape(len(some), -1)
-            slope = flat @ target.ravel() - _PENALTY * fitted
-            curvature = (flat * guess.ravel()) @ flat.T + _PENALTY * np.eye(len(some))
-            fitted += np.clip(np.linalg.solve(curvature, slope), -0.5, 0.5)
-        return np.asarray(base + np.tensordot(fitted, features, 1))
+        usual = _shares(expected.sum(axis=0))
+        # Single precision, and one feature at a time: with many labels the tables are large.
+        base = np.log(usual, dtype=np.float32)
+        counts = (expected / (_PRIOR_SPANS * usual)).astype(np.float32)
+
+        def feature(kind: Numbers, rows: Flags | slice) -> Numbers:
+            others = _summed(kind, counts)[kind[rows]] - counts[rows]
+            return np.asarray(np.log(others.clip(0) + 1))
+
+        some = np.stack([feature(kind, likely) for kind in self._kinds])
+        fitted = _conditional_logit(some, labels[likely].astype(np.float32), base)
+        terms = (
+            w * feature(kind, slice(None)) for w, kind in zip(fitted, self._kinds, strict=True)
+        )
+        return sum(terms, base)
 
 
-def _summed(keys: Numbers, rows: Floats, length: int = 0) -> Floats:
-    return np.stack([sums(keys, column, length) for column in rows.T], axis=1)
+def _conditional_logit(features: Numbers, target: Numbers, base: Numbers) -> Numbers:
+    """A coefficient for each feature, which is a table like `target`."""
+    fitted = np.zeros(len(features), np.float32)
+    for _ in range(_NEWTON_STEPS):
+        guess = _normalised(base + np.tensordot(fitted, features, 1))
+        means = np.einsum("fcl,cl->fc", features, guess)
+        flat = (features - means[:, :, None]).reshape(len(features), -1)
+        slope = flat @ target.ravel() - _PENALTY * fitted
+        curvature = (flat * guess.ravel()) @ flat.T + _PENALTY * np.eye(len(features))
+        fitted += np.clip(np.linalg.solve(curvature, slope), -0.5, 0.5)
+    return fitted
 
 
-def _normalised(log_weights: Floats) -> Floats:
+def _shares(counts: Numbers) -> Floats:
+    return np.asarray((counts + 1) / (counts.sum() + len(counts)))
+
+
+def _summed(keys: Numbers, rows: Numbers, length: int = 0) -> Numbers:
+    """The sum of the rows of each key."""
+    shape = max(length, keys.max(initial=0) + 1), len(keys)
+    members = np.ones(len(keys), rows.dtype), keys, np.arange(len(keys) + 1)
+    return np.asarray(csc_array(members, shape=shape) @ rows)
+
+
+def _normalised(log_weights: Numbers) -> Floats:
     weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))

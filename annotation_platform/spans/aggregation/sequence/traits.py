@@ -82,7 +82,8 @@ def exact_f1(problem: Problem, chance: Floats, labels: Floats) -> Floats:
         expected = sums(problem.candidates.document, true, len(answers.count))[answers.document]
         both = sums(marker, marked, count) + sums(answers.annotator, expected, count)
         imagined = _PRIOR_SPANS * (marked.sum() + 1) / (len(marker) + 1)
-        return (2 * right + imagined * 2 * right.sum() / (both.sum() + 1e-9)) / (both + imagined)
+        crowd = 2 * right.sum() / (both.sum() + 1e-9)
+        return np.asarray((2 * right + imagined * crowd) / (both + imagined))
 
     by_span = f1(sums(marker, exact, count), np.ones(len(marker)), chance)
     shared = sums(marker[touches.mark], near * touches.shared, count)

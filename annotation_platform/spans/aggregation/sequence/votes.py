@@ -43,7 +43,7 @@ def before_votes(problem: Problem, valid: Floats, weights: Floats) -> Floats:
     odds = np.full(len(problem.candidates), _IMPOSSIBLE)
     with_the_vote = MARKED + BY_VALIDITY * logit(valid)[marker]
     np.maximum.at(odds, problem.candidates.of_mark, with_the_vote - weights)
-    return np.minimum(odds, MARKED)
+    return np.asarray(np.minimum(odds, MARKED))
 
 
 def support(problem: Problem, traits: Traits, weights: Floats, share: Floats) -> Floats:

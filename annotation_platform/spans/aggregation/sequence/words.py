@@ -25,8 +25,7 @@ class Words:
         forms = {_BREAK: 0}
         bounds, form, counts = array("q", [-1, 0]), array("q", [0]), []
         for text in texts:
-            breaks = [each.span() for each in _LINE_BREAK.finditer(text)]
-            tokens = sorted(tokenize(text) + breaks) if breaks else tokenize(text)
+            tokens = _tokens_and_breaks(text)
             form.extend([forms.setdefault(text[start:end], len(forms)) for start, end in tokens])
             form.append(0)
             bounds.extend(chain(chain.from_iterable(tokens), (len(text), len(text) + 1)))
@@ -69,6 +68,17 @@ class _RunHash:
 
     def of(self, first: Numbers, last: Numbers) -> Numbers:
         return np.asarray((self._before[last + 1] - self._before[first]) * self._back[first])
+
+
+def _tokens_and_breaks(text: str) -> list[tuple[int, int]]:
+    tokens = tokenize(text)
+    if breaks := [each.span() for each in _LINE_BREAK.finditer(text)]:
+        tokens = sorted(tokens + breaks)
+    # An accent on a space is in no token, yet can be marked. Each mark needs one at or after it.
+    rest = tokens[-1][1] if tokens else 0
+    if unclaimed := text[rest:].lstrip():
+        tokens.append((len(text) - len(unclaimed), len(text)))
+    return tokens
 
 
 def _kinds(values: Sequence[str]) -> Integers:
