@@ -29,6 +29,7 @@ def main(command, arguments):
     elif command == "test":
         install("requirements-dev.txt")
         os.chdir(CHECKOUT)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start many processes
         become("-m", "pytest", "--numprocesses=2", "--dist=loadfile", "-m", "not slow", *arguments)
     elif command == "install":
         install("requirements-dev.txt")
