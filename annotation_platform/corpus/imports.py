@@ -4,7 +4,7 @@ Listings are written hidden, in short transactions, so that a large file never b
 on SQLite. One last transaction shows them all; a failure deletes them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from django.db import transaction
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.freezing import hold_texts, is_frozen
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Import, Listing
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
@@ -48,18 +49,15 @@ def corpus_lane(project: Project) -> str:
     return f"corpus {project.pk}"
 
 
-def staged_listing(source: Import, document: Document, line: int | None = None) -> Listing:
-    return Listing(
-        project_id=source.project_id,
-        external_id=document.id,
-        title=document.title,
-        text=document.text,
-        length=len(document.text),
-        metadata=dict(document.metadata),
-        source=source,
-        source_line=line,
-        source_digest=digest(document.text),
-        staged=True,
+def stage_listings(source: Import, documents: Iterable[tuple[int | None, Document]]) -> None:
+    """Each document comes with its line in the file, where that is known."""
+    insert_rows(
+        Listing(project_id=source.project_id, source=source, staged=True),
+        ["external_id", "title", "text", "length", "metadata", "source_line", "source_digest"],
+        (
+            (doc.id, doc.title, doc.text, len(doc.text), dict(doc.metadata), line, digest(doc.text))
+            for line, doc in documents
+        ),
     )
 
 

@@ -102,13 +102,13 @@ def _stage(source: Import, rows: list[tuple[int, Document] | BadRow]) -> Counter
     )
     new, same_texts = [], _known_under_another_id(source, [document for _, document in read])
     for line, document in read:
-        listing = imports.staged_listing(source, document, line)
-        if document.id not in known and listing.source_digest not in same_texts:
-            known[document.id] = listing.source_digest
-            new.append(listing)
-        elif known.get(document.id, listing.source_digest) != listing.source_digest:
+        text_digest = digest(document.text)
+        if document.id not in known and text_digest not in same_texts:
+            known[document.id] = text_digest
+            new.append((line, document))
+        elif known.get(document.id, text_digest) != text_digest:
             refused.append(BadRow(line, f"the id {document.id!r} belongs to another text"))
-    Listing.objects.bulk_create(new)
+    imports.stage_listings(source, new)
     RefusedRow.objects.bulk_create(
         RefusedRow(source=source, line=row.line, cause=row.cause) for row in refused
     )

@@ -1,20 +1,20 @@
 """Finding the listing for each document that imported answers point into."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
 
 from django.db.models import Q
 
 from annotation_platform.corpus.chunks import chunks
-from annotation_platform.corpus.imports import staged_listing
+from annotation_platform.corpus.imports import stage_listings
 from annotation_platform.corpus.models import Import, Listing
 from annotation_platform.projects.tokens import digest
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
 
 
-def match_or_stage(source: Import, documents: Iterable[Document]) -> dict[str, int]:
+def match_or_stage(source: Import, documents: Mapping[str, Document]) -> dict[str, int]:
     """The listing for each document id. Its text is always the document's, to the character.
 
     Many tools number documents from 1 in every file, so an id alone proves nothing: a document
@@ -23,9 +23,8 @@ def match_or_stage(source: Import, documents: Iterable[Document]) -> dict[str, i
     its answers say nothing of the rest of the text.
     """
     matched: dict[str, int] = {}
-    unmatched: list[Document] = []
     listings = Listing.including_staged.filter(project_id=source.project_id)
-    for chunk in chunks(documents):
+    for chunk in chunks(documents.values()):
         ids = [name for document in chunk for name in (document.id, _spare_id(document))]
         rows = listings.filter(external_id__in=ids, drop_reason="").values_list(
             "external_id", "text", "pk"
@@ -35,10 +34,8 @@ def match_or_stage(source: Import, documents: Iterable[Document]) -> dict[str, i
             text = document.text
             if pk := known.get((document.id, text)) or known.get((_spare_id(document), text)):
                 matched[document.id] = pk
-            else:
-                unmatched.append(document)
     used = set(matched.values())
-    for chunk in chunks(unmatched):
+    for chunk in chunks(documents[key] for key in documents if key not in matched):
         matched |= _match_by_text_or_stage(source, chunk, used)
     return matched
 
@@ -66,9 +63,13 @@ def _match_by_text_or_stage(
             matched[document.id] = free[document.text].pop()
         else:
             name = _spare_id(document) if document.id in taken_ids else document.id
-            new[document.id] = staged_listing(source, replace(document, id=name))
-    Listing.objects.bulk_create(new.values())
-    matched |= {name: listing.pk for name, listing in new.items()}
+            new[document.id] = replace(document, id=name)
+    stage_listings(source, ((None, document) for document in new.values()))
+    staged = Listing.including_staged.filter(
+        project_id=source.project_id, external_id__in=[document.id for document in new.values()]
+    )
+    pks = dict(staged.values_list("external_id", "pk"))
+    matched |= {key: pks[document.id] for key, document in new.items()}
     used.update(matched.values())
     return matched
 

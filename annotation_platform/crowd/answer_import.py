@@ -14,8 +14,8 @@ from annotation_platform.corpus.matching import match_or_stage
 from annotation_platform.corpus.models import Import
 from annotation_platform.corpus.span_uploads import store_span_files
 from annotation_platform.crowd.annotators import annotator_for
-from annotation_platform.crowd.imported_batches import add_imported_answers
-from annotation_platform.crowd.models import Annotator, Answer, Batch, BatchListing
+from annotation_platform.crowd.imported_batches import ImportedAnswer, add_imported_answers
+from annotation_platform.crowd.models import Annotator, Batch, BatchListing
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import ensure_labels
@@ -24,7 +24,7 @@ from annotation_platform.projects.stored_files import local_path
 from annotation_platform.spans import dataset, limits
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import read_dataset
-from annotation_platform.spans.span import spans_to_json
+from annotation_platform.spans.formats.spooling import spooled_documents
 from annotation_platform.spans.text import check_text
 
 JOB = "import answers"
@@ -65,6 +65,16 @@ def import_answers(import_id: int, progress: Progress) -> None:
     if source.result is not None:
         return
     imports.undo_import(import_id)
+    with spooled_documents() as documents:
+        read = _read(source, dataset.Dataset(documents))
+        progress(0.4)
+        listings = match_or_stage(source, documents)
+        progress(0.6)
+        with transaction.atomic():
+            imports.finish_import(source, progress, **_store(source, read, listings))
+
+
+def _read(source: Import, into: dataset.Dataset) -> dataset.Dataset:
     options = source.options
     with local_path(source.file) as path:
         read = read_dataset(
@@ -73,14 +83,11 @@ def import_answers(import_id: int, progress: Progress) -> None:
             text_column=options["text_column"] or None,
             name=source.name,
             keep_annotators=not options["annotator"],
+            into=into,
         )
     if not read.answers and not read.reference:
         raise InputError("holds no answers. Import plain text as listings.", file=source.name)
-    progress(0.4)
-    listings = match_or_stage(source, read.documents.values())
-    progress(0.6)
-    with transaction.atomic():
-        imports.finish_import(source, progress, **_store(source, read, listings))
+    return read
 
 
 def _store(source: Import, read: dataset.Dataset, listings: Mapping[str, int]) -> dict[str, Any]:
@@ -128,21 +135,20 @@ def _store_candidates(batch: Batch, read: dataset.Dataset, listings: Mapping[str
 
 def _answer_rows(
     source: Import, answers: Sequence[dataset.Answer], listings: Mapping[str, int], kind: str
-) -> list[Answer]:
+) -> list[ImportedAnswer]:
     issuer = "mturk" if source.options["format"] == "mturk-csv" else "import"
     annotators = {
         name: annotator_for(source.project, issuer, name, name=name, kind=kind).pk
         for name in dict.fromkeys(answer.annotator for answer in answers)
     }
     return [
-        Answer(
+        ImportedAnswer(
             listing_id=listings[answer.document],
             annotator_id=annotators[answer.annotator],
-            source=source,
-            spans=spans_to_json(answer.spans),
+            spans=answer.spans,
+            rejected=answer.rejected,
             comment=answer.comment,
             seconds=answer.seconds,
-            rejected=answer.rejected,
         )
         for answer in answers
     ]

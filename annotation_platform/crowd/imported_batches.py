@@ -1,21 +1,38 @@
 """Merging answers into an imported batch, so that a repeated or longer file adds only the new."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
-from annotation_platform.corpus.chunks import CHUNK_SIZE, chunks
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Import
 from annotation_platform.crowd import slots
 from annotation_platform.crowd.models import Answer, Batch, BatchListing
 from annotation_platform.projects.labels import label_snapshot
-from annotation_platform.spans.span import spans_from_json
+from annotation_platform.spans.span import Spans, spans_from_json, spans_to_json
+
+
+@dataclass(slots=True)
+class ImportedAnswer:
+    """Far smaller than a model's row, as all of a file's are held at once. New ones have no pk."""
+
+    listing_id: int
+    annotator_id: int
+    spans: Spans
+    rejected: bool
+    surplus: bool = False
+    pk: int = 0
+    comment: str = ""
+    seconds: float | None = None
 
 
 def add_imported_answers(
-    source: Import, answers: Sequence[Answer], name: str, batch_id: int | None
-) -> tuple[Batch, list[Answer]]:
+    source: Import, answers: Sequence[ImportedAnswer], name: str, batch_id: int | None
+) -> tuple[Batch, list[ImportedAnswer]]:
     """The batch, and those of the answers that it did not have."""
     batch_id = batch_id or _batch_of_the_same_file(source, answers)
     if batch_id is None:
@@ -25,44 +42,64 @@ def add_imported_answers(
     batch.labels = label_snapshot(source.project)
     batch.save(update_fields=["labels"])
 
-    stored = list(batch.answers.all())
+    stored = list(_stored(batch.answers.all()))
     flags_before = {answer.pk: (answer.rejected, answer.surplus) for answer in stored}
     new = _merge(stored, answers)
     _count_only_the_latest([*stored, *new])
     changed = [row for row in stored if flags_before[row.pk] != (row.rejected, row.surplus)]
     # Those that stop counting go first, to make room under the unique constraint.
-    for answer in sorted(changed, key=lambda row: not row.not_counted_because):
-        answer.save(update_fields=["rejected", "surplus"])
-    untrusted = set(batch.standings.filter(trusted=False).values_list("annotator_id", flat=True))
-    for answer in new:
-        answer.batch, answer.untrusted = batch, answer.annotator_id in untrusted
-    Answer.objects.bulk_create(new, batch_size=CHUNK_SIZE)
+    for row in sorted(changed, key=lambda row: not (row.rejected or row.surplus)):
+        batch.answers.filter(pk=row.pk).update(rejected=row.rejected, surplus=row.surplus)
+    _insert(source, batch, new)
     if new or changed:
         _fit_slots(batch, sorted({answer.listing_id for answer in [*new, *changed]}))
         slots.note_changed_answers(batch.pk, withdrawn=bool(changed))
     return batch, new
 
 
-def _content(answer: Answer) -> Hashable:
-    return answer.listing_id, answer.annotator_id, spans_from_json(answer.spans)
+def _stored(answers: QuerySet[Answer]) -> Iterator[ImportedAnswer]:
+    rows = answers.values_list("listing", "annotator", "spans", "rejected", "surplus", "pk")
+    for listing, annotator, spans, rejected, surplus, pk in rows.iterator():
+        yield ImportedAnswer(listing, annotator, spans_from_json(spans), rejected, surplus, pk)
 
 
-def _batch_of_the_same_file(source: Import, answers: Sequence[Answer]) -> int | None:
+def _insert(source: Import, batch: Batch, answers: Sequence[ImportedAnswer]) -> None:
+    untrusted = set(batch.standings.filter(trusted=False).values_list("annotator_id", flat=True))
+    plain = ["listing_id", "annotator_id", "comment", "seconds", "rejected", "surplus"]
+    values = attrgetter(*plain)
+    insert_rows(
+        Answer(batch=batch, source=source),
+        [*plain, "spans", "untrusted"],
+        ((*values(a), spans_to_json(a.spans), a.annotator_id in untrusted) for a in answers),
+    )
+
+
+def _content(answer: ImportedAnswer) -> Hashable:
+    return answer.listing_id, answer.annotator_id, answer.spans
+
+
+def _batch_of_the_same_file(source: Import, answers: Sequence[ImportedAnswer]) -> int | None:
     """A batch that holds all of these answers, or whose answers are all among them."""
-    contents = Counter(map(_content, answers))
     imported = Answer.objects.filter(batch__project=source.project, source__isnull=False)
-    found: dict[int, Counter[Hashable]] = defaultdict(Counter)
-    for ids in chunks({answer.listing_id for answer in answers}):
-        for answer in imported.filter(listing_id__in=ids):
-            found[answer.batch_id][_content(answer)] += 1
-    for batch_id, stored in sorted(found.items()):
-        shared = (stored & contents).total()
-        if shared in (len(answers), imported.filter(batch_id=batch_id).count()):
+    by_listing = defaultdict(list)
+    for answer in answers:
+        by_listing[answer.listing_id].append(answer)
+    shared: Counter[int] = Counter()
+    for ids in chunks(by_listing):
+        contents = Counter(_content(answer) for pk in ids for answer in by_listing[pk])
+        rows = imported.filter(listing_id__in=ids)
+        for batch_id in set(rows.values_list("batch", flat=True)):
+            stored = Counter(map(_content, _stored(rows.filter(batch=batch_id))))
+            shared[batch_id] += (stored & contents).total()
+    for batch_id, count in sorted(shared.items()):
+        if count in (len(answers), imported.filter(batch_id=batch_id).count()):
             return batch_id
     return None
 
 
-def _merge(stored: Sequence[Answer], incoming: Sequence[Answer]) -> list[Answer]:
+def _merge(
+    stored: Sequence[ImportedAnswer], incoming: Sequence[ImportedAnswer]
+) -> list[ImportedAnswer]:
     """The new answers. A file can reject a known one; an older file cannot take that back."""
     unmatched = defaultdict(list)
     for answer in stored:
@@ -76,7 +113,7 @@ def _merge(stored: Sequence[Answer], incoming: Sequence[Answer]) -> list[Answer]
     return new
 
 
-def _count_only_the_latest(answers: Sequence[Answer]) -> None:
+def _count_only_the_latest(answers: Sequence[ImportedAnswer]) -> None:
     standing = [answer for answer in answers if not answer.rejected]
     latest = {(answer.listing_id, answer.annotator_id): answer for answer in standing}
     for answer in standing:
@@ -87,11 +124,10 @@ def _fit_slots(batch: Batch, listing_ids: Sequence[int]) -> None:
     """An imported batch wants exactly the answers that it has."""
     room = batch.answers.count()
     for ids in chunks(listing_ids):
-        BatchListing.objects.bulk_create(
-            [BatchListing(batch=batch, listing_id=pk, wanted=room) for pk in ids],
-            update_conflicts=True,
-            unique_fields=["batch", "listing"],
-            update_fields=["wanted"],
-        )
+        entries = batch.entries.filter(listing_id__in=ids)
+        known = set(entries.values_list("listing_id", flat=True))
+        entries.update(wanted=room)
+        new = ([pk] for pk in ids if pk not in known)
+        insert_rows(BatchListing(batch=batch, wanted=room), ["listing_id"], new)
         slots.recount(batch.pk, ids)
-        batch.entries.filter(listing_id__in=ids).update(wanted=F("answered"))
+        entries.update(wanted=F("answered"))

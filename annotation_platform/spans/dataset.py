@@ -1,6 +1,6 @@
 """Documents and the spans on them, as plain values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,7 +40,7 @@ class Prediction:
 class Dataset:
     """Documents by id, the answers to them, and the reference spans of those that have any."""
 
-    documents: dict[str, Document] = field(default_factory=dict)
+    documents: MutableMapping[str, Document] = field(default_factory=dict)
     answers: list[Answer] = field(default_factory=list)
     reference: dict[str, Spans] = field(default_factory=dict)
 

@@ -54,7 +54,7 @@ def import_gold(import_id: int, progress: Progress) -> None:
         )
     _refuse_uncleaned(project, [each.document for each in read])
     progress(0.4)
-    listings = match_or_stage(source, [each.document for each in read])
+    listings = match_or_stage(source, {each.document.id: each.document for each in read})
     progress(0.6)
     proposals = [
         Proposal(listings[document.id], gold_to_json(gold), explanation)

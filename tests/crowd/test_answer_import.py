@@ -2,6 +2,7 @@ import json
 
 from django.core.files.base import ContentFile
 
+from annotation_platform.corpus.chunks import CHUNK_SIZE
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.answer_import import start_answer_import
 from annotation_platform.crowd.models import Answer
@@ -106,3 +107,21 @@ def test_one_persons_label_studio_export_keeps_their_name(project):
     task = {"id": 1, "data": {"text": TEXT}, "annotations": [{"completed_by": 7, "result": []}]}
     import_files(project, "label-studio", {"export.json": json.dumps([task]).encode()})
     assert "7" in str(Answer.objects.get().annotator)
+
+
+def test_a_file_of_several_chunks_is_stored_as_it_was_read(project):
+    texts = {f"d{n}": f"LSD 🙂\r\n\u2028{n % CHUNK_SIZE}" for n in range(CHUNK_SIZE + 2)}
+    [known] = make_listings(project, [{"id": f"d{CHUNK_SIZE}", "text": texts["d0"]}])
+    documents = [{"id": k, "text": t, "title": "%s", "tags": [k, 1.5]} for k, t in texts.items()]
+    spans = spans_of(texts["d0"], "LSD")
+    answers = [{"document": key, "worker": "w", "spans": spans, "comment": key} for key in texts]
+    files = exchange(documents=documents, answers=answers[::-1])
+    assert import_files(project, "exchange", files).result["listings"] == len(texts) - 1
+
+    stored = Answer.objects.values_list("comment", "listing__external_id", "listing__text", "spans")
+    assert list(stored) == [(key, key, text, spans) for key, text in reversed(texts.items())]
+    assert known.answers.get().comment == known.external_id
+    first = project.listings.get(external_id="d0")
+    assert (first.title, first.metadata, first.length) == ("%s", {"tags": ["d0", 1.5]}, 9)
+    assert batch_progress(project.batches.get()).answered == len(texts)
+    assert import_files(project, "exchange", files).result["duplicates"] == len(texts)

@@ -13,8 +13,8 @@ from annotation_platform.spans.formats.losses import Losses
 
 __all__ = ["FORMATS", "Format", "Losses", "read_dataset", "write_dataset"]
 
-# A reader takes the path, the user's name for the file and the text column.
-Reader = Callable[[Path, str, str | None], Dataset]
+# A reader takes the data set to fill, the path, the user's name for the file and the text column.
+Reader = Callable[[Dataset, Path, str, str | None], None]
 Writer = Callable[[Dataset, Path, Losses], None]
 
 
@@ -71,16 +71,19 @@ def read_dataset(
     text_column: str | None = None,
     name: str | None = None,
     keep_annotators: bool = False,
+    into: Dataset | None = None,
 ) -> Dataset:
     """`name` is the user's name for the file, where it is stored under another.
 
     With `keep_annotators`, even one set of spans a document stays answers, by whoever gave them.
+    `into` is an empty data set to fill, such as one whose documents are kept on disk.
     """
     path, name = Path(path), name or str(path)
     reader = _find(format_name, "read", {key: each.reader for key, each in FORMATS.items()})
     if not path.exists():
         raise InputError("there is no such file or folder", file=name)
-    dataset: Dataset = reader(path, name, text_column)
+    dataset = into or Dataset()
+    reader(dataset, path, name, text_column)
     if not dataset.documents:
         raise InputError("found no documents", file=name)
     if keep_annotators or FORMATS[format_name.strip().lower()].has_reference:

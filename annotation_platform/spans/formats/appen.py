@@ -57,15 +57,17 @@ class _Columns:
         self.metadata = [name for name in names if name not in read and not name.startswith("_")]
 
 
-def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
-    return read_report(path, name, text_column).dataset
+def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
+    read_report(path, name, text_column, into=dataset)
 
 
-def read_report(path: Path, name: str, text_column: str | None = None) -> Report:
+def read_report(
+    path: Path, name: str, text_column: str | None = None, *, into: Dataset | None = None
+) -> Report:
     """Units of one text stay apart: whoever judged one of them did not look at the others."""
     table = open_delimited(path, name, "_unit_id")
     columns = _Columns(table, text_column)
-    report = Report(Dataset(), [])
+    report = Report(into or Dataset(), [])
     units: dict[str, Unit] = {}
     for row in table.rows():
         if isinstance(row, BadRow):

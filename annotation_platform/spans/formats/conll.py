@@ -32,9 +32,8 @@ class _Token(NamedTuple):
 _Sentence = list[_Token]
 
 
-def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
+def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
     """A document for each -DOCSTART-, or for each sentence where the file has none."""
-    dataset = Dataset()
     with open_text(path, name) as file:
         groups = _sentence_groups(file)
         column = _token_column([sentence for group in groups for sentence in group])
@@ -45,7 +44,6 @@ def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
             except InputError as error:
                 raise error.at(None, sentences[0][0].line) from None
             dataset.documents[key] = Document(key, text, metadata={TOKENIZED: True})
-    return dataset
 
 
 def write(dataset: Dataset, path: Path, losses: Losses, *, bilou: bool = False) -> None:

@@ -33,15 +33,13 @@ _SPAN_KEYS = ("entities", "label", "labels", "annotations")
 _CODE_POINTS = "offsets_count_code_points"
 
 
-def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
-    dataset = Dataset()
+def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
     if zipfile.is_zipfile(path):
         with unpacked(path, name, lambda file: file.endswith((".jsonl", ".json"))) as folder:
             for file in sorted(folder.iterdir()):
                 _read_file(dataset, file, f"{name}/{file.name}", text_column)
     else:
         _read_file(dataset, path, name, text_column)
-    return dataset
 
 
 def write(dataset: Dataset, path: Path, losses: Losses) -> None:

@@ -1,6 +1,6 @@
 """The exchange format: documents, answers and reference as three JSON Lines files."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,11 @@ Line = dict[str, Any]
 def read_documents(path: Path, *, name: str | None = None) -> dict[str, Document]:
     """Documents by id. Here and below, `name` is what errors call the file."""
     documents: dict[str, Document] = {}
+    _add_documents(documents, path, name)
+    return documents
 
+
+def _add_documents(documents: MutableMapping[str, Document], path: Path, name: str | None) -> None:
     def add(line: Line) -> None:
         document = document_from(line.pop("id", None), line.pop("text", None), line)
         if document.id in documents:
@@ -34,7 +38,6 @@ def read_documents(path: Path, *, name: str | None = None) -> dict[str, Document
         documents[document.id] = document
 
     _for_each_line(path, name, add)
-    return documents
 
 
 def read_answers(
@@ -81,13 +84,14 @@ def read_reference(
     return reference
 
 
-def read_folder(folder: Path, *, name: str | None = None) -> Dataset:
+def read_folder(folder: Path, *, name: str | None = None, into: Dataset | None = None) -> Dataset:
     """Answers and reference may be absent."""
     shown = Path(name or folder)
     if not (folder / DOCUMENTS).is_file():
         raise InputError(f"an exchange folder must hold {DOCUMENTS}", file=str(shown))
-    documents = read_documents(folder / DOCUMENTS, name=str(shown / DOCUMENTS))
-    dataset = Dataset(documents)
+    dataset = into or Dataset()
+    documents = dataset.documents
+    _add_documents(documents, folder / DOCUMENTS, str(shown / DOCUMENTS))
     if (folder / ANSWERS).exists():
         dataset.answers = read_answers(folder / ANSWERS, documents, name=str(shown / ANSWERS))
     if (folder / REFERENCE).exists():

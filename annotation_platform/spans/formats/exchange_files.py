@@ -12,15 +12,16 @@ from annotation_platform.spans.formats.json_lines import dump_line
 from annotation_platform.spans.formats.losses import Losses
 
 
-def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
+def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
     if path.is_dir():
-        return exchange.read_folder(path, name=name)
-    if not zipfile.is_zipfile(path):
+        exchange.read_folder(path, name=name, into=dataset)
+    elif zipfile.is_zipfile(path):
+        with unpacked(path, name, exchange.FILES.__contains__) as folder:
+            exchange.read_folder(folder, name=name, into=dataset)
+    else:
         raise InputError(
             f"the exchange format is a folder with {exchange.DOCUMENTS}, or a zip of one", file=name
         )
-    with unpacked(path, name, exchange.FILES.__contains__) as folder:
-        return exchange.read_folder(folder, name=name)
 
 
 def write(dataset: Dataset, path: Path, losses: Losses) -> None:

@@ -1,6 +1,5 @@
 """Label Studio's JSON and JSON-MIN exports, and the tasks that it imports."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -24,15 +23,13 @@ from annotation_platform.spans.formats.values import (
     parse_id,
 )
 from annotation_platform.spans.span import Span, Spans, parse_spans
-from annotation_platform.spans.utf16 import Utf16
 
 Json = dict[str, Any]
 
 _MIN_KEYS = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "was_cancelled")
 
 
-def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
-    dataset = Dataset()
+def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
 
     def add(task: Json) -> None:
         if not isinstance(task.get("data"), dict):
@@ -52,7 +49,6 @@ def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
             raise InputError(f"task {document.id!r}: {error.cause}") from None
 
     for_each_record(path, name, add)
-    return dataset
 
 
 def write(dataset: Dataset, path: Path, losses: Losses) -> None:
@@ -160,31 +156,26 @@ def _spans(regions: list[Json], text: str) -> Spans:
         if not isinstance(labels, list) or not labels:
             raise InputError(f'span {region.get("start")}-{region.get("end")} has no "labels"')
         quoted.extend({**region, "label": label} for label in labels)
-    counts_differ = Utf16(text).length != len(text)
-    readings = [_readings(item, text, counts_differ) for item in quoted]
-    # Where both fit a span, as in repeated words, the annotation's other spans decide.
-    in_units = any(by_points is None for by_points, _ in readings)
-    spans = {(units or points) if in_units else points for points, units in readings}
-    return parse_spans([span._asdict() for span in spans if span], len(text))
+    with suppress(InputError):
+        spans = parse_spans(quoted, len(text))
+        if all(_quotes(q.get("text"), text[int(q["start"]) : int(q["end"])]) for q in quoted):
+            return spans
+    # Where both fit a span, as in repeated words, the one that fits only in units has decided.
+    return parse_spans([_units_first(item, text)._asdict() for item in quoted], len(text))
 
 
-def _readings(item: Json, text: str, counts_differ: bool) -> tuple[Span | None, Span | None]:
-    def reading(parse: Callable[[], Spans]) -> Span | None:
-        with suppress(InputError):
-            (span,) = parse()
-            if _quotes(item.get("text"), text[span.start : span.end]):
-                return span
-        return None
-
-    by_points = reading(lambda: parse_spans([item], len(text)))
-    by_units = reading(lambda: parse_browser_spans([item], text)) if counts_differ else by_points
-    if by_points is None and by_units is None:
-        ((start, end, _),) = parse_spans([item], len(text))
+def _units_first(item: Json, text: str) -> Span:
+    with suppress(InputError):
+        (span,) = parse_browser_spans([item], text)
+        if _quotes(item.get("text"), text[span.start : span.end]):
+            return span
+    (span,) = parse_spans([item], len(text))
+    if not _quotes(item.get("text"), covered := text[span.start : span.end]):
         raise InputError(
-            f"span {start}-{end} quotes {str(item['text'])[:60]!r}, but the text there is "
-            f"{text[start:end][:60]!r}; counting UTF-16 units does not fit either"
+            f"span {span.start}-{span.end} quotes {str(item['text'])[:60]!r}, but the text there "
+            f"is {covered[:60]!r}; counting UTF-16 units does not fit either"
         )
-    return by_points, by_units
+    return span
 
 
 def _quotes(quote: object, covered: str) -> bool:

@@ -79,10 +79,9 @@ def read_listings(table: Table, columns: Columns) -> Iterator[tuple[int, Documen
             yield BadRow(row.line, error.cause)
 
 
-def read(path: Path, name: str, text_column: str | None, *, kind: str) -> Dataset:
+def read(dataset: Dataset, path: Path, name: str, text_column: str | None, *, kind: str) -> None:
     """A whole table as documents. With no preview to check, nothing is guessed or skipped."""
     table = open_table(path, name=name, text_column=text_column, kind=kind)
-    dataset = Dataset()
     for row in read_listings(table, named_columns(table, text_column)):
         if isinstance(row, BadRow):
             raise InputError(row.cause, file=name, line=row.line)
@@ -95,7 +94,6 @@ def read(path: Path, name: str, text_column: str | None, *, kind: str) -> Datase
             add_document(dataset, replace(document, metadata=metadata))
         except InputError as error:
             raise error.at(name, line) from None
-    return dataset
 
 
 def _wordiest_column(table: Table) -> str:

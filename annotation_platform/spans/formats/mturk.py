@@ -33,7 +33,7 @@ class _Assignment(NamedTuple):
     comment: str
 
 
-def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
+def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
     """A document for each HIT, and an answer for each assignment."""
     table = open_delimited(path, name, "HITId")
     hit, worker = table.column("HITId"), table.column("WorkerId")
@@ -46,7 +46,6 @@ def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
     else:
         text = _fitting_column(inputs, assignments, name)
 
-    dataset = Dataset()
     for line, values, spans, comment in assignments:
         metadata = {column[len(_INPUT) :]: values[column] for column in inputs if column != text}
         try:
@@ -64,7 +63,6 @@ def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
         except InputError as error:
             raise error.at(name, line) from None
         dataset.answers.append(answer)
-    return dataset
 
 
 def _assignments(table: Table) -> list[_Assignment]:

@@ -25,8 +25,7 @@ _USER_DATA = "crowdspan"
 _SPAN_GROUP = "sc"  # where spaCy's span categoriser looks
 
 
-def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
-    dataset = Dataset()
+def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
     for number, doc in enumerate(_load(path, name), 1):
         stored = doc.user_data.get(_USER_DATA)
         others = dict(stored) if isinstance(stored, dict) else {}
@@ -43,7 +42,6 @@ def read(path: Path, name: str, text_column: str | None = None) -> Dataset:
                 dataset.reference[document.id] = parse_spans(raw, len(document.text))
         except InputError as error:
             raise InputError(f"document {number}: {error.cause}", file=name) from None
-    return dataset
 
 
 def write(dataset: Dataset, path: Path, losses: Losses) -> None:
