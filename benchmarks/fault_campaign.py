@@ -103,6 +103,9 @@ class Campaign:
             == (theirs["rewards"] + theirs["bonuses"], theirs["fees"]),
             "only rejections that can be overturned hold money": (ours.reserved, theirs["on_hold"])
             == (rejected * (batch.reward + batch.fee), 0),
+            "there were bonuses, lasting rejections and overturned ones": all(
+                [bonuses, rejected, any(row["overturned"] for row in books["payments"])]
+            ),
             "reconciling finds no difference": not Posting.objects.get().differences,
         }
 

@@ -66,6 +66,7 @@ def run(stack: ExitStack, folder: Path, hits: int, stalls: int, seed: int) -> bo
         CROWDSPAN_MTURK_STAND_IN_URL=turk.url,
         CROWDSPAN_HEARTBEAT_SECONDS=str(HEARTBEAT_SECONDS),
         CROWDSPAN_SYNC_SECONDS="1",
+        CELERY_SKIP_CHECKS="1",  # they load every page, at each restart of a worker
         AWS_EC2_METADATA_DISABLED="true",
     )
     stack.enter_context(installation)

@@ -17,6 +17,7 @@ from annotation_platform.projects.models import Project
 EARMARK = "earmark"
 """What publishing sets aside for a batch. Its rewards draw on this first."""
 FROZEN = "Spending is frozen after a restore, until the operator has reconciled the books."
+NOT_ALLOWED = "The operator has not allowed this project to spend from their accounts."
 _Kind = LedgerEntry.Kind
 _PLAY_MONEY = Decimal(1_000_000)
 
@@ -99,6 +100,8 @@ def reserve(
     if change > 0 and not owed:
         if batch.is_live and is_frozen():
             raise OverBudget(FROZEN)
+        if batch.is_live and batch.is_remote and not budget.may_use_accounts:
+            raise OverBudget(NOT_ALLOWED)
         earmark = reserved_for(batch, EARMARK) if subject != EARMARK and not on_top else ZERO
         drawn = min(change, earmark)
         if change > drawn and change - drawn > (available := available_to(batch)):

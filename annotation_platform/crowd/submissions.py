@@ -59,6 +59,11 @@ def submit_malformed(assignment: Assignment, cause: str) -> Assignment:
     return _store(assignment, list(assignment.hit.entries.all()), [])
 
 
+def lock_gold(ids: Collection[int]) -> list[GoldQuestion]:
+    """So that a correction either comes first, or finds the new answers to regrade."""
+    return list(GoldQuestion.objects.filter(pk__in=ids).select_for_update(no_key=True))
+
+
 def _lock(assignment: Assignment) -> Assignment:
     annotator = locked(Annotator(pk=assignment.annotator_id))
     rows = Assignment.objects.select_related("batch", "hit")
@@ -113,9 +118,7 @@ def _store(
 def _grade_gold(
     assignment: Assignment, gold_ids: list[int], answers: Sequence[Answer], seen: Collection[int]
 ) -> None:
-    asked = GoldQuestion.objects.filter(pk__in=gold_ids)
-    # Locked, so that a correction either comes first or finds these answers to regrade.
-    questions = {row.listing_id: row for row in asked.select_for_update(no_key=True)}
+    questions = {row.listing_id: row for row in lock_gold(gold_ids)}
     for answer in answers:
         answer.gold = questions.get(answer.listing_id)
         if answer.gold and answer.listing_id not in seen:

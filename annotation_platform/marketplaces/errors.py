@@ -15,5 +15,9 @@ class TryLater(MarketplaceError):
     """It did not happen, but may later: throttling, no funds, no connection."""
 
 
+class NotYet(TryLater):
+    """Only this one has to wait: the marketplace is well, and others can go on."""
+
+
 class NoReply(MarketplaceError):
     """It may or may not have happened. Ask before trying again."""

@@ -7,11 +7,13 @@ only with the errors of `errors.py`.
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from decimal import Decimal
+from math import ceil
 from typing import ClassVar, NamedTuple
 
 from django import forms
 from django.urls import reverse
 
+from annotation_platform.crowd.gold_supply import usable_gold
 from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.projects.job_runner import Progress
@@ -41,6 +43,12 @@ class Marketplace(ABC):
     def exit_url(self, assignment: Assignment) -> str:
         """Where our work page sends the annotator after a submit, and any feedback on it."""
         return reverse("work-link", args=[self.batch.token])
+
+    def hits(self) -> int:
+        """How many it takes to show each listing once, with room for hidden gold."""
+        batch = self.batch
+        gold_share = batch.gold_share if usable_gold(batch).exists() else 0
+        return ceil(round(batch.entries.count() / (batch.listings_per_hit * (1 - gold_share)), 6))
 
     @abstractmethod
     def problems(self) -> list[str]:

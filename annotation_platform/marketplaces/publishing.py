@@ -86,15 +86,14 @@ def set_pay(
 
 
 def estimate(batch: Batch) -> Estimate:
-    gold = usable_gold(batch).count()
+    gold, marketplace = usable_gold(batch).count(), marketplace_of(batch)
     listings, size = batch.entries.count(), batch.listings_per_hit
-    hits = ceil(round(listings / (size * (1 - (batch.gold_share if gold else 0))), 6))
-    assignments = hits * batch.answers_wanted
+    assignments = marketplace.hits() * batch.answers_wanted
     # Further answers are asked for one listing at a time, so each can need a HIT of its own.
     further = listings * ((batch.max_answers or batch.answers_wanted) - batch.answers_wanted)
     return Estimate(
         reward=batch.reward,
-        fee=batch.fee if batch.published_at else marketplace_of(batch).reward_fee(),
+        fee=batch.fee if batch.published_at else marketplace.reward_fee(),
         assignments=assignments,
         most_assignments=assignments
         + further
@@ -108,7 +107,7 @@ def publishing_problems(batch: Batch) -> list[str]:
     if batch.reward and batch.is_live and budget is None:
         return ["This project has no budget yet. Set one first."]
     if batch.is_remote and batch.is_live and not (budget and budget.may_use_accounts):
-        return ["The operator has not allowed this project to spend from their accounts."]
+        return [ledger.NOT_ALLOWED]
     return marketplace_of(batch).problems()
 
 

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TypeVar
 
 from django.conf import settings
 from django.db.models import F, Q
 from django.utils import timezone
 
 from annotation_platform.crowd import ledger
-from annotation_platform.crowd.models import HAS_FREE_SLOT, ZERO, Batch
+from annotation_platform.crowd.models import HAS_FREE_SLOT, ZERO, Assignment, Batch
 from annotation_platform.crowd.redone import pause_if_too_much_is_redone
 from annotation_platform.crowd.trust import judge_due_standings
 from annotation_platform.marketplaces import orders, receipts
+from annotation_platform.marketplaces.errors import NotYet
 from annotation_platform.marketplaces.interface import Marketplace
 from annotation_platform.marketplaces.models import Posting, Receipt
 from annotation_platform.marketplaces.reconciling import reconcile
@@ -26,6 +28,7 @@ from annotation_platform.workflows.adaptive_overlap import weigh_full_listings
 JOB = "sync with the marketplace"
 RECONCILE_JOB = "reconcile"
 _FAILURES_BEFORE_WAITING = 5
+_Row = TypeVar("_Row")
 
 
 def lane_of(batch: Batch) -> str:
@@ -108,20 +111,24 @@ def reconcile_batch(batch_id: int, progress: Progress) -> None:
 
 
 def _send_what_waits(marketplace: Marketplace, errors: list[str], progress: Progress) -> None:
-    batch = marketplace.batch
-
-    def send_each(rows: list, send: Callable[..., None]) -> None:  # type: ignore[type-arg]
-        limit = len(errors) + _FAILURES_BEFORE_WAITING
+    def send_each(rows: list[_Row], send: Callable[[_Row, Marketplace], None]) -> None:
+        failures = 0
         for number, row in enumerate(rows):
-            if len(errors) < limit:
-                progress(number / len(rows))
-                with _collecting(errors):
-                    send(row, marketplace)
+            progress(number / len(rows))
+            try:
+                send(row, marketplace)
+            except Refusal as error:
+                errors.append(str(error))
+                failures += not isinstance(error, NotYet)
+                if failures == _FAILURES_BEFORE_WAITING:
+                    return
 
-    send_each(
-        list(receipts.undelivered().filter(assignment__batch=batch)), receipts.deliver_decision
-    )
-    send_each(list(orders.open_orders().filter(assignment__batch=batch)), orders.carry_out)
+    decisions = receipts.undelivered().filter(assignment__batch=marketplace.batch)
+    # Rejections have a deadline and need no funds, so they wait for no approval.
+    for state in (Assignment.State.REJECTED, Assignment.State.APPROVED):
+        send_each(list(decisions.filter(assignment__state=state)), receipts.deliver_decision)
+    waiting = orders.open_orders().filter(assignment__batch=marketplace.batch)
+    send_each(list(waiting), orders.carry_out)
 
 
 def _require_posting(batch: Batch) -> None:

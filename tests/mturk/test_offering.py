@@ -81,7 +81,7 @@ def test_a_hit_of_nine_is_followed_by_a_new_one(project, turk):
 def test_only_a_disputed_listing_gets_another_answer(project, turk):
     batch = publish(project, ["Pure MDMA", "Some LSD"], max_answers=3)
     work(turk, "AANN")
-    work(turk, "ABOB", marking=["MDMA"])
+    work(turk, "ABOB", marking=["MDMA", "Some"])
     sync(batch)
     assert places(turk) == [(2, 0), (1, 1)]
     assert batch.hits.last().entries.get().listing.text == "Some LSD"

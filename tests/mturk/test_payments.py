@@ -3,13 +3,15 @@ from decimal import Decimal
 
 import pytest
 
+from annotation_platform.crowd.budgets import set_budget
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.ledger import OverBudget
 from annotation_platform.marketplaces.models import Order, Posting, Receipt
 from annotation_platform.marketplaces.mturk.status import rejection_warning, status_of
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.reconciling import reconcile
 from annotation_platform.marketplaces.stand_ins.faults import Fault
-from tests.builders import make_gold, sync
+from tests.builders import make_gold, make_member, sync
 from tests.mturk.steps import hits, money, publish, usd, work
 
 
@@ -104,3 +106,32 @@ def test_warnings_of_auto_approval_and_of_a_poor_approval_rate(assignment, lead)
         batch.assignments.create(**same, state="approved")
     assert rejection_warning(batch, 1) == ""  # 49 of 50
     assert "at 96%" in rejection_warning(batch, 2)
+
+
+def test_a_lead_who_gives_up_the_accounts_to_raise_the_cap_cannot_spend_from_them(project, turk):
+    batch = publish(project, answers_wanted=1, options={"mode": "live"})
+    work(turk, "AANN")
+    sync(batch)
+    lead, assignment = make_member(project, "lead"), batch.assignments.get()
+    set_budget(project, lead, cap=Decimal(1000), may_use_accounts=False)
+    with pytest.raises(OverBudget, match="operator has not allowed"):
+        bonus(assignment, lead, "a")
+    reject_assignment(assignment, lead, reason="Empty")
+    assert "operator has not allowed" in sync(batch)
+    assert hits(turk)[0]["max_assignments"] == 1
+    approve_assignment(assignment, lead)
+    assert (sync(batch), money(batch)) == ("", usd("0", "0.60"))
+
+
+def test_a_rejection_does_not_wait_behind_approvals_that_fail(project, lead, turk):
+    batch = publish(project, answers_wanted=6)
+    for number in range(6):
+        work(turk, f"AANN{number}")
+    sync(batch)
+    *good, bad = batch.assignments.all()
+    for assignment in good:
+        approve_assignment(assignment, lead)
+    reject_assignment(bad, lead, reason="Empty")
+    turk.faults.seed(0, {Fault.THROTTLE: 1}, ["ApproveAssignment"])
+    assert "fewer calls" in sync(batch)
+    assert Receipt.objects.get(assignment=bad).state == "rejected"

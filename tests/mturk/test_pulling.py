@@ -1,9 +1,10 @@
 import pytest
+from django.db.models import QuerySet
 
 from annotation_platform.crowd.decisions import approve_assignment
 from annotation_platform.marketplaces.mturk.pulling import REREAD
 from annotation_platform.marketplaces.stand_ins.mturk.documents import write_answers
-from tests.builders import sync
+from tests.builders import make_gold, sync
 from tests.mturk.steps import money, publish, usd, work
 
 UNREADABLE = [
@@ -98,3 +99,19 @@ def test_each_mode_has_its_own_people(project, turk, mode, name):
     work(turk, "AANN")
     sync(batch)
     assert str(batch.assignments.get().annotator) == name
+
+
+def test_a_pull_takes_its_locks_in_the_order_of_any_submit(project, turk, monkeypatch):
+    make_gold(project, 1)
+    batch = publish(project, quiz_questions=0)
+    work(turk, "AANN")
+    locks, lock = [], QuerySet.select_for_update
+
+    def noting(rows, **options):
+        locks.append(rows.model.__name__)
+        return lock(rows, **options)
+
+    monkeypatch.setattr(QuerySet, "select_for_update", noting)
+    assert sync(batch) == ""
+    order = ["Annotator", "GoldQuestion", "Standing", "BatchListing", "Budget"]
+    assert sorted(order, key=locks.index) == order

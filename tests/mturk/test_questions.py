@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.budgets import set_budget
 from annotation_platform.marketplaces.mturk import questions
-from annotation_platform.marketplaces.publishing import publishing_problems, set_pay
+from annotation_platform.marketplaces.publishing import estimate, publishing_problems, set_pay
 from annotation_platform.projects.errors import Refusal
 from tests.builders import make_batch, make_gold, make_paid_batch
 from tests.mturk.steps import content_of, draft_pay, hits, publish, remote_hit
@@ -38,9 +38,10 @@ def test_any_text_crosses_the_xml_unchanged_at_its_stated_size(project, lead, tu
     assert made.room > 30_000
 
 
-def test_long_listings_are_spread_over_hits(project, turk):
+def test_long_listings_are_spread_over_hits_and_the_estimate_knows(project, turk):
     make_gold(project, 2)
-    publish(project, [f"{n} " + "é" * 7000 for n in range(4)], quiz_questions=0)
+    batch = publish(project, [f"{n} " + "é" * 7000 for n in range(4)], quiz_questions=0)
+    assert estimate(batch).expected.total == turk.books()["totals"]["on_hold"] == Decimal("2.40")
     sent = [content_of(remote_hit(turk, hit["id"]).question)["listings"] for hit in hits(turk)]
     assert [len(listings) for listings in sent] == [3, 3]
     assert {tuple(listing) for listings in sent for listing in listings} == {("title", "text")}

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
@@ -8,6 +9,7 @@ from annotation_platform.crowd.batches import move_batch
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.marketplaces.models import Order, Posting, Receipt
 from annotation_platform.marketplaces.orders import place_order
+from annotation_platform.marketplaces.prolific import marketplace
 from annotation_platform.marketplaces.reconciling import reconcile
 from annotation_platform.marketplaces.stand_ins.faults import Fault
 from tests.api.client import in_project
@@ -145,3 +147,15 @@ def test_page_and_api_warn_of_auto_approval(batch, ann, lead, client):
     [warning] = api.get(f"batches/{batch.pk}/prolific/")["warnings"]
     client.force_login(lead)
     assert warning in client.get(f"/projects/{batch.project_id}/batches/{batch.pk}/").text
+
+
+def test_bonuses_that_are_waited_for_hold_up_no_other(batch, ann, lead, prolific, monkeypatch):
+    slow = replace(marketplace.client_for(batch), bonus_delay=timedelta(minutes=30))
+    monkeypatch.setattr(marketplace, "client_for", lambda batch: slow)
+    for key in "abcde":
+        bonus(ann, lead, key)
+    prolific.faults.script("pay_bonus", *[Fault.FAIL] * 5)
+    sync(batch)
+    bonus(ann, lead, "f")
+    assert "We wait for it" in sync(batch)
+    assert [order.state for order in Order.objects.all()] == [*["sent"] * 5, "done"]

@@ -111,6 +111,9 @@ def s3_server(folder):
 
 
 if __name__ == "__main__":
+    # The server has a session of its own: only leaving the `with` stops it.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     with postgresql_server() as url:
         sys.exit(
             subprocess.call(sys.argv[1:], env=os.environ | {"DATABASE_URL": new_database(url)})

@@ -1,5 +1,6 @@
 """The short form of benchmarks/fault_run.py."""
 
+import os
 import sys
 
 import pytest
@@ -13,8 +14,11 @@ from tests.stack.services import program
 def test_money_moves_once_whatever_goes_wrong(tmp_path):
     for needed in ("postgres", "redis-server"):
         program(needed)
-    command = [sys.executable, "-m", "benchmarks.fault_run", "--hits=30", "--stalls=3"]
-    with Process(command, tmp_path / "log", cwd=CHECKOUT) as run:
+    # This seed's first draws hold every fault, bonuses, redone work and an overturned rejection.
+    command = [sys.executable, "-m", "benchmarks.fault_run", "--hits=20", "--stalls=3", "--seed=59"]
+    # Six processes load the site, and compiling it can cost each more than its work.
+    bytecode = {"PYTHONPYCACHEPREFIX": str(tmp_path / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+    with Process(command, tmp_path / "log", cwd=CHECKOUT, env=os.environ | bytecode) as run:
         status = run.popen.wait(600)
     assert status == 0, run.output
     assert "ok: the ledger equals the books to the cent" in run.output

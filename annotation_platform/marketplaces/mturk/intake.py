@@ -8,7 +8,7 @@ from django.db import transaction
 
 from annotation_platform.crowd import slots
 from annotation_platform.crowd.models import Assignment
-from annotation_platform.crowd.submissions import submit_assignment, submit_malformed
+from annotation_platform.crowd.submissions import lock_gold, submit_assignment, submit_malformed
 from annotation_platform.marketplaces.models import MturkHit, Receipt
 from annotation_platform.marketplaces.mturk.client import Json
 from annotation_platform.marketplaces.mturk.messages import queue_feedback
@@ -54,7 +54,9 @@ def _store(row: MturkHit, remote: Json) -> Receipt:
     hit, batch = row.hit, row.hit.batch
     annotator = locked(annotator_with_id(batch, remote["WorkerId"]))
     if hit.open_places:
-        # The place's money is freed first, so that the ledger never shows it twice.
+        # The place's money is freed first, so that the ledger never shows it twice. That
+        # takes the budget's lock, and so all that a submit locks before it.
+        lock_gold([entry.gold_id for entry in hit.entries.all() if entry.gold_id])
         list(annotator.standings.select_for_update(no_key=True))
         slots.lock_slots(hit)
         reserve_places(row, hit.open_places - 1)

@@ -16,8 +16,8 @@ from annotation_platform.marketplaces.mturk import messages, payments, pulling
 from annotation_platform.marketplaces.mturk.client import Client
 from annotation_platform.marketplaces.mturk.offering import Offer
 from annotation_platform.marketplaces.mturk.options import EXTERNAL, Options
+from annotation_platform.marketplaces.mturk.packing import hits_needed, too_large_message
 from annotation_platform.marketplaces.mturk.people import identities
-from annotation_platform.marketplaces.mturk.planning import too_large_message
 from annotation_platform.marketplaces.mturk.questions import MAX_BYTES, Questions
 from annotation_platform.projects.job_runner import Progress
 
@@ -51,6 +51,9 @@ class MTurk(Marketplace):
         if batch.needs_gold and not usable_gold(batch).exists():
             found.append("This batch needs gold, and there is none.")
         return found + self._account_problems()
+
+    def hits(self) -> int:
+        return max(super().hits(), hits_needed(Questions(self.batch)))
 
     def reward_fee(self) -> Decimal:
         batch = self.batch

@@ -4,7 +4,7 @@ from textwrap import shorten
 
 from annotation_platform.crowd.feedback import Miss, misses_in
 from annotation_platform.crowd.models import Assignment
-from annotation_platform.marketplaces.errors import Declined, TryLater
+from annotation_platform.marketplaces.errors import Declined, NotYet
 from annotation_platform.marketplaces.models import Order
 from annotation_platform.marketplaces.mturk.client import Client, plain
 from annotation_platform.spans.span import Spans
@@ -22,7 +22,7 @@ def send_message(order: Order, client: Client, annotator_id: str) -> None:
     )
     failures = reply.get("NotifyWorkersFailureStatuses", [])
     if any(each["NotifyWorkersFailureCode"] == "SoftFailure" for each in failures):
-        raise TryLater("MTurk could not pass a message on just now.")
+        raise NotYet("MTurk could not pass a message on just now.")
     if failures:
         raise Declined("MTurk writes only to people whose work you have approved or rejected.")
 

@@ -1,7 +1,7 @@
 """Deciding which HITs a batch's free slots need. Nothing here calls MTurk."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import ceil
 
 from django.db import transaction
@@ -15,6 +15,7 @@ from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.marketplaces.errors import Declined
 from annotation_platform.marketplaces.fees import MTURK_LARGE_HIT, mturk_fee
 from annotation_platform.marketplaces.models import MturkHit, MturkRun
+from annotation_platform.marketplaces.mturk import packing
 from annotation_platform.marketplaces.mturk.places import hold_places, reserve_places
 from annotation_platform.marketplaces.mturk.questions import Questions
 from annotation_platform.marketplaces.mturk.runs import hits_of, lapsed_hits
@@ -48,12 +49,11 @@ class Planner:
             if held or places <= 0 or lapsed_hits(self.run).filter(hit__is_quiz=True).exists():
                 return
             # The same questions for everyone leave the rest of the gold unseen.
-            supply, known = self._gold(), self._quiz_gold()
+            supply, known = packing.gold_supply(self.questions), self._quiz_gold()
             supply = pick_gold(supply, len(supply))
             supply.sort(key=lambda question: question.pk not in known)
-            gold = _fitting(supply, self.questions, self.questions.room)[
-                : self.batch.quiz_questions
-            ]
+            gold = packing.fitting(supply, self.questions, self.questions.room)
+            gold = gold[: self.batch.quiz_questions]
             if not gold:
                 raise Declined("No gold question is small enough for the quiz's HIT.")
             rewards = ceil(len(gold) / self.batch.listings_per_hit)
@@ -82,65 +82,36 @@ class Planner:
             queues.setdefault(lacking, deque()).append(listing_id)
         if not queues:
             return
-        supply, known = self._gold(), self._quiz_gold()
+        supply, known = packing.gold_supply(self.questions), self._quiz_gold()
         supply = [question for question in supply if question.pk not in known] or supply
         drawn: list[GoldQuestion] = []
         number = self.batch.hits.filter(is_quiz=False).count()
-        too_large: list[Listing] = []
+        too_large: list[int] = []
         for places, queue in queues.items():
             while queue:
-                gold = pick_gold(supply, self._gold_places(number), drawn[-_GOLD_REMEMBERED:])
-                listing_ids, gold = self._pack(queue, gold, too_large)
+                hidden = packing.gold_places(self.batch, number)
+                gold = pick_gold(supply, hidden, drawn[-_GOLD_REMEMBERED:])
+                listing_ids, gold = packing.pack(
+                    self.questions, queue, self._size_of, gold, too_large
+                )
                 number, drawn = number + 1, drawn + gold
                 if row := self._store_if_free(listing_ids, gold, places):
                     yield row
         if too_large:
-            raise Declined(too_large_message(too_large[0], self.questions))
+            listing = Listing.objects.get(pk=too_large[0])
+            raise Declined(packing.too_large_message(listing, self.questions))
 
     def _free(self) -> QuerySet[BatchListing]:
         waiting = HitListing.objects.filter(hit__mturk__in=lapsed_hits(self.run), gold=None)
         free = self.batch.entries.filter(HAS_FREE_SLOT)
         return free.exclude(listing_id__in=waiting.values("listing_id"))
 
-    def _gold(self) -> list[GoldQuestion]:
-        questions = usable_gold(self.batch).select_related("listing")
-        return [
-            each
-            for each in questions
-            if self.questions.size_of(each.listing) <= self.questions.room
-        ]
+    def _size_of(self, listing_id: int) -> int:
+        return self.questions.size_of(Listing.objects.get(pk=listing_id))
 
     def _quiz_gold(self) -> set[int]:
         entries = HitListing.objects.filter(hit__batch=self.batch, hit__is_quiz=True)
         return set(entries.values_list("gold", flat=True))
-
-    def _gold_places(self, number: int) -> int:
-        """Rounded down over the batch as a whole, so that gold never passes the estimate."""
-        each = self.batch.listings_per_hit * self.batch.gold_share
-        return int(round((number + 1) * each, 6)) - int(round(number * each, 6))
-
-    def _pack(
-        self, queue: deque[int], gold: list[GoldQuestion], too_large: list[Listing]
-    ) -> tuple[list[int], list[GoldQuestion]]:
-        """Take from the queue what fits. Gold gives way to the first listing only."""
-        listing_ids: list[int] = []
-        room = self.questions.room
-        while queue and len(listing_ids) + len(gold) < self.batch.listings_per_hit:
-            listing = Listing.objects.get(pk=queue[0])
-            size = self.questions.size_of(listing)
-            if size > self.questions.room:
-                too_large.append(listing)
-                queue.popleft()
-                continue
-            if not listing_ids:
-                gold = _fitting(gold, self.questions, room - size)
-                room -= sum(self.questions.size_of(question.listing) for question in gold)
-            if size > room:
-                break
-            room -= size
-            listing_ids.append(queue.popleft())
-        is_all_gold = len(gold) == self.batch.listings_per_hit
-        return listing_ids, gold if listing_ids or is_all_gold else []
 
     @transaction.atomic
     def _extend(self, row: MturkHit) -> MturkHit | None:
@@ -187,22 +158,3 @@ class Planner:
         )
         reserve_places(row, places)
         return row
-
-
-def too_large_message(listing: Listing, questions: Questions) -> str:
-    return (
-        f"Listing {listing.external_id} is too large for a HIT: it takes "
-        f"{questions.size_of(listing):,} bytes, and the editor and guideline leave "
-        f"{max(questions.room, 0):,}."
-    )
-
-
-def _fitting(
-    questions: Iterable[GoldQuestion], sizes: Questions, room: float
-) -> list[GoldQuestion]:
-    kept = []
-    for question in questions:
-        if (size := sizes.size_of(question.listing)) <= room:
-            kept.append(question)
-            room -= size
-    return kept

@@ -1,7 +1,7 @@
 """Carrying an approval or a rejection to Prolific, from whatever status the submission has."""
 
 from annotation_platform.crowd.models import Assignment
-from annotation_platform.marketplaces.errors import Declined, TryLater
+from annotation_platform.marketplaces.errors import Declined, NotYet
 from annotation_platform.marketplaces.models import ProlificSubmission, Receipt
 from annotation_platform.marketplaces.models.prolific import WORKING
 from annotation_platform.marketplaces.prolific.client import Client
@@ -33,7 +33,7 @@ def deliver(assignment: Assignment, client: Client) -> Receipt.State:
     elif submission.status == _Status.TIMED_OUT:  # unpaid already, and no mark on their record
         return Receipt.State.REJECTED
     if submission.status not in RECEIPT_STATES:
-        raise TryLater(f"Prolific has a submission as {submission.status.lower()} for now.")
+        raise NotYet(f"Prolific has a submission as {submission.status.lower()} for now.")
     return RECEIPT_STATES[submission.status]
 
 
@@ -42,7 +42,7 @@ def _complete(submission: ProlificSubmission, client: Client) -> None:
     try:
         _move(submission, client, "COMPLETE", completion_code=submission.study.researcher_code)
     except Declined as error:  # it can be decided once they enter the code or time out
-        raise TryLater(str(error)) from None
+        raise NotYet(str(error)) from None
 
 
 def _approve(submission: ProlificSubmission, client: Client) -> None:

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation_platform.crowd import ledger
-from annotation_platform.marketplaces.errors import Declined, NoReply, TryLater
+from annotation_platform.marketplaces.errors import Declined, NoReply, NotYet, TryLater
 from annotation_platform.marketplaces.models import Order, ProlificSubmission
 from annotation_platform.marketplaces.prolific.client import Client, Json, from_cents
 
@@ -53,8 +53,8 @@ def _send_bonus(order: Order, submission: ProlificSubmission, client: Client) ->
             order.fee = total - order.amount
             if not ours.filter(remote_id="").update(remote_id=bonus["id"], fee=order.fee):
                 raise NoReply("Another attempt is paying this bonus.")
-            assignment = order.assignment
-            ledger.reserve(assignment.batch, ledger.subject_of(order), total, assignment=assignment)
+            assignment, subject = order.assignment, ledger.subject_of(order)
+            ledger.reserve(assignment.batch, subject, total, on_top=True, assignment=assignment)
     except ledger.OverBudget as error:
         raise Declined(f"Prolific's fee is higher than was reserved. {error}") from None
     try:
@@ -71,7 +71,7 @@ def _bonus_shows(order: Order, remote: Json, client: Client) -> bool:
     if [*map(from_cents, remote.get("bonus_payments", []))].count(order.amount) >= expected:
         return True
     if order.sent_at and timezone.now() < order.sent_at + client.bonus_delay:
-        raise TryLater("A bonus got no reply. We wait for it to show in Prolific's books.")
+        raise NotYet("A bonus got no reply. We wait for it to show in Prolific's books.")
     return False
 
 
