@@ -55,12 +55,13 @@ def assess_annotators(project_id: int, progress: Progress) -> None:
     # Simulated annotators are compared among themselves, and move no real figure.
     rows, crowd = _assess(project_id, progress, simulated=False)
     rows += _assess(project_id, lambda _: progress(0.9), simulated=True)[0]
-    usual = crowd.usual._asdict() | {"density": crowd.density} if crowd.habits else None
+    usual = crowd.usual._asdict() | {"density": crowd.density, "grade": crowd.grade}
     with transaction.atomic():
         AnnotatorFigures.objects.filter(annotator__project_id=project_id).delete()
         AnnotatorFigures.objects.bulk_create(rows, CHUNK_SIZE)
         AnnotatorReport.objects.update_or_create(
-            project_id=project_id, defaults={"revisions": revisions, "crowd": usual}
+            project_id=project_id,
+            defaults={"revisions": revisions, "crowd": usual if crowd.habits else None},
         )
 
 
@@ -72,7 +73,7 @@ def stored_crowd(project_id: int, annotator_ids: Collection[int]) -> Crowd:
     stored = AnnotatorFigures.objects.filter(annotator__in=annotator_ids)
     habits = {str(row.annotator_id): Habits(**row.habits) for row in stored if row.habits}
     usual = Habits(*(report.crowd[name] for name in Habits._fields))
-    return Crowd(usual, report.crowd["density"], habits)
+    return Crowd(usual, report.crowd["density"], habits, grade=report.crowd.get("grade"))
 
 
 def _assess(

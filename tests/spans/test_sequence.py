@@ -96,7 +96,7 @@ def test_it_beats_a_majority_of_a_mixed_crowd_in_one_block_or_several(words_in_s
     majority = span_f1(dataset, "majority")
     assert span_f1(dataset) > majority + 0.03
     monkeypatch.setattr(blocks, "BLOCK_SIZE", 15_000)
-    assert len(list(blocks.problems(Evidence(dataset.documents, dataset.counted_answers())))) > 1
+    assert len(list(blocks.blocks(Evidence(dataset.documents, dataset.counted_answers())))) > 1
     assert span_f1(dataset) > majority + 0.03
 
 
@@ -155,6 +155,31 @@ def test_gold_decides_between_two_who_disagree():
         assert list(prediction.spans) == [expected]
 
 
+def test_rejected_work_is_judged_but_judges_nobody():
+    dataset = simulated(0)
+    answers = dataset.counted_answers()
+    before = learn_crowd(Evidence(dataset.documents, answers))
+    junk = tuple(Span(at, at + 5, "Junk") for at in range(6, 230, 18))
+    for key, own in answers.items():
+        own += [
+            Answer(key, "spammer", junk, rejected=True),
+            Answer(key, "wronged", dataset.reference[key], rejected=True),
+        ]
+    after = learn_crowd(Evidence(dataset.documents, answers))
+    assert (after.usual, after.density) == (before.usual, before.density)
+    assert before.habits.items() < after.habits.items()
+    assert before.quality.items() < after.quality.items()
+    assert after.quality["spammer"] < 0.05 < 0.85 < after.quality["wronged"]
+
+
+def test_an_expert_may_have_done_listings_that_nobody_answered(monkeypatch):
+    dataset, known = crowd(TEXT, p=[MDMA]), {"gold": (LSD,)}
+    dataset.documents["gold"] = Document("gold", TEXT)
+    assert aggregate(replace(dataset, answers=[]), known=known) == []
+    monkeypatch.setattr(blocks, "BLOCK_SIZE", 10)
+    assert [list(each.spans) for each in aggregate(dataset, known=known)] == [[MDMA]]
+
+
 def test_a_listing_is_surer_with_more_answers_better_annotators_and_less_dispute():
     dataset = simulated(0)
     learned = learn_crowd(Evidence(dataset.documents, dataset.counted_answers()))
@@ -166,6 +191,18 @@ def test_a_listing_is_surer_with_more_answers_better_annotators_and_less_dispute
     assert sure(two[0]) < sure(*two) < sure(*two, ("careful 2", (MDMA,)))
     assert sure(("sloppy 6", (MDMA,)), ("sloppy 7", (MDMA,))) < sure(*two)
     assert sure(two[0], ("careful 1", (LSD,))) < sure(*two) - 0.05
+
+
+def test_newcomers_are_measured_against_the_gold_of_the_whole_crowd():
+    dataset = simulated(0)
+    grades = {"careful 0": [0.8] * 20}
+    learned = learn_crowd(Evidence(dataset.documents, dataset.counted_answers(), 0, grades))
+
+    def sure(grade):
+        answers = [Answer("", name, (MDMA,)) for name in "pq"]
+        return listing_confidence(TEXT, answers, learned, dict.fromkeys("pq", [grade] * 5))
+
+    assert sure(0.2) + 0.05 < sure(0.8) < sure(1)
 
 
 @pytest.mark.parametrize(

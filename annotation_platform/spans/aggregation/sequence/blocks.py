@@ -1,6 +1,6 @@
 """Large data sets are fitted in blocks of equal size, which bounds memory and keeps time linear."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -13,15 +13,14 @@ BLOCK_SIZE = 4_000_000
 _SPAN_SIZE = 2
 
 
-def problems(evidence: Evidence) -> Iterator[tuple[list[str], Problem]]:
-    """Each block, with the ids of its documents."""
-    for keys in _blocks(evidence):
-        texts = [evidence.documents[key].text for key in keys]
-        known = {at: evidence.known[key] for at, key in enumerate(keys) if key in evidence.known}
-        yield keys, Problem(texts, [evidence.answers.get(key, ()) for key in keys], known)
+def problem_of(evidence: Evidence, keys: Sequence[str]) -> Problem:
+    texts = [evidence.documents[key].text for key in keys]
+    known = {at: evidence.known[key] for at, key in enumerate(keys) if key in evidence.known}
+    return Problem(texts, [evidence.answers.get(key, ()) for key in keys], known)
 
 
-def _blocks(evidence: Evidence) -> Iterator[list[str]]:
+def blocks(evidence: Evidence) -> Iterator[list[str]]:
+    """The ids of each block's documents."""
     keys = [key for key in evidence.documents if key in evidence.answers or key in evidence.known]
     if not keys:
         return

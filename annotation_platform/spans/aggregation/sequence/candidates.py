@@ -29,6 +29,7 @@ class Candidates:
         extents = np.unique(
             np.concatenate([marked, expected, words.start[first] * width + words.end[last]])
         )
+        self.extent = extents  # start and end in one number
         self.start, self.end = np.divmod(extents, width)
         self.length = self.end - self.start
         self.first, self.last = _tokens(words, self.start, self.end)

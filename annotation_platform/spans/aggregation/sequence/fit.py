@@ -73,7 +73,7 @@ class _Model:
     def __init__(self, problem: Problem, gold_scores: Mapping[str, Sequence[float]]) -> None:
         self._problem = problem
         self._gold_lead = lead_on_gold(problem.answers.names, gold_scores)
-        self._share = share_of_a_vote(problem) * problem.answers.has_vote
+        self._share = share_of_a_vote(problem)
         self._valid = validity(problem, self._share)
         self._text, self._labels = TextModel(problem), LabelModel(problem, self._share)
 

@@ -51,7 +51,6 @@ class Answers:
         self.names = sorted({answer.annotator for _, answer in rows})
         number = {name: place for place, name in enumerate(self.names)}
         self.annotator = np.array([number[answer.annotator] for _, answer in rows], np.int64)
-        self.has_vote = np.array([not answer.rejected for _, answer in rows], bool)
         self.marks = Marks(((at, answer.spans) for at, answer in rows), texts, words, labels)
         self.document = self.marks.document_of_owner
         self.count = np.array([len(group) for group in groups], np.int64)  # by document

@@ -1,7 +1,7 @@
 """The consensus of a whole data set."""
 
 from annotation_platform.spans.aggregation.method import Evidence
-from annotation_platform.spans.aggregation.sequence.blocks import problems
+from annotation_platform.spans.aggregation.sequence.blocks import blocks, problem_of
 from annotation_platform.spans.aggregation.sequence.decoding import decode
 from annotation_platform.spans.aggregation.sequence.fit import fit
 from annotation_platform.spans.dataset import Prediction
@@ -9,7 +9,8 @@ from annotation_platform.spans.dataset import Prediction
 
 def predict(evidence: Evidence) -> list[Prediction]:
     found = {key: Prediction(key, {}, 1.0) for key in evidence.answers}
-    for keys, problem in problems(evidence):
+    for keys in blocks(evidence):
+        problem = problem_of(evidence, keys)
         if len(problem.candidates):
             beliefs = fit(problem, evidence.gold_scores)
             found |= {each.document: each for each in decode(problem, beliefs, keys)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,8 +35,7 @@ class Rates:
         return logit(self.own) - logit(self.crowd)
 
 
-@dataclass(frozen=True)
-class Traits:
+class Traits(NamedTuple):
     precision: Rates  # how much of what they mark is a span
     recall: Rates  # how much of the spans they mark
     exactness: Rates  # how often they hit both ends of a span that they saw
@@ -69,7 +69,7 @@ def worth_of_marks(problem: Problem, chance: Floats) -> Floats:
     return np.minimum(sums(touches.mark, expected, len(problem.answers.marks.owner)), 1)
 
 
-def exact_f1(problem: Problem, chance: Floats, labels: Floats) -> Floats:
+def expected_f1(problem: Problem, chance: Floats, labels: Floats) -> Floats:
     """For each annotator, the mean of their expected F1 by span and by overlap."""
     answers, marks, touches = problem.answers, problem.answers.marks, problem.readings.touches
     of_mark, count = problem.candidates.of_mark, len(answers.names)
@@ -90,11 +90,21 @@ def exact_f1(problem: Problem, chance: Floats, labels: Floats) -> Floats:
     return (by_span + f1(shared, marks.end - marks.start, chance * length)) / 2
 
 
-def lead_on_gold(names: Sequence[str], grades: Mapping[str, Sequence[float]]) -> Floats:
-    """How far each annotator's grades are ahead of the crowd's, in log odds. 0 without grades."""
+def usual_grade(grades: Mapping[str, Sequence[float]]) -> float | None:
+    given = np.array([grade for own in grades.values() for grade in own], np.float64)
+    return overall_rate(given, np.ones(len(given))) if len(given) else None
+
+
+def lead_on_gold(
+    names: Sequence[str], grades: Mapping[str, Sequence[float]], usual: float | None = None
+) -> Floats:
+    """How far each annotator's grades are ahead of the `usual`, in log odds. 0 without grades.
+
+    Where that is not known, these annotators are measured against each other.
+    """
     points = np.array([sum(grades.get(name, ())) for name in names], np.float64)
     counts = np.array([len(grades.get(name, ())) for name in names], np.float64)
-    crowd = overall_rate(points, counts)
+    crowd = overall_rate(points, counts) if usual is None else usual
     return Rates((points + _PRIOR_GRADES * crowd) / (counts + _PRIOR_GRADES), crowd).lead
 
 
