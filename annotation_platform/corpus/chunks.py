@@ -8,7 +8,7 @@ T = TypeVar("T")
 CHUNK_SIZE = 1000
 
 
-def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+def chunks(items: Iterable[T], size: int = CHUNK_SIZE) -> Iterator[list[T]]:
     remaining = iter(items)
-    while chunk := list(islice(remaining, CHUNK_SIZE)):
+    while chunk := list(islice(remaining, size)):
         yield chunk

@@ -1,6 +1,7 @@
 """Inserting an import's rows. `bulk_create` spends most of its time on objects and on SQL text."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
@@ -16,17 +17,18 @@ def insert_rows(common: models.Model, names: Sequence[str], rows: Iterable[Seque
     shared = [
         field.get_db_prep_save(getattr(common, name), database) for name, field in fields.items()
     ]
-    quoted = database.ops.quote_name
-    columns = [quoted(str(field.column)) for field in [*varying, *fields.values()]]
-    statement = (
-        f"INSERT INTO {quoted(table.db_table)} ({', '.join(columns)}) "
-        f"VALUES ({', '.join(['%s'] * len(columns))})"
-    )
+    columns, quoted = [*varying, *fields.values()], database.ops.quote_name
+    listed = ", ".join(quoted(str(field.column)) for field in columns)
+    start = f"INSERT INTO {quoted(table.db_table)} ({listed}) VALUES "
+    places = f"({', '.join(['%s'] * len(columns))})"
 
     def prepared(row: Sequence[Any]) -> list[Any]:
         pairs = zip(varying, row, strict=True)
         return [field.get_db_prep_save(value, database) for field, value in pairs] + shared
 
     for chunk in chunks(map(prepared, rows)):
+        # Many rows a statement: `executemany` would ask PostgreSQL once for each.
+        most = database.ops.bulk_batch_size(columns, chunk)
         with transaction.atomic(), database.cursor() as cursor:
-            cursor.executemany(statement, chunk)
+            for some in chunks(chunk, most):
+                cursor.execute(start + ", ".join([places] * len(some)), list(chain(*some)))

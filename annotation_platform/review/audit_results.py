@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from annotation_platform.review.models import Audit, Review
+from annotation_platform.guidelines.label_maps import relabelled
+from annotation_platform.review.models import Audit
 from annotation_platform.review.reviews import current_reviews
+from annotation_platform.review.todays_labels import todays_map
 from annotation_platform.spans.audit import Estimate, estimate_f1
 from annotation_platform.spans.effort import closest_version
 from annotation_platform.spans.gold import gold_from_json
@@ -59,18 +61,19 @@ class AuditResult:
 
 def audit_result(audit: Audit) -> AuditResult:
     """Only draws that are wholly reviewed count, so what experts put off cannot bias it."""
-    reviewed = set(current_reviews(audit.project).values_list("listing", flat=True))
+    reviews = current_reviews(audit.project)
+    reviewed = set(reviews.values_list("listing", flat=True))
     drawn = audit.sample.filter(listing__drop_reason="")
     sample = list(drawn.values_list("listing", "draw", "spans"))
     unfinished = min((draw for pk, draw, _ in sample if pk not in reviewed), default=None)
+    targets = todays_map(audit.project)  # the reviews have followed it, and the drawn spans must
     whole = {
-        pk: spans_from_json(spans)
+        pk: relabelled(spans_from_json(spans), targets)
         for pk, draw, spans in sample
         if unfinished is None or draw < unfinished
     }
-    # The drawn spans keep their labels, so a later label map must not count as a correction.
-    history = Review.objects.filter(listing__in=drawn.values("listing"))
-    final = dict(history.exclude(source=Review.Source.LABEL_MAP).values_list("listing", "spans"))
+    of_sample = reviews.filter(listing__in=drawn.values("listing"))
+    final = dict(of_sample.values_list("listing", "spans"))
     pairs = [
         (closest_version(spans, gold_from_json(final[pk])), spans) for pk, spans in whole.items()
     ]

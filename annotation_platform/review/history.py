@@ -1,6 +1,5 @@
 """A listing's earlier reviews, and the reviews that come from them or from a reference."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,14 +10,15 @@ from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.freezing import hold_texts
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Batch
-from annotation_platform.guidelines.label_maps import LabelMap, composed, relabelled_gold
-from annotation_platform.guidelines.models import GuidelineVersion, LabelMapping
+from annotation_platform.guidelines.label_maps import LabelMap, relabelled_gold
+from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.models import User
 from annotation_platform.review.models import Review
 from annotation_platform.review.reviews import current_reviews, save_review
+from annotation_platform.review.todays_labels import in_todays_labels, relabelled_proposal
 from annotation_platform.spans.gold import GoldSpan, gold_from_json, gold_to_json
 from annotation_platform.spans.span import spans_from_json
 
@@ -58,14 +58,6 @@ def restore_review(review: Review, actor: User, *, replaces: int | None) -> Revi
     )
     audit.record(review.project, actor, "review restored", review=review.pk)
     return restored
-
-
-def in_todays_labels(project: Project, gold: Iterable[GoldSpan]) -> tuple[GoldSpan, ...]:
-    mappings = LabelMapping.objects.filter(version__project=project).order_by("version__number")
-    targets = composed(mappings.values_list("targets", flat=True))
-    for name in project.labels.values_list("name", flat=True):
-        targets.pop(name, None)
-    return relabelled_gold(gold, targets)
 
 
 @transaction.atomic
@@ -120,8 +112,7 @@ def follow_label_map(version: GuidelineVersion, actor: User, targets: LabelMap) 
         for review in Review.objects.filter(listing__in=ids, current=True):
             origin = origins[review.listing_id]
             spans = gold_to_json(relabelled_gold(gold_from_json(origin.spans), targets))
-            # What was proposed follows too, or a renaming would count as the expert's effort.
-            proposed = origin.proposed and _relabelled_proposal(origin.proposed, targets)
+            proposed = origin.proposed and relabelled_proposal(origin.proposed, targets)
             if (spans, proposed) != (review.spans, review.proposed):
                 rows.append(
                     Review(
@@ -138,10 +129,3 @@ def follow_label_map(version: GuidelineVersion, actor: User, targets: LabelMap) 
         replaced = Review.objects.filter(listing__in=[row.listing_id for row in rows], current=True)
         replaced.update(current=False)
         Review.objects.bulk_create(rows)
-
-
-def _relabelled_proposal(
-    proposed: Iterable[Mapping[str, Any]], targets: LabelMap
-) -> list[dict[str, Any]]:
-    renamed = ({**span, "label": targets.get(span["label"], span["label"])} for span in proposed)
-    return list({(s["start"], s["end"], s["label"]): s for s in renamed if s["label"]}.values())

@@ -11,6 +11,7 @@ from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.models import Review
+from annotation_platform.review.todays_labels import relabelled_proposal, todays_map
 from annotation_platform.spans.gold import gold_to_json, parse_gold
 from annotation_platform.spans.text import check_text
 
@@ -62,6 +63,8 @@ def save_review(
     if current:
         listing.reviews.filter(pk=current.pk).update(current=False)
         proposed, method = current.proposed, current.method
+    elif proposed and any(span["label"] not in labels for span in proposed):
+        proposed = relabelled_proposal(proposed, todays_map(project))
     return project.reviews.create(
         listing=listing,
         spans=checked,

@@ -12,12 +12,16 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.projects.labels import add_label
 from annotation_platform.review import leases
+from annotation_platform.review.effort import effort_report
 from annotation_platform.review.label_studio import sending
 from annotation_platform.review.label_studio.receiving import decide
+from annotation_platform.review.label_studio.tasks import as_tasks
 from annotation_platform.review.models import StudioUpload
 from annotation_platform.review.queue import main_queue
 from annotation_platform.review.reviews import Conflict
+from annotation_platform.workflows.revisions import map_labels
 from tests.builders import make_member, run_jobs, spans_of
+from tests.guidelines.test_revisions import rename
 from tests.label_studio.rows import (
     AWKWARD,
     annotation,
@@ -87,6 +91,25 @@ def test_a_cancelled_send_does_not_resume(project, lead, listing):
     cancel_job(sending.send_listings(project, lead, by_file=True)[1])
     run_jobs()
     assert task_of(listing).state == "recalled"
+
+
+def test_a_send_after_a_cancelled_one_follows_its_own_choice(project, lead, listing):
+    cancel_job(sending.send_listings(project, lead, by_file=True, union=True)[1])
+    run_jobs()
+    send(project, by_file=True)
+    assert task_of(listing).method == "majority"
+
+
+def test_tasks_that_are_out_follow_a_label_map(project, lead, listing, come_back):
+    row = come_back(marking("LSD", "MDMA"), marking("hash"))
+    rename(project, lead, "Drug", "Substance")
+    map_labels(project, lead, {"Drug": "Substance"})
+    [prediction] = as_tasks(row.studio, [row])[0]["predictions"]
+    assert [each["value"]["labels"] for each in prediction["result"]] == [["Substance"]] * 2
+    decide(row, lead, version=0, revision=row.revision, replaces=None)
+    assert marks(listing) == [("LSD", "Substance"), ("MDMA", "Substance")]
+    effort = effort_report(project).overall
+    assert (effort.spans_added, effort.spans_deleted) == (0, 0)
 
 
 def test_an_edit_replaces_its_review_and_an_older_file_does_not(listing, come_back):

@@ -5,8 +5,10 @@ from annotation_platform.crowd.decisions import reject_assignment
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.review.audit_results import audit_result
 from annotation_platform.review.audits import draw_audit, enlarge_audit
+from annotation_platform.workflows.revisions import map_labels
 from tests.api.client import in_project
 from tests.builders import settle, work
+from tests.guidelines.test_revisions import rename
 from tests.review.rows import make_audit, review
 
 
@@ -70,6 +72,16 @@ def test_a_changed_consensus_cannot_be_drawn_from_again(project, lead, audit):
     with pytest.raises(Refusal, match="has changed"):
         enlarge_audit(audit, lead, size=5)
     review_sample(audit, "MDMA")
+    assert audit_result(audit).estimate.f1 == 1
+
+
+def test_a_label_map_in_the_middle_of_an_audit_is_no_error(project, lead, audit):
+    early, *late = sample(audit)
+    review(early, "MDMA")
+    rename(project, lead, "Drug", "Substance")
+    map_labels(project, lead, {"Drug": "Substance"})
+    for listing in late:
+        review(listing, "MDMA", label="Substance")
     assert audit_result(audit).estimate.f1 == 1
 
 

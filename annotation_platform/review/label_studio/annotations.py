@@ -3,7 +3,7 @@
 from typing import Any
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.review.history import in_todays_labels
+from annotation_platform.review.todays_labels import in_todays_labels
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.label_studio import Json, annotation_spans, objects
 from annotation_platform.spans.formats.values import optional_seconds, storable

@@ -53,7 +53,7 @@ def download(project: Project, part: str) -> Download:
         raise InputError(f"the part must be one of {', '.join(PARTS)}")
     labels = label_snapshot(project)
     if part == "tasks":
-        pieces = _task_array(project, {label["name"] for label in labels})
+        pieces = _task_array(project)
     elif part == "configuration":
         configuration.check_labels(labels)
         pieces = iter([configuration.labelling_configuration(labels)])
@@ -117,11 +117,11 @@ def _owner(studio: StudioProject, task: Json) -> int | None:
     return tasks.listing_id_of(studio, task)
 
 
-def _task_array(project: Project, labels: set[str]) -> Iterator[str]:
+def _task_array(project: Project) -> Iterator[str]:
     rows = sending.project_tasks(project).filter(by_file=True, state=State.WAITING)
     separator = ""
     yield "[\n"
     for page in tasks.pages(rows.select_related("studio")):
-        yield separator + ",".join(dump_line(tasks.as_task(r.studio, r, labels)) for r in page)
+        yield separator + ",".join(map(dump_line, tasks.as_tasks(page[0].studio, page)))
         separator = ","
     yield "]\n"

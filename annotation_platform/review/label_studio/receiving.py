@@ -12,9 +12,11 @@ from annotation_platform.projects.models import User
 from annotation_platform.review.label_studio.annotations import read_versions
 from annotation_platform.review.models import Review, StudioProject, StudioTask
 from annotation_platform.review.reviews import Conflict, save_review
+from annotation_platform.review.todays_labels import in_todays_labels
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.label_studio import Json
 from annotation_platform.spans.formats.values import storable
+from annotation_platform.spans.gold import GoldSpan, gold_to_json
 from annotation_platform.spans.span import Spans, spans_from_json
 
 State = StudioTask.State
@@ -99,10 +101,11 @@ def _adopt(row: StudioTask, version: Json) -> StudioTask.State:
 
 
 def _save(row: StudioTask, version: Json, actor: User | None, replaces: int | None) -> None:
+    gold = in_todays_labels(row.listing.project, map(GoldSpan, spans_from_json(version["spans"])))
     save_review(
         row.listing,
         actor,
-        spans=version["spans"],
+        spans=gold_to_json(gold),
         replaces=replaces,
         source=Review.Source.LABEL_STUDIO,
         proposed=row.proposed,

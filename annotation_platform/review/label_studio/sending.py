@@ -13,7 +13,7 @@ from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.review.label_studio.client import Server, require_server
 from annotation_platform.review.label_studio.configuration import check_labels
-from annotation_platform.review.label_studio.tasks import as_task, fix_proposals, pages
+from annotation_platform.review.label_studio.tasks import as_tasks, fix_proposals, pages
 from annotation_platform.review.models import StudioProject, StudioTask
 from annotation_platform.review.queue import main_queue
 from annotation_platform.spans.errors import InputError
@@ -60,10 +60,12 @@ def send_listings(
     free = queue.waiting.exclude(pk__in=there.values("listing"))
     free = free.exclude(review_lease__expires_at__gt=timezone.now())
     ids = list(free.values_list("pk", flat=True)[:count])
-    for some in chunks(ids):
-        tasks.filter(listing__in=some, state=State.DELETED).delete()
-        tasks.filter(listing__in=some).update(state=State.UNSENT, by_file=by_file, problem="")
     choices = {"consensus": queue.consensus, "union": union, "by_file": by_file}
+    for some in chunks(ids):
+        again = tasks.filter(listing__in=some)
+        again.filter(state=State.DELETED).delete()
+        # One that has left keeps its `proposed`: an expert may be correcting that now.
+        again.update(state=State.UNSENT, problem="", **choices)
     rows = (StudioTask(studio=studio, listing_id=pk, **choices) for pk in ids)
     StudioTask.objects.bulk_create(rows, batch_size=CHUNK_SIZE, ignore_conflicts=True)
     if ids:
@@ -87,12 +89,11 @@ def unsent(studio: StudioProject, *, by_file: bool = False) -> QuerySet[StudioTa
 def send_unsent(server: Server, studio: StudioProject, remote: int, progress: Progress) -> None:
     """The caller has looked at what is there, so a row without a remote id has not arrived."""
     unsent(studio).exclude(remote_id=None).update(state=State.WAITING)
-    labels = set(studio.project.labels.values_list("name", flat=True))
     total, done = unsent(studio).count(), 0
     for rows in pages(unsent(studio)):
         progress(min(done / max(total, 1), 1))
         fix_proposals(rows)
-        ids = server.add_tasks(remote, [as_task(studio, row, labels) for row in rows])
+        ids = server.add_tasks(remote, as_tasks(studio, rows))
         if len(ids) != len(rows):
             raise Refusal("Label Studio has not said which tasks it took. The next pull will look.")
         with transaction.atomic():

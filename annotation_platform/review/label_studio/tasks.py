@@ -1,14 +1,16 @@
 """Listings as Label Studio's tasks, with the crowd's spans as predictions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation_platform.consensus.models import Consensus
+from annotation_platform.guidelines.label_maps import LabelMap
 from annotation_platform.review.models import StudioProject, StudioTask
 from annotation_platform.review.queue import confidences, counted_spans
+from annotation_platform.review.todays_labels import relabelled_proposal, todays_map
 from annotation_platform.spans.aggregation.union import UNION
 from annotation_platform.spans.aggregation.vote import Vote
 from annotation_platform.spans.dataset import Answer, Prediction
@@ -28,11 +30,15 @@ def pages(rows: QuerySet[StudioTask]) -> Iterator[list[StudioTask]]:
         last = page[-1].pk
 
 
-def as_task(studio: StudioProject, row: StudioTask, labels: set[str]) -> Json:
-    listing = row.listing
-    scores = {
-        span: p for span, p in confidences(row.proposed or []).items() if span.label in labels
-    }
+def as_tasks(studio: StudioProject, rows: Iterable[StudioTask]) -> list[Json]:
+    labels = set(studio.project.labels.values_list("name", flat=True))
+    targets = todays_map(studio.project)
+    return [_as_task(studio, row, labels, targets) for row in rows]
+
+
+def _as_task(studio: StudioProject, row: StudioTask, labels: set[str], targets: LabelMap) -> Json:
+    listing, proposed = row.listing, relabelled_proposal(row.proposed or [], targets)
+    scores = {span: p for span, p in confidences(proposed).items() if span.label in labels}
     regions = span_results(listing.text, tuple(scores))
     for region, score in zip(regions, scores.values(), strict=True):
         region["score"] = score
