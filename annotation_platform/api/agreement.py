@@ -91,7 +91,7 @@ class AgreementViewSet(InProject):
     @extend_schema(responses=PairSerializer(many=True))
     @action(["get"], detail=True, url_path="agreement/pairs", serializer_class=PairSerializer)
     def pairs(self, request: Request, **path: int) -> Response:
-        """Every two annotators who share a listing, those with the most listings first."""
+        """Two annotators who share listings: the 2,000 pairs with the most, in that order."""
         report = self._report("pairs")
         return self.show_page(report.pairs if report else [])
 

@@ -13,7 +13,7 @@ from annotation_platform.consensus.models import Consensus, ConsensusListing, Co
 from annotation_platform.consensus.verified import stored_spans, valid_spans
 from annotation_platform.corpus.chunks import CHUNK_SIZE, chunks
 from annotation_platform.crowd.datasets import counted_dataset
-from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -92,6 +92,7 @@ def compute_consensus(
         "learned_from": len(known),
     }
     outdated, changed = _changes(consensus, predictions, spans, answers)
+    shares = {batch_id: _share_of(batch_id, spans) for batch_id in revisions}
     progress(0.8)
     with transaction.atomic():
         still_there = Consensus.objects.filter(pk=consensus_id)
@@ -101,7 +102,13 @@ def compute_consensus(
             consensus.results.filter(listing_id__in=ids).delete()
         ConsensusListing.objects.bulk_create(changed, batch_size=CHUNK_SIZE)
         for batch_id, revision in revisions.items():
-            sources.filter(batch_id=batch_id).update(revision=revision)
+            sources.filter(batch_id=batch_id).update(revision=revision, **shares[batch_id])
+
+
+def _share_of(batch_id: int, spans: Mapping[str, Sized]) -> dict[str, int]:
+    answered = BatchListing.objects.filter(batch_id=batch_id, answered__gt=0)
+    keys = spans.keys() & map(str, answered.values_list("listing_id", flat=True))
+    return {"listings": len(keys), "spans": sum(len(spans[key]) for key in keys)}
 
 
 def _changes(

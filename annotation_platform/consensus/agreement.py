@@ -12,6 +12,7 @@ from annotation_platform.spans.agreement import measure_agreement
 
 JOB = "measure agreement"
 MOST_DISPUTED = 200
+MOST_PAIRS = 2000
 
 
 def compute_agreement(batch_id: int, progress: Progress) -> None:
@@ -28,7 +29,7 @@ def compute_agreement(batch_id: int, progress: Progress) -> None:
         defaults={
             "revision": batch.revision,
             "figures": figures,
-            "pairs": sorted(pairs, key=lambda pair: -pair["documents"]),
+            "pairs": sorted(pairs, key=lambda pair: -pair["documents"])[:MOST_PAIRS],
             "disputed": disputed[:MOST_DISPUTED],
             "verifiers": verifiers,
         },

@@ -58,6 +58,8 @@ class ConsensusSource(models.Model):
     consensus = models.ForeignKey(Consensus, models.CASCADE, related_name="sources")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="consensus_sources")
     revision = models.PositiveBigIntegerField(default=0)
+    listings = models.PositiveIntegerField(default=0, help_text="Of the batch's, with a result.")
+    spans = models.PositiveIntegerField(default=0, help_text="In those results.")
 
     class Meta:
         ordering = ["batch_id"]

@@ -1,6 +1,7 @@
 """All the work that annotators are judged by, whether or not it counts."""
 
 from collections import defaultdict
+from sys import intern
 
 from django.db.models import Sum
 
@@ -8,6 +9,7 @@ from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Assignment, Batch, Standing
 from annotation_platform.spans import dataset
+from annotation_platform.spans.span import spans_from_json
 
 
 def every_answer(
@@ -21,18 +23,10 @@ def every_answer(
     # Machines are no measure of people. Verifiers choose among few candidates, and so would
     # look quick and alike: `verified.py` judges them.
     stored = stored.filter(batch__task=Batch.Task.MARK)
-    rows = list(
-        stored.filter(batch__project_id=project_id).values_list(
-            "batch_id",
-            "listing_id",
-            "annotator_id",
-            "assignment_id",
-            "spans",
-            "seconds",
-            "rejected",
-            "untrusted",
-        )
-    )
+    columns = "batch", "listing", "annotator", "assignment", "seconds", "rejected", "untrusted"
+    found = stored.filter(batch__project_id=project_id).values_list(*columns, "spans")
+    # As tuples, spans take a fifth of the memory.
+    rows = [(*row[:-1], spans_from_json(row[-1])) for row in found.iterator()]
     # Read after the answers, so that whatever those point at is there.
     batches = Batch.objects.filter(project_id=project_id).in_bulk()
     clocks = _clocks(project_id)
@@ -44,14 +38,14 @@ def every_answer(
     stopped = Standing.objects.filter(batch__project_id=project_id, trusted=False)
     distrusted = set(stopped.values_list("batch_id", "annotator_id"))
     latest: dict[str, dict[int, dataset.Answer]] = defaultdict(dict)
-    for batch, listing, annotator, assignment, spans, seconds, rejected, untrusted in rows:
-        key = str(listing)
+    for batch, listing, annotator, assignment, seconds, rejected, untrusted, spans in rows:
+        key = intern(str(listing))
         if assignment in clocks:
             seconds = clocks[assignment].seconds_for(len(documents[key].text), seconds)
         latest[key][annotator] = dataset.Answer(
             key,
-            str(annotator),
-            batches[batch].read_spans(spans),
+            intern(str(annotator)),
+            batches[batch].relabelled(spans),
             seconds=seconds,
             rejected=rejected or untrusted or (batch, annotator) in distrusted,
         )

@@ -108,6 +108,7 @@ class Listing(Cleanable):
         indexes = [
             models.Index(fields=["project", "source_digest"]),
             models.Index(fields=["project", "cleaned_digest"]),
+            models.Index(fields=["project", "staged", "drop_reason", "id"]),
         ]
         constraints = [
             models.UniqueConstraint(fields=["project", "external_id"], name="listing_id_once")

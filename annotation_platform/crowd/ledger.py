@@ -52,7 +52,8 @@ def subject_of(row: Model) -> str:
 
 
 def totals(project: Project, *, real: bool = True) -> Totals:
-    sums = project.ledger.filter(real=real).aggregate(Sum("reserved"), Sum("paid"), Sum("fee"))
+    book = LedgerEntry.objects.filter(batch__in=list(project.batches.all()), real=real)
+    sums = book.aggregate(Sum("reserved"), Sum("paid"), Sum("fee"))
     return Totals(_cap(project.pk), *(amount or ZERO for amount in sums.values()))
 
 

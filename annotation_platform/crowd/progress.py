@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, F, Q, Sum
 
 from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.models.work import SET_ASIDE
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,13 @@ def batch_progress(batch: Batch) -> BatchProgress:
         all_answered=Sum("answered", default=0),
         all_leased=Sum("leased", default=0),
     )
-    by_state = dict(batch.assignments.order_by().values_list("state").annotate(Count("pk")))
+    by_state = dict(batch.assignments.order_by().values_list("state").annotate(n=Count("*")))
     return BatchProgress(
         listings=slots["listings"],
         complete_listings=slots["complete"],
         wanted=slots["all_wanted"],
         answered=slots["all_answered"],
         leased=slots["all_leased"],
-        not_counted=batch.answers.filter(gold=None).count() - slots["all_answered"],
+        not_counted=batch.answers.filter(SET_ASIDE, gold=None).count(),
         assignments={state: by_state.get(state, 0) for state in Assignment.State.values},
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.freezing import awaiting_cleaning
@@ -123,7 +123,7 @@ def why_not_asked(listing: Listing) -> str:
 
 
 def not_yet_gold(project: Project) -> QuerySet[Listing]:
-    return _kept(project).filter(gold_question=None)
+    return _kept(project).filter(~Exists(GoldQuestion.objects.filter(listing=OuterRef("pk"))))
 
 
 def unchecked_gold(project: Project) -> QuerySet[GoldQuestion]:

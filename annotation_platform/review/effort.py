@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from django.db.models import QuerySet
 
@@ -65,11 +66,15 @@ def effort_report(project: Project) -> EffortReport:
     for batch in batches:
         under_version[batch.guideline] |= in_batch[batch.pk]
 
-    def effort_on(listings: Iterable[int]) -> Effort:
+    @cache  # a batch, its guideline version and the project often share all their listings
+    def measured(listings: frozenset[int]) -> Effort:
         return measure_effort({listing: compared[listing] for listing in listings})
 
+    def effort_on(listings: Iterable[int]) -> Effort:
+        return measured(frozenset(listings))
+
     return EffortReport(
-        overall=measure_effort(compared),
+        overall=effort_on(compared),
         without_consensus=reviews.filter(proposed__isnull=True).count(),
         batches=[EffortRow(row.pk, row.name, effort_on(in_batch[row.pk])) for row in batches],
         labels=[EffortRow(None, *row) for row in effort_by_label(compared).items()],

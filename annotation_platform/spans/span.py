@@ -1,6 +1,7 @@
 """The span, and the check that every span passes on its way in."""
 
 from collections.abc import Collection, Iterable, Mapping
+from sys import intern
 from typing import Any, NamedTuple
 
 from annotation_platform.spans import limits
@@ -33,8 +34,8 @@ def spans_to_json(spans: Iterable[Span]) -> list[dict[str, Any]]:
 
 
 def spans_from_json(stored: Iterable[Mapping[str, Any]]) -> Spans:
-    """Spans that were checked before they were stored."""
-    return tuple(Span(item["start"], item["end"], item["label"]) for item in stored)
+    """Spans that were checked before they were stored. Millions share a few labels."""
+    return tuple(Span(item["start"], item["end"], intern(item["label"])) for item in stored)
 
 
 def _parse_span(item: object, text_length: int, labels: Collection[str] | None) -> Span:
@@ -50,7 +51,7 @@ def _parse_span(item: object, text_length: int, labels: Collection[str] | None) 
         raise InputError(f"span {start}-{end} has an empty label")
     if labels is not None and label not in labels:
         raise InputError(f"span {start}-{end} has the unknown label {label!r}")
-    return Span(start, end, label)
+    return Span(start, end, intern(label))
 
 
 def _offset(item: Mapping[str, object], key: str) -> int:

@@ -48,6 +48,7 @@ def agreement_detail(request: Request, project: Project, pk: int) -> HttpRespons
     page = page_of(request, rows)
     named = [row | {"names": [names[int(key)] for key in row["annotators"]]} for row in page]
     context = {"batch": batch, "page": page, "rows": named, "by_pair": by_pair, "levels": LEVELS}
+    context["most_pairs"] = agreement.MOST_PAIRS
     return render(request, "batches/agreement.html", context)
 
 

@@ -17,6 +17,7 @@ from annotation_platform.web.pages import (
     Request,
     chosen_row,
     page_of,
+    page_of_many,
     posted,
     project_page,
     refusals_in,
@@ -62,7 +63,7 @@ def ledger_page(request: Request, project: Project) -> HttpResponse:
     entries = project.ledger.filter(real=real, **({"batch": batch} if batch else {}))
     if (kind := request.GET.get("kind", "")) in LedgerEntry.Kind.values:
         entries = entries.filter(kind=kind)
-    page = page_of(request, entries.select_related("batch").order_by("-id"))
+    page = page_of_many(request, entries.select_related("batch").order_by("-id"))
     context = {"page": page, "batch": batch, "real": real, "kind": kind}
     return render(request, "money/ledger.html", context | {"kinds": LedgerEntry.Kind.choices})
 

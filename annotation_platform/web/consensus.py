@@ -21,7 +21,14 @@ from annotation_platform.spans.overlap import in_lanes
 from annotation_platform.spans.span import Span, spans_from_json
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.downloads import download
-from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    page_of,
+    page_of_many,
+    posted,
+    project_page,
+    refusals_in,
+)
 
 
 class ConsensusForm(forms.Form):
@@ -74,7 +81,7 @@ def consensus_detail(request: Request, project: Project, pk: int) -> HttpRespons
             return HttpResponseClientRefresh()
         return render(request, "consensus/updating.html", context)
     results = consensus.results.select_related("listing").order_by("confidence", "listing_id")
-    page, colors = page_of(request, results, 20), label_colors(project)
+    page, colors = page_of_many(request, results, 20), label_colors(project)
     context["page"] = page
     context["results"] = [(result, _with_confidences(result, colors)) for result in page]
     context["sources"] = consensus.sources.select_related("batch")

@@ -17,7 +17,13 @@ from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.span import spans_from_json
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.forms import ManyFilesField
-from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    page_of_many,
+    posted,
+    project_page,
+    refusals_in,
+)
 from annotation_platform.workflows import gold_sources
 from annotation_platform.workflows.gold_import import start_gold_import
 from annotation_platform.workflows.gold_sources import MOST_AT_ONCE
@@ -95,7 +101,7 @@ def promote(request: Request, project: Project, pk: int) -> HttpResponse:
                 count=number.clean(request.POST.get("count")),
             )
             return _report(request, added)
-    page = page_of(request, gold_sources.candidates(consensus).select_related("listing"), 20)
+    page = page_of_many(request, gold_sources.candidates(consensus).select_related("listing"), 20)
     colors = label_colors(project)
     rows = [
         (row, aligned_html(row.listing.text, [Lane("", spans_from_json(row.spans))], colors))

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Exists, OuterRef
 from django.db.models.functions import Left
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.corpus.search import search_listings
-from annotation_platform.crowd.models import Answer, Batch, Contest
+from annotation_platform.crowd.models import Answer, Batch, BatchListing, Contest
 from annotation_platform.guidelines.gold import (
     EXPLANATION_CHARACTERS,
     create_gold,
@@ -29,7 +30,13 @@ from annotation_platform.spans.span import parse_spans, spans_to_json
 from annotation_platform.web.aligned import AlignedAnswers, Lane, aligned_html, label_colors
 from annotation_platform.web.forms import text_area
 from annotation_platform.web.gold_lanes import answer_lanes
-from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    page_of_many,
+    posted,
+    project_page,
+    refusals_in,
+)
 from annotation_platform.workflows.gold import correct_gold, uphold_contest
 from annotation_platform.workflows.gold_sources import suggested_spans
 
@@ -149,11 +156,12 @@ def _pick_listing(request: Request, project: Project) -> HttpResponse:
     query, listings = request.GET.get("q", ""), not_yet_gold(project)
     if "used" not in request.GET:
         for_people = project.batches.exclude(task=Batch.Task.MACHINE)
-        listings = listings.exclude(batch_entries__batch__in=for_people)
+        entries = BatchListing.objects.filter(listing=OuterRef("pk"), batch__in=for_people)
+        listings = listings.filter(~Exists(entries))
     with refusals_in(request):
         listings = search_listings(listings, query)
     rows = listings.defer("text", "metadata").annotate(opening=Left("text", 200))
-    return render(request, "gold/pick.html", {"page": page_of(request, rows), "query": query})
+    return render(request, "gold/pick.html", {"page": page_of_many(request, rows), "query": query})
 
 
 def _row_id(given: str) -> int:

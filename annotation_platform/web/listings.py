@@ -13,14 +13,14 @@ from annotation_platform.crowd.models import Answer
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.cleaning.settings import STEP_TITLES
 from annotation_platform.web.aligned import aligned_answers, label_colors
-from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
+from annotation_platform.web.pages import Request, page_of_many, project_page, refusals_in
 
 
 @project_page(Role.REVIEWER)
 def listings(request: Request, project: Project) -> HttpResponse:
     query, found = request.GET.get("q", ""), project.listings.none()
     visible = visible_listings(request.member)
-    counts = dict(visible.order_by().values_list("drop_reason").annotate(Count("pk")))
+    counts = dict(visible.order_by().values_list("drop_reason").annotate(n=Count("*")))
     reasons = [(step, title, counts[step]) for step, title in STEP_TITLES.items() if step in counts]
     dropped = request.GET.get("dropped", "")
     dropped = dropped if dropped in counts else ""
@@ -33,7 +33,7 @@ def listings(request: Request, project: Project) -> HttpResponse:
         opening=Left("text", 200), answered=Subquery(answers.annotate(n=Count("pk")).values("n"))
     )
     context = {"query": query, "dropped": dropped, "reasons": reasons, "kept": counts.get("", 0)}
-    return render(request, "listings/list.html", {"page": page_of(request, rows), **context})
+    return render(request, "listings/list.html", {"page": page_of_many(request, rows), **context})
 
 
 @project_page(Role.REVIEWER)

@@ -58,6 +58,13 @@ def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
+def page_of_many(request: HttpRequest, rows: QuerySet[M], size: int = PAGE_SIZE) -> Page:
+    """Finds the page's ids first, so that nothing is joined to the rows that are skipped."""
+    page = page_of(request, rows.values("pk"), size)
+    page.object_list = rows.filter(pk__in=[row["pk"] for row in page])
+    return page
+
+
 def chosen_row(rows: QuerySet[M], pk: str) -> M | None:
     """The row that a parameter names, if it names one."""
     return get_object_or_404(rows, pk=int(pk)) if pk.isdecimal() and len(pk) < 19 else None

@@ -16,7 +16,7 @@ from annotation_platform.releases.trace import trace_entry
 from annotation_platform.spans.span import spans_from_json
 from annotation_platform.spans.splitting import SIDES
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
-from annotation_platform.web.pages import Request, page_of, project_page
+from annotation_platform.web.pages import Request, page_of, page_of_many, project_page
 
 _TEXTS_A_PAGE = 20
 
@@ -29,7 +29,7 @@ def listings(request: Request, project: Project, pk: int) -> HttpResponse:
         entries = entries.filter(split=split)
     if search := request.GET.get("search", "").replace("\0", "").strip():
         entries = entries.filter(listing__in=search_listings(project.listings.all(), search))
-    page, colors = page_of(request, entries, _TEXTS_A_PAGE), label_colors(project)
+    page, colors = page_of_many(request, entries, _TEXTS_A_PAGE), label_colors(project)
     rows = [
         (entry, aligned_html(entry.listing.text, [Lane("", spans_from_json(entry.spans))], colors))
         for entry in page

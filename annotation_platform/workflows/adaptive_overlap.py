@@ -15,7 +15,9 @@ from annotation_platform.spans.aggregation.sequence.crowd import listing_confide
 
 def weigh_full_listings(listing_ids: Collection[int] | None = None) -> None:
     """Look at each listing whose slots are all answered, once for each set of answers."""
+    running = Batch.objects.filter(state__in=[Batch.State.OPEN, Batch.State.PAUSED])
     due = BatchListing.objects.filter(
+        batch__in=list(running.exclude(max_answers=None).values_list("pk", flat=True)),
         unweighed=True,
         answered=F("wanted"),
         wanted__lt=F("batch__max_answers"),

@@ -1,15 +1,14 @@
 """What each batch has cost, and what that makes for a listing and for an accepted span."""
 
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from django.db.models import Count, Func, IntegerField, OuterRef, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
 
-from annotation_platform.consensus.models import ConsensusListing
+from annotation_platform.consensus.models import ConsensusListing, ConsensusSource
 from annotation_platform.crowd.models import Batch, BatchListing, LedgerEntry
-from annotation_platform.review.models import Review
 
 _SHOWN = Decimal("0.0001")
 
@@ -62,17 +61,24 @@ def batch_costs(batches: QuerySet[Batch]) -> list[BatchCost]:
     ]
 
 
-def _results(batches: QuerySet[Batch]) -> dict[int, list[Any]]:
+def _results(batches: QuerySet[Batch]) -> dict[int, tuple[int, int, int]]:
     """A listing's accepted spans are its review's, or else those of the newest consensus."""
-    reviewed = Review.objects.filter(listing=OuterRef("listing"), current=True)
+    sources = ConsensusSource.objects.exclude(consensus__computed_at=None).order_by("consensus_id")
+    newest = {source.batch_id: source for source in sources.filter(batch__in=batches)}
     agreed = ConsensusListing.objects.filter(
-        listing=OuterRef("listing"), consensus__sources__batch=OuterRef("batch")
-    ).order_by("-consensus_id")
-    spans = Coalesce(
-        *(Subquery(rows.values(n=_Length("spans"))[:1]) for rows in (reviewed, agreed))
+        listing=OuterRef("listing"),
+        consensus__sources__in=newest.values(),
+        consensus__sources__batch=OuterRef("batch"),
     )
+    replaced = Subquery(agreed.order_by().values(n=_Length("spans")))
     answered = BatchListing.objects.filter(batch__in=batches, answered__gt=0).order_by()
-    counts = answered.values_list("batch").annotate(
-        listings=Count("pk"), settled=Count(spans), spans=Sum(spans, default=0)
-    )
-    return {pk: rest for pk, *rest in counts}
+    reviewed = answered.filter(listing__reviews__current=True)
+    settled = Counter({pk: source.listings for pk, source in newest.items()})
+    spans = Counter({pk: source.spans for pk, source in newest.items()})
+    for pk, own, old in reviewed.values_list("batch", _Length("listing__reviews__spans"), replaced):
+        settled[pk] += old is None
+        spans[pk] += own - (old or 0)
+    return {
+        pk: (listings, min(settled[pk], listings), spans[pk])
+        for pk, listings in answered.values_list("batch").annotate(n=Count("*"))
+    }

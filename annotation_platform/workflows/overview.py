@@ -1,8 +1,11 @@
 """Where a project stands, and the next thing to do."""
 
+from collections import Counter
 from dataclasses import dataclass
 
-from annotation_platform.crowd.models import Answer, Assignment, Batch
+from django.db.models import Sum
+
+from annotation_platform.crowd.models import Assignment, Batch, BatchListing
 from annotation_platform.projects.models import Project
 from annotation_platform.review.reviews import current_reviews
 
@@ -43,15 +46,17 @@ class Overview:
 
 def project_overview(project: Project) -> Overview:
     submitted = Assignment.objects.filter(batch__project=project, state=Assignment.State.SUBMITTED)
-    answers = Answer.objects.counted().filter(batch__project=project)
+    entries = BatchListing.objects.filter(batch__project=project).order_by()
+    answers = Counter(dict(entries.values_list("batch__mode").annotate(Sum("answered"))))
+    simulated = answers.pop(Batch.Mode.REHEARSAL, 0)
     reviews, releases = current_reviews(project), project.releases.available()
     released_at = releases.values_list("created_at", flat=True).first()
     return Overview(
         labels=project.labels.count(),
         listings=project.listings.filter(drop_reason="").count(),
         batches=project.batches.exclude(task=Batch.Task.MACHINE).count(),
-        answers=answers.real().count(),
-        simulated_answers=answers.simulated().count(),
+        answers=answers.total(),
+        simulated_answers=simulated,
         undecided=submitted.count(),
         consensuses=project.consensuses.count(),
         reviewed=reviews.count(),

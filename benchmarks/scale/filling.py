@@ -213,7 +213,12 @@ class _Filler:
             summary=summary | {"spans": count * simulated.ENTITIES},
             computed_at=timezone.now(),
         )
-        consensus.sources.create(batch=self.batch, revision=self.batch.revision)
+        consensus.sources.create(
+            batch=self.batch,
+            revision=self.batch.revision,
+            listings=count,
+            spans=count * simulated.ENTITIES,
+        )
         results = (
             (pk, _with(each.truth, confidence=sure), sure)
             for pk, each in enumerate(self.listings, self.first_listing)

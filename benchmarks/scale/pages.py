@@ -1,9 +1,9 @@
 """Time and query count of every page, in this process, as a lead sees it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import ceil
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from django.db import connection
 from django.test import Client
@@ -11,15 +11,19 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from annotation_platform.cli.output import print_table
+from annotation_platform.projects.models import Project
 from benchmarks.scale.site import World, cpu_seconds
 from tests.builders import lead_of
 from tests.web.world import address, project_routes
+
+T = TypeVar("T", int, float)
 
 TARGET_MS = 300
 DOWNLOADS = {"consensus-export", "release-export"}  # timed as steps
 VARIANTS = {
     "listings": ["?page=1000000", "?q=xbadu", "?q=two+words"],
-    "assignments": ["?page=1000000"],
+    "assignments": ["?state=approved"],
+    "batch-agreement": ["?by=pair"],
     "consensus": ["?page=1000000"],
     "ledger": ["?page=1000000"],
     "audit-log": ["?page=1000000"],
@@ -30,24 +34,29 @@ VARIANTS = {
 class Timing(NamedTuple):
     page: str
     queries: int
+    first_ms: int
     ms: int
-    """The 95th percentile."""
+    """The 95th percentile of later visits."""
     cpu_ms: int
     """The mean, of Python and PostgreSQL together."""
 
 
 def run(world: World, repeats: int) -> bool:
+    world = world | _newest_release(world["project"])
     client = Client(SERVER_NAME="localhost")
     client.force_login(lead_of(world["project"]))
     timings = [
-        _time(client, name, url, repeats)
-        for name, url in addresses(world)
-        if client.get(url).status_code != 405  # which also warms the caches
+        timing for name, url in addresses(world) if (timing := _time(client, name, url, repeats))
     ]
     print_table(Timing._fields, sorted(timings, key=lambda timing: timing.cpu_ms))
     slow = sum(timing.ms > TARGET_MS for timing in timings)
     print(f"{slow} of {len(timings)} pages take more than {TARGET_MS} ms")
     return not slow
+
+
+def _newest_release(project: Project) -> World:
+    release = project.releases.available().first()
+    return {"release": release, "released": release.entries.first()}
 
 
 def addresses(world: World) -> Iterator[tuple[str, str]]:
@@ -60,20 +69,29 @@ def addresses(world: World) -> Iterator[tuple[str, str]]:
                 yield name + query, address(name, parameters, world) + query
 
 
-def percentile(values: list[float], share: float) -> float:
+def percentile(values: Sequence[T], share: float) -> T:
     """By nearest rank."""
     return sorted(values)[ceil(share * len(values)) - 1]
 
 
-def _time(client: Client, name: str, url: str, repeats: int) -> Timing:
-    seconds, cpu = [], cpu_seconds()
-    for _ in range(repeats):
-        with CaptureQueriesContext(connection) as queries:
-            started = time.perf_counter()
-            response = client.get(url)
-            response.getvalue()
-            seconds.append(time.perf_counter() - started)
-        if response.status_code >= 400:
-            raise RuntimeError(f"{url} answered with {response.status_code}")
-    cpu = (cpu_seconds() - cpu) / repeats
-    return Timing(name, len(queries), round(1000 * percentile(seconds, 0.95)), round(1000 * cpu))
+def _time(client: Client, name: str, url: str, repeats: int) -> Timing | None:
+    """None for an address that takes no GET."""
+    first, status = _visit(client, url)
+    if status == 405:
+        return None
+    if status >= 400:
+        raise RuntimeError(f"{url} answered with {status}")
+    cpu = cpu_seconds()
+    times = [_visit(client, url)[0] for _ in range(repeats - 1)]
+    with CaptureQueriesContext(connection) as queries:
+        times.append(_visit(client, url)[0])
+    cpu_ms = round(1000 * (cpu_seconds() - cpu) / repeats)
+    return Timing(name, len(queries), first, percentile(times, 0.95), cpu_ms)
+
+
+def _visit(client: Client, url: str) -> tuple[int, int]:
+    """Milliseconds, and the status."""
+    started = time.perf_counter()
+    response = client.get(url)
+    response.getvalue()
+    return round(1000 * (time.perf_counter() - started)), response.status_code

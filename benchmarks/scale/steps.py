@@ -18,17 +18,20 @@ from annotation_platform.consensus.agreement import compute_agreement
 from annotation_platform.consensus.annotators import assess_annotators
 from annotation_platform.corpus import listing_import
 from annotation_platform.crowd import answer_import
+from annotation_platform.projects.lifecycle import create_project
+from annotation_platform.projects.models import Project
 from annotation_platform.releases.building import build_release, create_release
 from annotation_platform.releases.consensus_export import export_consensus
 from annotation_platform.releases.exports import export_release
 from annotation_platform.releases.recipe import Recipe
 from annotation_platform.review.queue import rank_queue
 from annotation_platform.spans.formats.listings import Columns
+from annotation_platform.workflows.background import sweep
 from annotation_platform.workflows.learning_from_experts import compute_consensus
 from benchmarks.harness import Cost
 from benchmarks.scale import simulated
 from benchmarks.scale.site import World, cpu_seconds
-from tests.builders import lead_of, make_project
+from tests.builders import lead_of
 
 TARGET_MB = 2000
 
@@ -37,8 +40,12 @@ def _unseen(_share: float) -> None:
     """Progress that nobody watches."""
 
 
+def _empty_project(world: World) -> Project:
+    return create_project(lead_of(world["project"]), name="Empty", labels=simulated.LABELS)
+
+
 def _import_listings(world: World, folder: Path) -> None:
-    project = make_project()
+    project = _empty_project(world)
     with (folder / "documents.jsonl").open("rb") as file:
         source = listing_import.upload_listings(project, lead_of(project), File(file, "all.jsonl"))
     listing_import.start_listing_import(source, Columns(text="text", id="id"))
@@ -47,7 +54,7 @@ def _import_listings(world: World, folder: Path) -> None:
 
 def _import_answers(world: World, folder: Path) -> None:
     """With their listings, into an empty project."""
-    project, paths = make_project(), [folder / "documents.jsonl", folder / "answers.jsonl"]
+    project, paths = _empty_project(world), [folder / "documents.jsonl", folder / "answers.jsonl"]
     with paths[0].open("rb") as documents, paths[1].open("rb") as answers:
         files = [File(documents), File(answers)]
         source = answer_import.start_answer_import(
@@ -80,6 +87,7 @@ STEPS: dict[str, Callable[[World, Path], None]] = {
     "release-export": lambda world, _: _drain(
         export_release(world["project"].releases.first(), "jsonl").chunks
     ),
+    "sweep": lambda world, _: sweep(),
 }
 _IMPORTS = {"import-listings", "import-answers"}
 
@@ -91,7 +99,7 @@ def run(world: World, names: Sequence[str]) -> bool:
             _in_a_child(_write_files, Path(folder), world["batch"].entries.count())
         for name in names:
             seconds, cpu, megabytes = _in_a_child(_measure, name, world, Path(folder))
-            print(f"{name}: {seconds:.1f} s, {cpu:.1f} CPU s, {megabytes:.0f} MB", flush=True)
+            print(f"{name}: {seconds:.1f} s, {cpu:.2f} CPU s, {megabytes:.0f} MB", flush=True)
             peaks.append(megabytes)
     return max(peaks) < TARGET_MB
 

@@ -282,6 +282,16 @@ class Migration(migrations.Migration):
                 ),
                 ("revision", models.PositiveBigIntegerField(default=0)),
                 (
+                    "listings",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Of the batch's, with a result."
+                    ),
+                ),
+                (
+                    "spans",
+                    models.PositiveIntegerField(default=0, help_text="In those results."),
+                ),
+                (
                     "batch",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,

@@ -365,6 +365,13 @@ class Migration(migrations.Migration):
                 name="corpus_list_project_afd421_idx",
             ),
         ),
+        migrations.AddIndex(
+            model_name="listing",
+            index=models.Index(
+                fields=["project", "staged", "drop_reason", "id"],
+                name="corpus_list_project_798b9f_idx",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="listing",
             constraint=models.UniqueConstraint(

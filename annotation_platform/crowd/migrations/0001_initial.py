@@ -1199,6 +1199,35 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
+        migrations.AddIndex(
+            model_name="answer",
+            index=models.Index(
+                condition=models.Q(
+                    ("rejected", True),
+                    ("surplus", True),
+                    ("untrusted", True),
+                    _connector="OR",
+                ),
+                fields=["batch"],
+                name="answers_set_aside",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="answer",
+            index=models.Index(
+                condition=models.Q(("score__isnull", False)),
+                fields=["annotator"],
+                name="grades",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="answer",
+            index=models.Index(
+                condition=models.Q(("comment", ""), _negated=True),
+                fields=["batch", "id"],
+                name="comments",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="answer",
             constraint=models.UniqueConstraint(
@@ -1276,6 +1305,12 @@ class Migration(migrations.Migration):
             model_name="ledgerentry",
             index=models.Index(
                 fields=["batch", "subject", "id"], name="crowd_ledge_batch_i_3b43eb_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="ledgerentry",
+            index=models.Index(
+                fields=["batch", "real", "reserved", "paid", "fee"], name="ledger_sums"
             ),
         ),
         migrations.AddConstraint(

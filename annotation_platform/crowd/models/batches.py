@@ -223,7 +223,9 @@ class Batch(models.Model):
 
     def read_spans(self, stored: Iterable[Mapping[str, Any]]) -> Spans:
         """An answer's spans under today's labels. What is stored never changes."""
-        spans = spans_from_json(stored)
+        return self.relabelled(spans_from_json(stored))
+
+    def relabelled(self, spans: Spans) -> Spans:
         if not self.label_map:
             return spans
         renamed = ((span, self.label_map.get(span.label, span.label)) for span in spans)

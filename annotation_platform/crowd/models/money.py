@@ -69,6 +69,7 @@ class LedgerEntry(models.Model):
         indexes = [
             models.Index(fields=["project", "real", "id"]),
             models.Index(fields=["batch", "subject", "id"]),
+            models.Index(fields=["batch", "real", "reserved", "paid", "fee"], name="ledger_sums"),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -11,6 +11,7 @@ from annotation_platform.projects.models import User
 from annotation_platform.projects.tokens import new_token
 
 COMMENT_CHARACTERS = 2000
+SET_ASIDE = Q(rejected=True) | Q(surplus=True) | Q(untrusted=True)
 
 
 class Hit(models.Model):
@@ -123,6 +124,11 @@ class Answer(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index(fields=["batch"], condition=SET_ASIDE, name="answers_set_aside"),
+            models.Index(fields=["annotator"], condition=Q(score__isnull=False), name="grades"),
+            models.Index(fields=["batch", "id"], condition=~Q(comment=""), name="comments"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["batch", "listing", "annotator"],
