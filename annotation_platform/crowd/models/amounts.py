@@ -32,7 +32,11 @@ class AmountField(_Column):
         return None if value is None else as_amount(value)
 
     def formfield(self, *args: Any, **kwargs: Any) -> forms.Field | None:
-        digits = {"form_class": forms.DecimalField, "max_digits": 11, "decimal_places": 2}
+        digits: dict[str, Any] = {
+            "form_class": forms.DecimalField,
+            "max_digits": 11,
+            "decimal_places": 2,
+        }
         return super().formfield(*args, **(digits | kwargs))
 
 
