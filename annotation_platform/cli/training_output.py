@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import typer
@@ -17,10 +18,11 @@ _SECONDS_BETWEEN_NOTES = 10
 
 
 def describe(corpus: Corpus) -> None:
-    trained_on = {each.document.text for each in corpus.train}
-    for name, split in ("dev", corpus.dev), ("test", corpus.test or ()):
-        if repeats := sum(each.document.text in trained_on for each in split):
-            note(f"Train repeats {counted(repeats, f'{name} text')}, which flatters that score.")
+    for earlier, later in combinations(("train", "dev", "test"), 2):
+        known = {each.document.text for each in getattr(corpus, earlier)}
+        if repeats := sum(each.document.text in known for each in getattr(corpus, later) or ()):
+            texts_repeated = counted(repeats, f"{later} text")
+            note(f"{earlier.capitalize()} repeats {texts_repeated}, which flatters that score.")
     kept = corpus.without_leaks()
     task_texts = [each.document.text for each in kept.task]
     for name, given, texts in (

@@ -1,8 +1,9 @@
 """What an encoder learns from before it meets the release."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,6 @@ from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.learning.examples import Corpus, Example
 from annotation_platform.spans.learning.files import read_examples
-from annotation_platform.spans.learning.held_out import HeldOut
 from annotation_platform.spans.learning.terms import label_by_terms, read_terms
 from annotation_platform.spans.learning.vocabulary import vocabulary_overlap
 from annotation_platform.training.corpora import corpus_texts, read_corpus
@@ -76,8 +76,8 @@ def corpus_for(run: Run, work: Path) -> tuple[Corpus, list[dict[str, Any]]]:
         name, task = _task(run, wanted, work)
         sources.append(("task", name, [each.document.text for each in task]))
         corpus = replace(corpus, task=task)
-    held_out = HeldOut(each.document.text for each in (*dev, *test))
-    return corpus, [_report(*source, train, held_out) for source in sources]
+    leaks = chain(*corpus.leaks())
+    return corpus, [_report(*source, train, leaks) for source in sources]
 
 
 def _task(run: Run, wanted: Adaptation, work: Path) -> tuple[str, list[Example]]:
@@ -112,9 +112,10 @@ def _listings(run: Run, work: Path) -> list[str]:
 
 
 def _report(
-    stage: str, name: str, texts: Sequence[str], train: Sequence[Example], held_out: HeldOut
+    stage: str, name: str, texts: Sequence[str], train: Sequence[Example], leaks: Iterator[bool]
 ) -> dict[str, Any]:
-    kept = [text for text in texts if not held_out.leaks_in(text)]
+    """It takes its texts' share of `leaks`, which runs through all sources."""
+    kept = [text for text, leak in zip(texts, islice(leaks, len(texts)), strict=True) if not leak]
     _, shared, marked = vocabulary_overlap(train, kept)
     counts = {"texts": len(kept), "held_out": len(texts) - len(kept)}
     return {"stage": stage, "source": name, **counts, "shared_words": shared, "span_words": marked}

@@ -16,7 +16,8 @@ _CHUNK_BYTES = 1 << 20
 
 def export_model(run: Run) -> Export:
     card = model_card(run)
-    run.release.require_available()  # weights can give away the text
+    for release in run.releases_learnt_from():
+        release.require_available()  # weights can give away the text
     for name in run.files.values():
         open_stored(name).close()  # once the download has begun, no error can be shown
     files = [(path, _content(name)) for path, name in sorted(run.files.items())]

@@ -21,3 +21,12 @@ def checked_model_name(model: str, actor: User, *, example: str) -> str:
         if not actor.is_operator:
             raise Refusal("Only an operator can name a folder on the server.")
     return model
+
+
+def refuse_folder_by_name(model: str) -> None:
+    """On the worker. Transformers reads a name as a relative path first, whoever gave it."""
+    if not Path(model).is_absolute() and Path(model).exists():
+        raise Refusal(
+            f"“{model}” is also a folder or file where the worker runs, which would be read in "
+            "place of the hub's model. An operator can move it, or give its full path."
+        )

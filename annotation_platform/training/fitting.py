@@ -12,6 +12,7 @@ from annotation_platform.spans.learning.examples import Corpus
 from annotation_platform.spans.learning.search import Outcome, search
 from annotation_platform.training import storage
 from annotation_platform.training.adaptation import corpus_for
+from annotation_platform.training.encoders import refuse_folder_by_name
 from annotation_platform.training.examples import predicted_spans
 from annotation_platform.training.loading import forget_models
 from annotation_platform.training.models import Run, ScoredListing
@@ -22,6 +23,8 @@ def train_model(run_id: int, progress: Progress) -> None:
     run = Run.objects.filter(pk=run_id, finished_at=None).first()
     if run is None:
         return
+    for model in {s.model for s in run.plan.every_run(run.model_settings) if not s.is_crf}:
+        refuse_folder_by_name(model)
     forget_models()
     with storage.scratch(f"run-{run.pk}") as work:
         mirror = storage.Mirror(work, run.storage_folder, run.checkpoint)

@@ -26,6 +26,7 @@ from annotation_platform.spans.learning.examples import Corpus, Example
 from annotation_platform.spans.learning.label_errors import fold_numbers, suspicion
 from annotation_platform.spans.learning.model import Model
 from annotation_platform.training import queueing, storage
+from annotation_platform.training.encoders import refuse_folder_by_name
 from annotation_platform.training.examples import predicted_spans, split_examples
 from annotation_platform.training.loading import forget_models
 from annotation_platform.training.models import LabelCheck, Run, Suspect
@@ -57,6 +58,9 @@ def check_labels(check_id: int, progress: Progress) -> None:
     check = LabelCheck.objects.filter(pk=check_id, finished_at=None).first()
     if check is None:
         return
+    check.run.release.require_available()
+    if check.run.uses_encoder:
+        refuse_folder_by_name(check.run.model_settings.model)
     forget_models()
     train, dev = (split_examples(check.run.release, split) for split in ("train", "dev"))
     numbered = list(

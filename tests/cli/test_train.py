@@ -54,6 +54,14 @@ def test_a_mistake_is_one_line_before_any_work(crowdspan, splits, tmp_path, opti
     assert not (tmp_path / "model").exists()
 
 
+def test_text_that_two_splits_share_is_pointed_out(crowdspan, splits, tmp_path):
+    shared = splits["dev"]
+    options = {"output": tmp_path / "model", "set": "iterations=1"}
+    said = crowdspan("train", train=shared, dev=shared, test=shared, **options).err
+    for repeat in "Train repeats 16 dev", "Train repeats 16 test", "Dev repeats 16 test":
+        assert repeat in said
+
+
 def test_a_consensus_brings_its_confidences(splits):
     span = {"start": 0, "end": 2, "label": "Drug", "confidence": 0.4}
     lines = [

@@ -26,6 +26,17 @@ def test_adaptations_never_read_dev_or_test_text():
     assert (kept.domain, kept.task) == ([other], [data.train[0]])
 
 
+def test_neither_a_near_duplicate_nor_a_short_line_of_held_out_text_is_read():
+    lines = ["Ten grams of blue haze", "packed twice and sent on Monday from the far north"]
+    lines += ["no refunds after seven days"]
+    text, other = "\n".join(lines), "Ten grams of green tea"
+    kept = shop.corpus(
+        test=[Example(Document("secret", text), ())],
+        domain=[*lines, text.replace("Monday", "Friday"), other],
+    ).without_leaks()
+    assert kept.domain == [other]
+
+
 def test_a_larger_few_shot_draw_holds_the_smaller():
     def drawn(**settings):
         return shop.corpus().as_used(Settings(**settings)).train

@@ -1,7 +1,9 @@
 """Encoders, with tiny ones that are built here."""
 
 import itertools
+import json
 import random
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -49,6 +51,16 @@ def test_roberta_adapts_learns_and_reads_what_its_own_tokenizer_would(tiny, tmp_
     assert passage.subwords.tolist() == model.encoding.tokenizer(f" {text}")["input_ids"]
     long = shop.listing("long", random.Random(0), pieces=100)
     assert long.spans[-1] in model.predict([long.document])[0].spans
+
+
+def test_a_model_cannot_choose_code_to_fetch(tiny, tmp_path):
+    from worker.training.pretrained import load_encoder, load_masked_language_model
+
+    config = shutil.copytree(tiny.model, tmp_path / "asking") / "config.json"
+    asking = json.loads(config.read_text()) | {"attn_implementation": "someone/kernel"}
+    config.write_text(json.dumps(asking))
+    for load in load_encoder, load_masked_language_model:
+        assert load(str(config.parent)).config._attn_implementation == "sdpa"
 
 
 def test_a_model_that_writes_text_is_refused(tiny, tmp_path):

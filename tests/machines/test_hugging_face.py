@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -43,6 +44,9 @@ def tiny(tmp_path):
     for name, saved in (("tagger", model), ("encoder", model.bert)):
         saved.save_pretrained(tmp_path / name)
         (tmp_path / name / "vocab.txt").write_text("\n".join(pieces))
+    saved_config = tmp_path / "tagger/config.json"
+    asking = json.loads(saved_config.read_text()) | {"attn_implementation": "someone/kernel"}
+    saved_config.write_text(json.dumps(asking))  # to be ignored, as it would fetch code
     return tmp_path
 
 

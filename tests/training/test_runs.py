@@ -21,6 +21,7 @@ from annotation_platform.training.adaptation import Adaptation, corpus_for
 from annotation_platform.training.card import cautions
 from annotation_platform.training.download import export_model
 from annotation_platform.training.examples import split_examples
+from annotation_platform.training.label_check import start_label_check
 from annotation_platform.training.runs import delete_run, resume_run, start_run
 from annotation_platform.workflows import background
 from annotation_platform.workflows.overview import project_overview
@@ -128,10 +129,21 @@ def test_what_cannot_work_is_refused_before_any_worker_sees_it(project, lead, re
 
 def test_a_withdrawn_release_is_neither_trained_on_nor_leaves_in_a_model(lead, release):
     done, waiting = make_run(release, {"iterations": 2}), start_run(release, lead)
+    check = start_label_check(done, lead)
     withdraw_release(release, lead, reason="Names a person")
     assert "Names a person" in finished(waiting).error
+    assert "Names a person" in finished(check).error
     with pytest.raises(Refusal, match="withdrawn"):
         export_model(finished(done))
+
+
+def test_a_model_that_learnt_a_withdrawn_release_as_its_task_stays_too(project, lead, release):
+    run = make_run(make_release(project), {"iterations": 2})
+    run.adaptation["task_release"], run.record["counts"]["task"] = release.pk, 20
+    assert export_model(run)
+    withdraw_release(release, lead, reason="Names a person")
+    with pytest.raises(Refusal, match="Names a person"):
+        export_model(run)
 
 
 def test_an_encoder_waits_for_a_training_worker_and_the_page_says_so(

@@ -8,13 +8,16 @@ from safetensors import SafetensorError
 
 from annotation_platform.spans.errors import InputError
 
+# Left to its config.json, a model can name an attention kernel, which is fetched and run.
+NO_KERNEL: dict[str, Any] = {"attn_implementation": None}
+
 
 def load_tokenizer(source: str) -> Any:
     return _load(transformers.AutoTokenizer, source)
 
 
 def load_encoder(source: str) -> Any:
-    encoder = _load(transformers.AutoModel, source, dtype=torch.float32)
+    encoder = _load(transformers.AutoModel, source, dtype=torch.float32, **NO_KERNEL)
     if encoder.config.is_encoder_decoder:
         raise InputError(
             f"{source!r} is a model that writes text; choose an encoder, such as BERT or RoBERTa"
@@ -23,7 +26,7 @@ def load_encoder(source: str) -> Any:
 
 
 def load_masked_language_model(source: str) -> Any:
-    return _load(transformers.AutoModelForMaskedLM, source, dtype=torch.float32)
+    return _load(transformers.AutoModelForMaskedLM, source, dtype=torch.float32, **NO_KERNEL)
 
 
 def _load(kind: Any, source: str, **options: Any) -> Any:

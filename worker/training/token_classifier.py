@@ -8,6 +8,7 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import Spans
 from annotation_platform.spans.tagged_pieces import Piece, label_of, spans_from_pieces
+from worker.training.pretrained import NO_KERNEL
 
 _LONGEST_WINDOW = 512
 _WINDOWS_AT_ONCE = 16
@@ -18,7 +19,7 @@ class TokenClassifier:
         """`name` is a model on the hub, or a folder. No code that comes with it is run."""
         try:
             model, report = AutoModelForTokenClassification.from_pretrained(
-                name, trust_remote_code=False, output_loading_info=True
+                name, trust_remote_code=False, output_loading_info=True, **NO_KERNEL
             )
             self._tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         except (OSError, ValueError) as error:

@@ -9,7 +9,7 @@ from typing import Self
 
 from annotation_platform.spans.dataset import Dataset, Document, Prediction
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.learning.held_out import HeldOut
+from annotation_platform.spans.learning.held_out import find_leaks
 from annotation_platform.spans.learning.settings import Settings
 from annotation_platform.spans.span import Span, Spans
 
@@ -56,13 +56,20 @@ class Corpus:
         if settings.is_crf and adapts:
             raise InputError("the CRF cannot be adapted to a domain or a task; choose an encoder")
 
+    def leaks(self) -> tuple[list[bool], list[bool]]:
+        """For each of `domain`, and each of `task`: whether it gives away dev or test text."""
+        texts = [*self.domain, *(each.document.text for each in self.task)]
+        found = find_leaks(texts, (each.document.text for each in (*self.dev, *(self.test or ()))))
+        return found[: len(self.domain)], found[len(self.domain) :]
+
     def without_leaks(self) -> Self:
         """With no dev or test text in what the adaptations read."""
         if not self.domain and not self.task:
             return self
-        held_out = HeldOut(each.document.text for each in (*self.dev, *(self.test or ())))
-        domain = [text for text in self.domain if text.strip() and not held_out.leaks_in(text)]
-        task = [each for each in self.task if not held_out.leaks_in(each.document.text)]
+        in_domain, in_task = self.leaks()
+        pairs = zip(self.domain, in_domain, strict=True)
+        domain = [text for text, leaks in pairs if text.strip() and not leaks]
+        task = [each for each, leaks in zip(self.task, in_task, strict=True) if not leaks]
         for name, given, kept in ("domain", self.domain, domain), ("task", self.task, task):
             if given and not kept:
                 raise InputError(f"all text for {name} adaptation is empty, or dev or test text")

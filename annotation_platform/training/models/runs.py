@@ -73,6 +73,12 @@ class Run(MadeByJob):
     def storage_folder(self) -> str:
         return f"models/{self.project_id}/{self.pk}"
 
+    def releases_learnt_from(self) -> list[Release]:
+        """Its own, and any that its model learnt as another task."""
+        if not (self.record and self.record["counts"]["task"]):
+            return [self.release]
+        return [self.release, *self.project.releases.filter(pk=self.adaptation["task_release"])]
+
     def require_model(self) -> None:
         if not self.finished_at:
             raise Refusal(f"The run “{self}” has no model: it is {self.state}.")

@@ -7,7 +7,7 @@ from typing import Any
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.spans.errors import InputError
-from annotation_platform.training.encoders import checked_model_name
+from annotation_platform.training.encoders import checked_model_name, refuse_folder_by_name
 from annotation_platform.workflows.machines.kind import Loaded, MachineKind, Prepared
 
 _EXTRA = ("torch", "transformers")
@@ -19,6 +19,8 @@ def _prepare(project: Project, actor: User, *, model: str = "") -> Prepared:
 
 
 def _load(content: dict[str, Any]) -> Loaded:
+    name = content["model"]
+    refuse_folder_by_name(name)
     try:
         module = import_module("worker.training.token_classifier")
     except ModuleNotFoundError as error:
@@ -28,7 +30,6 @@ def _load(content: dict[str, Any]) -> Loaded:
             f"This machine needs {error.name}, which the worker lacks. Install the extra there "
             'with pip install "crowdspan[training]", restart it, and try again.'
         ) from None
-    name = content["model"]
     if Path(name).is_absolute() and not Path(name, "config.json").is_file():
         raise InputError(f"The worker finds no model in {name}: there is no config.json.")
     classifier = module.TokenClassifier(name)
