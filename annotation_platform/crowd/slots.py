@@ -7,7 +7,7 @@ slots by id, budget, batch. Gold has no slots.
 
 from collections.abc import Collection, Mapping
 
-from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from annotation_platform.crowd.models import Answer, Batch, BatchListing, Hit, HitListing
@@ -29,10 +29,12 @@ def lock_listings(batch_id: int, listing_ids: Collection[int]) -> Slots:
 def recount(batch_id: int, listing_ids: Collection[int]) -> None:
     """Derive the counts afresh, so that they cannot drift from the answers and leases."""
     listing = OuterRef("listing_id")
-    answers = Answer.objects.counted().filter(batch_id=batch_id, listing_id=listing)
-    holds = HitListing.objects.filter(hit__batch_id=batch_id, listing_id=listing, gold=None)
-    answered = answers.order_by().values("listing_id").annotate(n=Count("pk"))
-    leased = holds.order_by().values("listing_id").annotate(n=Sum("hit__open_places"))
+    # The batch is tested in the sums. As a filter, it leads a database that has no statistics on
+    # a new batch to read all of it for each listing.
+    answers = Answer.objects.counted().filter(listing_id=listing).order_by().values("listing_id")
+    holds = HitListing.objects.filter(listing_id=listing, gold=None).order_by().values("listing_id")
+    answered = answers.annotate(n=Count("pk", filter=Q(batch_id=batch_id)))
+    leased = holds.annotate(n=Sum("hit__open_places", filter=Q(hit__batch_id=batch_id)))
     BatchListing.objects.filter(batch_id=batch_id, listing_id__in=list(listing_ids)).update(
         answered=Coalesce(Subquery(answered.values("n")), 0),
         leased=Coalesce(Subquery(leased.values("n")), 0),

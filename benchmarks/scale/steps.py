@@ -6,6 +6,7 @@ import resource
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -113,7 +114,7 @@ def _in_a_child(function: Callable[..., Any], *arguments: object) -> Any:
 def _measure(name: str, world: World, folder: Path) -> Cost:
     connection.ensure_connection()
     started, cpu = time.perf_counter(), cpu_seconds()
-    with transaction.atomic():
+    with transaction.atomic() if name in _IMPORTS else nullcontext():
         STEPS[name](world, folder)
         if name in _IMPORTS:  # taken back, once it has paid for the checks of a commit
             connection.check_constraints()
