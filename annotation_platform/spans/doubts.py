@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from math import log
 from typing import NamedTuple
 
 from annotation_platform.spans.span import Span, Spans
@@ -33,9 +34,10 @@ def suggestions(consensus: Mapping[Span, float], answers: Sequence[Spans]) -> li
 def expected_errors(consensus: Mapping[Span, float], confidence: float) -> float:
     """Wrong spans plus missing ones, from a calibrated method's confidence in the listing.
 
-    That confidence is `(2 * right + 1) / (2 * right + errors + 1)`.
+    That confidence is an F1, `2 * right / (2 * right + errors)`; without spans, `exp(-errors)`.
     """
-    return (2 * sum(consensus.values()) + 1) * (1 / max(confidence, 0.001) - 1)
+    f1 = max(confidence, 0.001)
+    return 2 * sum(consensus.values()) * (1 / f1 - 1) if consensus else -log(f1)
 
 
 def errors_of_a_vote(

@@ -157,7 +157,14 @@ def test_pools_admit_and_keep_out(project):
 
 @pytest.mark.parametrize(
     ("markings", "wanted"),
-    [(["a", "a"], 2), (["a", "b"], 3), (["a", "b", "a"], 3), (["a", "b", "c", "d", "e"], 5)],
+    [
+        (["a", "a"], 2),
+        (["a", "z"], 3),
+        (["a", "b"], 3),
+        (["a", "b", "a"], 4),
+        (["a", "z", "a"], 3),
+        (["a", "b", "c", "d", "e"], 5),
+    ],
 )
 def test_adaptive_overlap_asks_until_it_is_confident(project, markings, wanted):
     batch = make_batch(project, ["a b c d e"], answers_wanted=2, max_answers=5)

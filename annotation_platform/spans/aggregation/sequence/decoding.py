@@ -45,7 +45,10 @@ def decode(
         density = span_density(problem, beliefs)
     right, unseen = by_document(sure * chosen), density * words.text_length * (1 - beliefs.noticed)
     true = SUREST * by_document(chance) + STAYS_UNSEEN * unseen
-    confidence = (2 * right + 1) / (by_document(chosen) + np.maximum(true, right) + 1)
+    kept = by_document(chosen)
+    # An empty consensus has F1 1 if there is no span, and 0 otherwise.
+    f1 = 2 * right / np.maximum(kept + np.maximum(true, right), 1)
+    confidence = np.where(kept > 0, f1, np.exp(-true))
     origin = words.text_start[candidates.document]
     columns = candidates.document, candidates.start - origin, candidates.end - origin, label, sure
     spans: list[dict[Span, float]] = [{} for _ in keys]
