@@ -127,6 +127,8 @@ function showEnd({ skipped, held, in_label_studio: out }) {
     held ? `Other experts hold ${held}. ` : "",
     out ? `Label Studio has ${out}. ` : "",
     skipped ? button(bringBack, `Bring back the ${skipped} that you skipped`) : "",
+    " ",
+    part("onward").content.cloneNode(true),
   );
   show(null);
 }

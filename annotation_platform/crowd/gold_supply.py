@@ -106,7 +106,7 @@ def _shortage(batch: Batch, supply: int) -> str:
         lasts = int((supply - batch.quiz_questions) * (1 - share) / share)
         when = f"A newcomer will have seen all {supply} gold questions after about {lasts} listings"
     outcome = "get no more work" if batch.needs_gold else "go on unchecked, on their record so far"
-    return f"{when}. They then {outcome}. {needed:,} questions would last the whole batch."
+    return f"{when}. Annotators then {outcome}. {needed:,} questions would last the whole batch."
 
 
 def _is_empty(question: GoldQuestion) -> bool:

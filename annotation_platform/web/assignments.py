@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -48,7 +48,7 @@ def assignments(request: Request, project: Project) -> HttpResponse:
         rows = rows.filter(state=state)
     page = page_of(request, queue if state == QUEUE else rows.values_list("pk", flat=True))
     ids = list(page)
-    rows = rows.select_related("annotator__identity", "batch")
+    rows = rows.select_related("annotator__identity", "batch", "hit")
     found = rows.annotate(seconds=Sum("answers__seconds")).in_bulk(ids)
     context = {
         "page": page,
@@ -115,9 +115,14 @@ def _decide(request: Request, assignment: Assignment) -> HttpResponse:
 
 
 def _beside_the_others(assignment: Assignment) -> list[AlignedAnswers]:
-    """Each listing of the HIT with the batch's answers to it, this assignment's first."""
+    """Each listing of the HIT with the batch's answers to it, this assignment's first.
+
+    Gold stands beside the right answer alone, since the whole crowd has answered it.
+    """
     listings = hit_listings(assignment.hit)
+    gold = list(assignment.hit.entries.exclude(gold=None).values_list("listing", flat=True))
     answers = assignment.batch.answers.filter(listing__in=listings)
+    answers = answers.filter(Q(assignment=assignment) | ~Q(listing__in=gold))
     by_listing = defaultdict(list)
     for answer in sorted(
         answers.select_related("annotator__identity"),

@@ -43,6 +43,8 @@ def new_batch(request: Request, project: Project) -> HttpResponse:
     initial = settings_of_last_batch(project) | {"allows_repeats": "again" in request.GET}
     if minimum := request.GET.get("minimum"):
         initial["min_accuracy"] = minimum
+    if "pilot" in request.GET:
+        initial |= {"name": "Pilot", "is_pilot": True}
     form = BatchForm(project, **posted(request), initial=initial)
     selection = SelectionForm(project, request.GET, **posted(request))
     if form.is_valid() and selection.is_valid():

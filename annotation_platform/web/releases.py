@@ -10,6 +10,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from annotation_platform.corpus.search import metadata_columns
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.releases import building
 from annotation_platform.releases.checksum import verify_release
@@ -42,7 +43,8 @@ class ReleaseForm(forms.Form):
     group_by = forms.CharField(
         required=False,
         label="Keep together by",
-        help_text="A metadata column, such as vendor. Near duplicates always stay together.",
+        widget=forms.Select,
+        help_text="A metadata column, such as the vendor. Near duplicates always stay together.",
     )
     keep_sides = forms.BooleanField(
         required=False,
@@ -56,9 +58,15 @@ class ReleaseForm(forms.Form):
     )
 
     def __init__(self, project: Project, **kwargs: Any) -> None:
-        last = project.releases.values_list("recipe", flat=True).first() or {}
-        fresh = {"keep_sides": True, "allow_simulated": False}
-        super().__init__(initial=vars(Recipe()) | last | fresh, **kwargs)
+        last = project.releases.only("name", "recipe", "checksum", "project").first()
+        initial = vars(Recipe())
+        if last is not None and last.checksum:
+            initial |= last.recipe | {"keep_sides": True, "allow_simulated": False}
+        elif last is not None:
+            initial |= last.recipe | {"name": last.name}  # trying a failed one again
+        super().__init__(initial=initial, **kwargs)
+        columns = [(column, column) for column in metadata_columns(project)]
+        self.fields["group_by"].widget.choices = [("", "No column"), *columns]
         offered = [(row.pk, f"Take from “{row}”") for row in project.consensuses.all()]
         self.fields["consensus"].choices = [("", "Leave out"), *offered]  # type: ignore[attr-defined]
 

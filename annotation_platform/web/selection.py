@@ -10,6 +10,7 @@ from annotation_platform.crowd.selection import Selection
 from annotation_platform.projects.models import Project
 
 _LENGTHS = {"short": (None, SHORT_LISTING - 1), "long": (SHORT_LISTING, None)}
+_PILOT_SIZE = 20
 
 
 class _ListingIds(forms.Field):
@@ -21,9 +22,21 @@ class _ListingIds(forms.Field):
 
 
 class SelectionForm(forms.Form):
-    """`?q=` fills in the search. `?listing=1&listing=2` chooses listings, done or not."""
+    """`?q=` fills in the search, and `?pilot` a sample size.
+
+    `?listing=1&listing=2` chooses listings, done or not.
+    """
 
     listing = _ListingIds(required=False)
+    sample_size = forms.IntegerField(
+        required=False,
+        min_value=1,
+        label="Random sample of",
+        help_text="Leave empty to take them all. 20 to 50 make a good pilot.",
+    )
+    seed = forms.IntegerField(
+        required=False, initial=Selection.seed, help_text="The same seed draws the same sample."
+    )
     search = forms.CharField(required=False, max_length=500, label="Only listings with this phrase")
     length = forms.ChoiceField(
         required=False,
@@ -35,20 +48,17 @@ class SelectionForm(forms.Form):
     )
     column = forms.ChoiceField(required=False, label="Only where the column")
     value = forms.CharField(required=False, max_length=500, label="has the value")
-    sample_size = forms.IntegerField(
-        required=False,
-        min_value=1,
-        label="Random sample of",
-        help_text="Leave empty to take them all. 20 to 50 make a good pilot.",
-    )
-    seed = forms.IntegerField(
-        required=False, initial=Selection.seed, help_text="The same seed draws the same sample."
-    )
     include_done = forms.BooleanField(required=False, label="Include listings of other batches")
 
     def __init__(self, project: Project, query: QueryDict, **kwargs: Any) -> None:
         self._chosen = chosen = query.getlist("listing")
-        initial = {"search": query.get("q"), "listing": chosen, "include_done": bool(chosen)}
+        initial: dict[str, Any] = {
+            "search": query.get("q"),
+            "listing": chosen,
+            "include_done": bool(chosen),
+        }
+        if "pilot" in query:
+            initial["sample_size"] = _PILOT_SIZE
         super().__init__(initial=initial, **kwargs)
         if columns := metadata_columns(project):
             choices = [("", "Any"), *zip(columns, columns, strict=True)]

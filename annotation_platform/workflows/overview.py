@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Sum
+from django.db.models import Exists, F, OuterRef, Sum
 
 from annotation_platform.crowd.models import Assignment, Batch, BatchListing
+from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.models import Project
 from annotation_platform.review.reviews import current_reviews
 
@@ -14,6 +15,8 @@ from annotation_platform.review.reviews import current_reviews
 class Overview:
     labels: int
     listings: int
+    cleaned: bool
+    has_guideline: bool
     batches: int
     answers: int
     simulated_answers: int
@@ -25,18 +28,25 @@ class Overview:
     models: int
     trained_since_release: bool
     draft: Batch | None
+    # These two are batches that no consensus has taken up yet.
     running: Batch | None
+    answered: Batch | None
 
     @property
     def next_step(self) -> str:
+        begun = self.batches or self.reviewed
+        has_answers = self.answers or self.simulated_answers
         steps = {
             "import": not self.listings,
             "labels": not self.labels,
-            "batch": not (self.batches or self.reviewed),
+            "clean": not (begun or self.cleaned or self.has_guideline),
+            "guideline": not (begun or self.has_guideline),
             "open": self.draft is not None,
             "decide": self.undecided > 0,
-            "wait": not (self.answers or self.simulated_answers or self.reviewed),
-            "consensus": not (self.consensuses or self.reviewed),
+            "wait": self.running is not None,
+            "pilot": not (has_answers or self.reviewed),
+            "learn": self.answered is not None and self.answered.is_pilot,
+            "consensus": self.answered is not None or not (self.consensuses or self.reviewed),
             "review": not (self.reviewed or self.releases),
             "release": not self.releases or self.reviewed_since_release,
             "train": not self.trained_since_release,
@@ -51,9 +61,16 @@ def project_overview(project: Project) -> Overview:
     simulated = answers.pop(Batch.Mode.REHEARSAL, 0)
     reviews, releases = current_reviews(project), project.releases.available()
     released_at = releases.values_list("created_at", flat=True).first()
+    own_entries = BatchListing.objects.filter(batch=OuterRef("pk"))
+    collected = project.batches.filter(task=Batch.Task.MARK).exclude(state=Batch.State.IMPORTED)
+    newest = collected.filter(Exists(own_entries.filter(answered__gt=0))).first()
+    unfilled = Exists(own_entries.filter(answered__lt=F("wanted")))
+    running = project.batches.filter(unfilled, state=Batch.State.OPEN, consensus_sources=None)
     return Overview(
         labels=project.labels.count(),
         listings=project.listings.filter(drop_reason="").count(),
+        cleaned=project.cleanings.exclude(applied_at=None).exists(),
+        has_guideline=newest_version(project) is not None,
         batches=project.batches.exclude(task=Batch.Task.MACHINE).count(),
         answers=answers.total(),
         simulated_answers=simulated,
@@ -67,5 +84,6 @@ def project_overview(project: Project) -> Overview:
         models=project.runs.exclude(finished_at=None).count(),
         trained_since_release=project.runs.filter(release__in=releases.values("pk")[:1]).exists(),
         draft=project.batches.filter(state=Batch.State.DRAFT).first(),
-        running=project.batches.filter(state=Batch.State.OPEN).first(),
+        running=running.first(),
+        answered=newest if newest and not newest.consensus_sources.exists() else None,
     )

@@ -135,7 +135,7 @@ def test_the_lead_is_told_when_the_gold_runs_out(project, lead):
     batch = make_batch(project, TEXTS, needs_gold=True)
     assert "nobody can work" in gold_warning(batch)
     make_gold(project, 9)
-    assert "after about 8 listings. They then get no more work. 13 questions" in gold_warning(batch)
+    assert "8 listings. Annotators then get no more work. 13 questions" in gold_warning(batch)
     work_until_stopped(batch, make_annotator(project), ["LSD"])
     assert batch_progress(batch).answered == 8
     make_gold(project, 4)
