@@ -40,9 +40,10 @@ def test_every_documented_setting_exists():
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_and_its_options_are_documented(name):
     assert f"crowdspan {name}" in DOCS
-    flags = {flag for each in COMMANDS[name].params for flag in each.opts if flag.startswith("--")}
     named = set(re.findall(r"--[a-z][a-z-]*", DOCS))
-    assert flags - named - {flag.replace("--no-", "--") for flag in named} == set()
+    options = [{*each.opts, *each.secondary_opts} for each in COMMANDS[name].params]
+    flags = [names for names in options if any(flag.startswith("--") for flag in names)]
+    assert [names for names in flags if not names & named] == []  # either side of a switch will do
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
