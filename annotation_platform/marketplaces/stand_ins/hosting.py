@@ -7,23 +7,15 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Protocol
 
 from annotation_platform.marketplaces.stand_ins.mturk import MTurkStandIn
 from annotation_platform.marketplaces.stand_ins.prolific import ProlificStandIn
+from annotation_platform.marketplaces.stand_ins.service import StandIn
 from annotation_platform.spans.errors import InputError
 
 _FUNDS = "1000000"
 _LEAST_SECONDS_BETWEEN_SAVES = 1
 _REST_PER_SECOND_OF_SAVING = 10
-
-
-class StandIn(Protocol):
-    url: str
-
-    def save(self) -> None: ...
-
-    def close(self) -> None: ...
 
 
 STAND_INS: dict[str, Callable[..., StandIn]] = {"mturk": MTurkStandIn, "prolific": ProlificStandIn}

@@ -9,18 +9,23 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from annotation_platform.marketplaces.stand_ins.service import RefusedCall
+
 Json = dict[str, Any]
 Row = TypeVar("Row")
 
 DAY = 24 * 60 * 60
 
 
-class Refused(Exception):
+class Refused(RefusedCall):
     """MTurk would not do this. Nothing was changed."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = f"AWS.MechanicalTurk.{code}"
+
+    def as_json(self) -> dict[str, str]:
+        return super().as_json() | {"code": self.code}
 
 
 def require(condition: object, message: str, code: str = "InvalidParameterValue") -> None:

@@ -11,6 +11,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from annotation_platform.marketplaces.stand_ins.service import RefusedCall
+
 Json = dict[str, Any]
 T = TypeVar("T")
 
@@ -19,7 +21,7 @@ UNDECIDED = (*WORKING, "AWAITING REVIEW")
 HOLDS_A_PLACE = (*UNDECIDED, "APPROVED")
 
 
-class Refused(Exception):
+class Refused(RefusedCall):
     def __init__(self, message: str, status: int = 400) -> None:
         super().__init__(message)
         self.status = status
