@@ -1,14 +1,15 @@
 """The base of every view inside a project."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from django.db.models import QuerySet
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer
+from rest_framework.serializers import BaseSerializer, Serializer, ValidationError
 from rest_framework.viewsets import GenericViewSet
 
+from annotation_platform.api.paging import Paging
 from annotation_platform.projects.access import require_member
 from annotation_platform.projects.models import Member, Project, Role, User
 
@@ -28,6 +29,24 @@ class BaseViewSet(GenericViewSet):
         )
         checked.is_valid(raise_exception=True)
         return dict(checked.validated_data)
+
+    def read_query(self, serializer: type[BaseSerializer]) -> dict[str, Any]:
+        """The checked parameters of the request's address."""
+        fields = cast(Serializer, serializer(context=self.get_serializer_context())).fields
+        self._refuse_parameters_besides(fields)
+        given = self.request.query_params
+        return self.read(serializer, {name: given[name] for name in fields if given.get(name)})
+
+    def filter_queryset(self, queryset: QuerySet) -> QuerySet:
+        if not self.detail:
+            self._refuse_parameters_besides(getattr(self.filterset_class, "base_filters", ()))
+        return super().filter_queryset(queryset)
+
+    def _refuse_parameters_besides(self, names: Iterable[str]) -> None:
+        """A misspelt filter must not silently give every row."""
+        known = {*names, Paging.page_query_param, Paging.page_size_query_param}
+        if unknown := [name for name in self.request.query_params if name not in known]:
+            raise ValidationError({name: ["There is no such parameter."] for name in unknown})
 
     def show(self, row: object, status: int = 200) -> Response:
         return Response(self.get_serializer(row).data, status)

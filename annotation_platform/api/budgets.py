@@ -80,6 +80,7 @@ class LedgerEntrySerializer(serializers.ModelSerializer):
     reserved = Amount(help_text="Negative where a reservation shrinks.")
     paid = Amount()
     fee = Amount()
+    held = Amount(help_text="All that is reserved for the subject, after this entry.")
     committed = Amount(help_text="All that the book has reserved or spent, after this entry.")
 
     class Meta:

@@ -96,6 +96,6 @@ class ConsensusViewSet(
     def export(self, request: Request, **path: int) -> StreamingHttpResponse:
         """The consensus as a file. The headers say what the format could not hold."""
         consensus = self.get_object()
-        format_name = self.read(ExportSerializer, request.query_params)["format"]
+        format_name = self.read_query(ExportSerializer)["format"]
         export = export_consensus(consensus, format_name)
         return download(export)

@@ -79,7 +79,7 @@ class ConsistencyViewSet(InProject):
     @action(["get"], detail=False, serializer_class=PhrasePlaceSerializer, pagination_class=None)
     def places(self, request: Request, **path: int) -> Response:
         """Each place of one phrase in the current reviews. The label is empty if it is unmarked."""
-        places = places_of(self.project, **self.read(PhraseSerializer, request.query_params))
+        places = places_of(self.project, **self.read_query(PhraseSerializer))
         return Response(PhrasePlaceSerializer(places, many=True).data)
 
 

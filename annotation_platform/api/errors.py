@@ -42,4 +42,6 @@ def _as_api_error(error: Exception) -> Exception:
 @login_not_required
 @csrf_exempt
 def no_such_route(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"detail": "There is no such route."}, status=404)
+    """Never a redirect to the path with a slash, which clients would follow with a GET."""
+    hint = "" if request.path.endswith("/") else " Every route ends with a slash."
+    return JsonResponse({"detail": f"There is no such route.{hint}"}, status=404)

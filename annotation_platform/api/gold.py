@@ -144,7 +144,7 @@ class GoldViewSet(
 
     @extend_schema(parameters=[GoldSelectionSerializer])
     def list(self, request: Request, *args: Any, **path: Any) -> Response:
-        show = self.read(GoldSelectionSerializer, request.query_params).get("show")
+        show = self.read_query(GoldSelectionSerializer).get("show")
         rows: QuerySet = self.get_queryset()
         if show:
             rows = gold_health.select_gold(self.project, show, self.health)

@@ -92,7 +92,7 @@ class GuidelineViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProje
     def changes(self, request: Request, **path: int) -> Response:
         """The parts that differ from another version, word by word."""
         version = self.get_object()
-        since = self.read(AgainstSerializer, request.query_params).get("since", version.number - 1)
+        since = self.read_query(AgainstSerializer).get("since", version.number - 1)
         old = get_object_or_404(self.get_queryset(), number=since) if since else GuidelineVersion()
         return Response(GuidelineChangeSerializer(changes(old, version), many=True).data)
 

@@ -51,7 +51,7 @@ class HourlyPayViewSet(InProject):
     @action(["get"], detail=False)
     def hourly(self, request: Request, **path: int) -> Response:
         """Each annotator's hourly pay in each batch, with a preview of the top-up."""
-        asked = self.read(RateSerializer, request.query_params.dict())
+        asked = self.read_query(RateSerializer)
         batches = paying_batches(self.project, asked.get("batch"))
         return self.show(plan_top_up(batches, asked["rate"]))
 

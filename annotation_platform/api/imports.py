@@ -114,7 +114,7 @@ class ImportViewSet(
     def preview(self, request: Request, **path: int) -> Response:
         """The first rows of a table, as text, and a guess at its columns."""
         source = self.get_object()
-        sheet = self.read(SheetSerializer, request.query_params)["sheet"]
+        sheet = self.read_query(SheetSerializer)["sheet"]
         return self.show(listing_import.preview_listings(source, sheet))
 
     @extend_schema(request=ImportStartSerializer)

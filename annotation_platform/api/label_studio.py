@@ -118,7 +118,7 @@ class StudioViewSet(InProject):
     @action(["get"], detail=False)
     def download(self, request: Request, **path: int) -> StreamingHttpResponse:
         """One of the three files that make the project by hand."""
-        file = files.download(self.project, **self.read(StudioPartSerializer, request.query_params))
+        file = files.download(self.project, **self.read_query(StudioPartSerializer))
         return StreamingHttpResponse(file.pieces, headers=file.headers)
 
     @extend_schema(request=StudioExportSerializer)

@@ -20,9 +20,14 @@ from annotation_platform.workflows import syncing
 
 
 class PostingSerializer(serializers.ModelSerializer):
+    error = serializers.SerializerMethodField(help_text="What went wrong in the last sync.")
+
     class Meta:
         model = Posting
         fields = ["synced_at", "outstanding", "error", "reconciled_at", "differences"]
+
+    def get_error(self, posting: Posting) -> str:
+        return attention.sync_error(posting)
 
 
 class SyncStateSerializer(serializers.Serializer):

@@ -36,5 +36,5 @@ class ReleaseExportViewSet(InProject):
     def export(self, request: Request, **path: int) -> StreamingHttpResponse:
         """The release as a file. The headers say what the format could not hold."""
         release = self.get_object()
-        wanted = self.read(ReleaseExportSerializer, request.query_params)
+        wanted = self.read_query(ReleaseExportSerializer)
         return download(export_release(release, wanted.pop("format"), **wanted))

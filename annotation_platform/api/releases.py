@@ -159,13 +159,13 @@ class ReleaseViewSet(
     @action(["get"], detail=True, serializer_class=ReleaseDiffSerializer)
     def diff(self, request: Request, **path: int) -> Response:
         """How many listings differ from another release."""
-        return self.show(self._diff(self.read(ReleaseDiffQuery, request.query_params)).counts)
+        return self.show(self._diff(self.read_query(ReleaseDiffQuery)).counts)
 
     @extend_schema(parameters=[ReleaseChangesQuery], responses=ReleaseChangeSerializer(many=True))
     @action(["get"], detail=True, serializer_class=ReleaseChangeSerializer)
     def changes(self, request: Request, **path: int) -> Response:
         """Each listing that differs from another release."""
-        query = self.read(ReleaseChangesQuery, request.query_params)
+        query = self.read_query(ReleaseChangesQuery)
         return self.show_page(self._diff(query).of_kind(query.get("kind", "")))
 
     def _diff(self, query: dict[str, Any]) -> Diff:

@@ -77,7 +77,7 @@ class RevisionViewSet(InProject):
     @action(["get"], False, "revision/listings", serializer_class=ListingIdsSerializer)
     def listings(self, request: Request, **path: int) -> Response:
         """Listings that were answered only before the newest version, for a new batch."""
-        choice = self.read(AgainSerializer, request.query_params)
+        choice = self.read_query(AgainSerializer)
         return self.show(
             {"listing_ids": revisions.listings_to_collect_again(self._newest(), **choice)}
         )

@@ -103,7 +103,7 @@ class RunUseViewSet(InProject):
     @action(["get"], detail=True, serializer_class=RunErrorsSerializer)
     def errors(self, request: Request, **path: int) -> Response:
         """One or two models beside the release, listing by listing."""
-        run, query = self.get_object(), self.read(RunErrorsQuery, request.query_params)
+        run, query = self.get_object(), self.read_query(RunErrorsQuery)
         compared = mistakes.compare(
             run, query["beside"], split=query["split"], label=query["label"]
         )

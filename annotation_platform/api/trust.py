@@ -44,7 +44,7 @@ class TrustViewSet(InProject):
     def trust(self, request: Request, **path: int) -> Response:
         """Whom the batch has stopped, and whom another minimum would stop. Nothing changes."""
         batch = self.get_object()
-        asked = self.read(MinimumSerializer, request.query_params)
+        asked = self.read_query(MinimumSerializer)
         trial = try_minimum(self.project, asked.get("minimum", batch.min_accuracy))
         return self.show(
             {

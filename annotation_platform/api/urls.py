@@ -146,7 +146,7 @@ _with_inline_styles = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})
 
 urlpatterns = [
     path("v1/", include((_v1, "api"))),
-    re_path(r"^v1/.*/$", no_such_route),
+    re_path(r"^v1/", no_such_route),
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("docs/", _with_inline_styles(_docs), name="api-docs"),
 ]

@@ -43,7 +43,9 @@ def create_consensus(
     if not batches or any(batch.project_id != project.pk for batch in batches):
         raise Refusal("Choose at least one batch of this project.")
     if len({batch.is_rehearsal for batch in batches}) > 1:
-        raise Refusal("A rehearsal's simulated answers cannot share a consensus with real ones.")
+        raise Refusal(
+            "A rehearsal's simulated answers cannot share a consensus with people's or machines'."
+        )
     method = choose_method(method, threshold).name
     name = name or f"{', '.join(batch.name for batch in batches)[:80]}: {method}"
     consensus = Consensus(project=project, name=name, method=method, threshold=threshold)

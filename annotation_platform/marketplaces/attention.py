@@ -34,7 +34,7 @@ def needs_attention(batches: QuerySet[Batch]) -> Mapping[Batch, list[str]]:
     found = {}
     for posting in Posting.objects.filter(batch__in=batches).select_related("batch"):
         signs = {
-            f"The last sync went wrong: {posting.error}": _has_failed(posting),
+            f"The last sync went wrong: {posting.error}": bool(sync_error(posting)),
             "Nobody knows whether an order arrived.": posting.batch_id in with_unknown,
             "The marketplace declined a decision.": posting.batch_id in with_declined,
             "The ledger differs from the marketplace's books.": bool(posting.differences),
@@ -44,8 +44,8 @@ def needs_attention(batches: QuerySet[Batch]) -> Mapping[Batch, list[str]]:
     return found
 
 
-def _has_failed(posting: Posting) -> bool:
+def sync_error(posting: Posting) -> str:
     """A sync notes that it is unfinished when it begins, which is no news while it runs."""
     if posting.error != Posting.UNFINISHED or posting.synced_at is None:
-        return bool(posting.error)
-    return posting.synced_at < timezone.now() - _LONGEST_SYNC
+        return posting.error
+    return posting.error if posting.synced_at < timezone.now() - _LONGEST_SYNC else ""

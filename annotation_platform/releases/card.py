@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from annotation_platform.crowd.models import Batch
 from annotation_platform.releases import card_work
 from annotation_platform.releases.card_text import bullets, counted, figure, plain, table
 from annotation_platform.releases.gathering import Gathered
@@ -24,7 +25,7 @@ def write_card(release: Release, gathered: Gathered) -> str:
     recipe = Recipe(**release.recipe)
     sections = {
         "Contents": _contents(release),
-        "Method": _method(release, recipe),
+        "Method": _method(release, recipe, gathered),
         "Split": _split(release, recipe),
         "Answers and agreement": card_work.agreement(gathered),
         "Review effort": card_work.effort(gathered),
@@ -74,7 +75,7 @@ def _contents(release: Release) -> Iterator[str]:
     yield "Offsets count Unicode code points from 0, and a span's end is exclusive."
 
 
-def _method(release: Release, recipe: Recipe) -> Iterator[str]:
+def _method(release: Release, recipe: Recipe, gathered: Gathered) -> Iterator[str]:
     origin = release.origin or {}
     lines = [f"Reviewed by an expert: {counted(origin['reviewed'], 'listing')}."]
     if origin["method"]:
@@ -86,7 +87,11 @@ def _method(release: Release, recipe: Recipe) -> Iterator[str]:
             f"Left out for a lower confidence: {counted(origin['below_confidence'], 'listing')}.",
         ]
     answers, annotators = counted(origin["answers"], "answer"), origin["annotators"]
-    yield bullets([*lines, f"Behind them: {answers} of {counted(annotators, 'annotator')}."])
+    lines.append(f"Behind them: {answers} of {counted(annotators, 'annotator')}.")
+    machines = release.project.batches.filter(task=Batch.Task.MACHINE, pk__in=gathered.batches)
+    if by_machines := sum(len(gathered.batches[batch.pk].answer_ids) for batch in machines):
+        lines[-1] += f" Machines gave {by_machines:,} of these answers."
+    yield bullets(lines)
 
 
 def _split(release: Release, recipe: Recipe) -> Iterator[str]:

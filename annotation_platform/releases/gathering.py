@@ -109,13 +109,13 @@ def _attach_answers(
 ) -> dict[int, BatchPart]:
     """A consensus stands on the answers of its own batches, and a review on those of every batch.
 
-    Real answers to a reviewed listing displace those of a rehearsal.
+    People's answers to a reviewed listing displace those of a rehearsal; a machine's do not.
     """
     parts: dict[int, BatchPart] = defaultdict(BatchPart)
     answers = Answer.objects.counted().filter(batch__project=project)
     simulated = set(answers.filter(SIMULATED).values_list("pk", flat=True))
     displaced = Q(
-        Exists(Answer.objects.real().counted().filter(listing=OuterRef("listing"))),
+        Exists(Answer.objects.real().human().counted().filter(listing=OuterRef("listing"))),
         ~Q(batch__in=consensus_batches),
         batch__mode=Batch.Mode.REHEARSAL,
     )

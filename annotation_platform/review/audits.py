@@ -46,6 +46,8 @@ def draw_audit(
     unreviewed = results.exclude(listing__in=current_reviews(project).values("listing"))
     seed = secrets.randbelow(LARGEST_SEED) if seed is None else seed
     population = drawing_order(unreviewed.values_list("listing", flat=True), seed)
+    if len(population) <= SMALLEST_SIZE:
+        raise Refusal(f"Only {len(population)} are unreviewed, too few to audit. Review them all.")
     audit = project.audits.create(
         consensus=consensus,
         consensus_name=consensus.name,

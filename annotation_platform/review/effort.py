@@ -49,7 +49,10 @@ class ExpertScore:
 
 
 def effort_report(project: Project) -> EffortReport:
-    """A listing counts for each batch that answered it, and for that batch's guideline version."""
+    """A listing counts for each batch that answered it, and for that batch's guideline version.
+
+    A machine that votes in no consensus proposed nothing, so the effort is not its doing.
+    """
     reviews = current_reviews(project)
     compared = comparisons(reviews)
     answered = Answer.objects.real().counted().filter(listing__in=reviews.values("listing"))
@@ -57,11 +60,8 @@ def effort_report(project: Project) -> EffortReport:
     for batch_id, listing in answered.order_by().values_list("batch", "listing").distinct():
         if listing in compared:
             in_batch[batch_id].add(listing)
-    batches = [
-        batch
-        for batch in project.batches.select_related("guideline").order_by("pk")
-        if batch.pk in in_batch
-    ]
+    voting = project.batches.exclude(task=Batch.Task.MACHINE, consensus_sources=None)
+    batches = list(voting.filter(pk__in=in_batch).select_related("guideline").order_by("pk"))
     under_version: dict[GuidelineVersion | None, set[int]] = defaultdict(set)
     for batch in batches:
         under_version[batch.guideline] |= in_batch[batch.pk]

@@ -92,6 +92,16 @@ def test_a_misspelt_setting_is_refused(api, project):
     assert api.rows("batches/") == []
 
 
+@pytest.mark.parametrize("path", ["assignments/", "assignments/queue/", "labels/", "gold/"])
+def test_a_misspelt_filter_is_refused(api, path):
+    api.expect(200, "GET", f"{path}?page=1&page_size=5")
+    assert api.expect(400, "GET", f"{path}?batc=1") == {"batc": ["There is no such parameter."]}
+
+
+def test_a_path_without_its_slash_is_not_redirected(api):
+    assert "ends with a slash" in api.expect(404, "POST", "batches", {"name": "A"})["detail"]
+
+
 @pytest.mark.parametrize("path", ["/api/v1/projects/{}/", "answers/{}/"])
 @pytest.mark.parametrize("number", [10**17, 10**30])
 def test_huge_ids_are_not_found(api, path, number):

@@ -33,6 +33,8 @@ def test_train_then_predict_gives_the_reported_score(crowdspan, splits, tmp_path
 
     (model / "crf.json").write_text("{")
     assert "damaged" in crowdspan("predict", model=model, documents=documents, output=predicted).err
+    refused = crowdspan("predict", model=documents, documents=documents, output=predicted)
+    assert "unpack it" in refused.err
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.workflows.gold_sources import promote_consensus, suggested_spans
 from annotation_platform.workflows.overview import project_overview
 from annotation_platform.workflows.rehearsal import send_simulated_crowd
-from tests.builders import lead_of, make_batch, make_gold, run_jobs, sync, work
+from tests.builders import lead_of, make_batch, make_gold, make_machine, run_jobs, sync, work
 from tests.releases.rows import make_release, review
 
 
@@ -111,6 +111,15 @@ def test_listings_can_be_collected_and_released_for_real_afterwards(project, lea
     review(answer.listing, "MDMA")
     release = make_release(project)
     assert (release.simulated, release.origin["answers"]) == (False, 1)
+
+
+def test_a_machine_does_not_hide_that_a_review_rests_on_a_rehearsal(project, rehearsed):
+    make_machine(project, "MDMA, Drug")
+    review(rehearsed.entries.get().listing, "MDMA")
+    assert "are simulated" in make_release(project).job.error
+    card = make_release(project, allow_simulated=True).card
+    assert "3 of the 4 answers" in card
+    assert "Machines gave 1 of these answers." in card
 
 
 def test_no_simulated_crowd_goes_to_a_sandbox_or_a_live_batch(project, lead, turk):

@@ -5,7 +5,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation_platform.crowd import review_queue
-from annotation_platform.marketplaces.models import Order, Receipt
+from annotation_platform.crowd.models import AmountField, LedgerEntry
+from annotation_platform.marketplaces.models import Order, Posting, Receipt
 from annotation_platform.projects.models import AuditEntry
 from tests.builders import make_paid_batch, settle, sync
 from tests.money.steps import logged, paid_work, texts, timed_work
@@ -13,7 +14,7 @@ from tests.mturk import steps as on_mturk
 
 
 def test_the_rest_leaves_out_the_queue_and_malformed_work(api, project, monkeypatch):
-    monkeypatch.setattr(review_queue, "USUAL_SHARE", 0)
+    monkeypatch.setattr(review_queue, "USUAL_SHARE", 1e-12)
     batch = make_paid_batch(project, texts(6), listings_per_hit=1, answers_wanted=1)
     done = [timed_work(batch, "A", 60).pk for _ in range(6)]
     batch.assignments.filter(pk=done[-1]).update(malformed="it is not JSON")
@@ -46,6 +47,18 @@ def test_whoever_can_reject_is_warned_of_the_approval_rate(api, client, project,
     client.force_login(lead)
     for name, pk in [("bulk", bulk["id"]), ("assignment", one)]:
         assert "under 98%" in client.get(reverse(name, args=[project.pk, pk])).text
+
+
+def test_a_sync_is_no_error_until_it_is_overdue(api, pulled):
+    for minutes, error in [(0, ""), (11, Posting.UNFINISHED)]:
+        began = timezone.now() - timedelta(minutes=minutes)
+        Posting.objects.update(error=Posting.UNFINISHED, synced_at=began)
+        assert api.get(f"batches/{pulled.pk}/sync/")["posting"]["error"] == error
+
+
+def test_every_amount_of_the_ledger_is_a_decimal_string(api, pulled):
+    amounts = [field.name for field in LedgerEntry._meta.fields if isinstance(field, AmountField)]
+    assert {type(row[name]) for row in api.rows("ledger/") for name in amounts} == {str}
 
 
 def test_auto_approval_is_announced_a_day_ahead(api, client, project, lead, pulled):

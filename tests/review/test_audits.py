@@ -9,7 +9,7 @@ from annotation_platform.workflows.revisions import map_labels
 from tests.api.client import in_project
 from tests.builders import settle, work
 from tests.guidelines.test_revisions import rename
-from tests.review.rows import make_audit, review
+from tests.review.rows import make_audit, make_queue, review
 
 
 @pytest.fixture
@@ -53,6 +53,12 @@ def test_a_seed_repeats_its_draw_and_reviewed_listings_are_not_drawn(project, le
     assert not set(sample(draw_audit(project, lead, size=29, seed=0))) & set(sample(audit))
     with pytest.raises(Refusal, match="Only 30 are left"):
         draw_audit(project, lead, size=30)
+
+
+def test_with_too_few_listings_the_advice_is_to_review_them(project, lead):
+    make_queue(project, ["MDMA or LSD"])
+    with pytest.raises(Refusal, match="too few to audit"):
+        draw_audit(project, lead)
 
 
 def test_an_enlarged_audit_keeps_its_estimate_until_the_new_listings_are_done(lead, audit):

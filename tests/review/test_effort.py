@@ -3,7 +3,7 @@ import pytest
 from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
 from tests.api.client import in_project
-from tests.builders import make_listings, spans_of
+from tests.builders import make_listings, make_machine, spans_of
 from tests.review.rows import make_queue, review, review_as_served
 
 SHARES = ("characters_added", "characters_deleted", "spans_added", "spans_deleted")
@@ -38,6 +38,13 @@ def test_effort_worked_out_by_hand(api):
         "Drug": [2 / 16, 0, 1 / 4, 1 / 4],
         "Dose": [1, None, 1, None],
     }
+
+
+def test_a_machine_has_a_row_only_if_it_votes(api, project):
+    machine = make_machine(project, "MDMA, Drug")
+    assert machine.batch_id not in [row["id"] for row in api.get("reviews/effort/")["batches"]]
+    api.create("consensus/", {"batches": [machine.batch_id]})
+    assert machine.batch_id in [row["id"] for row in api.get("reviews/effort/")["batches"]]
 
 
 def test_a_correction_is_still_measured_against_the_consensus(api, project):

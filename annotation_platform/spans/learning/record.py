@@ -40,6 +40,8 @@ def write_record(record: Record, folder: Path) -> None:
 
 def read_record(folder: Path) -> Record:
     path = folder / RECORD
+    if folder.is_file():
+        raise InputError("a model is a folder; if this is its zip, unpack it", file=str(folder))
     if not path.is_file():
         raise InputError(f"there is no trained model here: {RECORD} is missing", file=str(folder))
     try:
