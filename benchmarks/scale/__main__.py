@@ -25,7 +25,7 @@ def _options() -> argparse.Namespace:
     load = parts.add_parser("load")
     load.add_argument("--annotators", type=int, default=200)
     load.add_argument("--seconds", type=int, default=60)
-    load.add_argument("--processes", type=int, default=2, help="that serve the site")
+    load.add_argument("--processes", type=int, default=1, help="that serve the site")
     load.add_argument("--sqlite", action="store_true", help="and no Redis")
     return parser.parse_args()
 

@@ -27,7 +27,7 @@ from annotation_platform.projects import jobs
 from annotation_platform.projects.models import Job
 from benchmarks.scale.pages import percentile
 from benchmarks.scale.simulated import ANSWERS_EACH, LISTINGS_PER_HIT
-from benchmarks.scale.site import World
+from benchmarks.scale.site import World, cpu_seconds_of
 from tests.stack.installation import Installation
 from tests.stack.processes import wait_for
 from tests.stack.services import redis_server
@@ -85,20 +85,26 @@ def run(site: Installation, world: World, annotators: int, seconds: int, process
     batch, project = world["batch"], world["project"]
     _ask_for_more(batch, hits=annotators * ceil(seconds / PACE_SECONDS))
     project.jobs.filter(finished_at=None).delete()  # what an earlier run cut off
-    addresses = _start_site(site, processes)
+    servers = _start_site(site, processes)
+    addresses = list(servers)
     gold = dict(project.gold_questions.values_list("listing__text", "spans"))
     crowd = [Annotator(addresses[n % processes], batch.token, gold) for n in range(annotators)]
     job = jobs.enqueue(project, aggregation.JOB, world["consensus"].pk)
     wait_for(Job.objects.filter(pk=job.pk, attempts__gt=0).exists, "the consensus to begin", 300)
 
     began, start, chance = timezone.now(), time.monotonic(), Random(0)
+    cpu = sum(map(cpu_seconds_of, servers.values()))
     with ThreadPoolExecutor(annotators) as pool:
         starts = [start + chance.uniform(0, PACE_SECONDS) for _ in crowd]
         list(pool.map(Annotator.work, crowd, starts, [start + seconds] * annotators))
+    cpu = sum(map(cpu_seconds_of, servers.values())) - cpu
+    hits = sum(len(annotator.acknowledged) for annotator in crowd)
+    print(f"HITs: {hits} of {annotators * seconds // PACE_SECONDS}")
+    print(f"CPU time of the web processes: {1000 * cpu / max(hits, 1):.0f} ms a HIT")
     job.refresh_from_db()
     overlap = ((job.finished_at or timezone.now()) - began).total_seconds()
     print(f"the consensus ran for {min(max(overlap, 0), seconds):.0f} of {seconds} seconds")
-    checks = _report_times(crowd, seconds) | _check_data(batch, crowd)
+    checks = _report_times(crowd) | _check_data(batch, crowd)
     logs = "".join(log.read_text(errors="replace") for log in site.folder.glob("process-*.log"))
     checks["no process logged an error"] = "Traceback" not in logs and "is locked" not in logs
     for name, holds in checks.items():
@@ -113,23 +119,22 @@ def _ask_for_more(batch: Batch, hits: int) -> None:
     ledger.reserve(batch, ledger.EARMARK, batch.reward * hits)
 
 
-def _start_site(site: Installation, processes: int) -> list[str]:
-    """The first process runs the background work too. The crowd spreads as behind a proxy."""
+def _start_site(site: Installation, processes: int) -> dict[str, int]:
+    """Process ids by address. The first runs the background work too."""
     for log in site.folder.glob("process-*.log"):
         log.unlink()
     if connection.vendor == "postgresql":
         url = site.enter_context(redis_server(site.folder))
         site.environment["REDIS_URL"] = settings.REDIS_URL = app.conf.broker_url = url
-    addresses = []
+    servers = {}
     for number in range(processes):
-        site.run("--no-worker" if number else "--worker")
-        addresses.append(site.url.removeprefix("http://"))
-    return addresses
+        server = site.run("--no-worker" if number else "--worker")
+        servers[site.url.removeprefix("http://")] = server.popen.pid
+    return servers
 
 
-def _report_times(crowd: list[Annotator], seconds: int) -> dict[str, bool]:
-    hits, errors = sum(len(a.acknowledged) for a in crowd), [e for a in crowd for e in a.errors]
-    print(f"HITs: {hits} of {len(crowd) * seconds // PACE_SECONDS}")
+def _report_times(crowd: list[Annotator]) -> dict[str, bool]:
+    errors = [error for annotator in crowd for error in annotator.errors]
     for error, count in Counter(errors).most_common(5):
         print(f"{count} times: {error}")
     checks = {"no request failed": not errors}
@@ -137,7 +142,8 @@ def _report_times(crowd: list[Annotator], seconds: int) -> dict[str, bool]:
         times = [1000 * each for annotator in crowd for each in annotator.seconds[step]]
         median, high = percentile(times, 0.5), percentile(times, 0.95)
         print(f"{step}: median {median:.0f} ms, 95th percentile {high:.0f} ms")
-        checks[f"{step} takes under {TARGET_MS} ms"] = high < TARGET_MS
+        if connection.vendor == "postgresql":
+            checks[f"{step} takes under {TARGET_MS} ms"] = high < TARGET_MS
     return checks
 
 

@@ -17,6 +17,7 @@ from tests.stack.installation import Installation
 from tests.stack.services import postgresql_in
 
 World = dict[str, Model]
+_TICKS = os.sysconf("SC_CLK_TCK")
 
 
 @contextmanager
@@ -46,9 +47,13 @@ def _world(file: Path, listings: int) -> World:
 
 def cpu_seconds() -> float:
     """Of this process, its PostgreSQL backend and the parallel workers that have ended."""
-    backend = _stat(connection.connection.get_backend_pid())
-    ticks = sum(map(int, backend[11:13] + _stat(int(backend[1]))[13:15]))
-    return time.process_time() + ticks / os.sysconf("SC_CLK_TCK")
+    backend = connection.connection.get_backend_pid()
+    ended = sum(map(int, _stat(int(_stat(backend)[1]))[13:15])) / _TICKS
+    return time.process_time() + cpu_seconds_of(backend) + ended
+
+
+def cpu_seconds_of(pid: int) -> float:
+    return sum(map(int, _stat(pid)[11:13])) / _TICKS
 
 
 def _stat(pid: int) -> list[str]:

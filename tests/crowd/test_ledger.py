@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.db.models import Sum
 from django.utils import timezone
 
 from annotation_platform.crowd import ledger
@@ -36,6 +37,11 @@ HALF = Decimal("0.50")
 def books(project):
     totals = ledger.totals(project)
     assert project.ledger.last().committed == totals.reserved + totals.spent
+    for batch in project.batches.all():
+        for subject, held in (
+            batch.ledger.order_by().values_list("subject").annotate(Sum("reserved"))
+        ):
+            assert ledger.reserved_for(batch, subject) == held
     return str(totals.reserved), str(totals.spent)
 
 
