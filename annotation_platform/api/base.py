@@ -32,7 +32,7 @@ class BaseViewSet(GenericViewSet):
 
     def read_query(self, serializer: type[BaseSerializer]) -> dict[str, Any]:
         """The checked parameters of the request's address."""
-        fields = cast(Serializer, serializer(context=self.get_serializer_context())).fields
+        fields = cast(Serializer, serializer()).fields.keys()
         self._refuse_parameters_besides(fields)
         given = self.request.query_params
         return self.read(serializer, {name: given[name] for name in fields if given.get(name)})

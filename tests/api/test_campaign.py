@@ -88,7 +88,9 @@ def test_from_a_file_to_an_export():
 def test_an_export_states_its_losses(api, project):
     batch = make_batch(project, ["Pure MDMA"])
     work(batch, marking=["MDMA", " "])  # no token can carry a tag for the space
-    consensus = api.create("consensus/", {"batches": [batch.pk], "name": "Vote"})
+    consensus = api.create(
+        "consensus/", {"batches": [batch.pk], "name": "Vote", "method": "majority"}
+    )
     settle()
     response = api.send("GET", f"consensus/{consensus['id']}/export/?format=conll")
     assert "B-Drug" in response.file

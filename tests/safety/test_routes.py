@@ -29,7 +29,7 @@ def test_nothing_is_served_beside_the_pages_and_the_api():
     api, _pages = get_resolver().url_patterns
     assert [str(each.pattern) for each in api.url_patterns] == [
         "v1/",
-        "^v1/.*/$",
+        "^v1/",
         "schema/",
         "docs/",
     ]

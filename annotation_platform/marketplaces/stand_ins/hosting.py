@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from annotation_platform.marketplaces.stand_ins.mturk import MTurkStandIn
 from annotation_platform.marketplaces.stand_ins.prolific import ProlificStandIn
@@ -18,7 +19,10 @@ _LEAST_SECONDS_BETWEEN_SAVES = 1
 _REST_PER_SECOND_OF_SAVING = 10
 
 
-STAND_INS: dict[str, Callable[..., StandIn]] = {"mturk": MTurkStandIn, "prolific": ProlificStandIn}
+STAND_INS: dict[str, Callable[..., StandIn[Any]]] = {
+    "mturk": MTurkStandIn,
+    "prolific": ProlificStandIn,
+}
 
 
 @contextmanager
@@ -43,7 +47,7 @@ def serving(folder: Path, ports: Mapping[str, int | None]) -> Iterator[dict[str,
         yield {name: stand_in.url for name, stand_in in running.items()}
 
 
-def _start(name: str, folder: Path, ports: Sequence[int]) -> StandIn:
+def _start(name: str, folder: Path, ports: Sequence[int]) -> StandIn[Any]:
     for port in ports:
         try:
             return STAND_INS[name](_FUNDS, path=folder / f"{name}.json", port=port)
@@ -56,7 +60,7 @@ def _start(name: str, folder: Path, ports: Sequence[int]) -> StandIn:
 
 
 @contextmanager
-def _saving(stand_ins: Sequence[StandIn]) -> Iterator[None]:
+def _saving(stand_ins: Sequence[StandIn[Any]]) -> Iterator[None]:
     """So that a crash loses only the last moments."""
     stopping = threading.Event()
 
