@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import sqrt
 
 from annotation_platform.consensus.models import AgreementReport
+from annotation_platform.crowd.models import Batch
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.models import Project
 
@@ -31,6 +32,7 @@ class Effect:
 def revision_effect(project: Project) -> Effect:
     reports = (
         AgreementReport.objects.filter(batch__project=project, batch__guideline__isnull=False)
+        .exclude(batch__mode=Batch.Mode.REHEARSAL)  # a simulated crowd reads no guideline
         .order_by("batch__guideline__number", "batch_id")
         .values_list(
             *("batch_id", "batch__name", "batch__guideline__number"),

@@ -126,6 +126,8 @@ def test_listings_are_chosen_for_collecting_again(client, project, lead, monkeyp
     assert f'?listing={mdma}&amp;again=1">New batch of the first 1' in page
     [row] = revision_effect(project).batches
     assert (row.version, row.listings, row.f1) == (1, 3, pytest.approx(8 / 11))
+    project.batches.update(mode="rehearsal")
+    assert revision_effect(project).batches == []
 
 
 @pytest.mark.parametrize(
