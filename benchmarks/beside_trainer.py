@@ -2,6 +2,8 @@
 
     python -m benchmarks.beside_trainer ../shared/data/wnut17 FacebookAI/roberta-base [SENTENCES]
 
+It needs `pip install accelerate`, as `Trainer` does.
+
 Both train one epoch on the same sentences, 16 a step, in the same precision, each in a new process.
 The stock recipe is `Trainer` with `DataCollatorForTokenClassification` and default arguments. Real
 tokens are the stock tokenizer's subwords without padding, so both sides get the same count. The

@@ -25,7 +25,7 @@ from annotation_platform.spans.learning.examples import Corpus, Example, referen
 from annotation_platform.spans.learning.files import read_examples
 from annotation_platform.spans.learning.settings import Settings
 
-SMALL_ENCODER = "distilbert/distilbert-base-uncased"
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
@@ -64,7 +64,10 @@ def report(name: str, settings: Settings, corpora: Sequence[Corpus], output: Pat
 
 
 def small_budget(model: str, epochs: int) -> Settings:
-    return Settings(model, epochs=epochs, max_tokens=128, batch_size=4, task_epochs=1)
+    """Minutes on one core. Few steps on a small encoder need a high rate."""
+    adapting = {"domain_epochs": 1, "task_epochs": 1}
+    settings = Settings(model, epochs=epochs, max_tokens=128, batch_size=4, learning_rate=2e-4)
+    return settings.changed(adapting)
 
 
 @app.command()
@@ -93,13 +96,13 @@ def few_shot(
     task: Path,
     model: str = SMALL_ENCODER,
     seeds: int = 3,
-    epochs: int = 8,
+    epochs: int = 6,
     articles: int = 10,  # about 100 sentences
-    task_listings: int = 1000,
+    task_listings: int = 600,
 ) -> None:
     """A few reference articles: alone, after the other train articles' text, and after a task."""
     data = read_dataset(news, "exchange")
-    settings = replace(small_budget(model, epochs), few_shot=articles, domain_epochs=2)
+    settings = replace(small_budget(model, epochs), few_shot=articles)
     other = read_examples(task)
     other = random.Random(0).sample(other, min(task_listings, len(other)))
     splits = [split(data, seed) for seed in range(seeds)]
