@@ -1,8 +1,12 @@
+import gc
 import os
 import shutil
 
 import pytest
 from hypothesis import settings
+
+# With every library loaded, collecting at the usual rate takes a fifth of the run.
+gc.set_threshold(50_000, 20, 20)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
