@@ -19,7 +19,8 @@ def test_news_gives_the_published_figures(page, log_in, project, lead, tmp_path)
     expect(page.get_by_text("Waiting for a background worker")).to_be_visible()
     settle()
     page.locator("a.primary", has_text="Go to").click()
-    expect(page.locator("#agreement tbody tr").first).to_contain_text("0.53670.50780.5134moderate")
+    cells = page.locator("#agreement tbody tr").first.locator("td")
+    expect(cells).to_contain_text(["0.5367", "0.5078", "0.5134", "moderate"])
 
     page.get_by_role("link", name="New consensus").click()
     page.get_by_label("majority:").check()
@@ -75,6 +76,7 @@ def test_every_page_fits_a_phone(page, log_in, client):
     page.set_viewport_size({"width": 360, "height": 700})
     for name, _, parameters in project_routes():
         url = address(name, parameters, world)
-        if (response := client.get(url)).status_code == 200 and not response.streaming:
+        response = client.get(url)
+        if response.status_code == 200 and response["Content-Type"].startswith("text/html"):
             page.goto(url)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, url
