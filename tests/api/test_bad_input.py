@@ -49,6 +49,7 @@ def caller(world):
     return Api(world.users[Role.LEAD])
 
 
+@pytest.mark.slow
 def test_any_part_of_a_body_may_be_spoilt(world, caller):
     for route in routes():
         body = world.bodies.get(str(route))
@@ -62,6 +63,7 @@ def test_any_part_of_a_body_may_be_spoilt(world, caller):
             assert status in (200, 201, 400, 409), (route, str(each)[:200])
 
 
+@pytest.mark.slow
 def test_any_query_parameter_may_be_spoilt(world, caller):
     paths = caller.get("/api/schema/")["paths"]
     for route in routes():

@@ -27,6 +27,7 @@ def test_the_page_calls_the_api_and_loads_nothing_from_elsewhere(browser, live_s
         form.get_by_role("textbox").fill(f"Token {create_api_token(lead)}")
         form.locator("button.authorize").click()
         form.get_by_role("button", name="Close").click()
+        page.get_by_placeholder("Filter by tag").fill("projects")  # it draws only what is in view
         operation = page.locator("#operations-projects-projects_list")
         operation.locator(".opblock-summary-control").click()
         operation.get_by_role("button", name="Try it out").click()

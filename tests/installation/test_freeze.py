@@ -36,7 +36,7 @@ def name(request):
 
 @pytest.fixture
 def crowd(name, turk, prolific, settings):
-    settings.PUBLIC_URL, settings.PROLIFIC_TOKEN = "http://localhost", TOKEN
+    settings.PUBLIC_URL, settings.PROLIFIC_TOKEN = "https://labels.invalid", TOKEN
     return AtMturk(turk) if name == "mturk" else AtProlific(prolific)
 
 
