@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from sys import intern
+from typing import Any
 
 from django.db.models import Sum
 
@@ -26,7 +27,9 @@ def every_answer(
     columns = "batch", "listing", "annotator", "assignment", "seconds", "rejected", "untrusted"
     found = stored.filter(batch__project_id=project_id).values_list(*columns, "spans")
     # As tuples, spans take a fifth of the memory.
-    rows = [(*row[:-1], spans_from_json(row[-1])) for row in found.iterator()]
+    rows: list[tuple[Any, ...]] = [
+        (*row[:-1], spans_from_json(row[-1])) for row in found.iterator()
+    ]
     # Read after the answers, so that whatever those point at is there.
     batches = Batch.objects.filter(project_id=project_id).in_bulk()
     clocks = _clocks(project_id)
