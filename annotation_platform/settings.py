@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from annotation_platform import DEFAULT_DATA_DIR
 from annotation_platform.secret_key import stored_secret_key
 
 
@@ -24,7 +25,7 @@ _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
-DATA_DIR = Path(env.str("CROWDSPAN_DATA_DIR", "crowdspan-data")).resolve()
+DATA_DIR = Path(env.str("CROWDSPAN_DATA_DIR", DEFAULT_DATA_DIR)).resolve()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 MEDIA_ROOT = DATA_DIR / "files"
 

@@ -13,8 +13,8 @@ from annotation_platform.api.batches import BatchSerializer
 from annotation_platform.api.fields import Amount, Input
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.publishing import publish_batch, set_pay
-from annotation_platform.marketplaces.quotes import quote
 from annotation_platform.marketplaces.registry import MARKETPLACES
+from annotation_platform.workflows.quotes import quote
 
 
 class MarketplaceSerializer(serializers.Serializer):

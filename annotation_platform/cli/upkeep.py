@@ -1,10 +1,12 @@
 """The operator's commands. Django is imported only when one of them runs."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from annotation_platform import DEFAULT_DATA_DIR
 from annotation_platform.cli.output import counted, print_json, print_table
 from annotation_platform.cli.server import DataDir, choose_settings
 from annotation_platform.spans.errors import InputError
@@ -34,7 +36,7 @@ def doctor(
 
 def backup(file: BackupFile, data_dir: DataDir = None) -> None:
     """Write the database and all stored files into one file. The site may be running."""
-    _open_database(data_dir)
+    _open_installation(data_dir)
 
     from annotation_platform.installation.backup import write_backup
 
@@ -55,7 +57,7 @@ def restore(file: BackupFile, data_dir: DataDir = None) -> None:
 
 def reset_password(email: str, data_dir: DataDir = None) -> None:
     """Print a link with which the owner of this account chooses a new password."""
-    _open_database(data_dir)
+    _open_installation(data_dir)
 
     from django.db import connection
 
@@ -67,6 +69,14 @@ def reset_password(email: str, data_dir: DataDir = None) -> None:
     if (user := User.objects.filter(email=email.lower()).first()) is None:
         raise InputError(f"no account has the address {email}")
     typer.echo(reset_link(user))
+
+
+def _open_installation(data_dir: Path | None) -> None:
+    """Loading the settings would make a missing folder, with no files and another secret."""
+    folder = Path(data_dir or os.environ.get("CROWDSPAN_DATA_DIR", DEFAULT_DATA_DIR)).expanduser()
+    if not folder.is_dir():
+        raise InputError(f"there is no data folder {folder.resolve()}: name yours with --data-dir")
+    _open_database(data_dir)
 
 
 def _open_database(data_dir: Path | None) -> None:

@@ -20,7 +20,7 @@ from annotation_platform.spans.aggregation.method import Evidence
 from annotation_platform.spans.aggregation.sequence.crowd import Crowd, Habits, learn_crowd
 from annotation_platform.spans.quality import Comparison
 from annotation_platform.spans.span import spans_to_json
-from annotation_platform.spans.suspicion import Flag, find_flags
+from annotation_platform.spans.suspicion import Flag, Sign, find_flags
 from annotation_platform.spans.trust import accuracy_of
 
 JOB = "assess annotators"
@@ -37,6 +37,12 @@ def gold_scores(project_id: int) -> dict[str, list[float]]:
 def flagged_annotators(project: Project) -> set[int]:
     flagged = project.annotators.filter(figures__flag_count__gt=0)
     return set(flagged.values_list("pk", flat=True))
+
+
+def too_fast_annotators(project: Project) -> set[int]:
+    flagged = AnnotatorFigures.objects.filter(annotator__project=project, flag_count__gt=0)
+    rows = flagged.values_list("annotator", "flags")
+    return {pk for pk, flags in rows if any(flag["sign"] == Sign.SPEED for flag in flags)}
 
 
 @transaction.atomic

@@ -1,7 +1,7 @@
 """How long a listing takes, in a way that nobody can stretch by leaving a page open."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from statistics import median, median_low
 from typing import NamedTuple
 
@@ -21,11 +21,13 @@ class Forecast(NamedTuple):
     """None where it is a guess from the texts' length."""
 
 
-def typical_seconds(batches: QuerySet[Batch] | Iterable[Batch]) -> dict[int, float]:
+def typical_seconds(
+    batches: QuerySet[Batch] | Iterable[Batch], without: Collection[int] = ()
+) -> dict[int, float]:
     """For one listing, by batch: the lower median of its annotators' own medians."""
     timed = Answer.objects.filter(
         batch__in=batches, assignment__isnull=False, seconds__gt=0, rejected=False, untrusted=False
-    )
+    ).exclude(annotator__in=without)
     paces: dict[int, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     by_assignment = timed.values_list("batch", "annotator", "assignment").annotate(Avg("seconds"))
     for batch_id, annotator_id, _, seconds in by_assignment.order_by():
@@ -37,11 +39,14 @@ def typical_seconds(batches: QuerySet[Batch] | Iterable[Batch]) -> dict[int, flo
     }
 
 
-def forecast_seconds(batch: Batch) -> Forecast:
-    """For one listing of a draft: the newest measured time, scaled to the length of its texts."""
+def forecast_seconds(batch: Batch, without: Collection[int]) -> Forecast:
+    """For one listing of a draft: the newest measured time, scaled to the length of its texts.
+
+    The times of the annotators in `without` do not count.
+    """
     worked = batch.project.batches.filter(mode=Batch.Mode.LIVE, revision__gt=0)
     for earlier in worked.exclude(state=Batch.State.IMPORTED)[:_BATCHES_TO_TRY]:
-        if seconds := typical_seconds([earlier]).get(earlier.pk):
+        if seconds := typical_seconds([earlier], without).get(earlier.pk):
             return Forecast(seconds * _guess(batch) / _guess(earlier), earlier)
     return Forecast(_guess(batch), None)
 

@@ -46,7 +46,11 @@ def write_backup(path: Path) -> Contents:
         with tables.snapshot():
             for name, model in tables.all_tables(loader.project_state(applied).apps).items():
                 rows = _add_lines(archive, f"{TABLES}{name}.jsonl", tables.lines_of(model))
-                described[name] = {"columns": tables.columns_of(model), "rows": rows}
+                described[name] = {
+                    "columns": tables.columns_of(model),
+                    "rows": rows,
+                    "last_id": tables.last_id(model),
+                }
         _add_files(archive, FILES, default_storage, names_below(default_storage))
         folder = data_folder()
         kept = ["secret-key", *names_below(folder, "stand-ins/")]

@@ -11,7 +11,6 @@ from django.apps.registry import Apps
 from django.core.files import File
 from django.core.files.storage import Storage, default_storage
 from django.core.management import call_command
-from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
@@ -76,10 +75,8 @@ def _fill_tables(archive: ZipFile, manifest: Any, apps: Apps) -> None:
             tables.load(model, described["columns"], lines)
         if model._base_manager.count() != described["rows"]:
             raise InputError(f"the backup's table {name} does not have the rows that it should")
+        tables.count_on_from(model, described.get("last_id", 0))
     connection.check_constraints()
-    with connection.cursor() as cursor:
-        for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
-            cursor.execute(statement)
 
 
 def _put_files(archive: ZipFile, prefix: str, storage: Storage) -> None:

@@ -10,13 +10,24 @@ from typing import Any
 
 from django.apps.registry import Apps
 from django.db import connection
-from django.db.models import JSONField, Model, Value
+from django.db.models import JSONField, Max, Model, Value
 
 from annotation_platform.corpus.chunks import chunks
 
 _BEGIN_READING = {
     "sqlite": "BEGIN DEFERRED",
     "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+}
+_READ_LAST_ID = {
+    "sqlite": "SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s",
+    "postgresql": "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, 'id'))",
+}
+_SET_LAST_ID = {
+    "sqlite": [
+        "DELETE FROM sqlite_sequence WHERE name = %(table)s",
+        "INSERT INTO sqlite_sequence (name, seq) VALUES (%(table)s, %(id)s)",
+    ],
+    "postgresql": ["SELECT setval(pg_get_serial_sequence(%(table)s, 'id'), %(id)s)"],
 }
 
 
@@ -53,6 +64,25 @@ def load(model: type[Model], columns: Sequence[str], lines: Iterable[bytes]) -> 
     for chunk in chunks(map(json.loads, lines)):
         rows = (dict(zip(columns, map(_value, fields, row), strict=True)) for row in chunk)
         model._base_manager.bulk_create(model(**row) for row in rows)
+
+
+def last_id(model: type[Model]) -> int:
+    """The highest that was ever given, though its row may be gone."""
+    if model._meta.auto_field is None:
+        return 0
+    with connection.cursor() as cursor:
+        cursor.execute(_READ_LAST_ID[connection.vendor], [model._meta.db_table])
+        return int(cursor.fetchone()[0] or 0)
+
+
+def count_on_from(model: type[Model], given: int) -> None:
+    """No id is given twice: erasure notes, jobs and the audit log name rows that are gone."""
+    if model._meta.auto_field is None:
+        return
+    if highest := max(given, model._base_manager.aggregate(top=Max("pk", default=0))["top"]):
+        with connection.cursor() as cursor:
+            for statement in _SET_LAST_ID[connection.vendor]:
+                cursor.execute(statement, {"table": model._meta.db_table, "id": highest})
 
 
 def _value(field: Any, stored: object) -> object:

@@ -26,7 +26,7 @@ def train_model(run_id: int, progress: Progress) -> None:
     for model in {s.model for s in run.plan.every_run(run.model_settings) if not s.is_crf}:
         refuse_folder_by_name(model)
     forget_models()
-    with storage.scratch(f"run-{run.pk}") as work:
+    with storage.scratch(f"project-{run.project_id}-run-{run.pk}") as work:
         mirror = storage.Mirror(work, run.storage_folder, run.checkpoint)
         corpus, run.adapted_on = corpus_for(run, work)
         stages = [*(name for name in ("domain", "task") if getattr(corpus, name)), "train"]

@@ -68,7 +68,7 @@ def check_labels(check_id: int, progress: Progress) -> None:
     )
     for fold in range(check.folds_done, check.folds):
         others = Corpus([example for number, example in numbered if number != fold], dev)
-        with storage.scratch(f"check-{check.pk}") as folder:
+        with storage.scratch(f"project-{check.run.project_id}-check-{check.pk}") as folder:
             own = [example for number, example in numbered if number == fold]
             suspects = _suspects(check, _fit(check, others, folder, progress), own)
         with transaction.atomic():

@@ -76,12 +76,18 @@ def scratch(purpose: str = "") -> Iterator[Path]:
     """
     root = settings.DATA_DIR / "scratch"
     root.mkdir(exist_ok=True)
-    for left in root.glob(f"{purpose}.*") if purpose else ():
-        shutil.rmtree(left, ignore_errors=True)
+    if purpose:
+        clear_scratch(purpose)
     with TemporaryDirectory(
         prefix=f"{purpose or 'copy'}.", dir=root, ignore_cleanup_errors=True
     ) as folder:
         yield Path(folder)
+
+
+def clear_scratch(purposes: str) -> None:
+    """What killed attempts left in this data folder. `purposes` is a glob pattern."""
+    for left in settings.DATA_DIR.glob(f"scratch/{purposes}.*"):
+        shutil.rmtree(left, ignore_errors=True)
 
 
 def _version(file: Path) -> tuple[int, int, int]:

@@ -11,11 +11,11 @@ from django.urls import path
 from annotation_platform.crowd.budgets import budget_of
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.publishing import publish_batch, set_pay
-from annotation_platform.marketplaces.quotes import quote
 from annotation_platform.marketplaces.registry import MARKETPLACES
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.forms import AmountField
 from annotation_platform.web.pages import Request, posted, project_page, refusals_in
+from annotation_platform.workflows.quotes import quote
 
 _MODES = {
     Batch.Mode.SANDBOX: "Sandbox: the marketplace's test site, with play money",

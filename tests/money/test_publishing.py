@@ -1,12 +1,21 @@
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.db.models import F
 
 from annotation_platform.crowd.batches import create_batch, delete_draft
 from annotation_platform.crowd.selection import Selection
 from annotation_platform.marketplaces.publishing import estimate, set_pay
 from tests.api.client import Api, in_project
-from tests.builders import make_batch, make_listings, make_member, make_paid_batch, make_user
+from tests.builders import (
+    make_batch,
+    make_listings,
+    make_member,
+    make_paid_batch,
+    make_user,
+    settle,
+)
 from tests.money.campaigns import CAMPAIGNS
 from tests.money.steps import logged, texts, timed_work
 
@@ -70,6 +79,16 @@ def test_the_expected_hourly_pay_goes_by_a_pilot(api, project, draft):
     quote = api.get(draft + "quote/")
     assert (quote["time_measured_in"], quote["hourly_pay"]) == (pilot.pk, "10.00")
     assert "under 12.00 USD an hour" in quote["warnings"][0]
+
+
+def test_those_flagged_as_too_fast_do_not_raise_the_expected_pay(api, project, draft):
+    api.post(draft + "pay/", {"marketplace": "link", "reward": "0.50"})
+    pilot = make_paid_batch(project, texts(8), listings_per_hit=8, answers_wanted=4)
+    for name, seconds in {"A": 90, "B": 90, "C": 0.1, "D": 0.1}.items():
+        timed_work(pilot, name, seconds)
+    pilot.assignments.update(leased_at=F("leased_at") - timedelta(minutes=15))
+    settle()
+    assert api.get(draft + "quote/")["hourly_pay"] == "10.00"
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.urls import reverse
 
+from annotation_platform.consensus import bulk_decisions
+from annotation_platform.consensus.bulk_decisions import confirm_decision, count_waiting
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.annotators import annotator_for
 from annotation_platform.crowd.answer_import import start_answer_import
@@ -13,11 +15,13 @@ from annotation_platform.crowd.batches import move_batch
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Erasure, Identity
+from annotation_platform.crowd.submissions import submit_malformed
 from annotation_platform.marketplaces.link.payouts import make_payout
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.reconciling import reconcile
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job, Project
+from annotation_platform.projects.stored_files import names_below
 from annotation_platform.workflows.erasure.identities import erase_identity
 from annotation_platform.workflows.erasure.projects import erase_project, steps_before_erasing
 from annotation_platform.workflows.submitting import take_submission
@@ -100,27 +104,47 @@ def test_a_marketplace_does_not_bring_an_identity_back(
     assert tables_naming(PERSON) == set()
 
 
-def test_an_imported_identity_goes_from_the_page(client, project, lead):
-    file = ContentFile(b"LSD B-Drug\n", name="a.conll")
-    start_answer_import(project, lead, [file], format_name="conll", annotator=PERSON)
+def test_a_bulk_rejection_and_an_unreadable_answer_keep_no_name(project, lead, monkeypatch):
+    monkeypatch.setattr(bulk_decisions, "MOST_WITHOUT_JOB", 0)
+    person = make_annotator(project, PERSON)
+    submit_malformed(claim_hit(builders.make_batch(project), person), f"no label {PERSON}")
+    bulk = count_waiting(project, annotator=person)
+    confirm_decision(bulk, lead, decision="reject", reason=f"Careless, {PERSON}")
+    assert "in bulk" in refusal_of(person, lead)
+    settle()
+    erase_identity(person, lead)
+    assert tables_naming(PERSON) == set()
+    assert person.assignments.get().malformed
+
+
+@pytest.mark.parametrize(
+    ("stem", "annotator", "left"), [("a", PERSON, set()), (PERSON, "", {"corpus.Listing"})]
+)
+def test_an_imported_identity_goes_from_the_page(client, project, lead, stem, annotator, left):
+    file = ContentFile(b"LSD B-Drug\n", name=f"{stem}.conll")
+    start_answer_import(project, lead, [file], format_name="conll", annotator=annotator)
     settle()
     client.force_login(lead)
     client.post(reverse("annotator-erase", args=[project.pk, project.annotators.get().pk]))
-    assert tables_naming(PERSON) == set()
+    assert tables_naming(PERSON) == left  # releases know listings by their ids
 
 
 def test_a_simulated_annotator_stays_known_as_one(project, lead):
     assert "No person" in refusal_of(annotator_for(project, "simulated", "1"), lead)
 
 
-def test_a_project_goes_whole_and_takes_nothing_else(client, project):
+def test_a_project_goes_whole_and_takes_nothing_else(client, project, settings, tmp_path):
+    settings.DATA_DIR = tmp_path
     builders.work(builders.make_batch(project))
     kept = default_storage.save(f"imports/{project.pk}/kept", ContentFile(b"x"))
     settle()
-    before = all_rows()
+    before, files_before = all_rows(), set(names_below(default_storage))
     doomed = make_world()["project"]
     lead = lead_of(doomed)
     stored = default_storage.save(f"models/{doomed.pk}/1/weights", ContentFile(b"x"))
+    left_by_kills = [tmp_path / f"scratch/project-{p.pk}-run-1.x" for p in (project, doomed)]
+    for folder in left_by_kills:
+        folder.mkdir(parents=True)
     for batch in doomed.batches.exclude(published_at=None):
         move_batch(batch, lead, "closed")
     make_payout(doomed, lead)
@@ -135,7 +159,8 @@ def test_a_project_goes_whole_and_takes_nothing_else(client, project):
     grown = {table for table, rows in all_rows().items() if len(rows) != len(before[table])}
     assert grown - {"projects.Job"} == {"crowd.Erasure", "projects.User", "sessions.Session"}
     assert (default_storage.exists(kept), default_storage.exists(stored)) == (True, False)
-    assert default_storage.listdir(f"imports/{doomed.pk}") == ([], [])
+    assert [name for name in names_below(default_storage) if name not in files_before] == []
+    assert [folder.exists() for folder in left_by_kills] == [True, False]
 
 
 def test_a_project_waits_for_its_marketplace_and_leaves_what_it_spent(client, project, lead, turk):

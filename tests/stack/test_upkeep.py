@@ -7,7 +7,10 @@ from zipfile import ZipFile
 import pytest
 
 from annotation_platform.installation.backup import MANIFEST, write_backup
+from annotation_platform.projects.lifecycle import create_project
 from annotation_platform.spans.errors import InputError
+from annotation_platform.workflows.erasure.projects import erase_project
+from tests.builders import run_jobs
 from tests.installation.campaign import everything, fill_database
 from tests.installation.conftest import prolific, turk
 from tests.stack.installation import Installation
@@ -94,6 +97,21 @@ def test_a_move_to_postgresql_and_s3_loses_nothing(
     first, second = unpacked(tmp_path / "first.zip"), unpacked(tmp_path / "second.zip")
     changed = {name for name in first | second if first[name] != second[name]}
     assert changed == {MANIFEST, "tables/crowd_freeze.jsonl"}
+
+
+def test_the_number_of_an_erased_project_is_not_given_again(
+    transactional_db, lead, postgresql, tmp_path
+):
+    erased = create_project(lead, name="Erased")
+    erase_project(erased, lead, name="Erased")
+    run_jobs()
+    write_backup(tmp_path / "first.zip")
+    there = Installation(tmp_path, DATABASE_URL=new_database(postgresql))
+    succeed(there, "restore", "first.zip")
+    succeed(there, "backup", "second.zip")
+    back = Installation(tmp_path)
+    succeed(back, "restore", "second.zip")
+    assert int(back.python("print(Project.objects.create(name='New').pk)")) == erased.pk + 1
 
 
 def test_a_bad_backup_leaves_the_database_empty(transactional_db, lead, default_setup, tmp_path):

@@ -1,6 +1,5 @@
 """Erasing a project. It is shut at once, and a job deletes its rows and files."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 from django.core.exceptions import PermissionDenied
@@ -18,6 +17,7 @@ from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.spans.errors import InputError
+from annotation_platform.training import storage
 from annotation_platform.workflows.erasure.obligations import open_batches, unsettled_pay
 
 JOB = "erase the project"
@@ -55,9 +55,9 @@ def delete_project(project_id: int, progress: Progress) -> None:
     project = Project.objects.get(pk=project_id)
     if steps := steps_before_erasing(project):  # something began while it was being shut
         raise Refusal(" ".join(steps))
-    for kind in _listed("")[0]:
-        for name in _files_under(f"{kind}/{project_id}"):
-            default_storage.delete(name)
+    for kind in _kinds_of_files():
+        storage.delete_stored(storage.stored_names(f"{kind}/{project_id}"))
+    storage.clear_scratch(f"project-{project_id}-*")
     with transaction.atomic():
         project.payouts.all().delete()
         LedgerEntry._base_manager.filter(project=project).delete()  # append-only but for this
@@ -78,14 +78,8 @@ def erasures_seen_by(user: User) -> QuerySet[Erasure]:
     return Erasure.objects.select_related("actor")
 
 
-def _files_under(folder: str) -> Iterator[str]:
-    folders, files = _listed(folder)
-    yield from (f"{folder}/{name}" for name in files)
-    for name in folders:
-        yield from _files_under(f"{folder}/{name}")
-
-
-def _listed(folder: str) -> tuple[list[str], list[str]]:
+def _kinds_of_files() -> list[str]:
+    """Every stored file lies below KIND/PROJECT/."""
     with suppress(FileNotFoundError):
-        return default_storage.listdir(folder)
-    return [], []
+        return default_storage.listdir("")[0]
+    return []

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
+from annotation_platform.consensus.annotators import too_fast_annotators
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.budgets import budget_of
 from annotation_platform.crowd.models import Batch
@@ -68,5 +69,5 @@ def quote(batch: Batch) -> Quote:
         with suppress(MarketplaceError):  # it is among the problems
             balance = marketplace_of(batch).balance()
     problems = list(dict.fromkeys(problems))
-    time = forecast_seconds(batch)
+    time = forecast_seconds(batch, without=too_fast_annotators(batch.project))
     return Quote(batch, budget.currency, priced, available, balance, time, problems)
