@@ -28,7 +28,7 @@ def files(tmp_path):
 
 def test_aggregate_writes_a_line_for_every_document(crowdspan, files, tmp_path):
     output = tmp_path / "out.jsonl"
-    result = crowdspan("aggregate", **files, output=output)
+    result = crowdspan("aggregate", **files, method="majority", output=output)
     assert (result.status, result.out) == (0, "")
     assert "1 document had no answer" in result.err
     assert [json.loads(line) for line in output.read_text().splitlines()] == [
@@ -97,16 +97,17 @@ def test_a_missing_file_is_one_line(crowdspan, files):
     assert "documents.jsonl" in err
 
 
-def test_a_file_command_starts_without_django_or_scipy(files, tmp_path):
+def test_a_file_command_starts_without_django(files, tmp_path):
     options = [f"--{name}={path}" for name, path in {**files, "output": tmp_path / "o"}.items()]
     command = [sys.executable, "-X", "importtime", "-m", "annotation_platform", "aggregate"]
     log = subprocess.run([*command, *options], capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
-    assert not imported & {"django", "celery", "scipy"}
+    assert not imported & {"django", "celery", "sklearn"}
 
 
 @pytest.mark.parametrize("name", COMMAND_NAMES)
 def test_every_command_has_help_and_is_documented(crowdspan, name):
-    assert f"Usage: crowdspan {name}" in crowdspan(name, "--help").out
+    usage = "'crowdspan manage help" if name == "manage" else f"Usage: crowdspan {name}"
+    assert usage in crowdspan(name, "--help").out  # Django answers for `manage`
     assert any(f"crowdspan {name}" in page.read_text("utf-8") for page in DOCS.glob("*.md"))

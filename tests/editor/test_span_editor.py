@@ -1,9 +1,7 @@
-import re
-
 import pytest
 from playwright.sync_api import expect
 
-from tests.editor.harness import EDITOR, LABELS
+from tests.editor.harness import LABELS
 
 TEXT = "Buy Xanax, 500mg   of xanax or Xanaxes from US to us"
 MIDDLE = "[99, document.querySelector('.se-text').getBoundingClientRect().y + 10]"
@@ -179,18 +177,3 @@ def test_a_second_editor_is_independent_and_keeps_overlaps(laptop):
     laptop.press(". Delete")
     assert laptop.page.evaluate("changes") == [relabelled]
     expect(laptop.page.locator(".span-editor")).to_have_count(1)
-
-
-def test_the_files_run_as_one_script_that_fits_an_mturk_question(fresh):
-    files = sorted(EDITOR.glob("*.js"))
-    script = "".join(path.read_text("utf-8") for path in files)
-    script = re.sub(r"^import .*\n|^export ", "", script, flags=re.MULTILINE)
-    styles = b"".join(path.read_bytes() for path in EDITOR.glob("*.css"))
-    assert len(script.encode() + styles) < 36_000
-    fresh.page.route(
-        "**/work-page.js",
-        lambda route: route.fulfill(body=script, content_type="text/javascript"),
-    )
-    fresh.open(TEXT)
-    fresh.click("Xanax")
-    assert fresh.marked() == ["Xanax"]

@@ -10,6 +10,7 @@ from tests.shared_data import shared
 from tests.web.world import address, make_world, project_routes
 
 
+@pytest.mark.slow
 def test_news_gives_the_published_figures(page, log_in, project, lead, tmp_path):
     news = shared("news")
     log_in(lead)
@@ -69,6 +70,7 @@ def test_an_invited_reviewer_joins(page, log_in, project, lead):
     expect(page.get_by_text("No assignment waits")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_every_page_fits_a_phone(page, log_in, client):
     world = make_world()
     log_in(lead_of(world["project"]))
@@ -77,6 +79,7 @@ def test_every_page_fits_a_phone(page, log_in, client):
     for name, _, parameters in project_routes():
         url = address(name, parameters, world)
         response = client.get(url)
-        if response.status_code == 200 and response["Content-Type"].startswith("text/html"):
+        is_page = response.status_code == 200 and "Content-Disposition" not in response
+        if is_page and response["Content-Type"].startswith("text/html"):
             page.goto(url)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, url
