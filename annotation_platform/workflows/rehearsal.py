@@ -69,7 +69,9 @@ def run_crowd(batch_id: int, progress: Progress) -> None:
         for person in team:
             progress(share)
             done += site.visit(person, crowd, most_hits)
-        team.append(team.pop(0))  # or the first would get most of the work
+        # Taking turns spreads the work, but would give a last free place to one quiz after another.
+        if not idle_rounds:
+            team.append(team.pop(0))
         if not done:
             if error := Posting.objects.get(batch=batch).error:  # more people would not help
                 raise Refusal(f"{_NOT_FILLED} {error}")
