@@ -25,6 +25,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU, and so may skip in CI")
     config.addinivalue_line("markers", "slow: left out of the default run; CI runs it")
     config.addinivalue_line("markers", "label_studio: starts a Label Studio server")
+    config.addinivalue_line("markers", "browser: drives Chromium (set by itself)")
     config.addinivalue_line("markers", "database: uses Django's test database (set by itself)")
 
 
@@ -34,6 +35,8 @@ def pytest_collection_modifyitems(items):
         by_fixture = {"db", "transactional_db", "live_server"} & set(item.fixturenames)
         if by_fixture or item.get_closest_marker("django_db"):
             item.add_marker("database")
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.editor.harness import LOCATE
 from tests.stack.installation import setup_link
 from tests.stack.steps import fill, follow, import_listings, press, start_project
@@ -56,6 +58,7 @@ def export_majority(lead, project_url):
     return {row["id"]: row for row in map(json.loads, lines)}
 
 
+@pytest.mark.slow
 def test_a_crowd_finishes_a_batch_and_rejected_work_is_redone(either_setup, new_person):
     server = either_setup.run()
     lead = new_person()

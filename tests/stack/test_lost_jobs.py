@@ -42,6 +42,7 @@ def wait_for_state(sql, state):
     wait_for(lambda: sql("SELECT state FROM projects_job") == [(state,)], f"a job that is {state}")
 
 
+@pytest.mark.slow
 def test_a_job_survives_an_emptied_redis(full_setup, redis_url, sql):
     with redis.from_url(redis_url) as broker:
         assert broker.llen("celery") == 1
@@ -54,6 +55,7 @@ def test_a_job_survives_an_emptied_redis(full_setup, redis_url, sql):
     assert sql("SELECT count(*) FROM corpus_listing WHERE NOT staged") == [(2,)]
 
 
+@pytest.mark.slow
 def test_a_job_survives_a_killed_worker(full_setup, connect, sql):
     with connect() as holder:
         holder.cursor().execute("LOCK corpus_listing")  # the job cannot finish before the kill

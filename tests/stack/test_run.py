@@ -26,6 +26,7 @@ def test_it_serves_the_set_up_page_and_stops_cleanly(default_setup, stop):
     assert "Traceback" not in server.output
 
 
+@pytest.mark.slow
 def test_a_dead_child_is_replaced_and_none_outlives_a_killed_parent(default_setup):
     server = default_setup.run()
     [first] = wait_for(server.descendants, "the built-in worker")
@@ -38,6 +39,7 @@ def test_a_dead_child_is_replaced_and_none_outlives_a_killed_parent(default_setu
     wait_until_gone(replacement)
 
 
+@pytest.mark.slow
 def test_celerys_pool_does_not_outlive_a_killed_parent(full_setup):
     server = full_setup.run()
     wait_for(lambda: len(server.descendants()) >= 6, "beat, the worker and its pool of four")
@@ -48,6 +50,7 @@ def test_celerys_pool_does_not_outlive_a_killed_parent(full_setup):
     wait_until_gone(children)
 
 
+@pytest.mark.slow
 def test_a_busy_port_is_one_line(default_setup):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -64,6 +67,7 @@ def test_a_database_out_of_reach_is_one_line(default_setup):
     assert "secret" not in line
 
 
+@pytest.mark.slow
 def test_the_demo_command_needs_an_operator(default_setup):
     assert "there is no account yet" in default_setup.command("demo").stderr
     default_setup.python("User.objects.create(email='op@example.org', is_operator=True)")
