@@ -22,6 +22,8 @@ PIP = [PYTHON, "-m", "pip", "--disable-pip-version-check"]
 def main(command, arguments):
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"Crowdspan needs Python 3.11 or newer; this is {sys.version.split()[0]}.")
+    # Modules are compiled when first used, which is far fewer than are installed.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if command == "run":
         install("requirements.txt")
         os.environ.setdefault("CROWDSPAN_DATA_DIR", str(CHECKOUT / "crowdspan-data"))
@@ -29,7 +31,6 @@ def main(command, arguments):
     elif command == "test":
         install("requirements-dev.txt")
         os.chdir(CHECKOUT)
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start many processes
         become("-m", "pytest", "--numprocesses=2", "--dist=loadfile", "-m", "not slow", *arguments)
     elif command == "install":
         install("requirements-dev.txt")
@@ -50,7 +51,7 @@ def install(requirements_name):
         advice = "On Debian and Ubuntu, install python3-venv first."
         step([sys.executable, "-m", "venv", VENV], f"Could not make {VENV}. {advice}")
     failure = "Installing failed; pip says why above. Run the same command to try again."
-    step([*PIP, "install", "--quiet", "--requirement", requirements], failure)
+    step([*PIP, "install", "--quiet", "--no-compile", "--requirement", requirements], failure)
     step([*PIP, "install", "--quiet", "--no-deps", "--editable", CHECKOUT], failure)
     stamp.write_text(wanted)
 

@@ -29,7 +29,8 @@ def test_the_same_data_and_seed_give_the_same_release_anywhere(project):
 
 
 def test_near_duplicates_and_vendors_stay_together(project):
-    copies = [{"id": f"copy{n}", "text": f"{ADVERT * 2}{n}"} for n in range(6)]
+    advert = ADVERT + " ".join(reversed(ADVERT.split()))  # well above the least similarity
+    copies = [{"id": f"copy{n}", "text": f"{advert} {n}"} for n in range(6)]
     vendors = [*lots(range(3), vendor="Acme"), *lots(range(3, 6), vendor=" ACME")]
     make_reviewed(project, [*copies, *vendors, *lots(range(6, 20))])
     for seed in range(3):
