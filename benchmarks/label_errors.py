@@ -6,19 +6,15 @@ The experts' reference only judges. An error is a span that just one of vote and
 """
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import typer
 
 from annotation_platform.spans.aggregation import aggregate
 from annotation_platform.spans.formats import read_dataset
-from annotation_platform.spans.learning import engine
-from annotation_platform.spans.learning.examples import Corpus, Example
-from annotation_platform.spans.learning.label_errors import fold_numbers, suspicion
-from annotation_platform.spans.learning.settings import Settings
+from annotation_platform.spans.learning.examples import Example
+from annotation_platform.spans.learning.label_errors import suspicion
+from benchmarks.folds import out_of_fold
 
-FOLDS = 4
-DEV_SIZE = 10  # the CRF chooses nothing on dev
 SHARE_READ = 0.2
 
 
@@ -26,14 +22,7 @@ def main(folder: Path) -> None:
     data = read_dataset(folder, "exchange")
     votes = (each for each in aggregate(data, "majority") if each.document in data.reference)
     examples = [Example.from_consensus(data.documents[each.document], each) for each in votes]
-    numbered = list(zip(fold_numbers(examples, FOLDS, 0), examples, strict=True))
-    predicted = {}
-    for fold in range(FOLDS):
-        others = [example for number, example in numbered if number != fold]
-        with TemporaryDirectory() as scratch:
-            engine.train(Settings(), Corpus(others, others[:DEV_SIZE]), Path(scratch))
-            own = (example.document for number, example in numbered if number == fold)
-            predicted |= {p.document: p for p in engine.load_model(Path(scratch)).predict(own)}
+    predicted = out_of_fold(examples)
 
     def errors(example: Example) -> int:
         return len(set(example.spans) ^ set(data.reference[example.document.id]))
