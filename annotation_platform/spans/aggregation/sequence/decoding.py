@@ -32,8 +32,7 @@ def decode(
     """One prediction for each document. `density` is the spans a character, if known."""
     candidates, words = problem.candidates, problem.words
     label, chosen = beliefs.labels.argmax(axis=1), _choose(problem, beliefs)
-    chance = problem.lattice.chances(beliefs.scores * beliefs.temper)
-    sure = _confidence(problem, beliefs)
+    chance, sure = _honest_chances(problem, beliefs)
     if beliefs.unaided:
         shift, slope = _recalibration(problem, beliefs.unaided)
         sure = logistic(shift + (1 + slope) * logit(sure))
@@ -80,11 +79,11 @@ def _choose(problem: Problem, beliefs: Beliefs) -> Flags:
     return problem.lattice.best(by_span + by_character)
 
 
-def _confidence(problem: Problem, beliefs: Beliefs) -> Floats:
-    """Each candidate's chance of being a span with its likeliest label."""
+def _honest_chances(problem: Problem, beliefs: Beliefs) -> tuple[Floats, Floats]:
+    """Each candidate's chance of being a span, and of being one with its likeliest label."""
     softened = beliefs.labels**LABEL_TEMPER
     chance = problem.lattice.chances(beliefs.scores * beliefs.temper)
-    return np.asarray(SUREST * chance * softened.max(axis=1) / softened.sum(axis=1))
+    return chance, np.asarray(SUREST * chance * softened.max(axis=1) / softened.sum(axis=1))
 
 
 def _recalibration(problem: Problem, beliefs: Beliefs) -> Floats:
@@ -93,6 +92,7 @@ def _recalibration(problem: Problem, beliefs: Beliefs) -> Floats:
     checked = _choose(problem, beliefs) & is_checked(problem)
     right = np.zeros(len(checked))
     right[of_known] = beliefs.labels[of_known].argmax(axis=1) == problem.known.label
-    odds = logit(_confidence(problem, beliefs))[checked]
+    _, sure = _honest_chances(problem, beliefs)
+    odds = logit(sure)[checked]
     ones = np.ones(len(odds))
     return ridge_logistic(np.stack([ones, odds]), right[checked], ones, odds, _CALIBRATION_PENALTY)
