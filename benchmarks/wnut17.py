@@ -16,8 +16,7 @@ from annotation_platform.spans.learning.model import Progress
 from annotation_platform.spans.learning.settings import Settings
 
 WINNER, ENCODER_TARGET = 0.419, 0.50
-# Sized for half an hour on one CPU core; so short a run needs twice the usual rate.
-EPOCHS, LEARNING_RATE = 1, 1e-4
+EPOCHS = 3  # about an hour on one CPU core
 
 
 def read_corpus(folder: Path) -> Corpus:
@@ -34,7 +33,7 @@ def main(data: str, output: str, *models: str) -> bool:
     """Whether every encoder meets the target."""
     corpus, met = read_corpus(Path(data)), True
     for model in models:
-        settings = Settings(model, epochs=EPOCHS, learning_rate=LEARNING_RATE)
+        settings = Settings(model, epochs=EPOCHS)
         record = train(settings, corpus, Path(output) / Path(model).name, show)
         test = record.test["span"]
         print(
