@@ -1,11 +1,12 @@
 """Real programs as children of a test."""
 
+import atexit
 import os
 import signal
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 
 def wait_for(condition, what, seconds=60):
@@ -18,8 +19,19 @@ def wait_for(condition, what, seconds=60):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that nothing else takes while this process lives.
+
+    It lies below those that the system hands out. Holding its UDP twin tells other test
+    processes that it is spoken for.
+    """
+    for port in range(20_000, 32_768):
+        with suppress(OSError), ExitStack() as attempt:
+            twin = attempt.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+            twin.bind(("127.0.0.1", port))
+            socket.create_server(("127.0.0.1", port)).close()
+            atexit.register(attempt.pop_all().close)
+            return port
+    raise AssertionError("Every port is taken")
 
 
 def living_processes():

@@ -68,6 +68,17 @@ def test_a_database_out_of_reach_is_one_line(default_setup):
 
 
 @pytest.mark.slow
+def test_a_database_that_never_answers_is_given_up_on(default_setup):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        port = silent.getsockname()[1]
+        default_setup.environment["DATABASE_URL"] = f"postgres://u:secret@127.0.0.1:{port}/d"
+        result = default_setup.command("run", "--port=0")
+    [line] = result.stderr.splitlines()
+    assert line.startswith("Error: cannot open the database")
+    assert line.endswith("timeout expired")
+
+
+@pytest.mark.slow
 def test_the_demo_command_needs_an_operator(default_setup):
     assert "there is no account yet" in default_setup.command("demo").stderr
     default_setup.python("User.objects.create(email='op@example.org', is_operator=True)")
