@@ -1,7 +1,7 @@
 """Measure a large project. Linux only. It exits with 1 where a target is missed.
 
-The first run at a size fills a database under --folder, and later runs use it. Delete the folder
-when the migrations have changed. Run `steps` before `pages`, which then show its results.
+The first run at a size fills a database under --folder, and later runs use it.
+Run `steps` before `pages`, which then show its results.
 """
 
 import argparse

@@ -35,8 +35,8 @@ def kept_site(folder: Path, listings: int, *, sqlite: bool) -> Iterator[tuple[In
 
 
 def _world(file: Path, listings: int) -> World:
+    call_command("migrate", verbosity=0)
     if not file.exists():
-        call_command("migrate", verbosity=0)
         from benchmarks.scale.filling import fill  # models load after set-up
 
         rows = {word: (row._meta.label, row.pk) for word, row in fill(listings).items()}
