@@ -18,7 +18,8 @@ app.conf.update(
     worker_prefetch_multiplier=1,  # jobs are long: a busy process must not hoard them
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    broker_transport_options={"socket_connect_timeout": 2},
+    # A request does not wait long for Redis: the sweep delivers what could not be sent.
+    broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0},
     # Any worker takes both queues. One that takes only "sweep" keeps it going when jobs are long.
     # "training" is left out, so that only a worker started with `--queues training` takes it.
     task_queues=[Queue("celery"), Queue("sweep", routing_key="sweep")],

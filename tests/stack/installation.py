@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -44,15 +45,21 @@ class Installation(ExitStack):
         return worker
 
     def command(self, *arguments):
-        """A `crowdspan` command, run to its end."""
-        return subprocess.run(
+        """A `crowdspan` command, run to its end. One that hangs says where."""
+        with subprocess.Popen(
             [*CROWDSPAN, *arguments],
-            env=self.environment,
+            env=self.environment | {"PYTHONFAULTHANDLER": "1"},
             cwd=self.folder,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
-            timeout=120,
-        )
+        ) as child:
+            try:
+                printed = child.communicate(timeout=120)
+            except subprocess.TimeoutExpired:
+                child.send_signal(signal.SIGABRT)
+                raise AssertionError(f"It hung:\n{child.communicate()[1]}") from None
+        return subprocess.CompletedProcess(child.args, child.returncode, *printed)
 
     def python(self, code):
         """What `code` prints in Django's shell, where the models are imported already."""

@@ -1,3 +1,4 @@
+import socket
 from contextlib import closing
 
 import psycopg2
@@ -69,3 +70,13 @@ def test_a_job_survives_a_killed_worker(full_setup, connect, sql):
     wait_for_state(sql, "done")
     assert sql("SELECT attempts FROM projects_job") == [(2,)]
     assert sql("SELECT count(*) FROM corpus_listing WHERE NOT staged") == [(2,)]
+
+
+@pytest.mark.slow
+def test_a_redis_that_never_answers_is_given_up_on(default_setup):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        default_setup.environment["REDIS_URL"] = f"redis://127.0.0.1:{silent.getsockname()[1]}/0"
+        delivery = "from annotation_platform.projects.jobs import deliver; deliver(Job(pk=7))"
+        result = default_setup.command("manage", "--", "shell", "--command", delivery)
+    assert result.returncode == 0
+    assert "job 7 waits for the next sweep" in result.stderr
