@@ -12,7 +12,7 @@ _HINT = re.compile(
     rf"[@\uff20]|[\[({{] ?at ?[\])}}]| at (?=[\w-]+ ?(?:[\[({{]|dot )|{_PROVIDER})", re.IGNORECASE
 )
 _AT = re.compile("@")
-_SPELLED_HINTS = ("dot", "at]", "at)", "at}", "at ]", "at )", "at }", ".]", ".)", ".}", "\uff20")
+_BEFORE_A_BRACKET = ("at", "at ", ".")
 _AT_PROVIDER = re.compile(f" at {_PROVIDER}")
 _DOT = rf"(?:\.|{_SPELLED_DOT})"
 _USUAL_ENDING = r"(?:com|net|org|ch|de|ru|me)\b"
@@ -32,8 +32,7 @@ _ADDRESS = re.compile(
 
 
 def replace_emails(text: str, key: bytes) -> str:
-    lowered = text.lower()
-    may_be_spelled = any(map(lowered.__contains__, _SPELLED_HINTS)) or _AT_PROVIDER.search(lowered)
+    may_be_spelled = _may_be_spelled(text.lower())
     if not (may_be_spelled or "@" in text):
         return text
     parts, copied = [], 0
@@ -44,3 +43,10 @@ def replace_emails(text: str, key: bytes) -> str:
         parts += [text[copied : found.start()], pseudonym(key, "email", address)]
         copied = found.end()
     return "".join([*parts, text[copied:]])
+
+
+def _may_be_spelled(lowered: str) -> bool:
+    if "dot" in lowered or "\uff20" in lowered or _AT_PROVIDER.search(lowered):
+        return True
+    brackets = [bracket for bracket in "])}" if bracket in lowered]
+    return any(before + bracket in lowered for bracket in brackets for before in _BEFORE_A_BRACKET)

@@ -1,10 +1,11 @@
-"""Cleaning a table into a documents.jsonl, with no more than one listing in memory."""
+"""Cleaning a table into a documents.jsonl, with only a few listings in memory."""
 
 import json
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,9 @@ from annotation_platform.spans.formats.listings import EMPTY_TEXT, Columns, read
 from annotation_platform.spans.formats.tables import BadRow, Row, Table
 from annotation_platform.spans.formats.values import document_record
 
+# A stage that runs over many listings in a row finds its tables in the processor's cache.
+_AT_ONCE = 200
+
 
 def clean_table(
     table: Table, columns: Columns, settings: Settings, key: bytes, output: Path
@@ -33,12 +37,16 @@ def clean_table(
     survivors: list[tuple[int, str]] = []
     # Near duplicates are known only at the end, so the survivors wait on disk.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as waiting:
-        for read, document in enumerate(_documents(table, columns), 1):
-            cleaned, steps = rewriter.rewrite(document)
-            changed.update(steps)
-            if funnel.add(read, cleaned.text):
-                survivors.append((read, cleaned.id))
-                waiting.write(dump_line(document_record(cleaned)))
+        documents = _documents(table, columns)
+        while group := list(islice(documents, _AT_ONCE)):
+            rewritten, kept = [rewriter.rewrite(document) for document in group], []
+            for cleaned, steps in rewritten:
+                read += 1
+                changed.update(steps)
+                if funnel.add(read, cleaned.text):
+                    survivors.append((read, cleaned.id))
+                    kept.append(cleaned)
+            waiting.writelines(dump_line(document_record(each)) for each in kept)
         if not read:
             raise InputError("found no listings", file=table.name)
         drops, ids = funnel.finish(), set[str]()

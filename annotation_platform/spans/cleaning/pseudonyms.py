@@ -8,6 +8,8 @@ _LETTERS = "bcdfghjklmnpqrstvwxz"
 _LENGTH = 10
 _BYTE_TO_LETTER = bytes(ord(_LETTERS[byte % len(_LETTERS)]) for byte in range(256))
 PSEUDONYM = re.compile(rf"(email|phone|vendor)_[{_LETTERS}]{{{_LENGTH}}}")
+# A pattern that opens with one fixed character is found far sooner.
+_CODE = re.compile(rf"_(?:(?<=email_|phone_)|(?<=vendor_))[{_LETTERS}]{{{_LENGTH}}}")
 
 
 def pseudonym(key: bytes, kind: str, value: str) -> str:
@@ -17,4 +19,4 @@ def pseudonym(key: bytes, kind: str, value: str) -> str:
 
 def without_pseudonyms(text: str) -> str:
     """Each pseudonym as its kind alone, so that what is dropped never depends on the key."""
-    return PSEUDONYM.sub(r"\1", text) if "_" in text else text
+    return _CODE.sub("", text)

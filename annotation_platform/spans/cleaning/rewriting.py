@@ -22,8 +22,11 @@ _column_key = lru_cache(maxsize=1000)(column_key)
 
 def vendor_name(metadata: Any, column: str) -> str:
     """Rows of different files need not spell the column alike."""
-    values = (v for name, v in metadata.items() if _column_key(name) == _column_key(column))
-    return next((str(value).strip() for value in values if not is_blank(value)), "")
+    wanted = _column_key(column)
+    for name, value in metadata.items():
+        if _column_key(name) == wanted and not is_blank(value):
+            return str(value).strip()
+    return ""
 
 
 class Rewriter:

@@ -70,9 +70,9 @@ class Vendors:
         """Tokens that are a name, or begin one together with the next. Most texts have none."""
         folded = text.casefold()
         tokens = split_words(folded)
-        starts = self._spellings.keys() & tokens
-        pairs = compress(pairwise(tokens), map(self._beginnings.__contains__, tokens))
-        starts.update(one for one, two in pairs if one + two in self._beginnings)
+        beginnings = self._beginnings
+        pairs = compress(pairwise([*tokens, " "]), map(beginnings.__contains__, tokens))
+        starts = {one for one, two in pairs if one in self._spellings or one + two in beginnings}
         if not starts:
             return []
         if len(folded) != len(text):  # "ß" became "ss", so positions differ
