@@ -13,6 +13,7 @@ from annotation_platform.api.fields import Input, RowOfProject
 from annotation_platform.api.jobs import JobSerializer
 from annotation_platform.api.parsing import JSONParser
 from annotation_platform.api.selection import SelectionSerializer
+from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd.models import Machine
 from annotation_platform.crowd.selection import Selection
 from annotation_platform.projects.models import Role
@@ -57,6 +58,9 @@ class NewMachineSerializer(Input):
     match_case = serializers.BooleanField(required=False, allow_null=True, help_text="For terms.")
     model = serializers.CharField(required=False, help_text="A name on the hub, or a folder.")
     run = RowOfProject(queryset=Run.objects.all(), required=False, help_text="A trained model.")
+    consensus = RowOfProject(
+        queryset=Consensus.objects.all(), required=False, help_text="What a text model learns from."
+    )
     format = serializers.ChoiceField(
         list(PREDICTION_FORMATS), source="format_name", required=False, help_text="Of predictions."
     )

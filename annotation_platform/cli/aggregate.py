@@ -11,6 +11,7 @@ from annotation_platform.spans import aggregation
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.exchange import prediction_line
 from annotation_platform.spans.formats.json_lines import write_json_lines
+from annotation_platform.spans.learning.second_opinion import frozen_encoder, with_second_opinion
 
 
 def aggregate(
@@ -23,15 +24,21 @@ def aggregate(
     threshold: Annotated[
         float | None, typer.Option(help="The least score of a span that is kept, from 0 to 1.")
     ] = None,
+    text_model: Annotated[
+        str | None,
+        typer.Option(help="An encoder that learns from the consensus, and then answers too."),
+    ] = None,
 ) -> None:
     """Make one consensus, with confidences, from many answers."""
     chosen = aggregation.choose_method(method, threshold)
     if output.exists() and any(map(output.samefile, (documents, answers))):
         raise InputError("the output would replace an input; name another file", file=str(output))
     dataset = read_dataset(documents, answers)
-    predictions = {
-        each.document: each for each in aggregation.aggregate(dataset, method, threshold)
-    }
+    consensus = aggregation.aggregate(dataset, method, threshold)
+    if text_model is not None:
+        dataset = with_second_opinion(dataset, consensus, frozen_encoder(text_model))
+        consensus = aggregation.aggregate(dataset, method, threshold)
+    predictions = {each.document: each for each in consensus}
     lines = (
         prediction_line(predictions[key])
         if key in predictions

@@ -9,6 +9,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd.models import Machine
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
@@ -24,8 +25,12 @@ from annotation_platform.workflows.machines.lifecycle import add_machine, delete
 from annotation_platform.workflows.machines.predictions import PREDICTION_FORMATS
 from annotation_platform.workflows.machines.registry import KINDS
 from annotation_platform.workflows.machines.running import machines_with_figures, start_run
+from annotation_platform.workflows.machines.text_model import USUAL_ENCODER
 
 _ANSWERS_SHOWN = 5
+_MODEL_HELP = (
+    "Its name on the hub, such as {}, or the full path of a folder on the training worker."
+)
 
 
 class MachineForm(forms.Form):
@@ -43,10 +48,9 @@ class MachineForm(forms.Form):
         help_text="Then each line is a term and nothing else.",
     )
     match_case = forms.BooleanField(required=False, label="Letter case must match")
-    model = forms.CharField(
-        max_length=500,
-        help_text="Its name on the hub, such as dslim/bert-base-NER, or the full path of a folder "
-        "on the training worker.",
+    model = forms.CharField(max_length=500, help_text=_MODEL_HELP.format("dslim/bert-base-NER"))
+    consensus = forms.ModelChoiceField(
+        Consensus.objects.none(), empty_label=None, label="Learns from the consensus"
     )
     run = forms.ModelChoiceField(Run.objects.none(), empty_label=None, label="Model")
     format_name = forms.ChoiceField(label="Format", choices=list(PREDICTION_FORMATS.items()))
@@ -57,10 +61,15 @@ class MachineForm(forms.Form):
     def __init__(self, project: Project, kind: MachineKind, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.fields["run"].queryset = project.runs.exclude(finished_at=None)  # type: ignore[attr-defined]
+        self.fields["consensus"].queryset = project.consensuses.all()  # type: ignore[attr-defined]
         self.fields = {name: self.fields[name] for name in ("name", *kind.inputs)}
         if "terms" in kind.inputs:
             self.fields["file"].label = "Or a file"
             self.fields["file"].help_text = "Such lines as .txt, or a table headed term and label."
+        if "consensus" in kind.inputs:
+            encoder = self.fields["model"]
+            encoder.label, encoder.initial = "Encoder", USUAL_ENCODER
+            encoder.help_text = _MODEL_HELP.format("FacebookAI/xlm-roberta-base")
 
 
 @project_page(Role.REVIEWER)

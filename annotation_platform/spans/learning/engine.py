@@ -102,12 +102,15 @@ def _backend(settings: Settings) -> ModuleType:
     """A module with `fit` and `load`. Found by name, so that only its users import torch."""
     if settings.is_crf:
         return import_module("annotation_platform.spans.learning.crf")
+    return needing_torch("worker.training.backend", otherwise=", or use the model crf")
+
+
+def needing_torch(module: str, *, otherwise: str = "") -> ModuleType:
     try:
-        return import_module("worker.training.backend")
+        return import_module(module)
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"an encoder needs {error.name}: install crowdspan[training], or use the model crf"
-        ) from None
+        cause = f"an encoder needs {error.name}: install crowdspan[training]{otherwise}"
+        raise InputError(cause) from None
 
 
 def _environment(model: Model) -> dict[str, str]:
