@@ -29,6 +29,10 @@ from annotation_platform.spans.span import parse_spans, spans_from_json, spans_t
 from annotation_platform.spans.text import check_text
 
 _LONGEST_SECONDS = 30 * 24 * 3600
+_CLOSED_WITHOUT_ANSWERS = (
+    "This HIT was completed on the marketplace before these answers came, so they cannot be "
+    "stored. Please tell the requester there that you did the work."
+)
 
 
 def hit_listings(hit: Hit) -> list[Listing]:
@@ -42,6 +46,8 @@ def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
     Late work is always kept. It counts where the slot is still free, and is surplus elsewhere.
     """
     assignment = _lock(assignment)
+    if assignment.malformed:  # taking this for a second submit would drop it without a word
+        raise InputError(_CLOSED_WITHOUT_ANSWERS)
     if assignment.submitted_at:
         return assignment
     shown = list(assignment.hit.entries.select_related("listing"))

@@ -82,6 +82,18 @@ def test_the_code_without_answers_is_flagged_and_payable(batch, lead, prolific):
     assert_books_agree(batch, prolific, "0.67")
 
 
+def test_answers_after_an_empty_completion_are_not_acknowledged(batch, prolific, client):
+    ann = Participant(prolific, "ann")
+    ann.arrive()
+    ann.complete()
+    batch.assignments.update(expires_at=timezone.now())
+    sync(batch)
+    body = {"answers": [{"spans": []}]}
+    reply = client.post(f"/hit/{ann.assignment.token}/", body, "application/json")
+    assert (reply.status_code, batch.answers.count()) == (400, 0)
+    assert "completed on the marketplace" in reply.json()["detail"]
+
+
 def test_work_that_comes_after_the_last_pull_is_paid(batch, lead, prolific):
     ann = Participant(prolific, "ann")
     ann.arrive()
