@@ -99,7 +99,7 @@ if _database["ENGINE"].endswith("sqlite3"):
     }
 else:  # libpq would wait for ever on a server that does not answer
     _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
-DATABASES = {"default": {**_database, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
+DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")

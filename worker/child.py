@@ -4,9 +4,12 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
+from pathlib import Path
 
 from worker.app import app
 
+_NICENESS = 10
 _POOL = "threads" if sys.platform == "win32" else "prefork"
 _NAME = f"--hostname=run{os.getpid()}@%h"
 _CELERY_ARGUMENTS = {
@@ -17,6 +20,8 @@ _CELERY_ARGUMENTS = {
 
 
 def main(role: str) -> None:
+    if role in ("builtin", "worker") and sys.platform != "win32":
+        _give_way()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if role == "builtin":
         import django
@@ -27,6 +32,14 @@ def main(role: str) -> None:
         work()
     else:
         app.start(["--quiet", *_CELERY_ARGUMENTS[role]])
+
+
+def _give_way() -> None:
+    """Where cores are short, jobs wait and annotators do not."""
+    os.nice(_NICENESS)
+    if os.getsid(0) == os.getpid():  # Linux may share out time by session first
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text(str(_NICENESS))
 
 
 def _end_with_parent() -> None:

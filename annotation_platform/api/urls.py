@@ -134,11 +134,11 @@ _WITHOUT_ACCOUNT = [
     ("post", "assignments", "contest"),
 ]
 _v1 = [
-    *_router.urls,
-    *(
+    *(  # routes are tried in order, and a crowd calls these the most
         path(f"{prefix}/<slug:token>/{name}/", work.WorkViewSet.as_view({method: name}), name=name)
         for method, prefix, name in _WITHOUT_ACCOUNT
     ),
+    *_router.urls,
 ]
 
 _docs = SpectacularSwaggerSplitView.as_view(url_name="api-schema")

@@ -95,20 +95,21 @@ class MissSerializer(serializers.Serializer):
     reply = serializers.CharField(source="contest.reply", allow_null=True)
 
 
-class ReceiptSerializer(serializers.ModelSerializer):
+class ReceiptSerializer(serializers.Serializer):
+    state = serializers.ChoiceField(Assignment.State.choices, read_only=True)
+    submitted_at = serializers.DateTimeField(read_only=True, allow_null=True)
+    reason = serializers.CharField(
+        read_only=True, help_text="Why it was rejected. The annotator sees it."
+    )
     feedback = serializers.SerializerMethodField(help_text="The gold questions that were missed.")
     exit_url = serializers.SerializerMethodField(help_text="Where the work page would go next.")
-
-    class Meta:
-        model = Assignment
-        fields = read_only_fields = ["state", "submitted_at", "reason", "feedback", "exit_url"]
 
     def get_exit_url(self, assignment: Assignment) -> str:
         return marketplace_of(assignment.batch).exit_url(assignment)
 
     @extend_schema_field(MissSerializer(many=True))
     def get_feedback(self, assignment: Assignment) -> object:
-        return MissSerializer(misses_in(assignment), many=True).data
+        return [MissSerializer(miss).data for miss in misses_in(assignment)]
 
 
 @extend_schema(tags=["work"])
@@ -124,19 +125,20 @@ class WorkViewSet(BaseViewSet):
     @extend_schema(request=ClaimSerializer, responses=HitSerializer)
     def claim(self, request: Request, token: str) -> Response:
         """The HIT that you hold in this batch, or else a new one. 409 says why there is none."""
-        batch = batch_at_link(token)
+        link = batch_at_link(token)
         user = self.user if request.user.is_authenticated else None
         claim = self.read(ClaimSerializer)
         visitor = Visitor(
             claim["secret"], address_of(request), user, claim["participant"], claim["invitation"]
         )
-        assignment = claim_at_link(batch, visitor, consents=claim["consent"])
+        assignment = claim_at_link(link, visitor, consents=claim["consent"])
+        batch = assignment.batch
         hit = {
             "token": assignment.token,
             "instructions": batch.instructions,
             "guideline": batch.guideline and for_annotators(batch.guideline),
         }
-        return Response(HitSerializer({**hit, **hit_content(assignment)}).data)
+        return Response(hit | hit_content(assignment))
 
     @extend_schema(request=SubmissionSerializer, responses=ReceiptSerializer)
     def submit(self, request: Request, token: str) -> Response:

@@ -1,6 +1,7 @@
 """The web half of `crowdspan run`."""
 
 import errno
+import gc
 import os
 import socket
 from ipaddress import ip_address
@@ -13,6 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, connection
+from django.urls import reverse
 from waitress.server import create_server
 
 from annotation_platform.cli.output import note
@@ -76,9 +78,16 @@ def serve(listener: socket.socket) -> None:
         url_scheme="https" if settings.PUBLIC_URL.startswith("https:") else "http",
         **_proxy_options(),
     )
+    _warm_up()
     _announce(listener)
     connection.close()
     server.run()
+
+
+def _warm_up() -> None:
+    """Load the code now, not in the first request, and spare the collector from walking it."""
+    reverse("api:claim", args=["token"])
+    gc.freeze()
 
 
 def _proxy_options() -> dict[str, Any]:

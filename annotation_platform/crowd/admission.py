@@ -1,9 +1,12 @@
 """Who may work on a batch: consent, pools and trust."""
 
-from annotation_platform.crowd.models import Annotator, Batch
+from django.db.models import QuerySet
+
+from annotation_platform.crowd.models import Annotator, Batch, Consent
 from annotation_platform.crowd.trust import standing_in
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
+from annotation_platform.projects.prepared import prepared
 
 
 class NoWork(Refusal):
@@ -18,7 +21,7 @@ def terms_of(project: Project) -> str:
 def needs_consent(project: Project, annotator: Annotator | None) -> bool:
     """Changing a word asks everyone again."""
     terms = terms_of(project)
-    return bool(terms) and not (annotator and annotator.consents.filter(wording=terms).exists())
+    return bool(terms) and not (annotator and _consents(annotator.pk, terms))
 
 
 def give_consent(annotator: Annotator) -> None:
@@ -38,3 +41,9 @@ def admit(batch: Batch, annotator: Annotator) -> None:
             "This batch has no more work for you: too many of your answers differed from the "
             "known ones. Work that you submitted is kept, and is not rejected for this."
         )
+
+
+@prepared
+def _consents(annotator_id: int, wording: str) -> QuerySet[Consent, int]:
+    given = Consent.objects.filter(annotator=annotator_id, wording=wording)
+    return given.values_list("pk", flat=True)

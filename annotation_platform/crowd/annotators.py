@@ -1,18 +1,18 @@
 """Recognising annotators."""
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from annotation_platform.crowd.models import Annotator, Identity
 from annotation_platform.projects.models import Project
+from annotation_platform.projects.prepared import first, prepared
 
 MEMBER = "member"
 """The source whose keys are the ids of accounts."""
 
 
 def find_annotator(project: Project, source: str, key: str) -> Annotator | None:
-    return Annotator.objects.filter(
-        identity__project=project, identity__source=source, identity__key=key
-    ).first()
+    return first(_known_as(project.pk, source, key))
 
 
 def annotator_for(
@@ -34,3 +34,10 @@ def annotator_for(
 
 def annotator_names(project: Project) -> dict[int, str]:
     return {row.pk: str(row) for row in project.annotators.select_related("identity")}
+
+
+@prepared
+def _known_as(project_id: int, source: str, key: str) -> QuerySet[Annotator]:
+    return Annotator.objects.filter(
+        identity__project=project_id, identity__source=source, identity__key=key
+    )

@@ -3,12 +3,19 @@
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from annotation_platform.crowd.grading import grade_answer
-from annotation_platform.crowd.models import COMMENT_CHARACTERS, Answer, Assignment, Contest
+from annotation_platform.crowd.models import (
+    COMMENT_CHARACTERS,
+    Answer,
+    Assignment,
+    Contest,
+    HitListing,
+)
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
+from annotation_platform.projects.prepared import prepared
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import Spans
 from annotation_platform.spans.text import check_text
@@ -28,14 +35,11 @@ def misses_in(assignment: Assignment) -> list[Miss]:
     """Gold that was not answered perfectly. One that was contested stays, with its outcome."""
     if not assignment.batch.gives_feedback:
         return []
-    imperfect = Q(score__lt=1) | Q(contest__isnull=False)
-    ids = list(assignment.answers.filter(imperfect).values_list("pk", flat=True))
-    if not ids:
+    if not (answers := _imperfect_answers(assignment.pk)):
         return []
-    positions = dict(assignment.hit.entries.values_list("listing_id", "position"))
+    positions = dict(_positions(assignment.hit_id))
     misses = []
-    answers = Answer.objects.filter(pk__in=ids)
-    for answer in answers.select_related("gold", "listing", "batch", "contest"):
+    for answer in answers:
         question, contest = answer.gold, getattr(answer, "contest", None)
         if question and (contest or question.active):
             given = answer.batch.read_spans(answer.spans)
@@ -55,3 +59,15 @@ def contest_gold(assignment: Assignment, *, position: int, message: str) -> Cont
     if miss is None:
         raise Refusal("Only an answer that was marked as a miss can be contested.")
     return miss.contest or Contest.objects.create(answer=miss.answer, message=message)
+
+
+@prepared
+def _imperfect_answers(assignment_id: int) -> QuerySet[Answer]:
+    imperfect = Q(score__lt=1) | Q(contest__isnull=False)
+    answers = Answer.objects.filter(imperfect, assignment=assignment_id)
+    return answers.select_related("gold", "listing", "batch", "contest")
+
+
+@prepared
+def _positions(hit_id: int) -> QuerySet[HitListing, tuple[int, int]]:
+    return HitListing.objects.filter(hit=hit_id).values_list("listing_id", "position")

@@ -1,19 +1,22 @@
 """Choosing the gold that an annotator gets, and warning when there is too little."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import ceil
 from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, QuerySet
 
 from annotation_platform.crowd.grading import guideline_number, offered_labels
-from annotation_platform.crowd.models import Annotator, Answer, Batch, HitListing
+from annotation_platform.crowd.listing_supply import never_seen_by
+from annotation_platform.crowd.models import Annotator, Answer, Batch, BatchListing
 from annotation_platform.guidelines.gold import unchecked_gold
 from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.projects.prepared import prepared
 
 # Someone who marks nothing is right on gold without entities, so little of it is asked.
 _MOST_EMPTY = 0.15
+_SPARE = 2
 
 
 def usable_gold(batch: Batch) -> QuerySet[GoldQuestion]:
@@ -22,32 +25,34 @@ def usable_gold(batch: Batch) -> QuerySet[GoldQuestion]:
     Not what the batch itself still asks about: nobody may get a listing twice. None in a
     verify batch, since gold has no candidates to choose among.
     """
-    questions, offered = _current_gold(batch), offered_labels(batch)
+    if batch.verifies:
+        return GoldQuestion.objects.none()
+    questions = _current_gold(batch.project_id, batch.pk, guideline_number(batch))
+    offered = offered_labels(batch)
     unfit = [pk for pk, spans in questions.values_list("pk", "spans") if not _fits(spans, offered)]
     return questions.exclude(pk__in=unfit)
 
 
 def draw_gold(batch: Batch, annotator: Annotator, count: int) -> list[GoldQuestion]:
     """Up to `count` at random, whose listings the annotator has never seen in any role."""
-    if count <= 0:
+    if count <= 0 or batch.verifies:
         return []
-    listing, offered = OuterRef("listing_id"), offered_labels(batch)
-    shown = HitListing.objects.filter(listing_id=listing, hit__assignments__annotator=annotator)
-    answered = Answer.objects.filter(listing_id=listing, annotator=annotator)
-    unseen = _current_gold(batch).filter(~Exists(shown), ~Exists(answered))
-    usable = [row for row in unseen.only("listing", "spans") if _fits(row.spans, offered)]
-    if not any(map(_is_empty, usable)):
-        return pick_gold(usable, count)
-    return pick_gold(usable, count, list(GoldQuestion.objects.filter(answers__annotator=annotator)))
+    ids = _unseen_gold(batch.project_id, batch.pk, guideline_number(batch), annotator.pk)
+    random.shuffle(ids)
+    offered, usable = offered_labels(batch), list[GoldQuestion]()
+    for some in (ids[: count + _SPARE], ids[count + _SPARE :]):  # the first few mostly suffice
+        by_id = {row.pk: row for row in _questions(some) if _fits(row.spans, offered)}
+        usable += [by_id[pk] for pk in some if pk in by_id]
+        if sum(not _is_empty(question) for question in usable) >= count:
+            break
+    seen = _answered_gold(annotator.pk) if any(map(_is_empty, usable[:count])) else []
+    return _holding_back_empty(usable, count, seen)
 
 
 def pick_gold(
     questions: Sequence[GoldQuestion], count: int, seen: Sequence[GoldQuestion] = ()
 ) -> list[GoldQuestion]:
-    shuffled = random.sample(questions, len(questions))
-    allowed = int((len(seen) + count) * _MOST_EMPTY) - sum(map(_is_empty, seen))
-    held_back = set([question for question in shuffled if _is_empty(question)][max(allowed, 0) :])
-    return sorted(shuffled, key=held_back.__contains__)[:count]
+    return _holding_back_empty(random.sample(questions, len(questions)), count, seen)
 
 
 def gold_places(batch: Batch) -> int:
@@ -73,16 +78,39 @@ def gold_warning(batch: Batch) -> str:
     return " ".join(filter(None, warnings))
 
 
-def _current_gold(batch: Batch) -> QuerySet[GoldQuestion]:
-    if batch.verifies:
-        return GoldQuestion.objects.none()
-    asked = batch.entries.filter(listing_id=OuterRef("listing_id"), answered__lt=F("wanted"))
-    return GoldQuestion.objects.filter(
-        ~Exists(asked),
-        project_id=batch.project_id,
-        active=True,
-        right_from__lte=guideline_number(batch),
+def _current_gold(project_id: int, batch_id: int, version: int) -> QuerySet[GoldQuestion]:
+    asked = BatchListing.objects.filter(
+        batch=batch_id, listing_id=OuterRef("listing_id"), answered__lt=F("wanted")
     )
+    return GoldQuestion.objects.filter(
+        ~Exists(asked), project=project_id, active=True, right_from__lte=version
+    )
+
+
+@prepared
+def _unseen_gold(
+    project_id: int, batch_id: int, version: int, annotator_id: int
+) -> QuerySet[GoldQuestion, int]:
+    unseen = _current_gold(project_id, batch_id, version).filter(never_seen_by(annotator_id))
+    return unseen.values_list("pk", flat=True)
+
+
+@prepared
+def _questions(ids: Collection[int]) -> QuerySet[GoldQuestion]:
+    return GoldQuestion.objects.filter(pk__in=ids).only("listing", "spans")
+
+
+@prepared
+def _answered_gold(annotator_id: int) -> QuerySet[GoldQuestion]:
+    return GoldQuestion.objects.filter(answers__annotator=annotator_id).only("spans")
+
+
+def _holding_back_empty(
+    shuffled: Sequence[GoldQuestion], count: int, seen: Sequence[GoldQuestion]
+) -> list[GoldQuestion]:
+    allowed = int((len(seen) + count) * _MOST_EMPTY) - sum(map(_is_empty, seen))
+    held_back = set([question for question in shuffled if _is_empty(question)][max(allowed, 0) :])
+    return sorted(shuffled, key=held_back.__contains__)[:count]
 
 
 def _fits(spans: list[dict[str, Any]], offered: set[str]) -> bool:

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from annotation_platform.crowd import slots
 from annotation_platform.crowd.models import Answer, Batch, Standing
 from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.projects.prepared import prepared
 from annotation_platform.spans.gold import Grade, grade
 
 
@@ -54,3 +55,13 @@ def scores_by_annotator(answers: QuerySet[Answer]) -> dict[int, list[float]]:
     for annotator_id, score in graded.values_list("annotator_id", "score"):
         scores[annotator_id].append(score or 0.0)
     return dict(scores)
+
+
+def scores_of(annotator_id: int) -> list[float]:
+    """Their grades in all batches, oldest first."""
+    return [score or 0.0 for score in _scores(annotator_id)]
+
+
+@prepared
+def _scores(annotator_id: int) -> QuerySet[Answer, float | None]:
+    return Answer.objects.graded().filter(annotator=annotator_id).values_list("score", flat=True)

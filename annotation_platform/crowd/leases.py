@@ -5,25 +5,26 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation_platform.crowd import rewards, slots
 from annotation_platform.crowd.admission import NoWork, admit
 from annotation_platform.crowd.gold_supply import draw_gold, gold_places
+from annotation_platform.crowd.grading import scores_of
 from annotation_platform.crowd.ledger import OverBudget
+from annotation_platform.crowd.listing_supply import has_listings_for, lock_listings_for
 from annotation_platform.crowd.models import (
     HAS_FREE_SLOT,
     Annotator,
-    Answer,
     Assignment,
     Batch,
-    BatchListing,
     Hit,
     HitListing,
 )
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
+from annotation_platform.projects.prepared import first, prepared
 
 _NOTHING_LEFT = "There is no work left for you in this batch right now. Thank you."
 _ALL_SEEN = (
@@ -34,12 +35,12 @@ _ALL_SEEN = (
 
 def claim_hit(batch: Batch, annotator: Annotator) -> Assignment:
     """The HIT that the annotator holds or left unfinished, or else a new one."""
-    expire_leases(batch)
-    theirs = batch.assignments.filter(annotator=annotator)
-    latest = theirs.last()
+    if _any_overdue(batch.pk, timezone.now()):
+        expire_leases(batch)
+    latest = first(_latest(batch.pk, annotator.pk))
     if latest and latest.state == Assignment.State.LEASED:
         return latest
-    batch.refresh_from_db(from_queryset=Batch.objects.select_related("project", "guideline"))
+    [batch] = _with_rules(batch.pk)
     if batch.state != Batch.State.OPEN:
         paused = batch.state == Batch.State.PAUSED
         raise NoWork("This batch is paused. Try later." if paused else "This batch is closed.")
@@ -47,17 +48,15 @@ def claim_hit(batch: Batch, annotator: Annotator) -> Assignment:
     if latest and latest.state == Assignment.State.EXPIRED:
         with transaction.atomic():  # its own, because a renewal that failed still holds its locks
             locked(annotator)
-            if theirs.last() == latest and (renewed := _renew(latest)):
+            if _latest(batch.pk, annotator.pk) == [latest] and (renewed := _renew(latest)):
                 return renewed
     with transaction.atomic():
         locked(annotator)  # two tabs of one person take turns
-        return theirs.filter(state=Assignment.State.LEASED).first() or _lease(batch, annotator)
+        return first(_held(batch.pk, annotator.pk)) or _lease(batch, annotator)
 
 
 def expire_leases(batch: Batch | None = None) -> None:
-    overdue = Assignment.objects.filter(
-        state=Assignment.State.LEASED, expires_at__lt=timezone.now()
-    )
+    overdue = _overdue(timezone.now())
     for assignment in (overdue.filter(batch=batch) if batch else overdue).select_related("hit"):
         with transaction.atomic():
             expire_lease(assignment, overdue)
@@ -88,7 +87,7 @@ def create_hit(
     is_quiz: bool = False,
 ) -> Hit:
     """The caller has locked the listings' slots. Gold hides among them at random."""
-    hit = batch.hits.create(open_places=places, is_quiz=is_quiz)
+    hit = Hit.objects.create(batch=batch, open_places=places, is_quiz=is_quiz)
     entries = [HitListing(hit=hit, listing_id=pk) for pk in listing_ids]
     for question in gold:
         entry = HitListing(hit=hit, listing_id=question.listing_id, gold=question)
@@ -119,9 +118,9 @@ def _lease(batch: Batch, annotator: Annotator) -> Assignment:
     limit = batch.max_hits_per_annotator
     if limit and batch.assignments.filter(annotator=annotator, hit__is_quiz=False).count() >= limit:
         raise NoWork("You have reached this batch's limit of HITs for one person. Thank you.")
-    unseen = _unseen_listings(batch, annotator)
-    hit = _quiz(batch, annotator, unseen) or _regular_hit(batch, annotator, unseen)
-    assignment = batch.assignments.create(
+    hit = _quiz(batch, annotator) or _regular_hit(batch, annotator)
+    assignment = Assignment.objects.create(
+        batch=batch,
         hit=hit,
         annotator=annotator,
         expires_at=_deadline(batch),
@@ -140,56 +139,57 @@ def _reserve(assignment: Assignment) -> None:
         raise NoWork("This batch cannot pay for more work at the moment. Try later.") from None
 
 
-def _quiz(batch: Batch, annotator: Annotator, unseen: QuerySet[BatchListing]) -> Hit | None:
-    missing = batch.quiz_questions - annotator.answers.graded().count()
+def _quiz(batch: Batch, annotator: Annotator) -> Hit | None:
+    missing = batch.quiz_questions - len(scores_of(annotator.pk))
     if batch.reward:  # the same pay is for no more work
         missing = min(missing, batch.listings_per_hit)
     if not (gold := draw_gold(batch, annotator, missing)):
         return None
-    if unseen.first() is None:  # then a quiz would waste their time
+    if not has_listings_for(batch, annotator):  # then a quiz would waste their time
         raise _no_listings(batch)
     return create_hit(batch, [], gold, is_quiz=True)
 
 
-def _regular_hit(batch: Batch, annotator: Annotator, unseen: QuerySet[BatchListing]) -> Hit:
+def _regular_hit(batch: Batch, annotator: Annotator) -> Hit:
     if batch.needs_gold and not draw_gold(batch, annotator, 1):
         raise NoWork(_NOTHING_LEFT)
     gold = draw_gold(batch, annotator, gold_places(batch))
-    if gold:
-        unseen = unseen.exclude(listing_id__in=[question.listing_id for question in gold])
-    room = batch.listings_per_hit - len(gold)
-    listing_ids = _lock_first(unseen, room) if room else []
-    if not listing_ids and (room or unseen.first() is None):
+    room, taken = batch.listings_per_hit - len(gold), [question.listing_id for question in gold]
+    listing_ids = lock_listings_for(batch, annotator, room, taken) if room else []
+    if not listing_ids and (room or not has_listings_for(batch, annotator, taken)):
         raise _no_listings(batch)
     return create_hit(batch, listing_ids, gold)
-
-
-def _lock_first(entries: QuerySet[BatchListing], count: int) -> list[int]:
-    """Their listings' ids. Rows that others hold are passed over, unless too few would be left."""
-    ids = entries.values_list("listing_id", flat=True)
-    with transaction.atomic():
-        unheld = list(ids.select_for_update(no_key=True, skip_locked=True)[:count])
-        if len(unheld) == count:
-            return unheld
-        transaction.set_rollback(True)  # lets go of them, since waiting must be in order of id
-    # PostgreSQL checks a row again after waiting for it, and moves on if its last slot went.
-    return list(ids.select_for_update(no_key=True)[:count])
 
 
 def _no_listings(batch: Batch) -> NoWork:
     return NoWork(_ALL_SEEN if batch.entries.filter(HAS_FREE_SLOT).exists() else _NOTHING_LEFT)
 
 
-def _unseen_listings(batch: Batch, annotator: Annotator) -> QuerySet[BatchListing]:
-    """In order, so that a batch stopped early leaves complete listings, not many half-done ones."""
-    listing = OuterRef("listing_id")
-    shown = HitListing.objects.filter(listing_id=listing, hit__assignments__annotator=annotator)
-    answered = Answer.objects.filter(listing_id=listing, annotator=annotator)
-    if batch.allows_repeats:
-        shown = shown.filter(Q(hit__batch=batch) | Q(gold__isnull=False))
-        answered = answered.filter(batch=batch)
-    return batch.entries.filter(HAS_FREE_SLOT, ~Exists(shown), ~Exists(answered))
-
-
 def _deadline(batch: Batch) -> datetime:
     return timezone.now() + timedelta(minutes=batch.minutes_allowed)
+
+
+def _overdue(now: datetime) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(state=Assignment.State.LEASED, expires_at__lt=now)
+
+
+@prepared
+def _any_overdue(batch_id: int, now: datetime) -> QuerySet[Assignment, int]:
+    overdue = _overdue(now).filter(batch=batch_id)
+    return overdue.order_by("expires_at").values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _with_rules(batch_id: int) -> QuerySet[Batch]:
+    return Batch.objects.filter(pk=batch_id).select_related("project", "guideline")
+
+
+@prepared
+def _latest(batch_id: int, annotator_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(batch=batch_id, annotator=annotator_id).order_by("-pk")[:1]
+
+
+@prepared
+def _held(batch_id: int, annotator_id: int) -> QuerySet[Assignment]:
+    theirs = Assignment.objects.filter(batch=batch_id, annotator=annotator_id)
+    return theirs.filter(state=Assignment.State.LEASED)

@@ -5,14 +5,15 @@ The budget's lock comes after those of the slots, and before the batch's.
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Model, Sum
+from django.db.models import Exists, Model, Q, QuerySet, Subquery, Sum
 
 from annotation_platform.crowd.models import ZERO, Assignment, Batch, Budget, Freeze, LedgerEntry
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
+from annotation_platform.projects.prepared import first, prepared
 
 EARMARK = "earmark"
 """What publishing sets aside for a batch. Its rewards draw on this first."""
@@ -42,9 +43,14 @@ class Totals:
         return self.cap - self.reserved - self.spent
 
 
-class _Account(NamedTuple):
+class _Books(NamedTuple):
+    """All that a new entry depends on. One query reads it, since others wait meanwhile."""
+
     held: Decimal
     is_paid: bool
+    earmark: Decimal
+    committed: Decimal
+    is_frozen: bool
 
 
 def subject_of(row: Model) -> str:
@@ -58,7 +64,7 @@ def totals(project: Project, *, real: bool = True) -> Totals:
 
 
 def reserved_for(batch: Batch, subject: str) -> Decimal:
-    return _account(batch, subject).held
+    return first(_held(batch.pk, subject)) or ZERO
 
 
 def is_frozen() -> bool:
@@ -66,7 +72,7 @@ def is_frozen() -> bool:
 
 
 def lock_budget(project_id: int) -> Budget:
-    budget = Budget.objects.select_for_update(no_key=True).filter(project_id=project_id).first()
+    budget = first(_lock_budget(project_id))
     if budget is None:
         raise OverBudget("This project has no budget yet. Set one first.")
     return budget
@@ -75,7 +81,7 @@ def lock_budget(project_id: int) -> Budget:
 def available_to(batch: Batch) -> Decimal:
     """A batch in play money has the whole cap to itself, and needs none to have been set."""
     cap = _cap(batch.project_id) or (ZERO if batch.is_live else _PLAY_MONEY)
-    return max(cap - _committed(batch), ZERO)
+    return max(cap - _books(batch, EARMARK).committed, ZERO)
 
 
 @transaction.atomic
@@ -94,16 +100,16 @@ def reserve(
     `on_top` leaves the earmark alone, which the batch needs in order to finish.
     """
     budget = lock_budget(batch.project_id)
-    account = _account(batch, subject)
-    if not (change := amount - account.held) or account.is_paid:
+    books = _books(batch, subject)
+    if not (change := amount - books.held) or books.is_paid:
         return
     entries = []
     if change > 0 and not owed:
-        if batch.is_live and is_frozen():
+        if batch.is_live and books.is_frozen:
             raise OverBudget(FROZEN)
         if batch.is_live and batch.is_remote and not budget.may_use_accounts:
             raise OverBudget(NOT_ALLOWED)
-        earmark = reserved_for(batch, EARMARK) if subject != EARMARK and not on_top else ZERO
+        earmark = books.earmark if subject != EARMARK and not on_top else ZERO
         drawn = min(change, earmark)
         if change > drawn and change - drawn > (available := available_to(batch)):
             raise OverBudget(
@@ -117,7 +123,7 @@ def reserve(
     own = LedgerEntry(
         kind=kind, subject=subject, reserved=change, held=amount, assignment=assignment
     )
-    _append(budget, batch, *entries, own)
+    _append(budget, batch, books.committed, *entries, own)
 
 
 @transaction.atomic
@@ -127,13 +133,12 @@ def record_payment(
     """Turn the subject's reservation into its payment. False if that was recorded before."""
     batch = assignment.batch
     budget = lock_budget(batch.project_id)
-    account = _account(batch, subject)
-    if account.is_paid:
+    books = _books(batch, subject)
+    if books.is_paid:
         return False
-    amounts = {"reserved": -account.held, "held": ZERO, "paid": paid, "fee": fee}
-    _append(
-        budget, batch, LedgerEntry(kind=kind, subject=subject, assignment=assignment, **amounts)
-    )
+    amounts = {"reserved": -books.held, "held": ZERO, "paid": paid, "fee": fee}
+    entry = LedgerEntry(kind=kind, subject=subject, assignment=assignment, **amounts)
+    _append(budget, batch, books.committed, entry)
     return True
 
 
@@ -142,21 +147,47 @@ def _cap(project_id: int) -> Decimal:
     return budget.values_list("cap", flat=True).first() or ZERO
 
 
-def _account(batch: Batch, subject: str) -> _Account:
-    """The subject's latest entry tells, since none follows a payment."""
-    latest = batch.ledger.filter(subject=subject).values_list("held", "kind").last()
-    held, kind = latest or (ZERO, "")
-    return _Account(held, is_paid=kind in (_Kind.REWARD, _Kind.BONUS))
+@prepared
+def _lock_budget(project_id: int) -> QuerySet[Budget]:
+    return Budget.objects.select_for_update(no_key=True).filter(project_id=project_id)
 
 
-def _committed(batch: Batch) -> Decimal:
-    real = LedgerEntry.objects.filter(project_id=batch.project_id, real=True)
-    book = real if batch.is_live else batch.ledger.all()
-    return book.values_list("committed", flat=True).last() or ZERO
+def _books(batch: Batch, subject: str) -> _Books:
+    [row] = _last_figures(batch.project_id, batch.pk, subject, real=batch.is_live)
+    held, kind, earmark, committed, frozen = row
+    is_paid = kind in (_Kind.REWARD, _Kind.BONUS)
+    return _Books(held or ZERO, is_paid, earmark or ZERO, committed or ZERO, frozen)
 
 
-def _append(budget: Budget, batch: Batch, *entries: LedgerEntry) -> None:
-    committed = _committed(batch)
+@prepared
+def _last_figures(
+    project_id: int, batch_id: int, subject: str, *, real: bool
+) -> QuerySet[Batch, tuple[Any, ...]]:
+    """A subject's last entry tells all about it, since none follows a payment."""
+    book = LedgerEntry.objects.filter(
+        Q(project=project_id, real=True) if real else Q(batch=batch_id)
+    )
+    return Batch.objects.filter(pk=batch_id).values_list(
+        Subquery(_last("held", batch_id, subject)),
+        Subquery(_last("kind", batch_id, subject)),
+        Subquery(_last("held", batch_id, EARMARK)),
+        Subquery(book.order_by("-pk").values("committed")[:1]),
+        Exists(Freeze.objects.all()),
+    )
+
+
+@prepared
+def _held(batch_id: int, subject: str) -> QuerySet[LedgerEntry, Decimal]:
+    return _last("held", batch_id, subject)
+
+
+def _last(field: str, batch_id: int, subject: str) -> QuerySet[LedgerEntry, Any]:
+    # Asked for one subject, PostgreSQL would look for a frequent one by walking the whole ledger.
+    entries = LedgerEntry.objects.filter(batch=batch_id, subject__range=(subject, subject))
+    return entries.order_by("-subject", "-pk").values_list(field, flat=True)[:1]
+
+
+def _append(budget: Budget, batch: Batch, committed: Decimal, *entries: LedgerEntry) -> None:
     for entry in entries:
         committed += entry.reserved + entry.paid + entry.fee
         entry.project_id, entry.batch, entry.real = batch.project_id, batch, batch.is_live

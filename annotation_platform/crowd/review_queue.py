@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
 from annotation_platform.projects.models import Project
+from annotation_platform.projects.prepared import prepared
 
 NEWCOMER_ASSIGNMENTS = 3
 USUAL_SHARE = 0.1
@@ -25,10 +26,7 @@ def waiting_assignments(
 
 def draw_lot(assignment: Assignment) -> float:
     """At its submit. An annotator's first few, and their first in each batch, are sure to win."""
-    earlier = Assignment.objects.filter(
-        annotator_id=assignment.annotator_id, submitted_at__isnull=False
-    )
-    by_batch = dict(earlier.order_by().values_list("batch").annotate(Count("pk")))
+    by_batch = dict(_submitted_by_batch(assignment.annotator_id))
     if sum(by_batch.values()) < NEWCOMER_ASSIGNMENTS or assignment.batch_id not in by_batch:
         return 0
     return SystemRandom().random()
@@ -49,3 +47,9 @@ def review_queue(waiting: QuerySet[Assignment], flagged: Collection[int]) -> lis
         if pk in wanted:
             queue.append((annotator not in flagged, turns[annotator], pk))
     return [pk for *_, pk in sorted(queue)]
+
+
+@prepared
+def _submitted_by_batch(annotator_id: int) -> QuerySet[Assignment, tuple[int, int]]:
+    submitted = Assignment.objects.filter(annotator=annotator_id, submitted_at__isnull=False)
+    return submitted.order_by().values_list("batch").annotate(Count("pk"))

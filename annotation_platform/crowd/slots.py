@@ -11,6 +11,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, 
 from django.db.models.functions import Coalesce
 
 from annotation_platform.crowd.models import Answer, Batch, BatchListing, Hit, HitListing
+from annotation_platform.projects.prepared import Update, prepared, prepared_update
 
 Slots = Mapping[int, BatchListing]
 """Locked rows, by listing id."""
@@ -22,11 +23,11 @@ def lock_slots(hit: Hit) -> Slots:
 
 
 def lock_listings(batch_id: int, listing_ids: Collection[int]) -> Slots:
-    entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=listing_ids)
-    return {entry.listing_id: entry for entry in entries.select_for_update(no_key=True)}
+    return {entry.listing_id: entry for entry in _lock_entries(batch_id, listing_ids)}
 
 
-def recount(batch_id: int, listing_ids: Collection[int]) -> None:
+@prepared_update
+def recount(batch_id: int, listing_ids: Collection[int]) -> Update:
     """Derive the counts afresh, so that they cannot drift from the answers and leases."""
     listing = OuterRef("listing_id")
     # The batch is tested in the sums. As a filter, it leads a database that has no statistics on
@@ -35,11 +36,12 @@ def recount(batch_id: int, listing_ids: Collection[int]) -> None:
     holds = HitListing.objects.filter(listing_id=listing, gold=None).order_by().values("listing_id")
     answered = answers.annotate(n=Count("pk", filter=Q(batch_id=batch_id)))
     leased = holds.annotate(n=Sum("hit__open_places", filter=Q(hit__batch_id=batch_id)))
-    BatchListing.objects.filter(batch_id=batch_id, listing_id__in=list(listing_ids)).update(
-        answered=Coalesce(Subquery(answered.values("n")), 0),
-        leased=Coalesce(Subquery(leased.values("n")), 0),
-        unweighed=True,
-    )
+    counts = {
+        "answered": Coalesce(Subquery(answered.values("n")), 0),
+        "leased": Coalesce(Subquery(leased.values("n")), 0),
+    }
+    entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=listing_ids)
+    return Update(entries, {**counts, "unweighed": True})
 
 
 def refill(batch: Batch, listing_ids: Collection[int]) -> bool:
@@ -83,9 +85,16 @@ def restore(batch: Batch, slots: Slots, answers: QuerySet[Answer], flag: str) ->
     note_changed_answers(batch.pk)
 
 
-def note_changed_answers(batch_id: int, *, withdrawn: bool = False) -> None:
+@prepared_update
+def note_changed_answers(batch_id: int, *, withdrawn: bool = False) -> Update:
     """Mark what was derived from the batch as behind. Call it last: every submit needs this row."""
     changes = {"revision": F("revision") + 1}
     if withdrawn:
         changes["withdrawal_revision"] = F("revision") + 1
-    Batch.objects.filter(pk=batch_id).update(**changes)
+    return Update(Batch.objects.filter(pk=batch_id), changes)
+
+
+@prepared
+def _lock_entries(batch_id: int, listing_ids: Collection[int]) -> QuerySet[BatchListing]:
+    entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=listing_ids)
+    return entries.defer("clusters", "settled").select_for_update(no_key=True)

@@ -1,14 +1,15 @@
 """Taking in an assignment's answers."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd import rewards, slots
+from annotation_platform.crowd import rewards, slots, trust
 from annotation_platform.crowd.candidates import clusters_in
 from annotation_platform.crowd.grading import grade_answer
 from annotation_platform.crowd.models import (
@@ -23,6 +24,7 @@ from annotation_platform.crowd.models import (
 from annotation_platform.crowd.review_queue import draw_lot
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
+from annotation_platform.projects.prepared import Update, prepared, prepared_update
 from annotation_platform.spans.candidates import check_chosen
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import parse_spans, spans_from_json, spans_to_json
@@ -36,7 +38,7 @@ _CLOSED_WITHOUT_ANSWERS = (
 
 
 def hit_listings(hit: Hit) -> list[Listing]:
-    return [entry.listing for entry in hit.entries.select_related("listing")]
+    return [entry.listing for entry in _shown_in(hit.pk)]
 
 
 @transaction.atomic
@@ -50,7 +52,7 @@ def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
         raise InputError(_CLOSED_WITHOUT_ANSWERS)
     if assignment.submitted_at:
         return assignment
-    shown = list(assignment.hit.entries.select_related("listing"))
+    shown = _shown_in(assignment.hit_id)
     listings = [entry.listing for entry in shown]
     return _store(assignment, shown, _parse_answers(submitted, assignment.batch, listings))
 
@@ -62,18 +64,18 @@ def submit_malformed(assignment: Assignment, cause: str) -> Assignment:
     if assignment.submitted_at:
         return assignment
     assignment.malformed = cause
-    return _store(assignment, list(assignment.hit.entries.all()), [])
+    return _store(assignment, _shown_in(assignment.hit_id), [])
 
 
-def lock_gold(ids: Collection[int]) -> list[GoldQuestion]:
+@prepared
+def lock_gold(ids: Collection[int]) -> QuerySet[GoldQuestion]:
     """So that a correction either comes first, or finds the new answers to regrade."""
-    return list(GoldQuestion.objects.filter(pk__in=ids).select_for_update(no_key=True))
+    return GoldQuestion.objects.filter(pk__in=ids).select_for_update(no_key=True)
 
 
 def _lock(assignment: Assignment) -> Assignment:
     annotator = locked(Annotator(pk=assignment.annotator_id))
-    rows = Assignment.objects.select_related("batch", "hit")
-    assignment = rows.select_for_update(no_key=True, of=["self"]).get(pk=assignment.pk)
+    [assignment] = _lock_assignment(assignment.pk)
     assignment.annotator = annotator
     return assignment
 
@@ -81,26 +83,26 @@ def _lock(assignment: Assignment) -> Assignment:
 def _store(
     assignment: Assignment, shown: Sequence[HitListing], answers: Sequence[Answer]
 ) -> Assignment:
-    batch, hit = assignment.batch, assignment.hit
+    batch = assignment.batch
     for answer in answers:
         answer.batch, answer.assignment = batch, assignment
         answer.annotator_id = assignment.annotator_id
     # A HIT that was fixed before its annotator was known can repeat what they have seen.
-    earlier = assignment.annotator.answers.filter(listing__in=[row.listing for row in answers])
-    seen = set(earlier.values_list("listing_id", flat=True))
-    repeated = seen
-    if seen and batch.allows_repeats:
-        binding = earlier.filter(Q(batch=batch) | Q(gold__isnull=False))
-        repeated = set(binding.values_list("listing_id", flat=True))
-    if gold_ids := [entry.gold_id for entry in shown if entry.gold_id]:
-        _grade_gold(assignment, gold_ids, answers, seen)
+    earlier = _answers_by(assignment.annotator_id, [answer.listing_id for answer in answers])
+    repeated = {
+        row.listing_id
+        for row in earlier
+        if not batch.allows_repeats or row.batch_id == batch.pk or row.gold_id
+    }
     assignment.lot = draw_lot(assignment)
-    trusted = not batch.standings.filter(annotator=assignment.annotator, trusted=False).exists()
+    trusted = trust.is_trusted(batch, assignment.annotator)
+    if gold_ids := [entry.gold_id for entry in shown if entry.gold_id]:
+        _grade_gold(assignment, gold_ids, answers, seen={row.listing_id for row in earlier})
 
     entries = slots.lock_listings(batch.pk, [row.listing_id for row in shown if not row.gold_id])
     holds_slots = assignment.state == Assignment.State.LEASED
     if holds_slots:
-        Hit.objects.filter(pk=hit.pk).update(open_places=F("open_places") - 1)
+        _take_place(assignment.hit_id)
     for answer in answers:
         if answer.gold is None:
             has_slot = holds_slots or entries[answer.listing_id].free > 0
@@ -110,7 +112,7 @@ def _store(
     Answer.objects.bulk_create(answers)
     assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
     assignment.reserved_until = None
-    assignment.save(update_fields=["state", "submitted_at", "malformed", "reserved_until", "lot"])
+    _mark_submitted(assignment.pk, assignment.submitted_at, assignment.malformed, assignment.lot)
     counted = sum(not answer.not_counted_because for answer in answers)
     if counted == len(entries):  # no slot came free
         slots.recount(batch.pk, entries)
@@ -129,11 +131,9 @@ def _grade_gold(
         answer.gold = questions.get(answer.listing_id)
         if answer.gold and answer.listing_id not in seen:
             answer.score = grade_answer(answer, answer.gold).score
-    standings = assignment.annotator.standings
-    in_order = standings.select_for_update(no_key=True).values_list("batch_id", flat=True)
-    if assignment.batch_id not in (batch_ids := list(in_order)):
-        standings.update_or_create(batch=assignment.batch, defaults={"due": True})
-    standings.filter(batch_id__in=batch_ids).update(due=True)
+    in_use = (answer for answer in answers if answer.gold and answer.gold.active)
+    scores = [answer.score for answer in in_use if answer.score is not None]
+    trust.note_grades(assignment.batch, assignment.annotator, scores)
 
 
 def _parse_answers(submitted: object, batch: Batch, listings: Sequence[Listing]) -> list[Answer]:
@@ -163,4 +163,34 @@ def _parse_answer(raw: Any, listing: Listing, labels: Collection[str]) -> Answer
         spans=spans_to_json(parse_spans(raw.get("spans"), listing.length, labels)),
         comment=check_text(raw.get("comment") or "", "the comment", COMMENT_CHARACTERS).strip(),
         seconds=seconds if plausible else None,
+    )
+
+
+@prepared
+def _shown_in(hit_id: int) -> QuerySet[HitListing]:
+    return HitListing.objects.filter(hit=hit_id).select_related("listing")
+
+
+@prepared
+def _lock_assignment(pk: int) -> QuerySet[Assignment]:
+    rows = Assignment.objects.filter(pk=pk).select_related("batch")
+    return rows.select_for_update(no_key=True, of=["self"])
+
+
+@prepared
+def _answers_by(annotator_id: int, listing_ids: Collection[int]) -> QuerySet[Answer]:
+    answers = Answer.objects.filter(annotator=annotator_id, listing__in=listing_ids)
+    return answers.only("listing", "batch", "gold").order_by()
+
+
+@prepared_update
+def _take_place(hit_id: int) -> Update:
+    return Update(Hit.objects.filter(pk=hit_id), {"open_places": F("open_places") - 1})
+
+
+@prepared_update
+def _mark_submitted(pk: int, at: datetime, malformed: str, lot: float) -> Update:
+    changes = {"submitted_at": at, "malformed": malformed, "lot": lot, "reserved_until": None}
+    return Update(
+        Assignment.objects.filter(pk=pk), {"state": Assignment.State.SUBMITTED, **changes}
     )

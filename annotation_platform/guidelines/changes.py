@@ -47,7 +47,7 @@ def changes(old: GuidelineVersion, new: GuidelineVersion) -> list[Change]:
 
 def changes_for_annotators(old: GuidelineVersion, new: GuidelineVersion) -> list[Change]:
     """Neither the expert text nor an example that has since become a gold question."""
-    withheld = giving_gold_away(new.project, old.examples + new.examples)
+    withheld = giving_gold_away(new.project_id, old.examples + new.examples)
     before, after = ([e for e in each.examples if e not in withheld] for each in (old, new))
     return _changed([*_open_parts(old, new), *_example_parts(before, after)])
 

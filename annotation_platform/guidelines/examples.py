@@ -3,9 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotation_platform.corpus.models import Listing
+from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
+from annotation_platform.projects.prepared import prepared
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import Span, parse_spans, spans_to_json
 from annotation_platform.spans.text import check_text
@@ -42,17 +46,16 @@ def unknown_labels(examples: Iterable[Example], labels: Collection[str]) -> list
     return sorted(used - set(labels))
 
 
-def giving_gold_away(project: Project, examples: Sequence[Example]) -> list[Example]:
+def giving_gold_away(project_id: int, examples: Sequence[Example]) -> list[Example]:
     """Those that show an active gold question, whether taken from its listing or pasted."""
     if not examples:
         return []
-    rows = project.gold_questions.filter(active=True).values_list("listing_id", "listing__text")
-    gold = [(listing_id, _plain(text)) for listing_id, text in rows]
+    gold = [(listing_id, _plain(text)) for listing_id, text in _gold_texts(project_id)]
     return [example for example in examples if _shows_any(example, gold)]
 
 
 def refuse_gold(project: Project, examples: Sequence[Example]) -> None:
-    for example in giving_gold_away(project, examples):
+    for example in giving_gold_away(project.pk, examples):
         raise Refusal(
             f"The example “{example['text'][:40]}” would give a gold question away. "
             "Use another text, or retire the question."
@@ -64,6 +67,12 @@ def is_example(listing: Listing) -> bool:
     shown = [(listing.pk, _plain(listing.text))]
     stored = listing.project.guideline_versions.values_list("examples", flat=True)
     return any(_shows_any(example, shown) for examples in stored for example in examples)
+
+
+@prepared
+def _gold_texts(project_id: int) -> QuerySet[GoldQuestion, tuple[int, str]]:
+    active = GoldQuestion.objects.filter(project=project_id, active=True)
+    return active.values_list("listing_id", "listing__text")
 
 
 def _shows_any(example: Example, listings: Iterable[tuple[int, str]]) -> bool:

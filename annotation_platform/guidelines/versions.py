@@ -71,7 +71,7 @@ def version_for_batch(project: Project, actor: User) -> GuidelineVersion:
 
 def for_annotators(version: GuidelineVersion) -> dict[str, Any]:
     """No expert text, and no example that has since become a gold question."""
-    withheld = giving_gold_away(version.project, version.examples)
+    withheld = giving_gold_away(version.project_id, version.examples)
     return {
         "number": version.number,
         "short_text": version.short_text,

@@ -10,7 +10,7 @@ from annotation_platform.crowd.leases import claim_hit, expire_leases
 from annotation_platform.crowd.models import Answer
 from annotation_platform.crowd.progress import batch_progress
 from annotation_platform.crowd.selection import Selection, select_listings
-from annotation_platform.crowd.submissions import submit_assignment
+from annotation_platform.crowd.submissions import submit_assignment, submit_malformed
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans.errors import InputError
 from tests.builders import (
@@ -157,3 +157,9 @@ def test_listings_of_an_earlier_batch_come_again_only_where_allowed(project, lea
     work(again[1], annotator)
     with pytest.raises(NoWork):
         claim_hit(again[1], annotator)
+
+
+def test_listings_that_were_shown_and_never_answered_do_not_come_again(project, batch):
+    unreadable = submit_malformed(claim_hit(batch, make_annotator(project)), "not JSON")
+    with pytest.raises(NoWork, match="seen every text"):
+        claim_hit(batch, unreadable.annotator)

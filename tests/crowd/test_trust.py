@@ -113,6 +113,7 @@ def test_a_batch_pauses_when_too_much_is_redone_and_stays_open_once_resumed(proj
     make_gold(project, 6)
     batch = make_batch(project, TEXTS, quiz_questions=0, answers_wanted=1)
     assert "paused" in work_until_stopped(batch, make_annotator(project), [])
+    batch.refresh_from_db()
     assert batch.pause_reason.startswith("12 answers had to be redone")
     move_batch(batch, lead, "open")
     overrule_standing(batch, work(batch).annotator, lead, trusted=False)
@@ -189,3 +190,22 @@ def test_adaptive_overlap_goes_by_the_stored_habits_of_annotators(project):
         sweep()
         wanted.append(batch.entries.get().wanted)
     assert wanted == [2, 3]
+
+
+def test_a_grade_on_retired_gold_saves_nobody(project):
+    make_gold(project, 7)
+    retired = make_gold(project, 13, "Gold {} names MDMA", ["MDMA"])
+    quiz = claim_hit(make_batch(project, quiz_questions=20), make_annotator(project))
+    project.gold_questions.filter(pk__in=[row.pk for row in retired]).update(active=False)
+    take_submission(quiz, answers_marking(quiz, "MDMA"))
+    assert not quiz.annotator.standings.get().trusted
+
+
+def test_gold_that_fits_is_found_among_much_that_does_not(project):
+    batch = make_batch(project, quiz_questions=2)
+    make_gold(project, 12)
+    project.gold_questions.update(spans=[{"label": "Not offered", "optional": False}])
+    make_gold(project, 6, marking=())
+    fitting = make_gold(project, 2)
+    quiz = claim_hit(batch, make_annotator(project))
+    assert {entry.gold for entry in quiz.hit.entries.all()} == set(fitting)

@@ -106,7 +106,9 @@ class Answer(models.Model):
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="answers")
     listing = models.ForeignKey(Listing, models.RESTRICT, related_name="answers")
-    annotator = models.ForeignKey(Annotator, models.RESTRICT, related_name="answers")
+    annotator = models.ForeignKey(
+        Annotator, models.RESTRICT, related_name="answers", db_index=False
+    )
     assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="answers")
     source = models.ForeignKey(Import, models.RESTRICT, null=True, related_name="answers")
     spans = models.JSONField()
@@ -125,6 +127,7 @@ class Answer(models.Model):
     class Meta:
         ordering = ["id"]
         indexes = [
+            models.Index(fields=["annotator", "listing"], name="answers_by_annotator"),
             models.Index(fields=["batch"], condition=SET_ASIDE, name="answers_set_aside"),
             models.Index(fields=["annotator"], condition=Q(score__isnull=False), name="grades"),
             models.Index(fields=["batch", "id"], condition=~Q(comment=""), name="comments"),

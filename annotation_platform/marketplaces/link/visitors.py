@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.shortcuts import get_object_or_404
+from django.db.models import QuerySet
+from django.http import Http404
 
 from annotation_platform.crowd.admission import NoWork, give_consent
 from annotation_platform.crowd.annotators import MEMBER, annotator_for, find_annotator
@@ -13,6 +14,7 @@ from annotation_platform.marketplaces.link.invitations import needs_invitation, 
 from annotation_platform.marketplaces.link.panels import PANEL, panel_key, parameter_of
 from annotation_platform.projects import rate_limits
 from annotation_platform.projects.models import User
+from annotation_platform.projects.prepared import first, prepared
 from annotation_platform.projects.tokens import digest
 
 LINK = "link"
@@ -31,14 +33,16 @@ class Visitor:
 
 
 def batch_at_link(token: str) -> Batch:
-    hidden = [Batch.State.DRAFT, Batch.State.IMPORTED]
-    published = Batch.objects.exclude(state__in=hidden).select_related("project")
-    return get_object_or_404(published, token=token, marketplace=Batch.Marketplace.LINK)
+    if (batch := first(_published_at(token))) is None:
+        raise Http404("No batch has this link.")
+    return batch
 
 
 def assignment_at_link(token: str) -> Assignment:
     """The token is the permission: only the annotator was ever given it."""
-    return get_object_or_404(Assignment, token=token)
+    if (assignment := first(_assignments_at(token))) is None:
+        raise Http404("No assignment has this link.")
+    return assignment
 
 
 def known_annotator(batch: Batch, visitor: Visitor) -> Annotator | None:
@@ -67,10 +71,12 @@ def claim_at_link(batch: Batch, visitor: Visitor, *, consents: bool = False) -> 
     is_stranger = _member(batch, visitor) is None
     if is_stranger and parameter_of(batch) and not panel_key(batch, visitor.participant):
         raise NoWork("This link lacks your participant id. Open it from the site that sent you.")
-    with transaction.atomic():  # someone who is turned away leaves no annotator behind
-        annotator = annotator_at_link(batch, visitor)
-        if is_stranger and needs_invitation(batch):
+    if is_stranger and needs_invitation(batch):
+        with transaction.atomic():  # someone who is turned away leaves no annotator behind
+            annotator = annotator_at_link(batch, visitor)
             redeem(batch, annotator, visitor.invitation)
+    else:
+        annotator = annotator_at_link(batch, visitor)
     if consents:
         give_consent(annotator)
     return claim_hit(batch, annotator)
@@ -86,3 +92,15 @@ def _stranger(batch: Batch, visitor: Visitor, source: str, key: str, name: str =
 def _member(batch: Batch, visitor: Visitor) -> User | None:
     user = visitor.user
     return user if user and batch.project.members.filter(user=user).exists() else None
+
+
+@prepared
+def _published_at(token: str) -> QuerySet[Batch]:
+    hidden = [Batch.State.DRAFT, Batch.State.IMPORTED]
+    published = Batch.objects.exclude(state__in=hidden).select_related("project")
+    return published.filter(token=token, marketplace=Batch.Marketplace.LINK)
+
+
+@prepared
+def _assignments_at(token: str) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(token=token)

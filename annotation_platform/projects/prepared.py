@@ -1,0 +1,132 @@
+"""Queries that are compiled once, for code that runs on every claim or submit.
+
+Building a query, compiling it and planning it cost several times as much as running it. So a
+decorated function is called once, with placeholders for its positional arguments, and its SQL is
+kept. Those are ids, texts, numbers, times or collections of them, and the function may only put
+them into its query. Keyword arguments come as they are, and each combination is compiled apart.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from functools import cache, wraps
+from itertools import count, islice
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+from django.core.exceptions import EmptyResultSet
+from django.db import connection, transaction
+from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
+from django.db.models.query import FlatValuesListIterable, get_related_populators
+from django.db.models.sql import UpdateQuery
+
+from annotation_platform.projects.statements import Parameter, Statement
+
+P = ParamSpec("P")
+Row = TypeVar("Row")
+
+_LONGEST_COLLECTION = 50  # each length needs SQL of its own
+
+
+class Update(NamedTuple):
+    rows: QuerySet[Any]
+    """Filtered without a join."""
+    changes: dict[str, Any]
+
+    def run(self) -> int:
+        return self.rows.update(**self.changes)
+
+
+def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
+    """For models, `select_related` and `values_list`. The call returns the rows."""
+    return _compiled_once(build, _reader, run_plainly=list, nothing=list)
+
+
+def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
+    """The call returns how many rows matched."""
+    return _compiled_once(build, _writer, run_plainly=Update.run, nothing=int)
+
+
+def first(rows: Sequence[Row]) -> Row | None:
+    return rows[0] if rows else None
+
+
+def _compiled_once(
+    build: Callable[..., Any],
+    compile_query: Callable[[Any], Callable[[list[Any]], Any]],
+    run_plainly: Callable[[Any], Any],
+    nothing: Callable[[], Any],
+) -> Callable[..., Any]:
+    @cache
+    def compiled(lengths: tuple[int | None, ...], **variant: Hashable) -> Callable[..., Any]:
+        parameters = map(Parameter, count())
+        query = build(*(_placeholder(length, parameters) for length in lengths), **variant)
+        try:
+            return compile_query(query)
+        except EmptyResultSet:
+            return lambda _: nothing()
+
+    @wraps(build)
+    def run(*arguments: Any, **variant: Hashable) -> Any:
+        lengths = tuple(len(each) if _is_collection(each) else None for each in arguments)
+        if any(length and length > _LONGEST_COLLECTION for length in lengths):
+            return run_plainly(build(*arguments, **variant))
+        groups = (each if _is_collection(each) else [each] for each in arguments)
+        return compiled(lengths, **variant)([value for group in groups for value in group])
+
+    return run
+
+
+def _is_collection(argument: object) -> bool:
+    return isinstance(argument, Collection) and not isinstance(argument, str)
+
+
+def _placeholder(length: int | None, parameters: Iterator[Parameter]) -> RawSQL | list[Any]:
+    taken = list(islice(parameters, 1 if length is None else length))
+    return RawSQL(", ".join("%s" for _ in taken), taken) if taken else []
+
+
+def _reader(rows: QuerySet[Any]) -> Callable[[list[Any]], list[Any]]:
+    compiler = rows.query.get_compiler(rows.db)
+    statement = Statement(*compiler.as_sql())
+    converters = compiler.get_converters([column for column, *_ in compiler.select])
+    shape = _row_shape(rows, compiler)
+
+    def read(values: list[Any]) -> list[Any]:
+        if rows.query.select_for_update and not connection.in_atomic_block:
+            raise transaction.TransactionManagementError("A row lock needs a transaction.")
+        with connection.cursor() as cursor:
+            statement.execute(cursor, values)
+            return [shape(row) for row in compiler.apply_converters(cursor.fetchall(), converters)]
+
+    return read
+
+
+def _row_shape(rows: QuerySet[Any], compiler: Any) -> Callable[[Sequence[Any]], Any]:
+    if rows._iterable_class is FlatValuesListIterable:
+        return lambda row: row[0]
+    if rows.query.selected:
+        return tuple
+    own = compiler.klass_info["select_fields"]
+    names = [compiler.select[position][0].target.attname for position in own]
+    related = get_related_populators(compiler.klass_info, compiler.select, rows.db)
+    model, database = rows.model, rows.db
+
+    def instance(row: Sequence[Any]) -> Model:
+        made: Model = model.from_db(database, names, [row[position] for position in own])
+        for populator in related:
+            populator.populate(row, made)
+        return made
+
+    return instance
+
+
+def _writer(update: Update) -> Callable[[list[Any]], int]:
+    query = update.rows.query.chain(UpdateQuery)
+    query.add_update_values(update.changes)
+    statement = Statement(*query.get_compiler(update.rows.db).as_sql())
+
+    def write(values: list[Any]) -> int:
+        with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
+            statement.execute(cursor, values)
+            return int(cursor.rowcount)
+
+    return write

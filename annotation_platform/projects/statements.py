@@ -1,0 +1,46 @@
+"""SQL that is run again and again. PostgreSQL keeps its plan for as long as the connection."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+from weakref import WeakSet
+
+from django.db.backends.utils import CursorWrapper
+from psycopg2.extensions import AsIs
+
+_numbers = count(1)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Stands for one of the values that a statement is executed with."""
+
+    position: int
+
+
+class Statement:
+    def __init__(self, sql: str, params: Sequence[object]) -> None:
+        """Each of `params` is a constant or a `Parameter`."""
+        self._sql, self._params = sql, params
+        self._name = f"crowdspan_{next(_numbers)}"
+        self._known_to: WeakSet[object] = WeakSet()
+
+    def execute(self, cursor: CursorWrapper, values: Sequence[Any]) -> None:
+        values = [cursor.db.ops.adapt_unknown_value(value) for value in values]
+        if cursor.db.vendor != "postgresql":
+            cursor.execute(self._sql, self._filled(values))
+            return
+        if cursor.db.connection not in self._known_to:
+            self._prepare(cursor, len(values))
+        cursor.execute(f"EXECUTE {self._name}({', '.join('%s' for _ in values)})", values)
+
+    def _prepare(self, cursor: CursorWrapper, parameters: int) -> None:
+        """Constants are written out, so that the plan can use partial indexes."""
+        numbered = self._filled([AsIs(f"${n + 1}") for n in range(parameters)])
+        with cursor.db.wrap_database_errors:  # on the driver's cursor: it is no query of a page
+            cursor.cursor.execute(f"PREPARE {self._name} AS {self._sql}", numbered)
+        self._known_to.add(cursor.db.connection)
+
+    def _filled(self, values: Sequence[Any]) -> list[Any]:
+        return [values[p.position] if isinstance(p, Parameter) else p for p in self._params]

@@ -1,0 +1,76 @@
+"""A prepared query gives what the same queryset gives."""
+
+from datetime import timedelta
+
+import pytest
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from annotation_platform.crowd.models import Batch, BatchListing
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.prepared import Update, prepared, prepared_update
+from tests.builders import make_batch, make_paid_batch
+
+
+def stored_values(row):
+    return [getattr(row, field.attname) for field in row._meta.concrete_fields]
+
+
+def test_rows_come_with_their_types_and_their_related_rows(project):
+    def named(name, since):
+        batches = Batch.objects.filter(name=name, created_at__gt=since)
+        return batches.select_related("project", "only_pool")
+
+    name, run = "100% 'odd' $1", prepared(named)
+    make_paid_batch(project, name=name)
+    yesterday = timezone.now() - timedelta(days=1)
+    [found], [expected] = run(name, yesterday), named(name, yesterday)
+    assert stored_values(found) == stored_values(expected)
+    assert stored_values(found.project) == stored_values(expected.project)
+    assert found.only_pool is None
+    assert run("another", yesterday) == run(name, timezone.now()) == []
+
+
+def test_collections_of_any_length_are_read_and_updated(project):
+    def among(ids, besides, *, flat):
+        entries = BatchListing.objects.filter(pk__in=ids).exclude(pk__in=besides)
+        return entries.values_list("pk", flat=flat)
+
+    @prepared_update
+    def want_more(ids, more):
+        return Update(BatchListing.objects.filter(pk__in=ids), {"wanted": F("wanted") + more})
+
+    entries = make_batch(project, ["a", "b", "c"], answers_wanted=1).entries
+    ids, run = list(entries.values_list("pk", flat=True)), prepared(among)
+    for some in ([], ids[:1], ids[1:2], set(ids), range(ids[0], ids[0] + 500)):
+        for besides, flat in (([], True), (ids[:1], False)):
+            assert run(some, besides, flat=flat) == list(among(some, besides, flat=flat))
+        assert want_more(some, 2) == min(len(some), 3)
+    assert [entry.wanted for entry in entries.all()] == [7, 7, 5]
+
+
+def test_a_query_is_built_once_and_outlives_a_rollback_and_a_connection(transactional_db, project):
+    built = []
+
+    @prepared
+    def names(pk):
+        built.append(pk)
+        return type(project).objects.filter(pk=pk).values_list("name", flat=True)
+
+    with transaction.atomic():
+        assert names(0) == []
+        transaction.set_rollback(True)
+    assert names(project.pk) == [project.name]
+    connection.close()
+    assert names(project.pk) == [project.name]
+    assert len(built) == 1
+
+
+def test_a_lock_needs_a_transaction_and_a_row(transactional_db, project):
+    with transaction.atomic():
+        assert locked(project) == project
+        with pytest.raises(Batch.DoesNotExist):
+            locked(Batch(pk=0))
+    with pytest.raises(transaction.TransactionManagementError):
+        locked(project)
