@@ -1,6 +1,7 @@
 """Background work without Redis: the same tasks, found by polling the table of jobs."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -20,12 +21,15 @@ logger = logging.getLogger(__name__)
 # Hours of training must not keep an import waiting.
 THREAD_QUEUES = (Job.Queue.DEFAULT, Job.Queue.DEFAULT, Job.Queue.TRAINING)
 POLL_SECONDS = 0.25
+# A thread that holds SQLite's write lock waits this long, at each call, for one that computes.
+_SWITCH_SECONDS = 0.0005
 
 
 def work() -> None:
     """Never returns. The sweep has this thread to itself, so that no long job holds it up."""
     while _migrations_are_due():
         time.sleep(SWEEP_SECONDS)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     keep_announcing(set(THREAD_QUEUES))
     for queue in THREAD_QUEUES:
         step = partial(_run_next_job, queue)

@@ -20,7 +20,7 @@ _CELERY_ARGUMENTS = {
 
 
 def main(role: str) -> None:
-    if role in ("builtin", "worker") and sys.platform != "win32":
+    if role == "worker" and sys.platform != "win32":
         _give_way()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if role == "builtin":

@@ -11,7 +11,8 @@ from django.utils import timezone
 from annotation_platform.consensus.annotators import gold_scores
 from annotation_platform.consensus.models import Consensus, ConsensusListing, ConsensusSource
 from annotation_platform.consensus.verified import stored_spans, valid_spans
-from annotation_platform.corpus.chunks import CHUNK_SIZE, chunks
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.crowd.datasets import counted_dataset
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.projects import audit, jobs
@@ -24,6 +25,7 @@ from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.span import Spans
 
 JOB = "compute consensus"
+_RESULT = ("spans", "confidence", "answers")
 
 ExpertSpans = Callable[[Consensus, Dataset], dict[str, Spans]]
 """Reviews lie further down the pipeline, so the job is told how to read them."""
@@ -102,7 +104,7 @@ def compute_consensus(
             return
         for ids in chunks(outdated):
             consensus.results.filter(listing_id__in=ids).delete()
-        ConsensusListing.objects.bulk_create(changed, batch_size=CHUNK_SIZE)
+        insert_rows(ConsensusListing(consensus=consensus), ["listing_id", *_RESULT], changed)
         for batch_id, revision in revisions.items():
             sources.filter(batch_id=batch_id).update(revision=revision, **shares[batch_id])
 
@@ -118,23 +120,20 @@ def _changes(
     predictions: Sequence[Prediction],
     spans: Mapping[str, list[dict[str, Any]]],
     answers: Mapping[str, Sized],
-) -> tuple[list[int], list[ConsensusListing]]:
+) -> tuple[list[int], list[tuple[object, ...]]]:
     """Listings whose stored result goes, and the rows to write. Found before taking the lock."""
     new = {
         int(p.document): (spans[p.document], p.confidence, len(answers[p.document]))
         for p in predictions
     }
     outdated = []
-    stored = consensus.results.values_list("listing_id", "spans", "confidence", "answers")
+    stored = consensus.results.values_list("listing_id", *_RESULT)
     for listing_id, *result in stored.iterator():
         if new.get(listing_id) == tuple(result):
             del new[listing_id]
         else:
             outdated.append(listing_id)
-    return outdated, [
-        ConsensusListing(consensus=consensus, listing_id=pk, spans=own, confidence=sure, answers=n)
-        for pk, (own, sure, n) in new.items()
-    ]
+    return outdated, [(pk, *result) for pk, result in new.items()]
 
 
 def refresh_stale_consensus() -> None:

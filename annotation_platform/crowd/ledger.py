@@ -182,7 +182,7 @@ def _held(batch_id: int, subject: str) -> QuerySet[LedgerEntry, Decimal]:
 
 
 def _last(field: str, batch_id: int, subject: str) -> QuerySet[LedgerEntry, Any]:
-    # Asked for one subject, PostgreSQL would look for a frequent one by walking the whole ledger.
+    # As a range, or PostgreSQL would look for a frequent subject by walking the whole ledger.
     entries = LedgerEntry.objects.filter(batch=batch_id, subject__range=(subject, subject))
     return entries.order_by("-subject", "-pk").values_list(field, flat=True)[:1]
 

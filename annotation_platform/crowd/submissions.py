@@ -1,7 +1,6 @@
 """Taking in an assignment's answers."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -24,7 +23,7 @@ from annotation_platform.crowd.models import (
 from annotation_platform.crowd.review_queue import draw_lot
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
-from annotation_platform.projects.prepared import Update, prepared, prepared_update
+from annotation_platform.projects.prepared import Update, prepared, prepared_update, save_fields
 from annotation_platform.spans.candidates import check_chosen
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import parse_spans, spans_from_json, spans_to_json
@@ -112,7 +111,7 @@ def _store(
     Answer.objects.bulk_create(answers)
     assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
     assignment.reserved_until = None
-    _mark_submitted(assignment.pk, assignment.submitted_at, assignment.malformed, assignment.lot)
+    save_fields(assignment, ["state", "submitted_at", "malformed", "reserved_until", "lot"])
     counted = sum(not answer.not_counted_because for answer in answers)
     if counted == len(entries):  # no slot came free
         slots.recount(batch.pk, entries)
@@ -186,11 +185,3 @@ def _answers_by(annotator_id: int, listing_ids: Collection[int]) -> QuerySet[Ans
 @prepared_update
 def _take_place(hit_id: int) -> Update:
     return Update(Hit.objects.filter(pk=hit_id), {"open_places": F("open_places") - 1})
-
-
-@prepared_update
-def _mark_submitted(pk: int, at: datetime, malformed: str, lot: float) -> Update:
-    changes = {"submitted_at": at, "malformed": malformed, "lot": lot, "reserved_until": None}
-    return Update(
-        Assignment.objects.filter(pk=pk), {"state": Assignment.State.SUBMITTED, **changes}
-    )

@@ -1,6 +1,6 @@
 """Row locks, for use inside a transaction."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
 
@@ -11,8 +11,9 @@ M = TypeVar("M", bound=Model)
 
 def locked(row: M) -> M:
     """A fresh copy of `row` that nobody else can change until the transaction ends."""
-    model = type(row)
-    if (fresh := first(_lock(row.pk, model=model))) is None:
+    model: Any = type(row)
+    fresh: M | None = first(_lock(row.pk, model=model))
+    if fresh is None:
         raise model.DoesNotExist(f"{model.__name__} {row.pk} no longer exists.")
     return fresh
 

@@ -15,7 +15,10 @@ from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 from django.db.models.expressions import RawSQL
-from django.db.models.query import FlatValuesListIterable, get_related_populators
+from django.db.models.query import (  # type: ignore[attr-defined]
+    FlatValuesListIterable,
+    get_related_populators,
+)
 from django.db.models.sql import UpdateQuery
 
 from annotation_platform.projects.statements import Parameter, Statement
@@ -43,6 +46,13 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
 def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
     """The call returns how many rows matched."""
     return _compiled_once(build, _writer, run_plainly=Update.run, nothing=int)
+
+
+def save_fields(row: Model, names: Sequence[str]) -> None:
+    """As `row.save(update_fields=names)`."""
+    fields: list[Any] = [row._meta.get_field(name) for name in names]
+    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    _save(row.pk, *values, model=type(row), names=tuple(names))
 
 
 def first(rows: Sequence[Row]) -> Row | None:
@@ -120,7 +130,7 @@ def _row_shape(rows: QuerySet[Any], compiler: Any) -> Callable[[Sequence[Any]], 
 
 
 def _writer(update: Update) -> Callable[[list[Any]], int]:
-    query = update.rows.query.chain(UpdateQuery)
+    query: Any = update.rows.query.chain(UpdateQuery)
     query.add_update_values(update.changes)
     statement = Statement(*query.get_compiler(update.rows.db).as_sql())
 
@@ -130,3 +140,8 @@ def _writer(update: Update) -> Callable[[list[Any]], int]:
             return int(cursor.rowcount)
 
     return write
+
+
+@prepared_update
+def _save(pk: int, *values: object, model: type[Model], names: tuple[str, ...]) -> Update:
+    return Update(model._base_manager.filter(pk=pk), dict(zip(names, values, strict=True)))

@@ -9,7 +9,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from annotation_platform.consensus.models import Consensus
-from annotation_platform.corpus.chunks import CHUNK_SIZE, chunks
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Batch
 from annotation_platform.projects import audit, jobs
@@ -126,12 +127,8 @@ def rank_queue(project_id: int, progress: Progress) -> None:
         queue, _ = ReviewQueue.objects.update_or_create(project=project, defaults=ranked)
         for some in chunks(pk for pk in before if before[pk] != ranks.get(pk)):
             QueuePlace.objects.filter(listing__in=some).delete()
-        places = (
-            QueuePlace(queue=queue, listing_id=pk, expected_errors=errors, priority=rank)
-            for pk, (errors, rank) in ranks.items()
-            if before.get(pk) != (errors, rank)
-        )
-        QueuePlace.objects.bulk_create(places, batch_size=CHUNK_SIZE)
+        places = ((pk, *rank) for pk, rank in ranks.items() if before.get(pk) != rank)
+        insert_rows(QueuePlace(queue=queue), ["listing_id", "expected_errors", "priority"], places)
 
 
 def rank_stale_queues() -> None:

@@ -3,10 +3,12 @@
 It adds to the kept database: the batch's last listings ask for more answers, and get them.
 """
 
+import gc
 import json
 import secrets
 import time
 from collections import Counter
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -27,7 +29,7 @@ from annotation_platform.projects import jobs
 from annotation_platform.projects.models import Job
 from benchmarks.scale.pages import percentile
 from benchmarks.scale.simulated import ANSWERS_EACH, LISTINGS_PER_HIT
-from benchmarks.scale.site import World, cpu_seconds_of
+from benchmarks.scale.site import World, cpu_seconds_of, postgresql_cpu_seconds
 from tests.stack.installation import Installation
 from tests.stack.processes import wait_for
 from tests.stack.services import redis_server
@@ -93,18 +95,22 @@ def run(site: Installation, world: World, annotators: int, seconds: int, process
     wait_for(Job.objects.filter(pk=job.pk, attempts__gt=0).exists, "the consensus to begin", 300)
 
     began, start, chance = timezone.now(), time.monotonic(), Random(0)
-    cpu = sum(map(cpu_seconds_of, servers.values()))
+    gc.freeze()  # or the crowd's own collections would count as the site's delay
+    before = _cpu_seconds(servers.values())
     with ThreadPoolExecutor(annotators) as pool:
         starts = [start + chance.uniform(0, PACE_SECONDS) for _ in crowd]
         list(pool.map(Annotator.work, crowd, starts, [start + seconds] * annotators))
-    cpu = sum(map(cpu_seconds_of, servers.values())) - cpu
+    after = _cpu_seconds(servers.values())
     hits = sum(len(annotator.acknowledged) for annotator in crowd)
-    print(f"HITs: {hits} of {annotators * seconds // PACE_SECONDS}")
-    print(f"CPU time of the web processes: {1000 * cpu / max(hits, 1):.0f} ms a HIT")
+    due = annotators * (seconds // PACE_SECONDS)
+    print(f"HITs: {hits} of {due}")
+    for name, cpu in after.items():
+        print(f"CPU time of {name}: {1000 * (cpu - before[name]) / max(hits, 1):.0f} ms a HIT")
     job.refresh_from_db()
     overlap = ((job.finished_at or timezone.now()) - began).total_seconds()
     print(f"the consensus ran for {min(max(overlap, 0), seconds):.0f} of {seconds} seconds")
     checks = _report_times(crowd) | _check_data(batch, crowd)
+    checks["the crowd kept its pace"] = hits >= due
     logs = "".join(log.read_text(errors="replace") for log in site.folder.glob("process-*.log"))
     checks["no process logged an error"] = "Traceback" not in logs and "is locked" not in logs
     for name, holds in checks.items():
@@ -133,6 +139,14 @@ def _start_site(site: Installation, processes: int) -> dict[str, int]:
     return servers
 
 
+def _cpu_seconds(servers: Iterable[int]) -> dict[str, float]:
+    """PostgreSQL's is that of all its processes, and so includes its work for the jobs."""
+    used = {"the web processes": sum(map(cpu_seconds_of, servers))}
+    if connection.vendor == "postgresql":
+        used["PostgreSQL"] = postgresql_cpu_seconds()
+    return used | {"the simulated crowd": time.process_time()}
+
+
 def _report_times(crowd: list[Annotator]) -> dict[str, bool]:
     errors = [error for annotator in crowd for error in annotator.errors]
     for error, count in Counter(errors).most_common(5):
@@ -142,8 +156,7 @@ def _report_times(crowd: list[Annotator]) -> dict[str, bool]:
         times = [1000 * each for annotator in crowd for each in annotator.seconds[step]]
         median, high = percentile(times, 0.5), percentile(times, 0.95)
         print(f"{step}: median {median:.0f} ms, 95th percentile {high:.0f} ms")
-        if connection.vendor == "postgresql":
-            checks[f"{step} takes under {TARGET_MS} ms"] = high < TARGET_MS
+        checks[f"{step} takes under {TARGET_MS} ms"] = high < TARGET_MS
     return checks
 
 

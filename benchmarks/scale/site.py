@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import django
@@ -50,6 +50,19 @@ def cpu_seconds() -> float:
     backend = connection.connection.get_backend_pid()
     ended = sum(map(int, _stat(int(_stat(backend)[1]))[13:15])) / _TICKS
     return time.process_time() + cpu_seconds_of(backend) + ended
+
+
+def postgresql_cpu_seconds() -> float:
+    """Of all its processes, ended ones too."""
+    server = int(_stat(connection.connection.get_backend_pid())[1])
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pid FROM pg_stat_activity")
+        living = [pid for (pid,) in cursor.fetchall()]
+    seconds = sum(map(int, _stat(server)[11:15])) / _TICKS
+    for pid in living:
+        with suppress(OSError):  # it has just ended
+            seconds += cpu_seconds_of(pid)
+    return seconds
 
 
 def cpu_seconds_of(pid: int) -> float:

@@ -12,7 +12,7 @@ from tests.builders import make_gold, make_paid_batch, spans_of
 
 
 def test_a_paid_hit_with_gold(project, client, monkeypatch):
-    make_gold(project, 8)
+    make_gold(project, 10)
     batch = make_paid_batch(project, [f"MDMA {n}" for n in range(12)], quiz_questions=5)
     queries, compiled, as_sql = {}, Counter(), SQLCompiler.as_sql
 
