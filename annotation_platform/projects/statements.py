@@ -1,6 +1,6 @@
 """SQL that is run again and again. PostgreSQL keeps its plan for as long as the connection."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -23,24 +23,26 @@ class Statement:
     def __init__(self, sql: str, params: Sequence[object]) -> None:
         """Each of `params` is a constant or a `Parameter`."""
         self._sql, self._params = sql, params
+        self._used = sorted({p.position for p in params if isinstance(p, Parameter)})
         self._name = f"crowdspan_{next(_numbers)}"
         self._known_to: WeakSet[object] = WeakSet()
 
     def execute(self, cursor: CursorWrapper, values: Sequence[Any]) -> None:
-        values = [cursor.db.ops.adapt_unknown_value(value) for value in values]
+        used = {n: cursor.db.ops.adapt_unknown_value(values[n]) for n in self._used}
         if cursor.db.vendor != "postgresql":
-            cursor.execute(self._sql, self._filled(values))
+            cursor.execute(self._sql, self._filled(used))
             return
         if cursor.db.connection not in self._known_to:
-            self._prepare(cursor, len(values))
-        cursor.execute(f"EXECUTE {self._name}({', '.join('%s' for _ in values)})", values)
+            self._prepare(cursor)
+        arguments = f"({', '.join('%s' for _ in used)})" if used else ""
+        cursor.execute(f"EXECUTE {self._name}{arguments}", list(used.values()))
 
-    def _prepare(self, cursor: CursorWrapper, parameters: int) -> None:
+    def _prepare(self, cursor: CursorWrapper) -> None:
         """Constants are written out, so that the plan can use partial indexes."""
-        numbered = self._filled([AsIs(f"${n + 1}") for n in range(parameters)])
+        numbered = self._filled({n: AsIs(f"${number}") for number, n in enumerate(self._used, 1)})
         with cursor.db.wrap_database_errors:  # on the driver's cursor: it is no query of a page
             cursor.cursor.execute(f"PREPARE {self._name} AS {self._sql}", numbered)
         self._known_to.add(cursor.db.connection)
 
-    def _filled(self, values: Sequence[Any]) -> list[Any]:
+    def _filled(self, values: Mapping[int, Any]) -> list[Any]:
         return [values[p.position] if isinstance(p, Parameter) else p for p in self._params]

@@ -74,3 +74,13 @@ def test_a_lock_needs_a_transaction_and_a_row(transactional_db, project):
             locked(Batch(pk=0))
     with pytest.raises(transaction.TransactionManagementError):
         locked(project)
+
+
+def test_a_variant_may_leave_arguments_unused(project):
+    @prepared
+    def ids(pk, name, *, by):
+        conditions = {key: value for key, value in (("pk", pk), ("name", name)) if key in by}
+        return type(project).objects.filter(**conditions).values_list("pk", flat=True)
+
+    assert ids(0, project.name, by=("name",)) == ids(0, "", by=()) == [project.pk]
+    assert ids(0, project.name, by=("pk", "name")) == []
