@@ -77,7 +77,7 @@ def _compiled_once(
     @wraps(build)
     def run(*arguments: Any, **variant: Hashable) -> Any:
         lengths = tuple(len(each) if _is_collection(each) else None for each in arguments)
-        if any(length and length > _LONGEST_COLLECTION for length in lengths):
+        if max(filter(None, lengths), default=0) > _LONGEST_COLLECTION:
             return run_plainly(build(*arguments, **variant))
         groups = (each if _is_collection(each) else [each] for each in arguments)
         return compiled(lengths, **variant)([value for group in groups for value in group])

@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 from annotation_platform.crowd.decisions import approve_assignment
 from annotation_platform.marketplaces.mturk.pulling import REREAD
 from annotation_platform.marketplaces.stand_ins.mturk.documents import write_answers
+from annotation_platform.projects import prepared
 from tests.builders import make_gold, sync
 from tests.mturk.steps import money, publish, usd, work
 
@@ -112,6 +113,7 @@ def test_a_pull_takes_its_locks_in_the_order_of_any_submit(project, turk, monkey
         return lock(rows, **options)
 
     monkeypatch.setattr(QuerySet, "select_for_update", noting)
+    monkeypatch.setattr(prepared, "_LONGEST_COLLECTION", -1)  # so that every query is built anew
     assert sync(batch) == ""
     order = ["Annotator", "GoldQuestion", "Standing", "BatchListing", "Budget"]
     assert sorted(order, key=locks.index) == order
