@@ -16,8 +16,8 @@ from annotation_platform.consensus.models import Consensus
 from annotation_platform.projects.models import Role
 from annotation_platform.releases import building
 from annotation_platform.releases.checksum import verify_release
-from annotation_platform.releases.diff import KINDS, Diff, diff_releases, previous_release
-from annotation_platform.releases.models import Release
+from annotation_platform.releases.diff import KINDS, changes_in, diff_releases, previous_release
+from annotation_platform.releases.models import Release, ReleaseDiff
 from annotation_platform.releases.recipe import Recipe
 
 
@@ -166,9 +166,9 @@ class ReleaseViewSet(
     def changes(self, request: Request, **path: int) -> Response:
         """Each listing that differs from another release."""
         query = self.read_query(ReleaseChangesQuery)
-        return self.show_page(self._diff(query).of_kind(query.get("kind", "")))
+        return self.show_page(changes_in(self._diff(query), query.get("kind", "")))
 
-    def _diff(self, query: dict[str, Any]) -> Diff:
+    def _diff(self, query: dict[str, Any]) -> ReleaseDiff:
         release = self.get_object()
         if "against" in query:
             against = self.project.releases.filter(pk=query["against"]).first()

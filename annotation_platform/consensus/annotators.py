@@ -94,8 +94,8 @@ def _assess(
     trusted = {str(pk) for pk in vouched.values_list("pk", flat=True)}
     trusted |= {name for name, accuracy in accuracies.items() if accuracy.low >= CLEARLY_GOOD}
     progress(0.4)
-    comparison = Comparison(answers)
     crowd = learn_crowd(Evidence(documents, answers, gold_scores=grades))
+    comparison = Comparison(answers)
     agreement = comparison.agreement()
     # The model has a figure for anyone, but it means little for those who shared no listing.
     quality = {name: value for name, value in crowd.quality.items() if name in agreement}

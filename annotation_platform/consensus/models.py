@@ -1,10 +1,20 @@
 from django.db import models
-from django.db.models import F
+from django.db.models import ExpressionWrapper, F, Q
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Annotator, Batch
 from annotation_platform.projects.models import Job, Project, User
+
+# The most confident first, but those with spans before those without. A lone answer agrees with
+# itself, and so its confidence says nothing: such listings come last.
+BEST_FOR_GOLD = (
+    ExpressionWrapper(Q(answers__lt=2), models.BooleanField()),
+    ExpressionWrapper(Q(spans=[]), models.BooleanField()),
+    F("confidence").desc(),
+    F("answers").desc(),
+    F("listing_id"),
+)
 
 
 class AgreementReport(models.Model):
@@ -77,7 +87,10 @@ class ConsensusListing(models.Model):
 
     class Meta:
         ordering = ["listing_id"]
-        indexes = [models.Index(fields=["consensus", "confidence"])]
+        indexes = [
+            models.Index(fields=["consensus", "confidence"]),
+            models.Index(F("consensus"), *BEST_FOR_GOLD, name="results_best_for_gold"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["consensus", "listing"], name="one_result_a_listing")
         ]

@@ -1,16 +1,15 @@
 """All the work that annotators are judged by, whether or not it counts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from functools import cache
 from sys import intern
 from typing import Any
-
-from django.db.models import Sum
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Assignment, Batch, Standing
 from annotation_platform.spans import dataset
-from annotation_platform.spans.span import spans_from_json
+from annotation_platform.spans.span import Span
 
 
 def every_answer(
@@ -26,17 +25,24 @@ def every_answer(
     stored = stored.filter(batch__task=Batch.Task.MARK)
     columns = "batch", "listing", "annotator", "assignment", "seconds", "rejected", "untrusted"
     found = stored.filter(batch__project_id=project_id).values_list(*columns, "spans")
-    # As tuples, spans take a fifth of the memory.
+    # Equal spans share one tuple: millions of them would keep the garbage collector busy.
+    shared = cache(Span)
     rows: list[tuple[Any, ...]] = [
-        (*row[:-1], spans_from_json(row[-1])) for row in found.iterator()
+        (*row, tuple([shared(span["start"], span["end"], span["label"]) for span in spans]))
+        for *row, spans in found.iterator()
     ]
+    if not rows:
+        return {}, {}
     # Read after the answers, so that whatever those point at is there.
     batches = Batch.objects.filter(project_id=project_id).in_bulk()
-    clocks = _clocks(project_id)
     documents = {}
     for ids in chunks(sorted({row[1] for row in rows})):
         for pk, text in Listing.objects.filter(pk__in=ids).values_list("pk", "text"):
             documents[str(pk)] = dataset.Document(str(pk), text)
+    characters: Counter[int] = Counter()
+    for _, listing, _, assignment, *_ in rows:
+        characters[assignment] += len(documents[str(listing)].text)
+    clocks = _clocks(project_id, characters)
     # Their gold carries no flag, and must not judge the others either.
     stopped = Standing.objects.filter(batch__project_id=project_id, trusted=False)
     distrusted = set(stopped.values_list("batch_id", "annotator_id"))
@@ -68,14 +74,12 @@ class _Clock:
         return claimed * min(1, self._elapsed / self._claimed)
 
 
-def _clocks(project_id: int) -> dict[int | None, _Clock]:
-    assignments = Assignment.objects.filter(batch__project_id=project_id).annotate(
-        claimed=Sum("answers__seconds"), characters=Sum("answers__listing__length", default=0)
-    )
+def _clocks(project_id: int, characters: Counter[int]) -> dict[int | None, _Clock]:
+    assignments = Assignment.objects.filter(batch__project_id=project_id).order_by()
     return {
-        pk: _Clock((submitted - leased).total_seconds(), claimed, characters)
-        for pk, leased, submitted, claimed, characters in assignments.values_list(
-            "pk", "leased_at", "submitted_at", "claimed", "characters"
-        )
+        pk: _Clock((submitted - leased).total_seconds(), claimed, characters[pk])
+        for pk, leased, submitted, claimed in assignments.values_list(
+            "pk", "leased_at", "submitted_at", "seconds"
+        ).iterator()
         if submitted is not None
     }

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
+from django.db import connection
 from django.db.models import F, Func, Min, Q, QuerySet, TextField, Value
 from django.db.models.functions import Trim
 
@@ -20,14 +21,28 @@ def search_listings(listings: QuerySet[Listing], query: str) -> QuerySet[Listing
     query = check_text(query, "the search", 500).strip()
     if not query:
         return listings
-    # Any white space matches a space, and an accent may be stored as a character of its own.
-    # SQLite's LIKE folds the case of ASCII letters only.
-    forms = {unicodedata.normalize(form, query) for form in ("NFC", "NFD")}
-    pattern = "|".join(r"\s+".join(map(re.escape, form.split())) for form in forms)
-    is_plain = query.isascii() and len(query.split()) == 1
-    lookup, value = ("icontains", query) if is_plain else ("iregex", pattern)
+    # PostgreSQL's trigram index serves a pattern. SQLite is much faster with LIKE, which folds
+    # the case of ASCII letters only.
+    is_plain = connection.vendor == "sqlite" and query.isascii() and len(query.split()) == 1
+    lookup, value = ("icontains", query) if is_plain else ("iregex", _pattern(query))
     found = Q(**{f"text__{lookup}": value}) | Q(**{f"title__{lookup}": value})
     return listings.filter(found | Q(external_id=query))
+
+
+def _pattern(query: str) -> str:
+    """Any white space matches a space, and an accent may be stored as a character of its own."""
+    forms = {unicodedata.normalize(form, query) for form in ("NFC", "NFD")}
+    return "|".join(
+        r"\s+".join("".join(map(_in_any_case, word)) for word in form.split()) for form in forms
+    )
+
+
+def _in_any_case(character: str) -> str:
+    """Some capitals have two small forms, such as the Greek sigma. The index holds the usual."""
+    usual = character.upper().lower()
+    if len(usual) == 1 and usual != character.lower():
+        return f"[{character}{usual}]"
+    return re.escape(character)
 
 
 def visible_listings(member: Member) -> QuerySet[Listing]:

@@ -111,7 +111,8 @@ def _store(
     Answer.objects.bulk_create(answers)
     assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
     assignment.reserved_until = None
-    save_fields(assignment, ["state", "submitted_at", "malformed", "reserved_until", "lot"])
+    times = assignment.note_times([answer.seconds for answer in answers])
+    save_fields(assignment, ["state", "submitted_at", "malformed", "reserved_until", "lot", *times])
     counted = sum(not answer.not_counted_because for answer in answers)
     if counted == len(entries):  # no slot came free
         slots.recount(batch.pk, entries)

@@ -1,13 +1,14 @@
 """How long a listing takes, in a way that nobody can stretch by leaving a page open."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from statistics import median, median_low
 from typing import NamedTuple
 
-from django.db.models import Avg, QuerySet
+from django.db.models import Avg
 
-from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.crowd.models import Assignment, Batch, Standing
+from annotation_platform.projects.aggregates import Listed
 
 FEWEST_ANNOTATORS = 2
 """One person's time alone would be theirs to choose."""
@@ -21,21 +22,22 @@ class Forecast(NamedTuple):
     """None where it is a guess from the texts' length."""
 
 
-def typical_seconds(
-    batches: QuerySet[Batch] | Iterable[Batch], without: Collection[int] = ()
-) -> dict[int, float]:
-    """For one listing, by batch: the lower median of its annotators' own medians."""
-    timed = Answer.objects.filter(
-        batch__in=batches, assignment__isnull=False, seconds__gt=0, rejected=False, untrusted=False
-    ).exclude(annotator__in=without)
-    paces: dict[int, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    by_assignment = timed.values_list("batch", "annotator", "assignment").annotate(Avg("seconds"))
-    for batch_id, annotator_id, _, seconds in by_assignment.order_by():
-        paces[batch_id][annotator_id].append(seconds)
+def typical_seconds(batch_ids: Collection[int], without: Collection[int]) -> dict[int, float]:
+    """For one listing, by batch: the lower median of its annotators' own medians.
+
+    Rejected work does not count, nor do those whom the batch has stopped or who are in `without`.
+    """
+    stopped = Standing.objects.filter(batch__in=batch_ids, trusted=False)
+    distrusted = set(stopped.values_list("batch", "annotator"))
+    timed = Assignment.objects.filter(batch__in=batch_ids, pace__isnull=False)
+    kept = timed.exclude(state=Assignment.State.REJECTED).order_by()
+    medians = defaultdict(list)
+    rows = kept.values_list("batch", "annotator").annotate(paces=Listed("pace"))
+    for batch, annotator, paces in rows:
+        if annotator not in without and (batch, annotator) not in distrusted:
+            medians[batch].append(float(median(paces)))
     return {
-        batch_id: median_low(map(median, by_annotator.values()))
-        for batch_id, by_annotator in paces.items()
-        if len(by_annotator) >= FEWEST_ANNOTATORS
+        batch: median_low(own) for batch, own in medians.items() if len(own) >= FEWEST_ANNOTATORS
     }
 
 
@@ -46,7 +48,7 @@ def forecast_seconds(batch: Batch, without: Collection[int]) -> Forecast:
     """
     worked = batch.project.batches.filter(mode=Batch.Mode.LIVE, revision__gt=0)
     for earlier in worked.exclude(state=Batch.State.IMPORTED)[:_BATCHES_TO_TRY]:
-        if seconds := typical_seconds([earlier], without).get(earlier.pk):
+        if seconds := typical_seconds([earlier.pk], without).get(earlier.pk):
             return Forecast(seconds * _guess(batch) / _guess(earlier), earlier)
     return Forecast(_guess(batch), None)
 

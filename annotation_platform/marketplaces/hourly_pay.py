@@ -1,12 +1,13 @@
 """What each annotator has earned in each batch, and for how much time."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Count, Min, Q, QuerySet, Sum
+from django.db.models import Min, Q, QuerySet, Sum
 
-from annotation_platform.crowd.models import ZERO, Answer, Assignment, Batch
+from annotation_platform.crowd.models import ZERO, Assignment, Batch
 from annotation_platform.crowd.typical_time import typical_seconds
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.projects.models import Project
@@ -54,30 +55,33 @@ def paying_batches(project: Project, batch: Batch | None = None) -> QuerySet[Bat
     return paying.filter(pk=batch.pk) if batch else paying.filter(mode=Batch.Mode.LIVE)
 
 
-def earnings_in(batches: QuerySet[Batch]) -> list[Earnings]:
+def earnings_in(batch_ids: Collection[int], too_fast: Collection[int]) -> list[Earnings]:
+    """Annotators who are `too_fast` have no part in the typical time."""
     rows: dict[tuple[int, int], Earnings] = defaultdict(Earnings)
-    work = Assignment.objects.filter(batch__in=batches).order_by()
-    approved = Q(state=Assignment.State.APPROVED) | Q(receipt__state=Receipt.State.APPROVED)
-    paid = work.filter(approved).values_list("batch", "annotator")
-    for batch, annotator, rewards, first in paid.annotate(Sum("reward"), Min("pk")):
-        rows[batch, annotator].rewards = rewards
-        rows[batch, annotator].first_paid_assignment = first
+    typical, is_approved = typical_seconds(batch_ids, too_fast), Q(state=Assignment.State.APPROVED)
+    is_paid = is_approved | Q(receipt__state=Receipt.State.APPROVED)
+    is_decided = Q(decided_at__isnull=False, answer_count__gt=0)
+    work = Assignment.objects.filter(is_paid | is_decided, batch__in=batch_ids).order_by()
+    for own in work.values("batch", "annotator").annotate(
+        rewards=Sum("reward", filter=is_paid),
+        first=Min("pk", filter=is_paid),
+        answers=Sum("answer_count", filter=is_decided),
+        approved=Sum("answer_count", filter=is_approved, default=0),
+        timed=Sum("timed_count", filter=is_decided),
+        time=Sum("seconds", filter=is_decided),
+    ):
+        row = rows[own["batch"], own["annotator"]]
+        row.rewards, row.first_paid_assignment = own["rewards"] or ZERO, own["first"]
+        if own["timed"]:
+            row.own_seconds = own["time"] * own["answers"] / own["timed"]
+        if own["answers"] and own["batch"] in typical:
+            row.typical_seconds = typical[own["batch"]] * own["approved"]
 
-    orders = Order.objects.filter(assignment__batch__in=batches, kind=Order.Kind.BONUS).order_by()
+    orders = Order.objects.filter(assignment__batch__in=batch_ids, kind=Order.Kind.BONUS).order_by()
     bonuses = orders.exclude(state=Order.State.FAILED)
     by_person = bonuses.values_list("assignment__batch", "assignment__annotator")
     for batch, annotator, amount in by_person.annotate(Sum("amount")):
         rows[batch, annotator].bonuses = amount
-
-    typical, is_approved = typical_seconds(batches), Q(assignment__state=Assignment.State.APPROVED)
-    decided = Answer.objects.filter(batch__in=batches, assignment__decided_at__isnull=False)
-    times = decided.values_list("batch", "annotator").annotate(
-        Count("pk"), Count("seconds"), Sum("seconds"), good=Count("pk", filter=is_approved)
-    )
-    for batch, annotator, answers, timed, seconds, good in times.order_by():
-        row = rows[batch, annotator]
-        row.own_seconds = seconds * answers / timed if timed else None
-        row.typical_seconds = typical[batch] * good if batch in typical else None
 
     for key, row in rows.items():
         row.batch_id, row.annotator_id = key

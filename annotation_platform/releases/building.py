@@ -16,6 +16,7 @@ from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.releases.card import write_card
 from annotation_platform.releases.checksum import checksum_of
+from annotation_platform.releases.diff import diff_releases, previous_release
 from annotation_platform.releases.gathering import (
     Gathered,
     current_consensus,
@@ -62,9 +63,15 @@ def create_release(
 
 
 def build_release(release_id: int, progress: Progress) -> None:
-    release = Release.objects.filter(pk=release_id, checksum="").first()
-    if release is None:
+    if (release := Release.objects.filter(pk=release_id).first()) is None:
         return
+    if not release.checksum:
+        _build(release, progress)
+    if previous := previous_release(release):
+        diff_releases(previous, release)  # so that its page need not wait for it
+
+
+def _build(release: Release, progress: Progress) -> None:
     recipe = Recipe(**release.recipe)
     release.labels = list(release.project.labels.values("name", "description"))
     mapped = release.project.batches.values_list("pk", "label_map")

@@ -10,13 +10,12 @@ from annotation_platform.crowd.models import Answer, Assignment, Batch, LedgerEn
 from annotation_platform.projects.models import Project
 from annotation_platform.releases.card_text import UNDEFINED, counted, figure, table
 from annotation_platform.releases.gathering import BatchPart, Gathered, listings_by_id
-from annotation_platform.review.effort import comparisons
+from annotation_platform.review.effort import changes_by_listing
 from annotation_platform.review.models import Review
 from annotation_platform.spans import dataset
 from annotation_platform.spans.agreement import measure_agreement
 from annotation_platform.spans.cleaning.settings import STEP_TITLES
-from annotation_platform.spans.effort import measure_effort
-from annotation_platform.spans.span import Spans
+from annotation_platform.spans.effort import Changes, measure_effort
 
 
 def agreement(gathered: Gathered) -> Iterator[str]:
@@ -39,13 +38,13 @@ def agreement(gathered: Gathered) -> Iterator[str]:
 
 
 def effort(gathered: Gathered) -> Iterator[str]:
-    compared: dict[int, tuple[Spans, Spans]] = {}
+    compared: dict[int, Changes] = {}
     for ids in chunks(_review_ids(gathered)):
-        compared |= comparisons(Review.objects.filter(pk__in=ids))
+        compared |= changes_by_listing(Review.objects.filter(pk__in=ids))
     if not compared:
         yield "No review in this release began from a consensus."
         return
-    found = measure_effort(compared)
+    found = measure_effort(compared.values())
     shares = {
         "Characters": (found.characters_added, found.characters_deleted),
         "Spans": (found.spans_added, found.spans_deleted),

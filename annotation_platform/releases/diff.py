@@ -1,12 +1,12 @@
 """What changed from one release to another."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation_platform.releases.models import Release
+from annotation_platform.releases.models import Release, ReleaseDiff, ReleaseListing
 from annotation_platform.spans.gold import GoldSpan, gold_from_json
 from annotation_platform.spans.span import Spans
 
@@ -44,49 +44,74 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Diff:
-    changes: list[Change]
-    unchanged: int
+class Changes:
+    """Of these listings. Only the slice that a page asks for is read."""
 
-    def of_kind(self, kind: str) -> list[Change]:
-        return [change for change in self.changes if not kind or kind in change.kinds]
+    before: Release
+    after: Release
+    listings: list[int]
 
-    @property
-    def counts(self) -> dict[str, int]:
-        """Spans are counted on the listings that both releases hold."""
-        found = Counter(kind for change in self.changes for kind in change.kinds)
-        changed = self.of_kind("changed")
-        return {kind: found[kind] for kind in KINDS} | {
-            "unchanged": self.unchanged,
-            "spans_added": sum(len(change.spans_added) for change in changed),
-            "spans_removed": sum(len(change.spans_removed) for change in changed),
-        }
+    def __len__(self) -> int:
+        return len(self.listings)
+
+    def __getitem__(self, part: slice) -> list[Change]:
+        ids = self.listings[part]
+        old, new = (side.entries.filter(listing__in=ids) for side in (self.before, self.after))
+        return sorted(_changes(old, new), key=lambda change: change.listing)
 
 
 def previous_release(release: Release) -> Release | None:
     return release.project.releases.whole().filter(pk__lt=release.pk).first()
 
 
-def diff_releases(before: Release, after: Release) -> Diff:
-    """A new confidence is no change, as it is none to the checksum."""
+def diff_releases(before: Release, after: Release) -> ReleaseDiff:
+    """Worked out once, since neither can change. A new confidence is no change."""
     before.require_whole()
     after.require_whole()
-    old = {listing: (split, spans) for listing, split, spans in _differing(before, after)}
-    changes = []
-    for listing, split, spans in _differing(after, before):
-        old_split, old_spans = old.pop(listing, (None, ()))
-        if (change := Change(listing, old_split, split, old_spans, spans)).kinds:
-            changes.append(change)
-    unchanged = after.entries.count() - len(changes)
-    changes += [Change(listing, split, None, spans, ()) for listing, (split, spans) in old.items()]
-    return Diff(sorted(changes, key=lambda change: change.listing), unchanged)
+    pair = {"before": before, "after": after}
+    if stored := ReleaseDiff.objects.filter(**pair).first():
+        return stored
+    return ReleaseDiff.objects.get_or_create(**pair, defaults=_compare(before, after))[0]
 
 
-def _differing(release: Release, other: Release) -> Iterator[tuple[int, str, tuple[GoldSpan, ...]]]:
+def changes_in(diff: ReleaseDiff, kind: str = "") -> Changes:
+    """Those of one of the `KINDS`, or all, by listing."""
+    listings = {pk for each in ([kind] if kind else KINDS) for pk in diff.listings[each]}
+    return Changes(diff.before, diff.after, sorted(listings))
+
+
+def _compare(before: Release, after: Release) -> dict[str, Any]:
+    listings: dict[str, list[int]] = {kind: [] for kind in KINDS}
+    counts = {"unchanged": after.entries.count(), "spans_added": 0, "spans_removed": 0}
+    for change in _changes(_differing(before, after), _differing(after, before)):
+        counts["unchanged"] -= change.split_after is not None
+        for kind in change.kinds:
+            listings[kind].append(change.listing)
+            if kind == "changed":
+                counts["spans_added"] += len(change.spans_added)
+                counts["spans_removed"] += len(change.spans_removed)
+    return {"listings": listings, "counts": counts | {kind: len(listings[kind]) for kind in KINDS}}
+
+
+def _differing(release: Release, other: Release) -> QuerySet[ReleaseListing]:
     """The database leaves out what both store alike, which is most."""
     same = other.entries.filter(**{field: OuterRef(field) for field in _COMPARED})
-    rows = release.entries.exclude(Exists(same)).values_list(*_COMPARED)
-    return ((listing, split, gold_from_json(spans)) for listing, split, spans in rows.iterator())
+    return release.entries.exclude(Exists(same))
+
+
+def _changes(before: QuerySet[ReleaseListing], after: QuerySet[ReleaseListing]) -> Iterator[Change]:
+    old = {listing: (split, spans) for listing, split, spans in _read(before)}
+    for listing, split, spans in _read(after):
+        old_split, old_spans = old.pop(listing, (None, ()))
+        if (change := Change(listing, old_split, split, old_spans, spans)).kinds:
+            yield change
+    for listing, (split, spans) in old.items():
+        yield Change(listing, split, None, spans, ())
+
+
+def _read(entries: QuerySet[ReleaseListing]) -> Iterator[tuple[int, str, tuple[GoldSpan, ...]]]:
+    rows = entries.values_list(*_COMPARED).iterator()
+    return ((listing, split, gold_from_json(spans)) for listing, split, spans in rows)
 
 
 def _only_in(these: tuple[GoldSpan, ...], others: tuple[GoldSpan, ...]) -> Spans:

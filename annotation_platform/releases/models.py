@@ -150,3 +150,16 @@ class ReleaseListing(models.Model):
     def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
         Release.objects.filter(pk=self.release_id).refuse_if_whole()
         return super().delete(*args, **kwargs)
+
+
+class ReleaseDiff(models.Model):
+    before = models.ForeignKey(Release, models.CASCADE, related_name="+")
+    after = models.ForeignKey(Release, models.CASCADE, related_name="+")
+    listings = models.JSONField(help_text="The ids of those that differ, by kind of change.")
+    counts = models.JSONField(help_text="Spans are counted on the listings that both hold.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["before", "after"], name="diff_once")]
+
+    def __str__(self) -> str:
+        return f"from release {self.before_id} to release {self.after_id}"

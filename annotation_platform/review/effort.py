@@ -3,17 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 
 from django.db.models import QuerySet
 
-from annotation_platform.crowd.models import Annotator, Answer, Batch
+from annotation_platform.crowd.models import Annotator, Batch, BatchListing
 from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.projects.models import Project
 from annotation_platform.review.models import Review
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.effort import (
-    Comparisons,
+    Changes,
     Effort,
     closest_version,
     effort_by_label,
@@ -22,7 +21,6 @@ from annotation_platform.spans.effort import (
 )
 from annotation_platform.spans.gold import gold_from_json
 from annotation_platform.spans.scores import Counts
-from annotation_platform.spans.span import spans_from_json
 
 
 @dataclass(frozen=True)
@@ -54,10 +52,11 @@ def effort_report(project: Project) -> EffortReport:
     A machine that votes in no consensus proposed nothing, so the effort is not its doing.
     """
     reviews = current_reviews(project)
-    compared = comparisons(reviews)
-    answered = Answer.objects.real().counted().filter(listing__in=reviews.values("listing"))
+    compared = changes_by_listing(reviews)
+    answered = BatchListing.objects.filter(listing__in=reviews.values("listing"), answered__gt=0)
+    real = answered.exclude(batch__mode=Batch.Mode.REHEARSAL)
     in_batch = defaultdict(set)
-    for batch_id, listing in answered.order_by().values_list("batch", "listing").distinct():
+    for batch_id, listing in real.order_by().values_list("batch", "listing"):
         if listing in compared:
             in_batch[batch_id].add(listing)
     voting = project.batches.exclude(task=Batch.Task.MACHINE, consensus_sources=None)
@@ -66,18 +65,14 @@ def effort_report(project: Project) -> EffortReport:
     for batch in batches:
         under_version[batch.guideline] |= in_batch[batch.pk]
 
-    @cache  # a batch, its guideline version and the project often share all their listings
-    def measured(listings: frozenset[int]) -> Effort:
-        return measure_effort({listing: compared[listing] for listing in listings})
-
     def effort_on(listings: Iterable[int]) -> Effort:
-        return measured(frozenset(listings))
+        return measure_effort([compared[listing] for listing in listings])
 
     return EffortReport(
         overall=effort_on(compared),
         without_consensus=reviews.filter(proposed__isnull=True).count(),
         batches=[EffortRow(row.pk, row.name, effort_on(in_batch[row.pk])) for row in batches],
-        labels=[EffortRow(None, *row) for row in effort_by_label(compared).items()],
+        labels=[EffortRow(None, *row) for row in effort_by_label(compared.values()).items()],
         guidelines=[
             EffortRow(version.pk, f"Version {version.number}", effort_on(listings))
             if version
@@ -101,10 +96,6 @@ def score_against_expert(annotator: Annotator) -> ExpertScore:
     return ExpertScore(len(compared), scores.span, scores.character)
 
 
-def comparisons(reviews: QuerySet[Review]) -> Comparisons:
+def changes_by_listing(reviews: QuerySet[Review]) -> dict[int, Changes]:
     """Of those reviews that began from a consensus. Give one review a listing."""
-    return {
-        listing: (spans_from_json(final), spans_from_json(proposed))
-        for listing, final, proposed in reviews.values_list("listing", "spans", "proposed")
-        if proposed is not None
-    }
+    return dict(reviews.filter(changes__isnull=False).order_by().values_list("listing", "changes"))

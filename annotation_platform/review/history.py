@@ -17,7 +17,7 @@ from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
 from annotation_platform.review.models import Review
-from annotation_platform.review.reviews import current_reviews, save_review
+from annotation_platform.review.reviews import changes_made, current_reviews, save_review
 from annotation_platform.review.todays_labels import in_todays_labels, relabelled_proposal
 from annotation_platform.spans.gold import GoldSpan, gold_from_json, gold_to_json
 from annotation_platform.spans.span import spans_from_json
@@ -120,6 +120,7 @@ def follow_label_map(version: GuidelineVersion, actor: User, targets: LabelMap) 
                         listing_id=review.listing_id,
                         spans=spans,
                         proposed=proposed,
+                        changes=changes_made(spans, proposed),
                         method=review.method,
                         source=Review.Source.LABEL_MAP,
                         reviewer=actor,

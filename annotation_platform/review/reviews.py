@@ -12,7 +12,9 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.models import Review
 from annotation_platform.review.todays_labels import relabelled_proposal, todays_map
+from annotation_platform.spans.effort import Changes, count_changes
 from annotation_platform.spans.gold import gold_to_json, parse_gold
+from annotation_platform.spans.span import spans_from_json
 from annotation_platform.spans.text import check_text
 
 NOTE_CHARACTERS = 2000
@@ -28,6 +30,15 @@ class Conflict(Refusal):
 
 def current_reviews(project: Project) -> QuerySet[Review]:
     return project.reviews.filter(current=True)
+
+
+def changes_made(
+    spans: list[dict[str, Any]], proposed: list[dict[str, Any]] | None
+) -> Changes | None:
+    """For a review's `changes`: counting them for all reviews would be too slow for a page."""
+    if proposed is None:
+        return None
+    return count_changes(spans_from_json(spans), spans_from_json(proposed))
 
 
 @transaction.atomic
@@ -69,6 +80,7 @@ def save_review(
         listing=listing,
         spans=checked,
         proposed=proposed,
+        changes=changes_made(checked, proposed),
         method=method,
         source=source,
         reviewer=actor,

@@ -1,7 +1,8 @@
 """How much an expert changed a consensus (Bogensperger 2021, table 3.2)."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
 
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.gold import GoldSpan, grade
@@ -10,6 +11,8 @@ from annotation_platform.spans.span import Spans
 
 Comparisons = Mapping[int, tuple[Spans, Spans]]
 """By listing: the expert's spans, and the spans that are compared with them."""
+Changes = Mapping[str, Sequence[int]]
+"""Of one review, by label: the `Counts` of its characters, then those of its spans."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,18 +49,25 @@ def pooled_scores(comparisons: Comparisons) -> Scores:
     return score({key: Document(key, "") for key in final}, final, compared)
 
 
-def measure_effort(comparisons: Comparisons) -> Effort:
-    scores = pooled_scores(comparisons)
-    return Effort(len(comparisons), scores.character, scores.span)
-
-
-def effort_by_label(comparisons: Comparisons) -> dict[str, Effort]:
-    """A label's reviews are those that have it, before or after."""
-    used = [{span.label for span in (*final, *given)} for final, given in comparisons.values()]
+def count_changes(final: Spans, proposed: Spans) -> Changes:
+    labels = pooled_scores({0: (final, proposed)}).labels
     return {
-        label: Effort(sum(label in labels for labels in used), counts["character"], counts["span"])
-        for label, counts in pooled_scores(comparisons).labels.items()
+        label: [*astuple(counts["character"]), *astuple(counts["span"])]
+        for label, counts in labels.items()
     }
+
+
+def measure_effort(reviews: Collection[Changes]) -> Effort:
+    return _effort(len(reviews), [counts for changes in reviews for counts in changes.values()])
+
+
+def effort_by_label(reviews: Iterable[Changes]) -> dict[str, Effort]:
+    """A label's reviews are those that have it, before or after."""
+    by_label = defaultdict(list)
+    for changes in reviews:
+        for label, counts in changes.items():
+            by_label[label].append(counts)
+    return {label: _effort(len(rows), rows) for label, rows in sorted(by_label.items())}
 
 
 def closest_version(given: Spans, final: Sequence[GoldSpan]) -> Spans:
@@ -65,6 +75,11 @@ def closest_version(given: Spans, final: Sequence[GoldSpan]) -> Spans:
     if any(item.alternatives or item.optional for item in final):
         return grade(given, final).closest
     return tuple(item.span for item in final)
+
+
+def _effort(reviews: int, rows: Sequence[Sequence[int]]) -> Effort:
+    sums = [sum(row[column] for row in rows) for column in range(6)]
+    return Effort(reviews, Counts(*sums[:3]), Counts(*sums[3:]))
 
 
 def _share(changed: int, kept: int) -> float | None:

@@ -37,7 +37,7 @@ class Comparison:
         sizes = np.array([len(group) for group in groups], np.int64)
         self._document = np.repeat(np.arange(len(groups)), sizes)
         self._characters = _Marks(groups, _stretches)
-        self._spans = _Marks(groups, _exact_spans)
+        self._groups = groups
 
     def vote_weights(self, gold_scores: Mapping[str, Sequence[float]]) -> dict[str, float]:
         return dict(zip(self._names, _weight(self._ability(gold_scores)).tolist(), strict=True))
@@ -56,11 +56,11 @@ class Comparison:
         """
         grades = np.array([len(gold.get(name, ())) for name in self._names], np.float64)
         accuracy = np.array([fmean(gold.get(name) or [0]) for name in self._names], np.float64)
-        ability = np.ones(len(self._names))
+        ability, spans = np.ones(len(self._names)), _Marks(self._groups, _exact_spans)
         for _ in range(_ROUNDS):
             weights = _weight(ability)[self._annotator] * self._judges
             by_character = self._shrunk_f1(self._characters, weights)
-            by_span = self._shrunk_f1(self._spans, weights)
+            by_span = self._shrunk_f1(spans, weights)
             ability = _with_gold((by_character + by_span) / 2, accuracy, grades)
         return ability
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -49,7 +49,7 @@ def assignments(request: Request, project: Project) -> HttpResponse:
     page = page_of(request, queue if state == QUEUE else rows.values_list("pk", flat=True))
     ids = list(page)
     rows = rows.select_related("annotator__identity", "batch", "hit")
-    found = rows.annotate(seconds=Sum("answers__seconds")).in_bulk(ids)
+    found = rows.in_bulk(ids)
     context = {
         "page": page,
         "assignments": [found[pk] for pk in ids if pk in found],

@@ -8,14 +8,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from annotation_platform.crowd.annotators import annotator_names
 from annotation_platform.crowd.budgets import budget_of
 from annotation_platform.marketplaces.hourly_pay import FAIR_RATE, paying_batches
-from annotation_platform.marketplaces.top_ups import plan_top_up, top_up
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
 from annotation_platform.web.forms import AmountField, first_error
 from annotation_platform.web.pages import Request, chosen_row, page_of, project_page, refusals_in
+from annotation_platform.workflows.top_ups import plan_top_up, top_up
 
 
 class RateForm(forms.Form):
@@ -45,10 +44,12 @@ def hourly_pay(request: Request, project: Project) -> HttpResponse:
     }
     if form.is_valid():
         with refusals_in(form):
-            plan = plan_top_up(batches, form.cleaned_data["rate"])
+            plan = plan_top_up(project, batches, form.cleaned_data["rate"])
             lowest_first = sorted(plan.lines, key=lambda line: line.earnings.hourly or 0)
-            context |= {"plan": plan, "page": page_of(request, lowest_first)}
-            context |= {"names": annotator_names(project), "batches": batches.in_bulk()}
+            page = page_of(request, lowest_first)
+            people = project.annotators.select_related("identity")
+            names = people.in_bulk([line.earnings.annotator_id for line in page])
+            context |= {"plan": plan, "page": page, "names": names, "batches": batches.in_bulk()}
     return render(request, "money/hourly.html", context)
 
 

@@ -13,7 +13,13 @@ from annotation_platform.crowd.models import Answer
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.cleaning.settings import STEP_TITLES
 from annotation_platform.web.aligned import aligned_answers, label_colors
-from annotation_platform.web.pages import Request, page_of_many, project_page, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    page_of_found,
+    page_of_many,
+    project_page,
+    refusals_in,
+)
 
 
 @project_page(Role.REVIEWER)
@@ -32,8 +38,9 @@ def listings(request: Request, project: Project) -> HttpResponse:
     rows = found.defer("text", "metadata").annotate(
         opening=Left("text", 200), answered=Subquery(answers.annotate(n=Count("pk")).values("n"))
     )
+    page = page_of_found(request, rows) if query.strip() else page_of_many(request, rows)
     context = {"query": query, "dropped": dropped, "reasons": reasons, "kept": counts.get("", 0)}
-    return render(request, "listings/list.html", {"page": page_of_many(request, rows), **context})
+    return render(request, "listings/list.html", {"page": page, **context})
 
 
 @project_page(Role.REVIEWER)

@@ -10,7 +10,13 @@ from django.urls import path
 from annotation_platform.corpus.models import Listing
 from annotation_platform.corpus.search import search_listings
 from annotation_platform.projects.models import Project, Role
-from annotation_platform.releases.diff import KINDS, Change, diff_releases, previous_release
+from annotation_platform.releases.diff import (
+    KINDS,
+    Change,
+    changes_in,
+    diff_releases,
+    previous_release,
+)
 from annotation_platform.releases.models import ReleaseListing
 from annotation_platform.releases.trace import trace_entry
 from annotation_platform.spans.span import spans_from_json
@@ -64,7 +70,10 @@ def diff(request: Request, project: Project, pk: int) -> HttpResponse:
     if against is not None:
         found = diff_releases(against, release)
         kind = wanted if (wanted := request.GET.get("kind", "")) in KINDS else ""
-        page, colors = page_of(request, found.of_kind(kind), _TEXTS_A_PAGE), label_colors(project)
+        page, colors = (
+            page_of(request, changes_in(found, kind), _TEXTS_A_PAGE),
+            label_colors(project),
+        )
         texts = project.listings.in_bulk([change.listing for change in page])
         rows = [(c, texts[c.listing], _in_lanes(texts[c.listing], c, colors)) for c in page]
         context |= {"counts": found.counts, "kinds": KINDS, "kind": kind}

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import Count, Func, IntegerField, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import (
+    Case,
+    Count,
+    Func,
+    IntegerField,
+    OuterRef,
+    QuerySet,
+    Subquery,
+    Sum,
+    When,
+)
 
 from annotation_platform.consensus.models import ConsensusListing, ConsensusSource
 from annotation_platform.crowd.models import Batch, BatchListing, LedgerEntry
@@ -51,9 +61,10 @@ class _Length(Func):
 
 def batch_costs(batches: QuerySet[Batch]) -> list[BatchCost]:
     """Of those that have ledger entries, newest first."""
-    entries = LedgerEntry.objects.filter(batch__in=batches).order_by().values_list("batch")
+    # With a list of batches, and not a subquery, the sums are read in order from an index.
+    entries = LedgerEntry.objects.filter(batch__in=list(batches)).order_by().values_list("batch")
     sums = {pk: rest for pk, *rest in entries.annotate(Sum("paid"), Sum("fee"), Sum("reserved"))}
-    results = _results(batches.filter(pk__in=list(sums)))
+    results = _results(list(sums))
     return [
         BatchCost(batch, *sums[batch.pk], *results.get(batch.pk, ()))
         for batch in batches
@@ -61,18 +72,20 @@ def batch_costs(batches: QuerySet[Batch]) -> list[BatchCost]:
     ]
 
 
-def _results(batches: QuerySet[Batch]) -> dict[int, tuple[int, int, int]]:
+def _results(batches: list[int]) -> dict[int, tuple[int, int, int]]:
     """A listing's accepted spans are its review's, or else those of the newest consensus."""
     sources = ConsensusSource.objects.exclude(consensus__computed_at=None).order_by("consensus_id")
     newest = {source.batch_id: source for source in sources.filter(batch__in=batches)}
+    its_consensus = Case(
+        *(When(batch=pk, then=source.consensus_id) for pk, source in newest.items()),
+        output_field=IntegerField(),
+    )
     agreed = ConsensusListing.objects.filter(
-        listing=OuterRef("listing"),
-        consensus__sources__in=newest.values(),
-        consensus__sources__batch=OuterRef("batch"),
+        listing=OuterRef("listing"), consensus=OuterRef("consensus")
     )
     replaced = Subquery(agreed.order_by().values(n=_Length("spans")))
     answered = BatchListing.objects.filter(batch__in=batches, answered__gt=0).order_by()
-    reviewed = answered.filter(listing__reviews__current=True)
+    reviewed = answered.filter(listing__reviews__current=True).alias(consensus=its_consensus)
     settled = Counter({pk: source.listings for pk, source in newest.items()})
     spans = Counter({pk: source.spans for pk, source in newest.items()})
     for pk, own, old in reviewed.values_list("batch", _Length("listing__reviews__spans"), replaced):

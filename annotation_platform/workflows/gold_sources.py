@@ -4,9 +4,9 @@ import random
 from collections.abc import Collection
 from statistics import fmean
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 
-from annotation_platform.consensus.models import Consensus, ConsensusListing
+from annotation_platform.consensus.models import BEST_FOR_GOLD, Consensus, ConsensusListing
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Batch
 from annotation_platform.guidelines.gold import (
@@ -51,14 +51,8 @@ def promote_consensus(
 
 
 def candidates(consensus: Consensus) -> QuerySet[ConsensusListing]:
-    """The most confident first, but those with spans before those without.
-
-    A lone answer agrees with itself, and so its confidence says nothing: such listings come last.
-    """
     results = consensus.results.filter(listing__in=not_yet_gold(consensus.project))
-    return results.alias(lone=Q(answers__lt=2), empty=Q(spans=[])).order_by(
-        "lone", "empty", "-confidence", "-answers", "listing_id"
-    )
+    return results.order_by(*BEST_FOR_GOLD)
 
 
 def gold_from_batch(batch: Batch, actor: User, *, count: int | None = None) -> Added:

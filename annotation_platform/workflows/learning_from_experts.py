@@ -1,7 +1,5 @@
 """A consensus whose method learns is shown the reviews and the gold."""
 
-from django.db.models import Count, Q
-
 from annotation_platform.consensus import aggregation
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.projects import jobs
@@ -25,11 +23,16 @@ def refresh_outgrown_consensus() -> None:
     learners = [name for name, method in METHODS.items() if method.learns]
     computed = Consensus.objects.filter(method__in=learners).exclude(computed_at=None)
     for consensus in computed.select_related("project"):
-        reviews = current_reviews(consensus.project).aggregate(
-            now=Count("pk"), new=Count("pk", filter=Q(created_at__gt=consensus.computed_at))
-        )
-        if reviews["new"] >= max(NEW_REVIEWS, (GROWTH - 1) * (reviews["now"] - reviews["new"])):
+        if _is_outgrown(consensus):
             jobs.enqueue_when_rested(consensus.project, aggregation.JOB, consensus.pk)
+
+
+def _is_outgrown(consensus: Consensus) -> bool:
+    """It reads a few index entries for each new review, however many older ones there are."""
+    reviews = current_reviews(consensus.project).order_by("created_at")
+    new = reviews.filter(created_at__gt=consensus.computed_at).count()
+    older = reviews.filter(created_at__lte=consensus.computed_at)
+    return new >= NEW_REVIEWS and not older[int(new / (GROWTH - 1)) :].exists()
 
 
 def _expert_spans(consensus: Consensus, dataset: Dataset) -> dict[str, Spans]:

@@ -1,7 +1,7 @@
 """One project with a row of every kind, and in it one paid batch of any size, fully answered."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from decimal import Decimal
 from random import Random
@@ -35,6 +35,7 @@ from annotation_platform.projects.models import AuditEntry, Project
 from annotation_platform.projects.tokens import digest
 from annotation_platform.review.audits import draw_audit
 from annotation_platform.review.models import Review
+from annotation_platform.review.reviews import changes_made
 from annotation_platform.spans.aggregation import DEFAULT_METHOD
 from benchmarks.scale import simulated
 from benchmarks.scale.copying import copy
@@ -112,7 +113,8 @@ class _Filler:
         return first
 
     def add_work(self) -> None:
-        hit, assignment = self._add_assignments([annotator for annotator, _ in self.hits])
+        times = [[self.chance.randint(20, 60) for _ in listings] for _, listings in self.hits]
+        hit, assignment = self._add_assignments([annotator for annotator, _ in self.hits], times)
         shown = (
             (hit + n, self.first_listing + listing, position)
             for n, (_, listings) in enumerate(self.hits)
@@ -125,10 +127,10 @@ class _Filler:
                 self.first_annotator + annotator,
                 assignment + n,
                 json.dumps(simulated.answer(self.listings[listing], self.chance)),
-                self.chance.randint(20, 60),
+                seconds,
             )
             for n, (annotator, listings) in enumerate(self.hits)
-            for listing in listings
+            for listing, seconds in zip(listings, times[n], strict=True)
         )
         copy(Answer, "listing annotator assignment spans seconds", answers, batch=self.batch)
 
@@ -140,7 +142,8 @@ class _Filler:
             (create_gold(row, self.lead, spans=each.truth), json.dumps(each.truth))
             for row, each in zip(rows, made, strict=True)
         ]
-        hit, assignment = self._add_assignments(list(range(ANNOTATORS)), is_quiz=True)
+        untimed = [[None] * LISTINGS_PER_HIT] * ANNOTATORS
+        hit, assignment = self._add_assignments(list(range(ANNOTATORS)), untimed, is_quiz=True)
         asked = [
             (n, position, question, spans)
             for n in range(ANNOTATORS)
@@ -154,7 +157,9 @@ class _Filler:
         )
         copy(Answer, "listing gold annotator assignment spans", answers, batch=self.batch, score=1)
 
-    def _add_assignments(self, annotators: list[int], *, is_quiz: bool = False) -> tuple[int, int]:
+    def _add_assignments(
+        self, annotators: list[int], times: Sequence[Sequence[int | None]], *, is_quiz: bool = False
+    ) -> tuple[int, int]:
         """Returns the first HIT's id and the first assignment's. The latest await a decision."""
         batch, now, approved = self.batch, timezone.now(), int(len(annotators) * APPROVED_SHARE)
         decided = connection.ops.adapt_datetimefield_value(now)
@@ -166,17 +171,18 @@ class _Filler:
                 f"{self.chance.getrandbits(128):032x}",
                 *(("approved", decided) if n < approved else ("submitted", None)),
                 0 if n < NEWCOMER_ASSIGNMENTS * ANNOTATORS else self.chance.random(),
+                *_noted(times[n]),
             )
             for n, annotator in enumerate(annotators)
         )
-        times = {"leased_at": now - timedelta(minutes=4), "submitted_at": now, "expires_at": now}
+        dates = {"leased_at": now - timedelta(minutes=4), "submitted_at": now, "expires_at": now}
         first = copy(
             Assignment,
-            "hit annotator token state decided_at lot",
+            "hit annotator token state decided_at lot answer_count timed_count seconds pace",
             rows,
             batch=batch,
             reward=REWARD,
-            **times,
+            **dates,
         )
         self._add_books(range(first, first + len(annotators)), approved)
         return hit, first
@@ -233,13 +239,20 @@ class _Filler:
             (
                 pk,
                 _with(each.truth, alternatives=[], optional=False),
-                _with(simulated.answer(each, self.chance), confidence=0.8),
+                _with(proposed, confidence=0.8),
+                json.dumps(changes_made(each.truth, proposed)),
             )
             for pk, each in list(enumerate(self.listings, self.first_listing))[::REVIEW_EVERY]
+            for proposed in [simulated.answer(each, self.chance)]
         )
         same = {"project": self.project, "reviewer": self.lead, "guideline": self.batch.guideline}
         same |= {"source": Review.Source.BUILT_IN, "method": DEFAULT_METHOD, "seconds": 20}
-        copy(Review, "listing spans proposed", reviews, **same)
+        copy(Review, "listing spans proposed changes", reviews, **same)
+
+
+def _noted(seconds: Sequence[int | None]) -> list[object]:
+    assignment = Assignment(token="")
+    return [getattr(assignment, name) for name in assignment.note_times(seconds)]
 
 
 def _with(spans: simulated.Spans, **more: object) -> str:

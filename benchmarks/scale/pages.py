@@ -1,5 +1,6 @@
 """Time and query count of every page, in this process, as a lead sees it."""
 
+import gc
 import time
 from collections.abc import Iterator, Sequence
 from math import ceil
@@ -21,7 +22,7 @@ T = TypeVar("T", int, float)
 TARGET_MS = 300
 DOWNLOADS = {"consensus-export", "release-export"}  # timed as steps
 VARIANTS = {
-    "listings": ["?page=1000000", "?q=xbadu", "?q=two+words"],
+    "listings": ["?page=1000000", "?q=xbadu", "?q=two+words", "?q=baba"],
     "assignments": ["?state=approved"],
     "batch-agreement": ["?by=pair"],
     "consensus": ["?page=1000000"],
@@ -45,9 +46,9 @@ def run(world: World, repeats: int) -> bool:
     world = world | _newest_release(world["project"])
     client = Client(SERVER_NAME="localhost")
     client.force_login(lead_of(world["project"]))
-    timings = [
-        timing for name, url in addresses(world) if (timing := _time(client, name, url, repeats))
-    ]
+    listed = list(addresses(world))
+    gc.freeze()  # as the server does, once its code is loaded
+    timings = [timing for name, url in listed if (timing := _time(client, name, url, repeats))]
     print_table(Timing._fields, sorted(timings, key=lambda timing: timing.cpu_ms))
     slow = sum(timing.ms > TARGET_MS for timing in timings)
     print(f"{slow} of {len(timings)} pages take more than {TARGET_MS} ms")

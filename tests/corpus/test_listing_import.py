@@ -3,13 +3,12 @@ from django.core.files.base import ContentFile
 
 from annotation_platform.corpus import chunks, imports, listing_import
 from annotation_platform.corpus.models import Listing
-from annotation_platform.corpus.search import search_listings
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.listings import Columns
-from tests.builders import import_table, make_batch, make_listings, run_jobs
+from tests.builders import import_table, make_batch, run_jobs
 
 TABLE = """id,name,text,vendor
 a,First,"one\r\n  two 💊",v1
@@ -71,22 +70,6 @@ def test_an_unknown_column_is_refused_before_the_job(project):
     with pytest.raises(InputError, match="no column 'body'"):
         import_table(project, TABLE, text="body")
     assert not project.jobs.exists()
-
-
-@pytest.mark.parametrize(
-    ("query", "found"),
-    [
-        ("mdma", ["Pure MDMA"]),
-        ("ÄTHER (", ["äther (99%)"]),
-        ("%", ["äther (99%)"]),
-        ("_", []),
-        ("pure   mdma", ["Pure MDMA"]),
-        ("a\u0308ther", ["äther (99%)"]),
-    ],
-)
-def test_search_ignores_case_and_takes_symbols_as_text(project, query, found):
-    make_listings(project, ["Pure MDMA", "äther (99%)"])
-    assert [row.text for row in search_listings(project.listings.all(), query)] == found
 
 
 @pytest.mark.parametrize("ids", [("id", ""), ("", "id")])

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from itertools import cycle
 
 from annotation_platform.crowd.decisions import approve_assignment
 from annotation_platform.crowd.leases import claim_hit
@@ -14,14 +15,22 @@ def texts(count):
     return [f"MDMA and LSD, lot {number}" for number in range(count)]
 
 
-def timed_work(batch, name, seconds):
+def timed_work(batch, name, *seconds):
+    """The answers take the times in turn."""
     held = claim_hit(batch, make_annotator(batch.project, name))
-    answers = [answer | {"seconds": seconds} for answer in answers_marking(held, "MDMA", "LSD")]
-    return take_submission(held, answers)
+    answers = zip(answers_marking(held, "MDMA", "LSD"), cycle(seconds))
+    return take_submission(held, [answer | {"seconds": took} for answer, took in answers])
 
 
 def paid_work(batch, name, seconds=60):
     return approve_assignment(timed_work(batch, name, seconds), lead_of(batch.project))
+
+
+def set_times(batch, seconds):
+    """As if each answer had been submitted with this time."""
+    batch.answers.update(seconds=seconds)
+    for assignment in batch.assignments.all():
+        assignment.save(update_fields=assignment.note_times([seconds] * assignment.answer_count))
 
 
 def logged(project, action):

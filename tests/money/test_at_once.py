@@ -7,7 +7,7 @@ from annotation_platform.marketplaces.link.invitations import invite_annotators
 from annotation_platform.marketplaces.link.payouts import make_payout
 from annotation_platform.marketplaces.link.visitors import Visitor, claim_at_link
 from annotation_platform.marketplaces.models import Order
-from annotation_platform.marketplaces.top_ups import top_up
+from annotation_platform.workflows.top_ups import top_up
 from tests.builders import make_paid_batch
 from tests.marketplaces.test_cap_under_contention import at_once
 from tests.money.steps import paid_work

@@ -1,8 +1,12 @@
-import pytest
+from datetime import timedelta
 
-from annotation_platform.crowd.decisions import reject_assignment
+import pytest
+from django.db.models import F
+
+from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.trust import overrule_standing
 from tests.builders import make_paid_batch, settle, sync
-from tests.money.steps import logged, paid_work, texts, timed_work
+from tests.money.steps import logged, paid_work, set_times, texts, timed_work
 from tests.mturk import steps as on_mturk
 
 
@@ -58,12 +62,39 @@ def test_one_person_cannot_set_the_typical_time(api, project):
     assert column(api, "bonus") == ["0.50", "0.50"]
 
 
+def test_those_flagged_as_too_fast_do_not_lower_the_top_up(api, project):
+    batch = make_paid_batch(project, texts(8), listings_per_hit=8, answers_wanted=4)
+    for name, seconds in {"A": 90, "B": 90, "C": 0.1, "D": 0.1}.items():
+        paid_work(batch, name, seconds)
+    batch.assignments.update(leased_at=F("leased_at") - timedelta(minutes=15))
+    assert column(api, "bonus")[:2] == ["0.00", "0.00"]  # nobody is flagged yet
+    settle()
+    assert column(api, "bonus")[:2] == ["1.90", "1.90"]  # twelve minutes, less the reward
+    total = api.get("money/hourly/")["total"]
+    assert api.post("money/top-up/", {"confirmed_total": total})["total"] == total
+
+
+def test_someone_whom_the_batch_stopped_does_not_set_the_typical_time(api, lead, batch):
+    hasty = paid_work(batch, "Hasty", 60).annotator
+    assert column(api, "bonus") == ["0.00"] * 4
+    overrule_standing(batch, hasty, lead, trusted=False)
+    assert column(api, "bonus") == ["0.50"] * 4
+
+
+def test_an_answer_without_a_time_counts_as_long_as_the_timed_ones(api, project, lead):
+    batch = make_paid_batch(project, texts(4), listings_per_hit=4)
+    for name in ("A", "B"):
+        approve_assignment(timed_work(batch, name, 200, 400, 0, None), lead)
+    assert column(api, "seconds") == [800, 800]
+    assert column(api, "bonus") == ["3.50", "3.50"]  # a time of 0 is no pace: 4 x 300 seconds
+
+
 def test_a_top_up_on_a_marketplace_pays_its_fees_and_reconciles(api, project, turk):
     batch = on_mturk.publish(project)
     for who in ("A1", "A2"):
         on_mturk.work(turk, who)
     sync(batch)
-    batch.answers.update(seconds=300)
+    set_times(batch, 300)
     for assignment in batch.assignments.all():
         api.post(f"assignments/{assignment.pk}/approve/")
     assert column(api, "bonus") == []  # play money counts only where its batch is named

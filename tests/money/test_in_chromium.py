@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.builders import make_batch, settle
-from tests.money.steps import payout_rows
+from tests.money.steps import payout_rows, set_times
 
 pytestmark = pytest.mark.slow
 
@@ -44,7 +44,7 @@ def test_from_a_budget_to_a_payout_file(page, browser, log_in, project, lead):
             expect(visitor.locator("#code")).to_have_text("C0DE-7", timeout=30_000)
             references.add(visitor.locator("p code").inner_text())
 
-    draft.answers.update(seconds=300)
+    set_times(draft, 300)
     page.goto(f"{home}/assignments/")
     press(page, "Decide 2")
     expect(page.get_by_text("It pays 1.00 USD in real money")).to_be_visible()

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.releases.checksum import checksum_of, verify_release
-from annotation_platform.releases.diff import diff_releases
+from annotation_platform.releases.diff import changes_in, diff_releases
 from annotation_platform.releases.exports import export_release
-from annotation_platform.releases.models import Release, ReleaseListing
+from annotation_platform.releases.models import Release, ReleaseDiff, ReleaseListing
 from annotation_platform.spans.span import spans_from_json
+from tests.api.client import in_project
 from tests.builders import make_listings
-from tests.releases.rows import make_awkward_release
+from tests.releases.rows import make_awkward_release, two_releases
 
 
 def span(start, label="Drug", optional=False, alternatives=()):
@@ -85,16 +86,27 @@ def test_a_diff_leads_from_one_release_to_the_other(project, lead, listings, old
 
     before, after = stored(old), stored(new, confidence)
     diff, patched = diff_releases(before, after), plain(old)
-    for change in diff.changes:
+    for change in changes_in(diff)[:]:
         _, spans = patched.pop(change.listing, (None, set()))
         if change.split_after:
             kept = spans - set(change.spans_removed)
             patched[change.listing] = change.split_after, kept | set(change.spans_added)
     assert patched == plain(new)
-    assert diff.unchanged == sum(old.get(key) == new[key] for key in new)
-    assert (not diff.changes) == (verify_release(before) == verify_release(after))
+    assert diff.counts["unchanged"] == sum(old.get(key) == new[key] for key in new)
+    assert (not changes_in(diff)) == (verify_release(before) == verify_release(after))
     assert (
         diff.counts["added"]
         == diff_releases(after, before).counts["removed"]
         == len({*new} - {*old})
     )
+
+
+def test_a_build_stores_its_changes_and_they_are_read_a_page_at_a_time(project, lead):
+    later, _ = two_releases(project)
+    assert ReleaseDiff.objects.get().after == later
+    api = in_project(project, lead)
+    counts = api.get(f"releases/{later.pk}/diff/")
+    assert (counts["changed"], counts["spans_added"], counts["spans_removed"]) == (2, 2, 2)
+    page = api.get(f"releases/{later.pk}/changes/?kind=changed&page_size=1&page=2")
+    assert [row["listing"] for row in page["results"]] == [later.entries.last().listing_id]
+    assert api.rows(f"releases/{later.pk}/changes/?kind=added") == []

@@ -41,6 +41,7 @@ def test_reviews_follow_a_label_map_and_its_correction(project, lead):
         map_labels(project, lead, {"Drug": "Substance"})
     assert marks(mapped) == [("MDMA", "Substance")]
     assert mapped.reviews.get(current=True).proposed == [proposed[0] | {"label": "Substance"}]
+    assert list(mapped.reviews.get(current=True).changes) == ["Substance"]
     assert (mapped.reviews.count(), untouched.reviews.count()) == (3, 1)
     emptied = review(mapped)
     in_project(project, lead).post(f"reviews/{first.pk}/restore/", {"replaces": emptied.pk})

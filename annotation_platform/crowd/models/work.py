@@ -1,3 +1,6 @@
+from collections.abc import Sequence
+from statistics import fmean
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -64,6 +67,10 @@ class Assignment(models.Model):
     lot = models.FloatField(
         null=True, help_text="From 0 to 1, drawn at its submit. A low one gets it reviewed."
     )
+    answer_count = models.PositiveSmallIntegerField(default=0)
+    timed_count = models.PositiveSmallIntegerField(default=0, help_text="Answers with a time.")
+    seconds = models.FloatField(null=True, help_text="The sum of those times.")
+    pace = models.FloatField(null=True, help_text="The mean of those that are above 0.")
     reward = AmountField(default=ZERO)
     fee = AmountField(default=ZERO)
     reserved_until = models.DateTimeField(
@@ -79,6 +86,14 @@ class Assignment(models.Model):
 
     def __str__(self) -> str:
         return f"Assignment {self.pk}"
+
+    def note_times(self, seconds: Sequence[float | None]) -> list[str]:
+        """One for each answer, so that pay is worked out without them. Returns what to save."""
+        timed = [each for each in seconds if each is not None]
+        self.answer_count, self.timed_count = len(seconds), len(timed)
+        self.seconds = sum(timed) if timed else None
+        self.pace = fmean(filter(None, timed)) if any(timed) else None
+        return ["answer_count", "timed_count", "seconds", "pace"]
 
 
 class AnswerQuerySet(models.QuerySet["Answer"]):
@@ -98,7 +113,8 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
 
     def graded(self) -> "AnswerQuerySet":
         """First sightings of gold that is still in use: the evidence of accuracy."""
-        return self.filter(score__isnull=False, gold__active=True)
+        # Without the test for null, PostgreSQL may walk the index of gold past all other answers.
+        return self.filter(score__isnull=False, gold__isnull=False, gold__active=True)
 
 
 class Answer(models.Model):

@@ -25,6 +25,7 @@ class Review(models.Model):
     proposed = models.JSONField(
         null=True, help_text="The consensus that the first review began from, with confidences."
     )
+    changes = models.JSONField(null=True, help_text="From that consensus to the spans, counted.")
     method = models.CharField(max_length=30, blank=True, help_text="Of that consensus.")
     source = models.CharField(max_length=15, choices=Source)
     reviewer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -35,6 +36,11 @@ class Review(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index(
+                fields=["project", "created_at"], condition=Q(current=True), name="reviews_by_age"
+            )
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["listing"], condition=Q(current=True), name="one_current_review"

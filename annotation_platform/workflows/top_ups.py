@@ -7,6 +7,7 @@ from functools import cache
 from django.db import transaction
 from django.db.models import QuerySet
 
+from annotation_platform.consensus.annotators import too_fast_annotators
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.models import ZERO, Assignment, Batch, as_amount
 from annotation_platform.marketplaces.hourly_pay import HOUR, Earnings, earnings_in
@@ -49,7 +50,7 @@ class TopUp:
         return sum((line.bonus for line in self.lines), self.fees)
 
 
-def plan_top_up(batches: QuerySet[Batch], rate: Decimal) -> TopUp:
+def plan_top_up(project: Project, batches: QuerySet[Batch], rate: Decimal) -> TopUp:
     if not 0 < (rate := as_amount(rate)) <= HIGHEST_RATE:
         raise InputError(f"The hourly rate must be above 0, and at most {HIGHEST_RATE:,}.")
     by_id = batches.in_bulk()
@@ -58,7 +59,7 @@ def plan_top_up(batches: QuerySet[Batch], rate: Decimal) -> TopUp:
     def fee(batch_id: int, bonus: Decimal) -> Decimal:
         return marketplace_of(by_id[batch_id]).bonus_fee(bonus) if bonus else ZERO
 
-    due = [(row, _shortfall(row, rate)) for row in earnings_in(batches)]
+    due = [(row, _shortfall(row, rate)) for row in _earnings(project, batches)]
     return TopUp(rate, [Line(row, bonus, fee(row.batch_id, bonus)) for row, bonus in due])
 
 
@@ -71,7 +72,7 @@ def top_up(
     confirmed_total: Decimal,
 ) -> TopUp:
     """Order all the bonuses or none. Earlier ones count as earned, so a repeat orders nothing."""
-    plan = plan_top_up(batches, rate)
+    plan = plan_top_up(project, batches, rate)
     if not plan.due:
         return plan
     if plan.total != confirmed_total:
@@ -81,7 +82,7 @@ def top_up(
         carriers = Assignment.objects.select_for_update(no_key=True).filter(pk__in=ids)
         assignments = {row.pk: row for row in carriers}
         budget = ledger.lock_budget(project.pk)  # every other bonus waits for it
-        if earnings_in(batches) != [line.earnings for line in plan.lines]:
+        if _earnings(project, batches) != [line.earnings for line in plan.lines]:
             raise Refusal(_CHANGED)
         text = f"To bring your pay up to {plan.rate} {budget.currency} an hour. Thank you."
         for line, pk in zip(plan.due, ids, strict=True):
@@ -97,6 +98,10 @@ def top_up(
         detail = {"rate": str(plan.rate), "bonuses": len(ids), "total": str(plan.total)}
         audit.record(project, actor, "pay topped up", **detail)
     return plan
+
+
+def _earnings(project: Project, batches: QuerySet[Batch]) -> list[Earnings]:
+    return earnings_in(list(batches.values_list("pk", flat=True)), too_fast_annotators(project))
 
 
 def _shortfall(row: Earnings, rate: Decimal) -> Decimal:
