@@ -65,7 +65,7 @@ def earnings_in(batch_ids: Collection[int], too_fast: Collection[int]) -> list[E
     for own in work.values("batch", "annotator").annotate(
         rewards=Sum("reward", filter=is_paid),
         first=Min("pk", filter=is_paid),
-        answers=Sum("answer_count", filter=is_decided),
+        decided=Sum("answer_count", filter=is_decided),
         approved=Sum("answer_count", filter=is_approved, default=0),
         timed=Sum("timed_count", filter=is_decided),
         time=Sum("seconds", filter=is_decided),
@@ -73,8 +73,8 @@ def earnings_in(batch_ids: Collection[int], too_fast: Collection[int]) -> list[E
         row = rows[own["batch"], own["annotator"]]
         row.rewards, row.first_paid_assignment = own["rewards"] or ZERO, own["first"]
         if own["timed"]:
-            row.own_seconds = own["time"] * own["answers"] / own["timed"]
-        if own["answers"] and own["batch"] in typical:
+            row.own_seconds = own["time"] * own["decided"] / own["timed"]
+        if own["decided"] and own["batch"] in typical:
             row.typical_seconds = typical[own["batch"]] * own["approved"]
 
     orders = Order.objects.filter(assignment__batch__in=batch_ids, kind=Order.Kind.BONUS).order_by()

@@ -98,4 +98,5 @@ def score_against_expert(annotator: Annotator) -> ExpertScore:
 
 def changes_by_listing(reviews: QuerySet[Review]) -> dict[int, Changes]:
     """Of those reviews that began from a consensus. Give one review a listing."""
-    return dict(reviews.filter(changes__isnull=False).order_by().values_list("listing", "changes"))
+    rows = reviews.order_by().values_list("listing", "changes")
+    return {listing: changes for listing, changes in rows if changes is not None}

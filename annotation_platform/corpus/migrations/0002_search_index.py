@@ -1,11 +1,12 @@
 """A trigram index for the search, on PostgreSQL alone, so the model does not declare it."""
 
 from contextlib import suppress
+from typing import Any
 
 from django.db import NotSupportedError, OperationalError, ProgrammingError, migrations, transaction
 
 
-def add_index(apps, schema_editor):
+def add_index(apps: Any, schema_editor: Any) -> None:
     if schema_editor.connection.vendor != "postgresql":
         return
     # Where the server lacks the extension or withholds it, the search reads every text.
