@@ -2,8 +2,9 @@
 
 Building a query, compiling it and planning it cost several times as much as running it. So a
 decorated function is called once, with placeholders for its positional arguments, and its SQL is
-kept. Those are ids, texts, numbers, times or collections of them, and the function may only put
-them into its query. Keyword arguments come as they are, and each combination is compiled apart.
+kept. Those are ids, texts, counts, times or collections of them, which no field converts, and the
+function may only put them into its query. Keyword arguments come as they are, and each
+combination of them is compiled apart.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
@@ -49,9 +50,9 @@ def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
 
 
 def save_fields(row: Model, names: Sequence[str]) -> None:
-    """As `row.save(update_fields=names)`."""
+    """As `row.save(update_fields=names)`, for fields that hold no JSON."""
     fields: list[Any] = [row._meta.get_field(name) for name in names]
-    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    values = [field.get_prep_value(getattr(row, field.attname)) for field in fields]
     _save(row.pk, *values, model=type(row), names=tuple(names))
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from annotation_platform.crowd.models import Annotator, Batch
+from django.db.models import QuerySet
+
+from annotation_platform.crowd.models import Annotator, Assignment, Batch
 from annotation_platform.guidelines.changes import changes_for_annotators
 from annotation_platform.guidelines.examples import Example
 from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.guidelines.versions import for_annotators
+from annotation_platform.projects.prepared import first, prepared
 from annotation_platform.spans.span import spans_from_json
 from annotation_platform.web.aligned import Lane, aligned_html
 
@@ -38,8 +41,7 @@ def drawn(examples: Iterable[Example], labels: Iterable[Mapping[str, Any]]) -> l
 
 def _news(version: GuidelineVersion, annotator: Annotator) -> dict[str, Any] | None:
     """What changed since the version of their last submitted HIT."""
-    done = annotator.assignments.filter(submitted_at__isnull=False, batch__guideline__isnull=False)
-    last = done.order_by("submitted_at").values_list("batch__guideline", flat=True).last()
+    last = first(_last_followed(annotator.pk))
     if last is None or last == version.pk:
         return None
     known = GuidelineVersion.objects.get(pk=last)
@@ -50,3 +52,11 @@ def _news(version: GuidelineVersion, annotator: Annotator) -> dict[str, Any] | N
     )
     reasons = since.order_by("number").values_list("reason", flat=True)
     return {"reasons": list(reasons), "changes": changes}
+
+
+@prepared
+def _last_followed(annotator_id: int) -> QuerySet[Assignment, int]:
+    done = Assignment.objects.filter(
+        annotator=annotator_id, submitted_at__isnull=False, batch__guideline__isnull=False
+    )
+    return done.order_by("-submitted_at").values_list("batch__guideline", flat=True)[:1]

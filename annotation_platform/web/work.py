@@ -70,7 +70,7 @@ def _respond_at_link(request: HttpRequest, batch: Batch, visitor: visitors.Visit
             give_consent(visitors.annotator_at_link(batch, visitor))
             return redirect(request.get_full_path())
         return render(request, "work/terms.html", {"batch": batch, "wording": wording})
-    context = {"batch": batch, **guideline_context(batch, annotator)}
+    context: dict[str, Any] = {"batch": batch}
     if acts:
         try:
             return redirect("work-hit", visitors.claim_at_link(batch, visitor).token)
@@ -87,14 +87,14 @@ def _respond_at_link(request: HttpRequest, batch: Batch, visitor: visitors.Visit
         turned_away = "refusal" in context or batch.state != Batch.State.OPEN
         context["completion"] = panels.completion_of(batch, annotator, turned_away=turned_away)
         context["reference"] = payment_reference(annotator.pk)
-    return render(request, "work/link.html", context)
+    return render(request, "work/link.html", context | guideline_context(batch, annotator))
 
 
 @login_not_required
 @csrf_exempt  # the address is the secret; no cookie is involved
 @never_cache
 def work_hit(request: HttpRequest, token: str) -> HttpResponse:
-    assignment = visitors.assignment_at_link(token)
+    assignment = visitors.assignment_at_link(token, to_show=request.method != "POST")
     if request.method == "POST":
         try:
             body = parse_object(request.body.decode(errors="replace"))

@@ -23,6 +23,7 @@ from django.db.models import Count, F, Q
 from django.utils import timezone
 
 from annotation_platform.consensus import aggregation
+from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.models import Answer, Assignment, Batch
 from annotation_platform.projects import jobs
@@ -36,6 +37,7 @@ from tests.stack.services import redis_server
 from worker.app import app
 
 PACE_SECONDS, TARGET_MS = 5, 200
+EARLY_PER_PROCESS, EARLY_HITS = 8, 6
 
 
 @dataclass
@@ -63,6 +65,11 @@ class Annotator:
                     site.close()
                 start += PACE_SECONDS
 
+    def work_early(self) -> None:
+        with closing(HTTPConnection(self.address, timeout=120)) as site:
+            for _ in range(EARLY_HITS):
+                self._do_a_hit(site)
+
     def _do_a_hit(self, site: HTTPConnection) -> None:
         hit = self._post(site, f"work/{self.link}", "claim", {"secret": self.secret})
         answers = [{"spans": self._spans(row["text"]), "seconds": 1} for row in hit["listings"]]
@@ -85,14 +92,17 @@ class Annotator:
 
 def run(site: Installation, world: World, annotators: int, seconds: int, processes: int) -> bool:
     batch, project = world["batch"], world["project"]
-    _ask_for_more(batch, hits=annotators * ceil(seconds / PACE_SECONDS))
+    early_hits = processes * EARLY_PER_PROCESS * EARLY_HITS
+    _ask_for_more(batch, hits=annotators * ceil(seconds / PACE_SECONDS) + early_hits)
     project.jobs.filter(finished_at=None).delete()  # what an earlier run cut off
     servers = _start_site(site, processes)
     addresses = list(servers)
     gold = dict(project.gold_questions.values_list("listing__text", "spans"))
     crowd = [Annotator(addresses[n % processes], batch.token, gold) for n in range(annotators)]
-    job = jobs.enqueue(project, aggregation.JOB, world["consensus"].pk)
-    wait_for(Job.objects.filter(pk=job.pk, attempts__gt=0).exists, "the consensus to begin", 300)
+    early = [Annotator(address, batch.token, gold) for address in addresses * EARLY_PER_PROCESS]
+    with ThreadPoolExecutor(len(early)) as pool:  # so that start-up is not what is measured
+        list(pool.map(Annotator.work_early, early))
+    job = _start_consensus(world["consensus"])
 
     began, start, chance = timezone.now(), time.monotonic(), Random(0)
     gc.freeze()  # or the crowd's own collections would count as the site's delay
@@ -109,7 +119,7 @@ def run(site: Installation, world: World, annotators: int, seconds: int, process
     job.refresh_from_db()
     overlap = ((job.finished_at or timezone.now()) - began).total_seconds()
     print(f"the consensus ran for {min(max(overlap, 0), seconds):.0f} of {seconds} seconds")
-    checks = _report_times(crowd) | _check_data(batch, crowd)
+    checks = _report_times(crowd) | _check_data(batch, crowd + early)
     checks["the crowd kept its pace"] = hits >= due
     logs = "".join(log.read_text(errors="replace") for log in site.folder.glob("process-*.log"))
     checks["no process logged an error"] = "Traceback" not in logs and "is locked" not in logs
@@ -137,6 +147,14 @@ def _start_site(site: Installation, processes: int) -> dict[str, int]:
         server = site.run("--no-worker" if number else "--worker")
         servers[site.url.removeprefix("http://")] = server.popen.pid
     return servers
+
+
+def _start_consensus(consensus: Consensus) -> Job:
+    """The sweep may have been quicker."""
+    job = jobs.jobs_on(aggregation.JOB, consensus.pk).filter(finished_at=None).last()
+    job = job or jobs.enqueue(consensus.project, aggregation.JOB, consensus.pk)
+    wait_for(Job.objects.filter(pk=job.pk, attempts__gt=0).exists, "the consensus to begin", 300)
+    return job
 
 
 def _cpu_seconds(servers: Iterable[int]) -> dict[str, float]:

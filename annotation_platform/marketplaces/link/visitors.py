@@ -38,9 +38,9 @@ def batch_at_link(token: str) -> Batch:
     return batch
 
 
-def assignment_at_link(token: str) -> Assignment:
+def assignment_at_link(token: str, *, to_show: bool = False) -> Assignment:
     """The token is the permission: only the annotator was ever given it."""
-    if (assignment := first(_assignments_at(token))) is None:
+    if (assignment := first(_assignments_at(token, to_show=to_show))) is None:
         raise Http404("No assignment has this link.")
     return assignment
 
@@ -102,5 +102,6 @@ def _published_at(token: str) -> QuerySet[Batch]:
 
 
 @prepared
-def _assignments_at(token: str) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(token=token)
+def _assignments_at(token: str, *, to_show: bool) -> QuerySet[Assignment]:
+    rows = Assignment.objects.filter(token=token)
+    return rows.select_related("batch__guideline", "hit", "annotator") if to_show else rows
