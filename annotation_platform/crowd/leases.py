@@ -24,7 +24,7 @@ from annotation_platform.crowd.models import (
 )
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
-from annotation_platform.projects.prepared import first, prepared
+from annotation_platform.projects.prepared import first, insert_all, prepared
 
 _NOTHING_LEFT = "There is no work left for you in this batch right now. Thank you."
 _ALL_SEEN = (
@@ -94,7 +94,7 @@ def create_hit(
         entries.insert(random.randint(0, len(entries)), entry)
     for position, entry in enumerate(entries):
         entry.position = position
-    HitListing.objects.bulk_create(entries)
+    insert_all(entries)
     slots.recount(batch.pk, listing_ids)
     return hit
 

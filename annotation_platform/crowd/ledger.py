@@ -13,7 +13,7 @@ from django.db.models import Exists, Model, Q, QuerySet, Subquery, Sum
 from annotation_platform.crowd.models import ZERO, Assignment, Batch, Budget, Freeze, LedgerEntry
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
-from annotation_platform.projects.prepared import first, prepared
+from annotation_platform.projects.prepared import first, insert_all, prepared
 
 EARMARK = "earmark"
 """What publishing sets aside for a batch. Its rewards draw on this first."""
@@ -84,8 +84,7 @@ def available_to(batch: Batch) -> Decimal:
     return max(cap - _books(batch, EARMARK).committed, ZERO)
 
 
-@transaction.atomic
-def reserve(
+def reserve_in_transaction(
     batch: Batch,
     subject: str,
     amount: Decimal,
@@ -124,6 +123,9 @@ def reserve(
         kind=kind, subject=subject, reserved=change, held=amount, assignment=assignment
     )
     _append(budget, batch, books.committed, *entries, own)
+
+
+reserve = transaction.atomic(reserve_in_transaction)
 
 
 @transaction.atomic
@@ -192,4 +194,4 @@ def _append(budget: Budget, batch: Batch, committed: Decimal, *entries: LedgerEn
         committed += entry.reserved + entry.paid + entry.fee
         entry.project_id, entry.batch, entry.real = batch.project_id, batch, batch.is_live
         entry.committed, entry.currency = committed, budget.currency
-    LedgerEntry.objects.bulk_create(entries)
+    insert_all(entries)

@@ -45,10 +45,10 @@ def lock_listings_for(
             batch.pk, annotator.pk, besides, repeats=batch.allows_repeats, count=count, waits=waits
         )
 
-    with transaction.atomic():
-        if len(unheld := lock(waits=False)) == count:
-            return unheld
-        transaction.set_rollback(True)  # lets go of them, since waiting must be in order of id
+    unlocked = transaction.savepoint()
+    if len(unheld := lock(waits=False)) == count:
+        return unheld
+    transaction.savepoint_rollback(unlocked)  # lets go, since waiting must be in order of id
     # PostgreSQL checks a row again after waiting for it, and moves on if its last slot went.
     return lock(waits=True)
 

@@ -21,7 +21,7 @@ def reserve_reward(assignment: Assignment, *, owed: bool) -> None:
     cost = assignment.reward + assignment.fee
     # Most submits find theirs reserved, and need not queue for the budget's lock.
     if assignment.reward and not (owed and ledger.reserved_for(batch, subject) == cost):
-        ledger.reserve(batch, subject, cost, owed=owed, assignment=assignment)
+        ledger.reserve_in_transaction(batch, subject, cost, owed=owed, assignment=assignment)
 
 
 @transaction.atomic

@@ -23,7 +23,13 @@ from annotation_platform.crowd.models import (
 from annotation_platform.crowd.review_queue import draw_lot
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.locks import locked
-from annotation_platform.projects.prepared import Update, prepared, prepared_update, save_fields
+from annotation_platform.projects.prepared import (
+    Update,
+    insert_all,
+    prepared,
+    prepared_update,
+    save_fields,
+)
 from annotation_platform.spans.candidates import check_chosen
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import parse_spans, spans_from_json, spans_to_json
@@ -108,7 +114,7 @@ def _store(
             answer.untrusted, answer.repeat = not trusted, answer.listing_id in repeated
             wanted = has_slot and trusted and not answer.repeat
             answer.surplus = batch.state == Batch.State.CLOSED or not wanted
-    Answer.objects.bulk_create(answers)
+    insert_all(answers)
     assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
     assignment.reserved_until = None
     times = assignment.note_times([answer.seconds for answer in answers])

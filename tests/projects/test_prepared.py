@@ -1,6 +1,7 @@
 """A prepared query gives what the same queryset gives."""
 
 from datetime import timedelta
+from decimal import Decimal
 
 import pytest
 from django.db import connection, transaction
@@ -9,7 +10,13 @@ from django.utils import timezone
 
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.projects.locks import locked
-from annotation_platform.projects.prepared import Update, prepared, prepared_update
+from annotation_platform.projects.prepared import (
+    Update,
+    insert_all,
+    prepared,
+    prepared_update,
+    save_fields,
+)
 from tests.builders import make_batch, make_paid_batch
 
 
@@ -84,3 +91,17 @@ def test_a_variant_may_leave_arguments_unused(project):
 
     assert ids(0, project.name, by=("name",)) == ids(0, "", by=()) == [project.pk]
     assert ids(0, project.name, by=("pk", "name")) == []
+
+
+def test_rows_are_stored_as_django_stores_them(project):
+    now, kept = timezone.now(), {"labels": [{"name": "100% ‘é’"}], "reward": Decimal("0.07")}
+    expected = Batch.objects.create(project=project, created_at=now, **kept)
+    insert_all([Batch(project=project, created_at=now, token=token, **kept) for token in "ab"])
+    expected.fee, expected.published_at, expected.max_answers = Decimal("1.25"), now, None
+    for row in Batch.objects.filter(token__in=["a", "b"]):
+        row.fee, row.published_at = expected.fee, now
+        save_fields(row, ["fee", "published_at", "max_answers"])
+        row.refresh_from_db()
+        row.pk, row.token = expected.pk, expected.token
+        assert stored_values(row) == stored_values(expected)
+    assert Batch.objects.count() == 3
