@@ -21,7 +21,7 @@ from annotation_platform.spans.dataset import Answer, Dataset, Document
 from annotation_platform.spans.formats.exchange import read_folder
 from annotation_platform.spans.overlap import without_overlaps
 from annotation_platform.spans.span import Span
-from benchmarks.sequence import calibration_error, f1
+from benchmarks.sequence import calibration_error, f1, replay
 from tests.shared_data import shared
 from tests.spans.crowds import crowd, span_sets
 from tests.spans.simulated_crowd import simulated
@@ -136,13 +136,60 @@ def test_a_name_that_all_overlooked_is_found_where_it_is_usually_marked():
     assert list(aggregate(Dataset(documents, answers))[0].spans) == [MDMA, LSD]
 
 
-def test_reviews_teach_it_to_doubt_false_spans_that_the_crowd_shares():
+def lured(rate):
+    """Five careful annotators, who each fall for the same false spans at this rate."""
     dataset, random = simulated(0, ["careful"] * 5), Random(0)
     lures = [Span(at, at + 5, "Drug") for at in range(24, 240, 48)]
     dataset.answers = [
-        replace(each, spans=each.spans + tuple(s for s in lures if random.random() < 0.3))
+        replace(each, spans=each.spans + tuple(s for s in lures if random.random() < rate))
         for each in dataset.answers
     ]
+    return dataset
+
+
+def test_an_attentive_crowd_outvotes_the_false_spans_that_some_of_it_share():
+    dataset = lured(0.3)
+    assert span_f1(dataset) > span_f1(dataset, "majority") + 0.05
+
+
+@pytest.mark.parametrize(
+    "kinds",
+    [
+        ["careful", "sloppy", "sloppy"],
+        ["careful", "sloppy", "sloppy", "random", "random"],
+        ["careful"] * 3,
+        ["sloppy"] * 5,
+    ],
+    ids=" ".join,
+)
+def test_it_keeps_up_with_the_other_methods_on_a_small_crowd(kinds):
+    dataset = simulated(0, kinds, overlap=len(kinds))
+    others = [span_f1(dataset, method) for method in ("majority", "dawid-skene")]
+    assert span_f1(dataset) > max(others) - 0.02
+
+
+def test_two_precise_tools_add_to_each_other():
+    dataset = replay(read_folder(shared("oke-tools")), 0, 2, 0)
+    assert span_f1(dataset) > span_f1(dataset, "dawid-skene")
+
+
+def test_the_text_drops_no_marks_of_a_lone_expert():
+    dataset = read_folder(shared("oke-tools"))
+    dataset.reference = {key: without_overlaps(own) for key, own in dataset.reference.items()}
+    dataset.answers = [Answer(key, "expert", own) for key, own in dataset.reference.items()]
+    assert span_f1(dataset) > 0.99
+
+
+def test_a_dispute_over_one_label_casts_doubt_on_the_others():
+    def sure_of_mdma(lsd):
+        [prediction] = aggregate(crowd(TEXT, p=[MDMA, LSD], q=[MDMA, LSD], r=[MDMA, lsd]))
+        return prediction.spans[MDMA]
+
+    assert sure_of_mdma(LSD._replace(label="Dose")) < sure_of_mdma(LSD) - 0.03
+
+
+def test_reviews_teach_it_to_doubt_false_spans_that_the_crowd_shares():
+    dataset = lured(0.5)
     known = {key: spans for key, spans in dataset.reference.items() if int(key) < 30}
     rest = {key: spans for key, spans in dataset.reference.items() if key not in known}
     assert span_f1(dataset, reference=rest, known=known) > span_f1(dataset, reference=rest) + 0.1
@@ -206,10 +253,10 @@ def test_newcomers_are_measured_against_the_gold_of_the_whole_crowd():
 
 
 @pytest.mark.parametrize(
-    ("name", "by", "least"), [("news", "span", 0.78), ("trials", "character", 0.79)]
+    ("name", "by", "least"), [("news", "span", 0.79), ("trials", "character", 0.80)]
 )
 def test_real_crowds(name, by, least):
     dataset = read_folder(shared(name))
     predictions = aggregate(dataset)
     assert f1(dataset, predictions, dataset.reference, by) > least
-    assert calibration_error(predictions, dataset.reference) < {"news": 0.05, "trials": 0.15}[name]
+    assert calibration_error(predictions, dataset.reference) < {"news": 0.05, "trials": 0.1}[name]

@@ -31,6 +31,8 @@ def numbered(*columns: Numbers) -> Integers:
     key = columns[0]
     for column in columns[1:]:
         key = key.astype(np.int64) * (int(column.max(initial=0)) + 1) + column
+    if 0 < key.max(initial=0) < len(key):  # counting is quicker than sorting
+        return np.asarray(np.cumsum(np.bincount(key.astype(np.int64)) > 0)[key] - 1)
     return np.unique(key, return_inverse=True)[1]
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from annotation_platform.spans.aggregation.sequence import expert, votes
 from annotation_platform.spans.aggregation.sequence.attention import sight
+from annotation_platform.spans.aggregation.sequence.clear_spans import checked_sight
 from annotation_platform.spans.aggregation.sequence.copies import share_of_a_vote
-from annotation_platform.spans.aggregation.sequence.estimates import Floats, logit
+from annotation_platform.spans.aggregation.sequence.estimates import Flags, Floats, logit
 from annotation_platform.spans.aggregation.sequence.labels import LabelModel
 from annotation_platform.spans.aggregation.sequence.problem import Problem
 from annotation_platform.spans.aggregation.sequence.strays import validity
@@ -19,10 +20,12 @@ from annotation_platform.spans.aggregation.sequence.traits import (
     worth_of_marks,
 )
 
-ROUNDS = 5
+ROUNDS = 7
 ROUNDS_WITH_EXPERT = 2
 # People mark what looks like a span, so salience and votes partly say the same thing.
 SAID_TWICE = 0.5
+# The text may add a span that all overlooked more readily than move ends that someone drew.
+REDRAWN = 2.0
 # The parts of the model overlap in what they know, which makes it too sure of itself.
 TEMPER = 0.6
 
@@ -75,6 +78,7 @@ class _Model:
         self._gold_lead = lead_on_gold(problem.answers.names, gold_scores)
         self._share = share_of_a_vote(problem)
         self._valid = validity(problem, self._share)
+        self._redrawn = REDRAWN * _redraws_a_mark(problem)
         self._text, self._labels = TextModel(problem), LabelModel(problem, self._share)
 
     def at_first(self) -> Beliefs:
@@ -87,12 +91,19 @@ class _Model:
         noticed = votes.chance_of_notice(problem, traits, share)
         weights = votes.mark_weights(problem, traits, worth_of_marks(problem, chance))
         support = votes.support(problem, traits, weights, share)
-        silence = votes.silence(problem, sight(problem, traits, chance, labels.argmax(1)), share)
+        seen = sight(problem, traits, chance, labels.argmax(1))
+        silence = votes.silence(problem, checked_sight(problem, traits, share, seen), share)
         read = np.maximum(noticed, problem.is_known & (problem.answers.count == 0))
         prior = np.logaddexp(
             votes.before_votes(problem, self._valid, weights) + self._text.log_odds(chance, read),
-            logit(self._text.salience(chance, read)) - SAID_TWICE * support,
+            logit(self._text.salience(chance, read)) - SAID_TWICE * support - self._redrawn,
         )
         parts = np.stack([prior, support, silence])
         labels = self._labels.update(chance, labels)
         return parts, Beliefs(parts.sum(axis=0), labels, noticed, traits, TEMPER)
+
+
+def _redraws_a_mark(problem: Problem) -> Flags:
+    """The candidates that nobody marked, but that overlap a mark."""
+    touched = np.bincount(problem.readings.touches.candidate, minlength=len(problem.candidates))
+    return np.asarray((touched > 0) & ~problem.candidates.is_marked)

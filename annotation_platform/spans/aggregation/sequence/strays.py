@@ -12,7 +12,6 @@ from annotation_platform.spans.aggregation.sequence.estimates import (
     sums,
 )
 from annotation_platform.spans.aggregation.sequence.problem import Problem
-from annotation_platform.spans.aggregation.sequence.votes import MISS
 
 _PRIOR = 5
 _RECALL_AT_FIRST = 0.6
@@ -35,7 +34,7 @@ def validity(problem: Problem, share: Floats) -> Floats:
     agreed = sums(readings.candidate, exact, candidates)[readings.candidate] - exact > 1.5
     touched = readings.pieces > 0
     recall = shrunk(readings.annotator, agreed & touched, agreed, _RECALL_AT_FIRST)
-    unseen = MISS * np.log1p(-np.minimum(recall, 0.99))[answers.annotator] * share
+    unseen = np.log1p(-np.minimum(recall, 0.99))[answers.annotator] * share
     by_others = -np.expm1(sums(answers.document, unseen)[answers.document] - unseen)
     voices = sums(readings.candidate, touched * share[readings.answer], candidates)
     confirmed = voices[problem.candidates.of_mark] - share[marks.owner] > 0.75

@@ -28,15 +28,21 @@ class TextModel:
         first = candidates.first[candidates.is_marked]
         last = candidates.last[candidates.is_marked]
         self._first, self._last = first, last
+        # An answer that nobody checks cannot teach which marks are false.
+        is_checked = (problem.answers.count > 1) | problem.is_known
+        self._is_checked = is_checked[candidates.document[candidates.is_marked]]
         place = (words.start - words.text_start[words.document]).clip(0)
         tenth = 10 * place // (words.text_length[words.document] + 1)
 
         def kind(keys: Numbers) -> _Kind:
             return _Kind(keys, words.document)
 
-        self._word, self._shape = kind(words.word), kind(words.shape)
-        self._context = kind(words.shape_in_context())
-        self._others = [kind(numbered(np.roll(words.word, 1), words.word)), kind(tenth)]
+        self._word, self._context = kind(words.word), kind(words.shape_in_context())
+        pair = numbered(np.roll(words.word, 1), words.word)
+        self._others = [kind(words.shape), self._context, kind(pair), kind(tenth)]
+        depth = np.bincount(first, None, len(words)) - np.bincount(last + 1, None, len(words))
+        self._marked = np.flatnonzero(np.cumsum(depth))  # the tokens under any mark
+        self._among_marked = np.searchsorted(self._marked, [first, last])
 
     def log_odds(self, chance: Floats, noticed: Floats) -> Floats:
         """For each candidate that was marked: how much likelier its text makes it than the rest.
@@ -48,8 +54,8 @@ class TextModel:
         if marked.any():
             features = np.stack(self._features(chance, noticed))
             features -= features.mean(axis=1, keepdims=True)
-            base, ones = logit(float(chance[marked].mean())), np.ones(len(self._first))
-            fitted = ridge_logistic(features, chance[marked], ones, base, _PENALTY)
+            base = logit(float(chance[marked].mean()))
+            fitted = ridge_logistic(features, chance[marked], self._is_checked, base, _PENALTY)
             result[marked] = fitted @ features
         return result
 
@@ -74,55 +80,62 @@ class TextModel:
 
     def _features(self, chance: Floats, noticed: Floats) -> list[Floats]:
         words, candidates = self._problem.words, self._problem.candidates
-        first, last, seen = self._first, self._last, noticed[words.document]
+        first, last = self._first, self._last
         opens = sums(candidates.first, chance, len(words))
         closes = sums(candidates.last, chance, len(words))
         inside = np.clip(np.cumsum(opens - closes) + closes, 0, 1)
-        by_word = self._word.log_odds(inside, seen)
+        by_word = self._word.log_odds(inside, noticed)
+        of_marked = [
+            by_word[self._marked],
+            *(kind.log_odds(inside, noticed, self._marked) for kind in self._others),
+            self._word.log_odds_in_document(inside, self._marked),
+        ]
         features = [
-            _mean(by_word, first, last),
-            *(
-                _mean(kind.log_odds(inside, seen), first, last)
-                for kind in (self._shape, self._context, *self._others)
-            ),
-            _mean(self._word.log_odds_in_document(inside), first, last),
+            *(_mean(values, *self._among_marked) for values in of_marked),
             by_word[first - 1],
             by_word[last + 1],
             _mean(by_word, (first - _WINDOW).clip(0), first - 1),
             _mean(by_word, last + 1, (last + _WINDOW).clip(max=len(words) - 1)),
             logit(self._pattern_rate(chance, noticed))[candidates.is_marked],
+            np.log(last + 1 - first),
         ]
         for edges, at, outward in ((opens, first, -1), (closes, last, 1)):
             features += [
-                self._word.log_odds(edges, seen, at),
-                self._context.log_odds(edges, seen, at),
-                self._word.log_odds(np.roll(edges, outward), seen, at + outward),
+                self._word.log_odds(edges, noticed, at),
+                self._context.log_odds(edges, noticed, at),
+                self._word.log_odds(np.roll(edges, outward), noticed, at + outward),
             ]
         return features
 
 
 class _Kind:
-    """A way to sort tokens into kinds."""
+    """A way to sort tokens into kinds. A group is the tokens of one kind in one document."""
 
     def __init__(self, keys: Numbers, document: Numbers) -> None:
-        self._key, self._in_document = keys, numbered(keys, document)
+        self._group = numbered(keys, document)
+        self._size = np.bincount(self._group)
+        member = np.zeros(len(self._size), np.int64)
+        member[self._group] = np.arange(len(keys))
+        self._key, self._document = keys[member], document[member]
 
-    def log_odds(self, hits: Floats, seen: Floats, at: Numbers | slice = slice(None)) -> Floats:
-        """The rate of hits among tokens of the same kind in other documents."""
-        key, here = self._key[at], self._in_document[at]
+    def log_odds(self, hits: Floats, noticed: Floats, at: Numbers | None = None) -> Floats:
+        """For all tokens, or those `at`: the rate of hits among their kind in other documents."""
+        groups = slice(None) if at is None else self._group[at]
 
         def elsewhere(values: Floats) -> Floats:
-            return sums(self._key, values)[key] - sums(self._in_document, values)[here]
+            return np.asarray(sums(self._key, values)[self._key[groups]] - values[groups])
 
-        imagined = _PRIOR_TOKENS * overall_rate(hits, seen)
-        return logit((elsewhere(hits) + imagined) / (elsewhere(seen) + _PRIOR_TOKENS))
+        found, seen = sums(self._group, hits), self._size * noticed[self._document]
+        imagined = _PRIOR_TOKENS * overall_rate(found, seen)
+        odds = logit((elsewhere(found) + imagined) / (elsewhere(seen) + _PRIOR_TOKENS))
+        return odds[self._group] if at is None else odds
 
-    def log_odds_in_document(self, hits: Floats) -> Floats:
+    def log_odds_in_document(self, hits: Floats, at: Numbers) -> Floats:
         """The same among the other tokens of its own document."""
-        here = self._in_document
+        here = self._group[at]
         imagined = _PRIOR_TOKENS * (hits.mean() + 1e-3)
-        others = np.bincount(here)[here] - 1
-        return logit((sums(here, hits)[here] - hits + imagined) / (others + _PRIOR_TOKENS))
+        found = sums(self._group, hits)[here] - hits[at]
+        return logit((found + imagined) / (self._size[here] - 1 + _PRIOR_TOKENS))
 
 
 def _mean(values: Floats, first: Numbers, last: Numbers) -> Floats:

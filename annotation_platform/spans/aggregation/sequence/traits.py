@@ -18,6 +18,7 @@ from annotation_platform.spans.aggregation.sequence.problem import Problem
 
 PRIOR_MARKS = 10  # everyone starts with this many marks at the crowd's rates
 AT_FIRST = (0.8, 0.6, 0.8)  # precision, recall and exactness, before anything is learned
+_SAY_OF_THE_PRECISE = 3  # an exponent
 _PRIOR_GRADES = 5
 _PRIOR_SPANS = 5  # for an F1
 
@@ -46,8 +47,11 @@ class Traits(NamedTuple):
         answers, readings = problem.answers, problem.readings
         right, weight = worth_of_marks(problem, chance), chance[readings.candidate]
         marker = answers.annotator[answers.marks.owner]
+        precision = _rates(marker, right, np.ones(len(right)), gold_lead).own
+        # A flood of random marks must not make the mediocre look precise beside the crowd.
+        say = precision[marker] ** _SAY_OF_THE_PRECISE
         return cls(
-            _rates(marker, right, np.ones(len(right)), gold_lead),
+            Rates(precision, overall_rate(say * precision[marker], say)),
             _rates(readings.annotator, weight * readings.cover, weight, gold_lead),
             _rates(
                 readings.annotator,

@@ -13,14 +13,15 @@ from annotation_platform.spans.aggregation.sequence.traits import PRIOR_MARKS, T
 
 MARKED = -1.0  # the log odds of a marked candidate, before its votes
 VOTE = 2.0  # of an average annotator, for exactly what they marked
-PRECISE = 0.85  # in a crowd more precise than this, even a below-average annotator has a full vote
+PRECISE = 0.78  # in a crowd more precise than this, even a below-average annotator has a full vote
 LEAST_VOTE = 0.1
 # Annotators overlook the same things, so a miss counts for less than it would if independent.
 MISS = 0.7
-SUREST_SIGHT = 0.95
+SUREST_SIGHT = 0.98
 # A mark with other ends speaks against a candidate, the more so from an exact annotator.
 OTHER_ENDS, OTHER_ENDS_BY_EXACTNESS = 0.3, 0.15
-BY_VALIDITY = 1.5
+# The most that a lone mark can reach, where half of its marker's are strays, and how that rises.
+HALF_VALID, BY_VALIDITY = -1.5, 1.5
 _IMPOSSIBLE = -50.0
 
 
@@ -41,7 +42,7 @@ def before_votes(problem: Problem, valid: Floats, weights: Floats) -> Floats:
     """A candidate starts lower where only annotators with many strays marked it."""
     marker = problem.answers.annotator[problem.answers.marks.owner]
     odds = np.full(len(problem.candidates), _IMPOSSIBLE)
-    with_the_vote = MARKED + BY_VALIDITY * logit(valid)[marker]
+    with_the_vote = HALF_VALID + BY_VALIDITY * logit(valid)[marker]
     np.maximum.at(odds, problem.candidates.of_mark, with_the_vote - weights)
     return np.asarray(np.minimum(odds, MARKED))
 

@@ -26,9 +26,9 @@ class Words:
         bounds, form, counts = array("q", [-1, 0]), array("q", [0]), []
         for text in texts:
             tokens = _tokens_and_breaks(text)
-            form.extend([forms.setdefault(text[start:end], len(forms)) for start, end in tokens])
+            form.fromlist([forms.setdefault(text[start:end], len(forms)) for start, end in tokens])
             form.append(0)
-            bounds.extend(chain(chain.from_iterable(tokens), (len(text), len(text) + 1)))
+            bounds.fromlist([*chain.from_iterable(tokens), len(text), len(text) + 1])
             counts.append(len(tokens) + 1)
         self.document = np.concatenate([[0], np.repeat(np.arange(len(texts)), counts)])
         self.start, self.end = np.reshape(bounds, (-1, 2)).T + self.text_start[self.document]
