@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.chunks import chunks
@@ -71,14 +71,12 @@ def main_queue(project: Project) -> Queue:
 
 def queue_figures(project: Project) -> dict[str, Any]:
     queue = main_queue(project)
-    places = QueuePlace.objects.filter(queue__project=project, queue__ranked=queue.consensus)
-    left = places.filter(listing__in=queue.waiting.order_by().values("pk"))
-    return {
-        "consensus": queue.consensus,
-        "waiting": queue.waiting.count(),
-        "reviewed": project.reviews.filter(current=True).count(),
-        "expected_errors": left.aggregate(sum=Sum("expected_errors"))["sum"],
-    }
+    is_ranked = Q(queue_place__queue__ranked=queue.consensus)
+    left = queue.waiting.aggregate(
+        waiting=Count("pk"), expected_errors=Sum("queue_place__expected_errors", filter=is_ranked)
+    )
+    reviewed = project.reviews.filter(current=True).count()
+    return {"consensus": queue.consensus, "reviewed": reviewed, **left}
 
 
 def confidences(stored: Iterable[Mapping[str, Any]]) -> dict[Span, float]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
+from operator import itemgetter
 
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.gold import GoldSpan, grade
@@ -78,7 +79,7 @@ def closest_version(given: Spans, final: Sequence[GoldSpan]) -> Spans:
 
 
 def _effort(reviews: int, rows: Sequence[Sequence[int]]) -> Effort:
-    sums = [sum(row[column] for row in rows) for column in range(6)]
+    sums = [sum(map(itemgetter(column), rows)) for column in range(6)]
     return Effort(reviews, Counts(*sums[:3]), Counts(*sums[3:]))
 
 
