@@ -9,9 +9,11 @@ from functools import partial
 
 from django.db import close_old_connections, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import QuerySet
 
 from annotation_platform.projects.jobs import runnable_jobs
 from annotation_platform.projects.models import Job
+from annotation_platform.projects.prepared import prepared
 from annotation_platform.projects.workers import keep_announcing
 from worker import tasks
 from worker.app import SWEEP_SECONDS
@@ -43,8 +45,13 @@ def _migrations_are_due() -> bool:
 
 
 def _run_next_job(queue: str) -> None:
-    if job := runnable_jobs().filter(queue=queue).first():
-        tasks.run_job(job.pk)
+    for job_id in _next_job(queue):
+        tasks.run_job(job_id)
+
+
+@prepared
+def _next_job(queue: str) -> QuerySet[Job, int]:
+    return runnable_jobs().filter(queue=queue).values_list("pk", flat=True)[:1]
 
 
 def _repeat(step: Callable[[], None], pause: float) -> None:

@@ -23,6 +23,7 @@ from annotation_platform.spans.errors import InputError
 
 _THREADS = 8
 _CONNECTIONS = 400  # each browser keeps several open; select() on Windows takes 512 at most
+_BYTES_AT_ONCE = 1 << 18  # of an upload; the default of 8 KB makes a large one slow
 _FORM_BYTES = 1_000_000  # what a form adds around its file
 
 
@@ -72,6 +73,7 @@ def serve(listener: socket.socket) -> None:
         sockets=[listener],
         threads=_THREADS,
         connection_limit=_CONNECTIONS,
+        recv_bytes=_BYTES_AT_ONCE,
         max_request_body_size=max(
             limits.UPLOAD_BYTES + _FORM_BYTES, settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         ),

@@ -1,8 +1,10 @@
 """Reading and writing rows a thousand at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
+
+from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
 CHUNK_SIZE = 1000
@@ -12,3 +14,8 @@ def chunks(items: Iterable[T], size: int = CHUNK_SIZE) -> Iterator[list[T]]:
     remaining = iter(items)
     while chunk := list(islice(remaining, size)):
         yield chunk
+
+
+def among(values: Collection[int] | Collection[str]) -> RawSQL | list[object]:
+    """For an `__in` lookup. Django takes longer to prepare each value than the query to run."""
+    return RawSQL(", ".join(["%s"] * len(values)), list(values)) if values else []

@@ -1,11 +1,14 @@
 """The life of an import, whatever it reads.
 
-Listings are written hidden, in short transactions, so that a large file never blocks the crowd
-on SQLite. One last transaction shows them all; a failure deletes them.
+A table's listings are written hidden, in short transactions, so that a large file never blocks the
+crowd on SQLite. One last transaction shows them all; a failure deletes them. Those that come with
+spans are written together with the spans, in that last transaction.
 """
 
+import json
 from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 from django.core.files import File
@@ -49,23 +52,29 @@ def corpus_lane(project: Project) -> str:
     return f"corpus {project.pk}"
 
 
-def stage_listings(source: Import, documents: Iterable[tuple[int | None, Document]]) -> None:
+def insert_listings(
+    source: Import, documents: Iterable[tuple[int | None, Document]], *, staged: bool
+) -> None:
     """Each document comes with its line in the file, where that is known."""
     insert_rows(
-        Listing(project_id=source.project_id, source=source, staged=True),
+        Listing(project_id=source.project_id, source=source, staged=staged),
         ["external_id", "title", "text", "length", "metadata", "source_line", "source_digest"],
-        (
-            (doc.id, doc.title, doc.text, len(doc.text), dict(doc.metadata), line, digest(doc.text))
-            for line, doc in documents
-        ),
+        starmap(_listing_row, documents),
+        plain=True,
     )
+
+
+def _listing_row(line: int | None, document: Document) -> tuple[object, ...]:
+    text, metadata = document.text, json.dumps(dict(document.metadata))
+    return document.id, document.title, text, len(text), metadata, line, digest(text)
 
 
 @transaction.atomic
 def finish_import(source: Import, progress: Progress, **counts: object) -> None:
     progress(1)  # in this transaction, so a cancelled or replaced attempt cannot commit
-    added = Listing.including_staged.filter(source=source).update(staged=False)
-    source.result = {"listings": added, **counts}
+    added = Listing.including_staged.filter(source=source)
+    added.filter(staged=True).update(staged=False)
+    source.result = {"listings": added.count(), **counts}
     source.save(update_fields=["result"])
     audit.record(source.project, source.created_by, f"{source.kind} imported", file=source.name)
     # The upload holds uncleaned text and marketplace ids, which must stay erasable.

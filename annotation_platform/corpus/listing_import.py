@@ -108,7 +108,7 @@ def _stage(source: Import, rows: list[tuple[int, Document] | BadRow]) -> Counter
             new.append((line, document))
         elif known.get(document.id, text_digest) != text_digest:
             refused.append(BadRow(line, f"the id {document.id!r} belongs to another text"))
-    imports.stage_listings(source, new)
+    imports.insert_listings(source, new, staged=True)
     RefusedRow.objects.bulk_create(
         RefusedRow(source=source, line=row.line, cause=row.cause) for row in refused
     )

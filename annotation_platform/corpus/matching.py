@@ -1,77 +1,99 @@
 """Finding the listing for each document that imported answers point into."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
 from dataclasses import replace
 
-from django.db.models import Q
+from django.db.models import QuerySet
 
-from annotation_platform.corpus.chunks import chunks
-from annotation_platform.corpus.imports import stage_listings
+from annotation_platform.corpus.chunks import among, chunks
+from annotation_platform.corpus.imports import insert_listings
 from annotation_platform.corpus.models import Import, Listing
 from annotation_platform.projects.tokens import digest
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
+from annotation_platform.spans.scratch import DiskDict, scratch_database
+
+_TEXTS_AT_ONCE = 500
 
 
-def match_or_stage(source: Import, documents: Mapping[str, Document]) -> dict[str, int]:
-    """The listing for each document id. Its text is always the document's, to the character.
+@contextmanager
+def matched_listings(
+    source: Import, documents: Mapping[str, Document]
+) -> Iterator[MutableMapping[str, int]]:
+    """The listing for each document id that has one. Its text is the document's, to the character.
 
     Many tools number documents from 1 in every file, so an id alone proves nothing: a document
-    is the listing with its id and text, else a listing with its text, else a new one. A
-    dropped listing is never matched. A unit of candidates needs its id to match too, because
-    its answers say nothing of the rest of the text.
+    is the listing with its id and text, else a listing with its text. A dropped listing is never
+    matched. A unit of candidates needs its id to match too, because its answers say nothing of
+    the rest of the text.
     """
-    matched: dict[str, int] = {}
-    listings = Listing.including_staged.filter(project_id=source.project_id)
-    for chunk in chunks(documents.values()):
-        ids = [name for document in chunk for name in (document.id, _spare_id(document))]
-        rows = listings.filter(external_id__in=ids, drop_reason="").values_list(
-            "external_id", "text", "pk"
-        )
-        known = {(name, text): pk for name, text, pk in rows}
-        for document in chunk:
-            text = document.text
-            if pk := known.get((document.id, text)) or known.get((_spare_id(document), text)):
-                matched[document.id] = pk
-    used = set(matched.values())
-    for chunk in chunks(documents[key] for key in documents if key not in matched):
-        matched |= _match_by_text_or_stage(source, chunk, used)
-    return matched
+    with scratch_database() as database:
+        matched = DiskDict[str, int](database, "matched", int, int)
+        used = DiskDict[int, bool](database, "used", int, bool)
+        if _listings(source).exists():
+            for chunk in chunks(documents.values(), _TEXTS_AT_ONCE):
+                for key, pk in _match_by_id(source, chunk):
+                    matched[key], used[pk] = pk, True
+            for chunk in chunks(_unmatched(documents, matched), _TEXTS_AT_ONCE):
+                for key, pk in _match_by_text(source, chunk, used):
+                    matched[key], used[pk] = pk, True
+        yield matched
 
 
-def _match_by_text_or_stage(
-    source: Import, documents: list[Document], used: set[int]
-) -> dict[str, int]:
-    digests = [digest(document.text) for document in documents]
-    related = Listing.including_staged.filter(
-        Q(source_digest__in=digests)
-        | Q(cleaned_digest__in=digests)
-        | Q(external_id__in=[document.id for document in documents]),
-        project_id=source.project_id,
+def add_unmatched(
+    source: Import, documents: Mapping[str, Document], matched: MutableMapping[str, int]
+) -> None:
+    """Give each other document a new listing. Call it in the transaction that ends the import."""
+    for chunk in chunks(_unmatched(documents, matched), _TEXTS_AT_ONCE):
+        taken = _pks(source, [document.id for document in chunk])
+        new = [replace(each, id=_spare_id(each)) if each.id in taken else each for each in chunk]
+        insert_listings(source, ((None, document) for document in new), staged=False)
+        pks = _pks(source, [document.id for document in new])
+        matched.update((old.id, pks[each.id]) for old, each in zip(chunk, new, strict=True))
+
+
+def _unmatched(documents: Mapping[str, Document], matched: Collection[str]) -> Iterable[Document]:
+    if not matched:
+        return documents.values()
+    return (document for document in documents.values() if document.id not in matched)
+
+
+def _listings(source: Import) -> QuerySet[Listing]:
+    return Listing.including_staged.filter(project_id=source.project_id).order_by()
+
+
+def _pks(source: Import, ids: list[str]) -> dict[str, int]:
+    return dict(
+        _listings(source).filter(external_id__in=among(ids)).values_list("external_id", "pk")
     )
+
+
+def _match_by_id(source: Import, documents: list[Document]) -> Iterator[tuple[str, int]]:
+    spare_ids = [_spare_id(document) for document in documents]
+    ids = [document.id for document in documents] + spare_ids
+    rows = _listings(source).filter(external_id__in=among(ids), drop_reason="")
+    known = {(name, text): pk for name, text, pk in rows.values_list("external_id", "text", "pk")}
+    for document, spare_id in zip(documents, spare_ids, strict=True):
+        if pk := known.get((document.id, document.text)) or known.get((spare_id, document.text)):
+            yield document.id, pk
+
+
+def _match_by_text(
+    source: Import, documents: list[Document], used: Container[int]
+) -> Iterator[tuple[str, int]]:
+    digests = among([digest(document.text) for document in documents])
     free: dict[str, list[int]] = defaultdict(list)
-    taken_ids = set()
-    rows = related.order_by("-pk").values_list("pk", "external_id", "text", "drop_reason")
-    for pk, name, text, dropped in rows:
-        taken_ids.add(name)
-        if pk not in used and not dropped:
+    # Apart, each column is found by its index. With "or", SQLite reads the whole project.
+    same = _listings(source).values_list("pk", "text", "drop_reason")
+    rows = {*same.filter(source_digest__in=digests), *same.filter(cleaned_digest__in=digests)}
+    for pk, text, dropped in sorted(rows, reverse=True):
+        if not dropped and pk not in used:
             free[text].append(pk)
-    matched, new = {}, {}
     for document in documents:
         if free[document.text] and "candidates" not in document.metadata:
-            matched[document.id] = free[document.text].pop()
-        else:
-            name = _spare_id(document) if document.id in taken_ids else document.id
-            new[document.id] = replace(document, id=name)
-    stage_listings(source, ((None, document) for document in new.values()))
-    staged = Listing.including_staged.filter(
-        project_id=source.project_id, external_id__in=[document.id for document in new.values()]
-    )
-    pks = dict(staged.values_list("external_id", "pk"))
-    matched |= {key: pks[document.id] for key, document in new.items()}
-    used.update(matched.values())
-    return matched
+            yield document.id, free[document.text].pop()
 
 
 def _spare_id(document: Document) -> str:

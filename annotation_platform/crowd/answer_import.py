@@ -1,7 +1,9 @@
 """Answers that were collected elsewhere. They go into a batch of their own kind, with no HITs."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +12,26 @@ from django.db import transaction
 
 from annotation_platform.corpus import imports
 from annotation_platform.corpus.chunks import CHUNK_SIZE
-from annotation_platform.corpus.matching import match_or_stage
+from annotation_platform.corpus.matching import add_unmatched, matched_listings
 from annotation_platform.corpus.models import Import
 from annotation_platform.corpus.span_uploads import store_span_files
 from annotation_platform.crowd.annotators import annotator_for
-from annotation_platform.crowd.imported_batches import ImportedAnswer, add_imported_answers
+from annotation_platform.crowd.imported_batches import (
+    ImportedAnswer,
+    Incoming,
+    add_imported_answers,
+)
 from annotation_platform.crowd.models import Annotator, Batch, BatchListing
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import ensure_labels
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.stored_files import local_path
-from annotation_platform.spans import dataset, limits
+from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats import read_dataset
-from annotation_platform.spans.formats.spooling import spooled_documents
+from annotation_platform.spans.formats import read_into
+from annotation_platform.spans.formats.spooling import Spool, spool
+from annotation_platform.spans.span import spans_as_text
 from annotation_platform.spans.text import check_text
 
 JOB = "import answers"
@@ -65,64 +72,53 @@ def import_answers(import_id: int, progress: Progress) -> None:
     if source.result is not None:
         return
     imports.undo_import(import_id)
-    with spooled_documents() as documents:
-        read = _read(source, dataset.Dataset(documents))
+    with spool() as read:
+        _read(source, read)
         progress(0.4)
-        listings = match_or_stage(source, documents)
-        progress(0.6)
-        with transaction.atomic():
-            imports.finish_import(source, progress, **_store(source, read, listings))
+        with matched_listings(source, read.documents) as listings:
+            progress(0.6)
+            with transaction.atomic():
+                add_unmatched(source, read.documents, listings)
+                imports.finish_import(source, progress, **_store(source, read, listings))
 
 
-def _read(source: Import, into: dataset.Dataset) -> dataset.Dataset:
+def _read(source: Import, into: Spool) -> None:
     options = source.options
+    text_column, keep_annotators = options["text_column"] or None, not options["annotator"]
     with local_path(source.file) as path:
-        read = read_dataset(
-            path,
-            options["format"],
-            text_column=options["text_column"] or None,
-            name=source.name,
-            keep_annotators=not options["annotator"],
-            into=into,
-        )
-    if not read.answers and not read.reference:
+        read_into(into, path, options["format"], source.name, text_column, keep_annotators)
+    if not into.answers and not into.reference:
         raise InputError("holds no answers. Import plain text as listings.", file=source.name)
-    return read
 
 
-def _store(source: Import, read: dataset.Dataset, listings: Mapping[str, int]) -> dict[str, Any]:
-    stem = Path(source.name).stem
-    name = source.options["annotator"] or (_REFERENCE if read.answers else stem)
-    reference = [dataset.Answer(key, name, spans) for key, spans in read.reference.items()]
-    labels = {span.label for answer in [*read.answers, *reference] for span in answer.spans}
+def _store(source: Import, read: Spool, listings: Mapping[str, int]) -> dict[str, Any]:
+    labels = read.answers.labels | {s.label for spans in read.reference.values() for s in spans}
     ensure_labels(source.project, source.created_by, sorted(labels))
-
+    stem = Path(source.name).stem
     title, chosen = source.options["name"] or stem[:80], source.options["batch"]
-    # Beside a crowd's answers, the reference is kept apart: it must not vote on itself.
-    parts = (
-        [(read.answers, title, chosen), (reference, f"{title} (reference)", None)]
-        if read.answers
-        else [(reference, title, chosen)]
-    )
-    counts: Counter[str] = Counter()
+    expert = source.options["annotator"] or (_REFERENCE if read.answers else stem)
     batch_ids = []
-    for answers, batch_name, batch_id in parts:
-        if answers:
-            kind = Annotator.Kind.EXPERT if answers is reference else Annotator.Kind.CROWD
-            rows = _answer_rows(source, answers, listings, kind)
-            batch, new = add_imported_answers(source, rows, batch_name, batch_id)
-            if source.options["format"] == _VERIFY_FORMAT:
-                _store_candidates(batch, read, listings)
-            batch_ids.append(batch.pk)
-            counts.update(duplicates=len(rows) - len(new))
-            if answers is reference and read.answers:
-                counts.update(reference=len(new))
-            else:
-                counts.update(answers=len(new), spans=sum(len(row.spans) for row in new))
+
+    def add(incoming: Incoming, name: str, batch_id: int | None) -> Counter[str]:
+        batch, counts = add_imported_answers(source, incoming, name, batch_id)
+        if source.options["format"] == _VERIFY_FORMAT:
+            _store_candidates(batch, read, listings)
+        batch_ids.append(batch.pk)
+        return counts
+
+    if not read.answers:
+        counts = add(_reference_rows(source, read, listings, expert), title, chosen)
+    else:
+        counts = add(_crowd_rows(source, read, listings), title, chosen)
+        if read.reference:  # it is kept apart: it must not vote on itself
+            apart = add(
+                _reference_rows(source, read, listings, expert), f"{title} (reference)", None
+            )
+            counts.update(reference=apart["answers"], duplicates=apart["duplicates"])
     return {**counts, "batches": batch_ids}
 
 
-def _store_candidates(batch: Batch, read: dataset.Dataset, listings: Mapping[str, int]) -> None:
+def _store_candidates(batch: Batch, read: Spool, listings: Mapping[str, int]) -> None:
     """This makes it a verify batch, whose candidates are scored and become alternatives."""
     units = {listings[key]: each.metadata["candidates"] for key, each in read.documents.items()}
     entries = [entry for entry in batch.entries.all() if entry.listing_id in units]
@@ -133,22 +129,37 @@ def _store_candidates(batch: Batch, read: dataset.Dataset, listings: Mapping[str
     batch.save(update_fields=["task"])
 
 
-def _answer_rows(
-    source: Import, answers: Sequence[dataset.Answer], listings: Mapping[str, int], kind: str
-) -> list[ImportedAnswer]:
+def _crowd_rows(source: Import, read: Spool, listings: Mapping[str, int]) -> Incoming:
+    kind = Annotator.Kind.CROWD
+    annotators = {name: _annotator_id(source, name, kind) for name in read.answers.annotators}
+
+    def rows() -> Iterator[ImportedAnswer]:
+        for document, answers in groupby(read.answers.rows(), attrgetter("document")):
+            listing_id = listings[document]
+            for answer in answers:
+                yield ImportedAnswer(
+                    listing_id=listing_id,
+                    annotator_id=annotators[answer.annotator],
+                    spans=answer.spans,
+                    span_count=answer.span_count,
+                    rejected=bool(answer.rejected),
+                    comment=answer.comment,
+                    seconds=answer.seconds,
+                )
+
+    return rows
+
+
+def _reference_rows(
+    source: Import, read: Spool, listings: Mapping[str, int], name: str
+) -> Incoming:
+    expert = _annotator_id(source, name, Annotator.Kind.EXPERT)
+    return lambda: (
+        ImportedAnswer(listings[document], expert, spans_as_text(spans), len(spans), rejected=False)
+        for document, spans in read.reference.items()
+    )
+
+
+def _annotator_id(source: Import, name: str, kind: str) -> int:
     issuer = "mturk" if source.options["format"] == "mturk-csv" else "import"
-    annotators = {
-        name: annotator_for(source.project, issuer, name, name=name, kind=kind).pk
-        for name in dict.fromkeys(answer.annotator for answer in answers)
-    }
-    return [
-        ImportedAnswer(
-            listing_id=listings[answer.document],
-            annotator_id=annotators[answer.annotator],
-            spans=answer.spans,
-            rejected=answer.rejected,
-            comment=answer.comment,
-            seconds=answer.seconds,
-        )
-        for answer in answers
-    ]
+    return annotator_for(source.project, issuer, name, name=name, kind=kind).pk

@@ -1,40 +1,50 @@
 """Merging answers into an imported batch, so that a repeated or longer file adds only the new."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby
 from operator import attrgetter
 
 from django.db.models import F, QuerySet
 
-from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.chunks import among, chunks
 from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Import
 from annotation_platform.crowd import slots
-from annotation_platform.crowd.models import Answer, Batch, BatchListing
+from annotation_platform.crowd.models import Answer, Batch
 from annotation_platform.projects.labels import label_snapshot
-from annotation_platform.spans.span import Spans, spans_from_json, spans_to_json
+from annotation_platform.spans.span import spans_as_text, spans_from_json
+
+_LISTINGS_AT_ONCE = 500
 
 
 @dataclass(slots=True)
 class ImportedAnswer:
-    """Far smaller than a model's row, as all of a file's are held at once. New ones have no pk."""
+    """Far quicker to make than a model's row. New ones have no pk."""
 
     listing_id: int
     annotator_id: int
-    spans: Spans
+    spans: str
+    """From `spans_as_text`."""
+    span_count: int
     rejected: bool
     surplus: bool = False
     pk: int = 0
+    untrusted: bool = False
     comment: str = ""
     seconds: float | None = None
 
 
+Incoming = Callable[[], Iterable[ImportedAnswer]]
+"""A file's answers, those to one listing together. Each call starts at the first."""
+
+
 def add_imported_answers(
-    source: Import, answers: Sequence[ImportedAnswer], name: str, batch_id: int | None
-) -> tuple[Batch, list[ImportedAnswer]]:
-    """The batch, and those of the answers that it did not have."""
-    batch_id = batch_id or _batch_of_the_same_file(source, answers)
+    source: Import, incoming: Incoming, name: str, batch_id: int | None
+) -> tuple[Batch, Counter[str]]:
+    """The batch, with the counts of new `answers`, of their `spans`, and of `duplicates`."""
+    batch_id = batch_id or _batch_of_the_same_file(source, incoming)
     if batch_id is None:
         batch = source.project.batches.create(name=name, state=Batch.State.IMPORTED)
     else:
@@ -42,57 +52,91 @@ def add_imported_answers(
     batch.labels = label_snapshot(source.project)
     batch.save(update_fields=["labels"])
 
-    stored = list(_stored(batch.answers.all()))
+    counts, withdrawn = Counter[str](), False
+    for answers in _in_chunks(incoming()):
+        new, changed = _add_chunk(source, batch, answers)
+        spans = sum(answer.span_count for answer in new)
+        counts.update(answers=len(new), spans=spans, duplicates=len(answers) - len(new))
+        withdrawn |= bool(changed)
+    if counts["answers"] or withdrawn:
+        slots.note_changed_answers(batch.pk, withdrawn=withdrawn)
+    return batch, counts
+
+
+def _in_chunks(answers: Iterable[ImportedAnswer]) -> Iterator[list[ImportedAnswer]]:
+    """No listing's answers are split between two chunks."""
+    listings = (list(given) for _, given in groupby(answers, attrgetter("listing_id")))
+    return (list(chain(*chunk)) for chunk in chunks(listings, _LISTINGS_AT_ONCE))
+
+
+def _add_chunk(
+    source: Import, batch: Batch, answers: Sequence[ImportedAnswer]
+) -> tuple[list[ImportedAnswer], list[ImportedAnswer]]:
+    """The new answers, and the stored ones whose flags changed."""
+    ids = _listings_of(answers)
+    entries = batch.entries.filter(listing__in=among(ids)).order_by()
+    known = set(entries.values_list("listing", flat=True))
+    stored = list(_stored(_answers_to(known), batch.pk)) if known else []
     flags_before = {answer.pk: (answer.rejected, answer.surplus) for answer in stored}
     new = _merge(stored, answers)
     _count_only_the_latest([*stored, *new])
     changed = [row for row in stored if flags_before[row.pk] != (row.rejected, row.surplus)]
     # Those that stop counting go first, to make room under the unique constraint.
     for row in sorted(changed, key=lambda row: not (row.rejected or row.surplus)):
-        batch.answers.filter(pk=row.pk).update(rejected=row.rejected, surplus=row.surplus)
+        Answer.objects.filter(pk=row.pk).update(rejected=row.rejected, surplus=row.surplus)
     _insert(source, batch, new)
-    if new or changed:
-        _fit_slots(batch, sorted({answer.listing_id for answer in [*new, *changed]}))
-        slots.note_changed_answers(batch.pk, withdrawn=bool(changed))
-    return batch, new
+    counted = Counter(a.listing_id for a in new if not (a.rejected or a.surplus or a.untrusted))
+    slots.add_filled(batch, {pk: counted[pk] for pk in ids if pk not in known})
+    if touched := known.intersection(answer.listing_id for answer in [*new, *changed]):
+        slots.fit_to_answers(batch.pk, touched)
+    return new, changed
 
 
-def _stored(answers: QuerySet[Answer]) -> Iterator[ImportedAnswer]:
+def _listings_of(answers: Iterable[ImportedAnswer]) -> list[int]:
+    return sorted({answer.listing_id for answer in answers})
+
+
+def _answers_to(listing_ids: Collection[int]) -> QuerySet[Answer]:
+    return Answer.objects.filter(listing__in=among(listing_ids))
+
+
+def _stored(answers: QuerySet[Answer], batch_id: int) -> Iterator[ImportedAnswer]:
+    # The sum hides the index on batches, by which all of a batch would be read for each chunk.
+    answers = answers.alias(unindexed=F("batch_id") + 0).filter(unindexed=batch_id)
     rows = answers.values_list("listing", "annotator", "spans", "rejected", "surplus", "pk")
-    for listing, annotator, spans, rejected, surplus, pk in rows.iterator():
-        yield ImportedAnswer(listing, annotator, spans_from_json(spans), rejected, surplus, pk)
+    for listing, annotator, spans, rejected, surplus, pk in rows:
+        text = spans_as_text(spans_from_json(spans))  # PostgreSQL has its own order of keys
+        yield ImportedAnswer(listing, annotator, text, len(spans), rejected, surplus, pk)
 
 
 def _insert(source: Import, batch: Batch, answers: Sequence[ImportedAnswer]) -> None:
     untrusted = set(batch.standings.filter(trusted=False).values_list("annotator_id", flat=True))
-    plain = ["listing_id", "annotator_id", "comment", "seconds", "rejected", "surplus"]
-    values = attrgetter(*plain)
-    insert_rows(
-        Answer(batch=batch, source=source),
-        [*plain, "spans", "untrusted"],
-        ((*values(a), spans_to_json(a.spans), a.annotator_id in untrusted) for a in answers),
-    )
+    for answer in answers:
+        answer.untrusted = answer.annotator_id in untrusted
+    names = ["listing_id", "annotator_id", "spans", "comment", "seconds"]
+    names += ["rejected", "surplus", "untrusted"]
+    rows = map(attrgetter(*names), answers)
+    insert_rows(Answer(batch=batch, source=source), names, rows, plain=True)
 
 
 def _content(answer: ImportedAnswer) -> Hashable:
     return answer.listing_id, answer.annotator_id, answer.spans
 
 
-def _batch_of_the_same_file(source: Import, answers: Sequence[ImportedAnswer]) -> int | None:
+def _batch_of_the_same_file(source: Import, incoming: Incoming) -> int | None:
     """A batch that holds all of these answers, or whose answers are all among them."""
-    imported = Answer.objects.filter(batch__project=source.project, source__isnull=False)
-    by_listing = defaultdict(list)
-    for answer in answers:
-        by_listing[answer.listing_id].append(answer)
-    shared: Counter[int] = Counter()
-    for ids in chunks(by_listing):
-        contents = Counter(_content(answer) for pk in ids for answer in by_listing[pk])
-        rows = imported.filter(listing_id__in=ids)
+    imported = Answer.objects.filter(source__project=source.project)
+    if not imported.exists():
+        return None
+    total, shared = 0, Counter[int]()
+    for answers in _in_chunks(incoming()):
+        total += len(answers)
+        contents = Counter(map(_content, answers))
+        rows = _answers_to(_listings_of(answers)).exclude(source=None)
         for batch_id in set(rows.values_list("batch", flat=True)):
-            stored = Counter(map(_content, _stored(rows.filter(batch=batch_id))))
-            shared[batch_id] += (stored & contents).total()
+            shared[batch_id] += (Counter(map(_content, _stored(rows, batch_id))) & contents).total()
     for batch_id, count in sorted(shared.items()):
-        if count in (len(answers), imported.filter(batch_id=batch_id).count()):
+        if count in (total, imported.filter(batch_id=batch_id).count()):
             return batch_id
     return None
 
@@ -118,16 +162,3 @@ def _count_only_the_latest(answers: Sequence[ImportedAnswer]) -> None:
     latest = {(answer.listing_id, answer.annotator_id): answer for answer in standing}
     for answer in standing:
         answer.surplus = latest[answer.listing_id, answer.annotator_id] is not answer
-
-
-def _fit_slots(batch: Batch, listing_ids: Sequence[int]) -> None:
-    """An imported batch wants exactly the answers that it has."""
-    room = batch.answers.count()
-    for ids in chunks(listing_ids):
-        entries = batch.entries.filter(listing_id__in=ids)
-        known = set(entries.values_list("listing_id", flat=True))
-        entries.update(wanted=room)
-        new = ([pk] for pk in ids if pk not in known)
-        insert_rows(BatchListing(batch=batch, wanted=room), ["listing_id"], new)
-        slots.recount(batch.pk, ids)
-        entries.update(wanted=F("answered"))

@@ -10,6 +10,8 @@ from collections.abc import Collection, Mapping
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
+from annotation_platform.corpus.chunks import among
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.crowd.models import Answer, Batch, BatchListing, Hit, HitListing
 from annotation_platform.projects.prepared import Update, prepared, prepared_update
 
@@ -30,18 +32,33 @@ def lock_listings(batch_id: int, listing_ids: Collection[int]) -> Slots:
 def recount(batch_id: int, listing_ids: Collection[int]) -> Update:
     """Derive the counts afresh, so that they cannot drift from the answers and leases."""
     listing = OuterRef("listing_id")
-    # The batch is tested in the sums. As a filter, it leads a database that has no statistics on
-    # a new batch to read all of it for each listing.
-    answers = Answer.objects.counted().filter(listing_id=listing).order_by().values("listing_id")
     holds = HitListing.objects.filter(listing_id=listing, gold=None).order_by().values("listing_id")
-    answered = answers.annotate(n=Count("pk", filter=Q(batch_id=batch_id)))
     leased = holds.annotate(n=Sum("hit__open_places", filter=Q(hit__batch_id=batch_id)))
-    counts = {
-        "answered": Coalesce(Subquery(answered.values("n")), 0),
-        "leased": Coalesce(Subquery(leased.values("n")), 0),
-    }
+    counts = {"answered": _answered(batch_id), "leased": Coalesce(Subquery(leased.values("n")), 0)}
     entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=listing_ids)
     return Update(entries, {**counts, "unweighed": True})
+
+
+def add_filled(batch: Batch, answered: Mapping[int, int]) -> None:
+    """Listings that are new to an imported batch, each with the number of its counted answers."""
+    rows = ((listing_id, count, count) for listing_id, count in answered.items())
+    names = ["listing_id", "wanted", "answered"]
+    insert_rows(BatchListing(batch=batch, unweighed=True), names, rows, plain=True)
+
+
+def fit_to_answers(batch_id: int, listing_ids: Collection[int]) -> None:
+    """An imported batch has no leases, and wants exactly the answers that it has."""
+    entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=among(listing_ids))
+    entries.update(wanted=_answered(batch_id), answered=_answered(batch_id), unweighed=True)
+
+
+def _answered(batch_id: int) -> Coalesce:
+    # The batch is tested in the sum. As a filter, it leads a database that has no statistics on
+    # a new batch to read all of it for each listing.
+    answers = Answer.objects.counted().filter(listing_id=OuterRef("listing_id"))
+    groups = answers.order_by().values("listing_id")
+    counts = groups.annotate(n=Count("pk", filter=Q(batch_id=batch_id)))
+    return Coalesce(Subquery(counts.values("n")), 0)
 
 
 def refill(batch: Batch, listing_ids: Collection[int]) -> bool:

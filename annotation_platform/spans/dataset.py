@@ -1,8 +1,8 @@
 """Documents and the spans on them, as plain values."""
 
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from annotation_platform.spans.span import Span, Spans
 
@@ -51,3 +51,26 @@ class Dataset:
             if not answer.rejected:
                 latest.setdefault(answer.document, {})[answer.annotator] = answer
         return {key: list(latest[key].values()) for key in self.documents if key in latest}
+
+
+class Answers(Protocol):
+    """What reading a file needs of a list."""
+
+    def append(self, answer: Answer, /) -> None: ...
+
+    def clear(self) -> None: ...
+
+    def __iter__(self) -> Iterator[Answer]: ...
+
+
+class Fillable(Protocol):
+    """What a reader fills: a `Dataset`, or its like on disk."""
+
+    @property
+    def documents(self) -> MutableMapping[str, Document]: ...
+
+    @property
+    def answers(self) -> Answers: ...
+
+    @property
+    def reference(self) -> MutableMapping[str, Spans]: ...

@@ -9,8 +9,8 @@ from django.db.models import F
 
 from annotation_platform.corpus import imports
 from annotation_platform.corpus.chunks import chunks
-from annotation_platform.corpus.matching import match_or_stage
-from annotation_platform.corpus.models import Import, Listing
+from annotation_platform.corpus.matching import add_unmatched, matched_listings
+from annotation_platform.corpus.models import Import
 from annotation_platform.corpus.span_uploads import store_span_files
 from annotation_platform.guidelines.gold import Proposal, create_many_gold
 from annotation_platform.guidelines.gold_files import read_gold
@@ -54,18 +54,17 @@ def import_gold(import_id: int, progress: Progress) -> None:
         )
     _refuse_uncleaned(project, [each.document for each in read])
     progress(0.4)
-    listings = match_or_stage(source, {each.document.id: each.document for each in read})
-    progress(0.6)
-    proposals = [
-        Proposal(listings[document.id], gold_to_json(gold), explanation)
-        for document, gold, explanation in read
-    ]
-    with transaction.atomic():
+    documents = {each.document.id: each.document for each in read}
+    with matched_listings(source, documents) as listings, transaction.atomic():
+        add_unmatched(source, documents, listings)
+        proposals = [
+            Proposal(listings[document.id], gold_to_json(gold), explanation)
+            for document, gold, explanation in read
+        ]
         # Beside labels that a lead chose, a new one is more likely a slip, which fails everyone.
         if not project.labels.exists():
             used = {span.label for each in read for item in each.gold for span in item.accepted}
             ensure_labels(project, source.created_by, sorted(used))
-        Listing.including_staged.filter(source=source).update(staged=False)
         added = create_many_gold(project, source.created_by, proposals, origin=source.name)
         imports.finish_import(source, progress, gold=len(added.questions), left_out=added.left_out)
 

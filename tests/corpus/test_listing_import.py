@@ -81,7 +81,7 @@ def test_a_repeat_with_another_choice_of_id_adds_nothing(project, ids):
 
 def test_an_import_does_not_build_on_what_a_dead_one_left(project, lead):
     dead = listing_import.upload_listings(project, lead, ContentFile(TABLE.encode(), name="a.csv"))
-    imports.stage_listings(dead, [(1, Document("c", "three"))])
+    imports.insert_listings(dead, [(1, Document("c", "three"))], staged=True)
     import_table(project, TABLE, id="id")
     imports.undo_import(dead.pk)
     assert project.listings.count() == 2

@@ -1,9 +1,11 @@
 import json
+from unittest.mock import Mock
 
 from django.core.files.base import ContentFile
 
 from annotation_platform.corpus.chunks import CHUNK_SIZE
 from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd import imported_batches
 from annotation_platform.crowd.answer_import import start_answer_import
 from annotation_platform.crowd.models import Answer
 from annotation_platform.crowd.progress import batch_progress
@@ -125,3 +127,43 @@ def test_a_file_of_several_chunks_is_stored_as_it_was_read(project):
     assert (first.title, first.metadata, first.length) == ("%s", {"tags": ["d0", 1.5]}, 9)
     assert batch_progress(project.batches.get()).answered == len(texts)
     assert import_files(project, "exchange", files).result["duplicates"] == len(texts)
+
+
+def test_answers_that_lie_far_apart_in_the_file_meet_at_their_listing(project, monkeypatch):
+    monkeypatch.setattr(imported_batches, "_LISTINGS_AT_ONCE", 2)
+    documents = [{"id": f"d{n}", "text": f"{TEXT} {n}"} for n in range(5)]
+    rounds = [
+        {"worker": "w1", "spans": []},
+        {"worker": "w2", "spans": [], "rejected": True},
+        {"worker": "w1", "spans": spans_of(TEXT, "LSD"), "seconds": 1.5},
+        {"worker": "w3", "spans": []},
+    ]
+    answers = [{"document": document["id"], **line} for line in rounds for document in documents]
+    for given, new, counted in [(15, 15, 1), (20, 5, 2), (20, 0, 2)]:
+        files = exchange(documents=documents, answers=answers[:given])
+        result = import_files(project, "exchange", files).result
+        assert (result["answers"], result["duplicates"]) == (new, given - new)
+        entries = project.batches.get().entries.values_list("wanted", "answered")
+        assert list(entries) == [(counted, counted)] * 5
+    latest = Answer.objects.counted().filter(annotator__identity__key="w1")
+    assert list(latest.values_list("spans", "seconds")) == [(spans_of(TEXT, "LSD"), 1.5)] * 5
+
+
+def test_a_failure_while_storing_leaves_nothing(project, monkeypatch):
+    monkeypatch.setattr(imported_batches.slots, "note_changed_answers", Mock(side_effect=OSError))
+    source = import_files(project, "exchange", exchange(("w1", spans_of(TEXT, "LSD"))))
+    assert source.state == "failed"
+    assert not Listing.including_staged.exists()
+    assert not project.batches.exists()
+    assert not project.annotators.exists()
+
+
+def test_a_named_annotator_takes_a_label_studio_export_as_their_own(project):
+    value = {"start": 0, "end": 4, "labels": ["Purity"]}
+    task = {"data": {"text": TEXT}, "annotations": [{"result": [{"value": value}]}]}
+    files = {"export.json": json.dumps([task]).encode()}
+    import_files(project, "label-studio", files, annotator="Ann")
+    answer = Answer.objects.get()
+    assert (answer.annotator.identity.name, answer.annotator.kind) == ("Ann", "expert")
+    assert answer.spans == spans_of(TEXT, "Pure", label="Purity")
+    assert project.labels.filter(name="Purity").exists()

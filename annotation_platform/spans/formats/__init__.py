@@ -7,14 +7,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from annotation_platform.spans.dataset import Dataset
+from annotation_platform.spans.dataset import Dataset, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.losses import Losses
 
-__all__ = ["FORMATS", "Format", "Losses", "read_dataset", "write_dataset"]
+__all__ = ["FORMATS", "Format", "Losses", "read_dataset", "read_into", "write_dataset"]
 
 # A reader takes the data set to fill, the path, the user's name for the file and the text column.
-Reader = Callable[[Dataset, Path, str, str | None], None]
+Reader = Callable[[Fillable, Path, str, str | None], None]
 Writer = Callable[[Dataset, Path, Losses], None]
 
 
@@ -71,25 +71,33 @@ def read_dataset(
     text_column: str | None = None,
     name: str | None = None,
     keep_annotators: bool = False,
-    into: Dataset | None = None,
 ) -> Dataset:
     """`name` is the user's name for the file, where it is stored under another.
 
     With `keep_annotators`, even one set of spans a document stays answers, by whoever gave them.
-    `into` is an empty data set to fill, such as one whose documents are kept on disk.
     """
-    path, name = Path(path), name or str(path)
+    dataset = Dataset()
+    read_into(dataset, Path(path), format_name, name or str(path), text_column, keep_annotators)
+    return dataset
+
+
+def read_into(
+    dataset: Fillable,
+    path: Path,
+    format_name: str,
+    name: str,
+    text_column: str | None,
+    keep_annotators: bool,
+) -> None:
+    """Like `read_dataset`, into an empty data set that may be on disk."""
     reader = _find(format_name, "read", {key: each.reader for key, each in FORMATS.items()})
     if not path.exists():
         raise InputError("there is no such file or folder", file=name)
-    dataset = into or Dataset()
     reader(dataset, path, name, text_column)
     if not dataset.documents:
         raise InputError("found no documents", file=name)
-    if keep_annotators or FORMATS[format_name.strip().lower()].has_reference:
-        return dataset
-    settled: Dataset = _lazy("span_sets", "settle_reference")(dataset)
-    return settled
+    if not (keep_annotators or FORMATS[format_name.strip().lower()].has_reference):
+        _lazy("span_sets", "settle_reference")(dataset)
 
 
 def write_dataset(dataset: Dataset, path: Path | str, format_name: str) -> Losses:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from annotation_platform.spans import limits
-from annotation_platform.spans.dataset import Answer, Dataset, Document
+from annotation_platform.spans.dataset import Answer, Dataset, Document, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.delimited import open_delimited
 from annotation_platform.spans.formats.header import TEXT_NAMES
@@ -57,17 +57,22 @@ class _Columns:
         self.metadata = [name for name in names if name not in read and not name.startswith("_")]
 
 
-def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
-    read_report(path, name, text_column, into=dataset)
+def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
+    _read_judgments(dataset, path, name, text_column)
 
 
-def read_report(
-    path: Path, name: str, text_column: str | None = None, *, into: Dataset | None = None
-) -> Report:
+def read_report(path: Path, name: str, text_column: str | None = None) -> Report:
+    dataset = Dataset()
+    return Report(dataset, _read_judgments(dataset, path, name, text_column))
+
+
+def _read_judgments(
+    dataset: Fillable, path: Path, name: str, text_column: str | None
+) -> list[Judgment]:
     """Units of one text stay apart: whoever judged one of them did not look at the others."""
     table = open_delimited(path, name, "_unit_id")
     columns = _Columns(table, text_column)
-    report = Report(into or Dataset(), [])
+    judgments = []
     units: dict[str, Unit] = {}
     for row in table.rows():
         if isinstance(row, BadRow):
@@ -77,14 +82,14 @@ def read_report(
             unit = judgment.unit
             if units.setdefault(unit.document, unit) != unit:
                 raise InputError(f"the unit {unit.document!r} had other candidates before")
-            add_document(report.dataset, _document(unit, row.values, columns))
+            add_document(dataset, _document(unit, row.values, columns))
         except InputError as error:
             raise error.at(name, row.line) from None
         answer = Answer(unit.document, judgment.annotator, judgment.spans(), rejected=tainted)
-        report.dataset.answers.append(answer)
+        dataset.answers.append(answer)
         if not tainted:
-            report.judgments.append(judgment)
-    return report
+            judgments.append(judgment)
+    return judgments
 
 
 def _numbered(names: list[str], pattern: re.Pattern[str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from annotation_platform.spans.dataset import Dataset, Document
+from annotation_platform.spans.dataset import Dataset, Document, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.files import open_text, write_text
 from annotation_platform.spans.formats.losses import Losses
@@ -32,7 +32,7 @@ class _Token(NamedTuple):
 _Sentence = list[_Token]
 
 
-def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
+def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
     """A document for each -DOCSTART-, or for each sentence where the file has none."""
     with open_text(path, name) as file:
         groups = _sentence_groups(file)

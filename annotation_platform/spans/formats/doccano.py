@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from annotation_platform.spans.dataset import Answer, Dataset, Document
+from annotation_platform.spans.dataset import Answer, Dataset, Document, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.archives import unpacked
 from annotation_platform.spans.formats.json_lines import write_json_lines
@@ -33,7 +33,7 @@ _SPAN_KEYS = ("entities", "label", "labels", "annotations")
 _CODE_POINTS = "offsets_count_code_points"
 
 
-def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
+def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
     if zipfile.is_zipfile(path):
         with unpacked(path, name, lambda file: file.endswith((".jsonl", ".json"))) as folder:
             for file in sorted(folder.iterdir()):
@@ -64,7 +64,7 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
     write_json_lines(path, (line for each in dataset.documents.values() for line in lines(each)))
 
 
-def _read_file(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
+def _read_file(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
     stem = Path(name).stem
     unnamed_sets: Counter[str] = Counter()
 

@@ -5,7 +5,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from annotation_platform.spans.dataset import Answer, Dataset, Document, Prediction
+from annotation_platform.spans.dataset import (
+    Answer,
+    Answers,
+    Dataset,
+    Document,
+    Fillable,
+    Prediction,
+)
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.files import open_text, write_text
 from annotation_platform.spans.formats.json_lines import dump_line, filled_lines, parse_object
@@ -44,7 +51,13 @@ def read_answers(
     path: Path, documents: Mapping[str, Document], *, name: str | None = None
 ) -> list[Answer]:
     answers: list[Answer] = []
+    _add_answers(answers, path, documents, name)
+    return answers
 
+
+def _add_answers(
+    answers: Answers, path: Path, documents: Mapping[str, Document], name: str | None
+) -> None:
     def add(line: Line) -> None:
         document = _document_of(line, documents)
         answers.append(
@@ -59,7 +72,6 @@ def read_answers(
         )
 
     _for_each_line(path, name, add)
-    return answers
 
 
 def read_reference(
@@ -71,7 +83,18 @@ def read_reference(
 ) -> dict[str, Spans]:
     """One set of spans a document: a reference, or what a method predicted."""
     reference: dict[str, Spans] = {}
+    _add_reference(reference, path, documents, name, ignore_unknown=ignore_unknown)
+    return reference
 
+
+def _add_reference(
+    reference: MutableMapping[str, Spans],
+    path: Path,
+    documents: Mapping[str, Document],
+    name: str | None,
+    *,
+    ignore_unknown: bool = False,
+) -> None:
     def add(line: Line) -> None:
         if ignore_unknown and parse_id(line.get("document"), 'the "document"') not in documents:
             return
@@ -81,24 +104,24 @@ def read_reference(
         reference[document.id] = parse_spans(line.get("spans"), len(document.text))
 
     _for_each_line(path, name, add)
-    return reference
 
 
-def read_folder(folder: Path, *, name: str | None = None, into: Dataset | None = None) -> Dataset:
+def read_folder(folder: Path) -> Dataset:
+    dataset = Dataset()
+    add_folder(dataset, folder, str(folder))
+    return dataset
+
+
+def add_folder(dataset: Fillable, folder: Path, name: str) -> None:
     """Answers and reference may be absent."""
-    shown = Path(name or folder)
+    shown, documents = Path(name), dataset.documents
     if not (folder / DOCUMENTS).is_file():
         raise InputError(f"an exchange folder must hold {DOCUMENTS}", file=str(shown))
-    dataset = into or Dataset()
-    documents = dataset.documents
     _add_documents(documents, folder / DOCUMENTS, str(shown / DOCUMENTS))
     if (folder / ANSWERS).exists():
-        dataset.answers = read_answers(folder / ANSWERS, documents, name=str(shown / ANSWERS))
+        _add_answers(dataset.answers, folder / ANSWERS, documents, str(shown / ANSWERS))
     if (folder / REFERENCE).exists():
-        dataset.reference = read_reference(
-            folder / REFERENCE, documents, name=str(shown / REFERENCE)
-        )
-    return dataset
+        _add_reference(dataset.reference, folder / REFERENCE, documents, str(shown / REFERENCE))
 
 
 def write_folder(dataset: Dataset, folder: Path) -> None:
@@ -154,9 +177,9 @@ def prediction_line(prediction: Prediction) -> Line:
 
 def _document_of(line: Line, documents: Mapping[str, Document]) -> Document:
     key = parse_id(line.get("document"), 'the "document"')
-    if key not in documents:
+    if (document := documents.get(key)) is None:
         raise InputError(f"document {key!r} is not among the documents")
-    return documents[key]
+    return document
 
 
 def _for_each_line(path: Path, name: str | None, add: Callable[[Line], None]) -> None:

@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from annotation_platform.spans.dataset import Dataset
+from annotation_platform.spans.dataset import Dataset, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import exchange
 from annotation_platform.spans.formats.archives import unpacked
@@ -12,12 +12,12 @@ from annotation_platform.spans.formats.json_lines import dump_line
 from annotation_platform.spans.formats.losses import Losses
 
 
-def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
+def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
     if path.is_dir():
-        exchange.read_folder(path, name=name, into=dataset)
+        exchange.add_folder(dataset, path, name)
     elif zipfile.is_zipfile(path):
         with unpacked(path, name, exchange.FILES.__contains__) as folder:
-            exchange.read_folder(folder, name=name, into=dataset)
+            exchange.add_folder(dataset, folder, name)
     else:
         raise InputError(
             f"the exchange format is a folder with {exchange.DOCUMENTS}, or a zip of one", file=name

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from annotation_platform.spans.dataset import Answer, Dataset, Document
+from annotation_platform.spans.dataset import Answer, Dataset, Document, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.files import write_text
 from annotation_platform.spans.formats.header import TEXT_NAMES
@@ -29,14 +29,15 @@ Json = dict[str, Any]
 _MIN_KEYS = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "was_cancelled")
 
 
-def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
+def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
+    stem = Path(name).stem
 
     def add(task: Json) -> None:
         if not isinstance(task.get("data"), dict):
             task = _from_json_min(task)
         data = dict(task["data"])
         text = data.pop(_text_key(data, text_column))
-        unnamed = f"{Path(name).stem}-{len(dataset.documents) + 1}"
+        unnamed = f"{stem}-{len(dataset.documents) + 1}"
         key = next(k for k in (data.pop("id", None), task.get("id"), unnamed) if not is_blank(k))
         document = document_from(key, text, data)
         add_document(dataset, document)
@@ -121,7 +122,7 @@ def _text_key(data: Json, text_column: str | None) -> str:
     raise InputError(f"name the text column, one of {listed(strings)}")
 
 
-def _add_annotation(dataset: Dataset, document: Document, annotation: Json, position: int) -> None:
+def _add_annotation(dataset: Fillable, document: Document, annotation: Json, position: int) -> None:
     spans = annotation_spans(annotation, document.text)
     who = annotation.get("completed_by", annotation.get("annotator"))
     if isinstance(who, dict):
@@ -137,7 +138,7 @@ def _add_annotation(dataset: Dataset, document: Document, annotation: Json, posi
 
 def _is_labelled(value: Json) -> bool:
     """A choice or a note on a region repeats its offsets, with no labels."""
-    return any(key.endswith("labels") for key in value)
+    return "labels" in value or any(key.endswith("labels") for key in value)
 
 
 def objects(value: object, what: str) -> list[Json]:
@@ -180,4 +181,4 @@ def _units_first(item: Json, text: str) -> Span:
 
 def _quotes(quote: object, covered: str) -> bool:
     """The editor spells a line break in a quote as a backslash and an n."""
-    return quote is None or quote in (covered, covered.replace("\r", "\n").replace("\n", "\\n"))
+    return quote in (covered, None) or quote == covered.replace("\r", "\n").replace("\n", "\\n")

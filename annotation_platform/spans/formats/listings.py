@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from annotation_platform.spans.dataset import Dataset, Document
+from annotation_platform.spans.dataset import Document, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.header import SAMPLE_ROWS, TEXT_NAMES
 from annotation_platform.spans.formats.span_sets import add_document
@@ -79,7 +79,7 @@ def read_listings(table: Table, columns: Columns) -> Iterator[tuple[int, Documen
             yield BadRow(row.line, error.cause)
 
 
-def read(dataset: Dataset, path: Path, name: str, text_column: str | None, *, kind: str) -> None:
+def read(dataset: Fillable, path: Path, name: str, text_column: str | None, *, kind: str) -> None:
     """A whole table as documents. With no preview to check, nothing is guessed or skipped."""
     table = open_table(path, name=name, text_column=text_column, kind=kind)
     for row in read_listings(table, named_columns(table, text_column)):

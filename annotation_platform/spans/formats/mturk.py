@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from annotation_platform.spans.dataset import Answer, Dataset, Document
+from annotation_platform.spans.dataset import Answer, Document, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.delimited import open_delimited
 from annotation_platform.spans.formats.json_lines import parse_json
@@ -33,7 +33,7 @@ class _Assignment(NamedTuple):
     comment: str
 
 
-def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
+def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
     """A document for each HIT, and an answer for each assignment."""
     table = open_delimited(path, name, "HITId")
     hit, worker = table.column("HITId"), table.column("WorkerId")

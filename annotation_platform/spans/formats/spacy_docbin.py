@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
-from annotation_platform.spans.dataset import Dataset, Document
+from annotation_platform.spans.dataset import Dataset, Document, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.archives import most_unpacked_bytes
 from annotation_platform.spans.formats.files import replacing
@@ -25,7 +25,7 @@ _USER_DATA = "crowdspan"
 _SPAN_GROUP = "sc"  # where spaCy's span categoriser looks
 
 
-def read(dataset: Dataset, path: Path, name: str, text_column: str | None) -> None:
+def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
     for number, doc in enumerate(_load(path, name), 1):
         stored = doc.user_data.get(_USER_DATA)
         others = dict(stored) if isinstance(stored, dict) else {}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from annotation_platform.spans.dataset import Dataset, Document
+from annotation_platform.spans.dataset import Dataset, Document, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.losses import Losses
 from annotation_platform.spans.overlap import without_overlaps
@@ -11,20 +11,19 @@ from annotation_platform.spans.span import Span, Spans, parse_spans
 from annotation_platform.spans.utf16 import Utf16
 
 
-def add_document(dataset: Dataset, document: Document) -> None:
+def add_document(dataset: Fillable, document: Document) -> None:
     """A document may come again, with the same text."""
     if dataset.documents.setdefault(document.id, document).text != document.text:
         raise InputError(f"the id {document.id!r} was already used for another text")
 
 
-def settle_reference(dataset: Dataset) -> Dataset:
+def settle_reference(dataset: Fillable) -> None:
     """One set of spans a document is the reference; several are answers."""
     sets = Counter(answer.document for answer in dataset.answers)
     sets.update(dataset.reference.keys())
     if max(sets.values(), default=0) == 1:
         dataset.reference.update((answer.document, answer.spans) for answer in dataset.answers)
-        dataset.answers = []
-    return dataset
+        dataset.answers.clear()
 
 
 def one_set_each(dataset: Dataset, losses: Losses) -> dict[str, Spans]:

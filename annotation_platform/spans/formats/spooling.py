@@ -1,44 +1,105 @@
-"""Documents kept in a temporary file, so that reading a large upload holds few texts in memory."""
+"""A data set on disk, so that reading a large upload takes no more memory than a small one."""
 
 import json
-import os
+import pickle
+import sqlite3
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
-from tempfile import TemporaryFile
-from typing import IO
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from annotation_platform.spans.dataset import Document
+from annotation_platform.spans.dataset import Answer, Document
+from annotation_platform.spans.scratch import DiskDict, scratch_database
+from annotation_platform.spans.span import Spans, spans_as_text, spans_from_json
+
+_WRITTEN_AT_ONCE = 200
+
+
+class SpooledAnswer(NamedTuple):
+    """Its spans are JSON text, ready to be stored."""
+
+    document: str
+    annotator: str
+    spans: str
+    span_count: int
+    comment: str
+    seconds: float | None
+    rejected: int
+
+
+class SpooledAnswers:
+    """They come back document by document, and otherwise in the order in which they came."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        database.execute(f"CREATE TABLE answers ({', '.join(SpooledAnswer._fields)})")
+        self._database, self._length = database, 0
+        self._waiting: list[SpooledAnswer] = []
+        self.annotators: dict[str, None] = {}
+        self.labels: set[str] = set()
+
+    def append(self, answer: Answer) -> None:
+        row = SpooledAnswer(
+            answer.document,
+            answer.annotator,
+            spans_as_text(answer.spans),
+            len(answer.spans),
+            answer.comment,
+            answer.seconds,
+            int(answer.rejected),
+        )
+        self._waiting.append(row)
+        if len(self._waiting) == _WRITTEN_AT_ONCE:
+            self._write()
+        self._length += 1
+        self.annotators[answer.annotator] = None
+        self.labels.update([span.label for span in answer.spans])
+
+    def clear(self) -> None:
+        self._write()
+        self._database.execute("DELETE FROM answers")
+        self._length, self.annotators, self.labels = 0, {}, set()
+
+    def rows(self) -> Iterator[SpooledAnswer]:
+        self._write()
+        order = "min(rowid) OVER (PARTITION BY document), rowid"
+        return map(
+            SpooledAnswer._make, self._database.execute(f"SELECT * FROM answers ORDER BY {order}")
+        )
+
+    def __iter__(self) -> Iterator[Answer]:
+        for document, annotator, text, _, comment, seconds, rejected in self.rows():
+            spans = spans_from_json(json.loads(text))
+            yield Answer(document, annotator, spans, comment, seconds, bool(rejected))
+
+    def __len__(self) -> int:
+        return self._length
+
+    def _write(self) -> None:
+        self._database.executemany(
+            "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)", self._waiting
+        )
+        self._waiting.clear()
+
+
+@dataclass(frozen=True, slots=True)
+class Spool:
+    documents: MutableMapping[str, Document]
+    answers: SpooledAnswers
+    reference: MutableMapping[str, Spans]
 
 
 @contextmanager
-def spooled_documents() -> Iterator[MutableMapping[str, Document]]:
-    """By id and in order, like a dict, until the block ends."""
-    with TemporaryFile() as file:
-        yield _Spool(file)
+def spool() -> Iterator[Spool]:
+    """Empty, for a reader to fill. It is there until the block ends."""
+    with scratch_database() as database:
+        documents = DiskDict[str, Document](database, "documents", _pack_document, _unpack_document)
+        reference = DiskDict[str, Spans](database, "reference", pickle.dumps, pickle.loads)
+        yield Spool(documents, SpooledAnswers(database), reference)
 
 
-class _Spool(MutableMapping[str, Document]):
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._offsets: dict[str, int] = {}
+def _pack_document(document: Document) -> bytes:
+    return pickle.dumps((document.id, document.text, document.title, document.metadata))
 
-    def __setitem__(self, key: str, document: Document) -> None:
-        line = json.dumps([document.id, document.text, document.title, dict(document.metadata)])
-        self._offsets[key] = self._file.seek(0, os.SEEK_END)
-        self._file.write(f"{line}\n".encode())
 
-    def __getitem__(self, key: str) -> Document:
-        self._file.seek(self._offsets[key])
-        return Document(*json.loads(self._file.readline().decode()))
-
-    def __delitem__(self, key: str) -> None:
-        del self._offsets[key]
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._offsets
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._offsets)
-
-    def __len__(self) -> int:
-        return len(self._offsets)
+def _unpack_document(packed: bytes) -> Document:
+    return Document(*pickle.loads(packed))

@@ -53,6 +53,8 @@ def column_key(name: object) -> str:
 def find_column(columns: Iterable[str], *wanted: str) -> str | None:
     """The column for the first of `wanted` that has one. An exact match comes first."""
     names = list(columns)
+    if wanted and wanted[0] in names:
+        return wanted[0]
     by_key = {column_key(name): name for name in reversed(names)}
     for name in wanted:
         if name in names:
