@@ -7,9 +7,11 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from celery.signals import worker_process_init
+
 from worker.app import app
 
-_NICENESS = 10
+_NICENESS = 5
 _POOL = "threads" if sys.platform == "win32" else "prefork"
 _NAME = f"--hostname=run{os.getpid()}@%h"
 _CELERY_ARGUMENTS = {
@@ -20,8 +22,8 @@ _CELERY_ARGUMENTS = {
 
 
 def main(role: str) -> None:
-    if role == "worker" and sys.platform != "win32":
-        _give_way()
+    if role == "worker":
+        worker_process_init.connect(_give_way)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if role == "builtin":
         import django
@@ -34,10 +36,10 @@ def main(role: str) -> None:
         app.start(["--quiet", *_CELERY_ARGUMENTS[role]])
 
 
-def _give_way() -> None:
-    """Where cores are short, jobs wait and annotators do not."""
+def _give_way(**_: object) -> None:
+    """In each process of the pool. Where cores are short, jobs wait and annotators do not."""
     os.nice(_NICENESS)
-    if os.getsid(0) == os.getpid():  # Linux may share out time by session first
+    if os.getsid(0) == os.getppid():  # Linux may share out time by session first
         with suppress(OSError):
             Path("/proc/self/autogroup").write_text(str(_NICENESS))
 
