@@ -71,12 +71,22 @@ def main_queue(project: Project) -> Queue:
 
 def queue_figures(project: Project) -> dict[str, Any]:
     queue = main_queue(project)
-    is_ranked = Q(queue_place__queue__ranked=queue.consensus)
-    left = queue.waiting.aggregate(
-        waiting=Count("pk"), expected_errors=Sum("queue_place__expected_errors", filter=is_ranked)
+    reviewed = project.reviews.filter(current=True)
+    # Leaving out the few that do not wait is much faster than joining all that do.
+    places = QueuePlace.objects.filter(
+        ~Exists(reviewed.filter(listing=OuterRef("listing"))),
+        ~Exists(project.listings.filter(pk=OuterRef("listing"), drop_reason__gt="")),
+        queue__project=project,
+        queue__ranked=queue.consensus,
     )
-    reviewed = project.reviews.filter(current=True).count()
-    return {"consensus": queue.consensus, "reviewed": reviewed, **left}
+    left = places.aggregate(count=Count("pk"), errors=Sum("expected_errors"))
+    is_ranked = queue.consensus is not None and left["count"] > 0
+    return {
+        "consensus": queue.consensus,
+        "waiting": left["count"] if is_ranked else queue.waiting.count(),
+        "reviewed": reviewed.count(),
+        "expected_errors": left["errors"] if is_ranked else None,
+    }
 
 
 def confidences(stored: Iterable[Mapping[str, Any]]) -> dict[Span, float]:
