@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
+from uuid import uuid4
 from weakref import WeakSet
 
 from django.db.backends.utils import CursorWrapper
 from psycopg2.extensions import AsIs
-
-_numbers = count(1)
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,8 @@ class Statement:
         """Each of `params` is a constant or a `Parameter`."""
         self._sql, self._params = sql, params
         self._used = sorted({p.position for p in params if isinstance(p, Parameter)})
-        self._name = f"crowdspan_{next(_numbers)}"
+        # Not a count: behind a pooler, it could name another process's statement and run that.
+        self._name = f"crowdspan_{uuid4().hex}"
         self._known_to: WeakSet[object] = WeakSet()
 
     def execute(self, cursor: CursorWrapper, values: Sequence[Any]) -> None:

@@ -1,5 +1,6 @@
 """A prepared query gives what the same queryset gives."""
 
+import runpy
 from datetime import timedelta
 from decimal import Decimal
 
@@ -9,6 +10,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation_platform.crowd.models import Batch, BatchListing
+from annotation_platform.projects import statements
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.prepared import (
     Update,
@@ -72,6 +74,15 @@ def test_a_query_is_built_once_and_outlives_a_rollback_and_a_connection(transact
     connection.close()
     assert names(project.pk) == [project.name]
     assert len(built) == 1
+
+
+def test_processes_that_share_a_session_never_take_each_others_statements(db):
+    """As behind a pooler. Each run of the module stands for a process."""
+    with connection.cursor() as cursor:
+        for number in (1, 2):
+            statement = runpy.run_path(statements.__file__)["Statement"](f"SELECT {number}", [])
+            statement.execute(cursor, [])
+            assert cursor.fetchall() == [(number,)]
 
 
 def test_a_lock_needs_a_transaction_and_a_row(transactional_db, project):

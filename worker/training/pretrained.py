@@ -39,6 +39,6 @@ def _load(kind: Any, source: str, **options: Any) -> Any:
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"cannot load the model {source!r}; give crf, a Hugging Face encoder's name that "
-            f"this machine can download, or a folder that holds one ({cause})"
+            f"cannot load the model {source!r}; give a Hugging Face encoder's name that this "
+            f"machine can download, a folder that holds one, or, in training, crf ({cause})"
         ) from None
