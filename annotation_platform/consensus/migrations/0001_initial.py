@@ -353,7 +353,18 @@ class Migration(migrations.Migration):
                     models.Index(
                         fields=["consensus", "confidence"],
                         name="consensus_c_consens_6e72a5_idx",
-                    )
+                    ),
+                    models.Index(
+                        models.F("consensus"),
+                        models.ExpressionWrapper(
+                            models.Q(("answers__lt", 2)), models.BooleanField()
+                        ),
+                        models.ExpressionWrapper(models.Q(("spans", [])), models.BooleanField()),
+                        models.OrderBy(models.F("confidence"), descending=True),
+                        models.OrderBy(models.F("answers"), descending=True),
+                        models.F("listing_id"),
+                        name="results_best_for_gold",
+                    ),
                 ],
                 "constraints": [
                     models.UniqueConstraint(

@@ -459,6 +459,19 @@ class Migration(migrations.Migration):
                         null=True,
                     ),
                 ),
+                ("answer_count", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "timed_count",
+                    models.PositiveSmallIntegerField(default=0, help_text="Answers with a time."),
+                ),
+                (
+                    "seconds",
+                    models.FloatField(help_text="The sum of those times.", null=True),
+                ),
+                (
+                    "pace",
+                    models.FloatField(help_text="The mean of those that are above 0.", null=True),
+                ),
                 (
                     "reward",
                     annotation_platform.crowd.models.amounts.AmountField(default=Decimal("0.00")),
@@ -547,6 +560,7 @@ class Migration(migrations.Migration):
                 (
                     "annotator",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="answers",
                         to="crowd.annotator",
@@ -1198,6 +1212,10 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.AddIndex(
+            model_name="answer",
+            index=models.Index(fields=["annotator", "listing"], name="answers_by_annotator"),
         ),
         migrations.AddIndex(
             model_name="answer",

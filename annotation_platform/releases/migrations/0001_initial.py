@@ -101,6 +101,44 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ReleaseDiff",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                (
+                    "listings",
+                    models.JSONField(help_text="The ids of those that differ, by kind of change."),
+                ),
+                (
+                    "counts",
+                    models.JSONField(help_text="Spans are counted on the listings that both hold."),
+                ),
+                (
+                    "after",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="releases.release",
+                    ),
+                ),
+                (
+                    "before",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="releases.release",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ReleaseListing",
             fields=[
                 (
@@ -173,6 +211,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="release",
             constraint=models.UniqueConstraint(fields=("project", "name"), name="release_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="releasediff",
+            constraint=models.UniqueConstraint(fields=("before", "after"), name="diff_once"),
         ),
         migrations.AddConstraint(
             model_name="releaselisting",

@@ -443,6 +443,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "changes",
+                    models.JSONField(
+                        help_text="From that consensus to the spans, counted.",
+                        null=True,
+                    ),
+                ),
+                (
                     "method",
                     models.CharField(blank=True, help_text="Of that consensus.", max_length=30),
                 ),
@@ -500,6 +507,13 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("current", True)),
+                        fields=["project", "created_at"],
+                        name="reviews_by_age",
+                    )
+                ],
                 "constraints": [
                     models.UniqueConstraint(
                         condition=models.Q(("current", True)),

@@ -7,6 +7,7 @@ What the encoder knows of language is then evidence that the crowd did not give.
 import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from hashlib import sha256
 from itertools import accumulate, takewhile
 from typing import Any
@@ -35,8 +36,12 @@ _INVERSE_PENALTY = 0.005
 
 
 def frozen_encoder(model: str) -> Encoder:
-    encoder: Encoder = needing_torch("worker.training.vectors").TokenVectors(model)
-    return encoder
+    """It is loaded on first use, so that too little data is refused without a download."""
+    if not model.strip():
+        raise InputError("name an encoder, or a folder that holds one")
+    vectors = needing_torch("worker.training.vectors")
+    loaded: Callable[[], Encoder] = cache(lambda: vectors.TokenVectors(model))
+    return lambda document: loaded()(document)
 
 
 class SecondOpinion:
