@@ -491,6 +491,7 @@ class Migration(migrations.Migration):
                 (
                     "annotator",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="assignments",
                         to="crowd.annotator",
@@ -1292,6 +1293,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="assignment",
             index=models.Index(fields=["batch", "state"], name="crowd_assig_batch_i_b46076_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(
+                fields=["annotator", "batch", "id"], name="assignments_by_annotator"
+            ),
         ),
         migrations.AddIndex(
             model_name="assignment",

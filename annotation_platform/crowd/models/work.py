@@ -54,7 +54,9 @@ class Assignment(models.Model):
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="assignments")
     hit = models.ForeignKey(Hit, models.CASCADE, related_name="assignments")
-    annotator = models.ForeignKey(Annotator, models.RESTRICT, related_name="assignments")
+    annotator = models.ForeignKey(
+        Annotator, models.RESTRICT, related_name="assignments", db_index=False
+    )
     state = models.CharField(max_length=10, choices=State, default=State.LEASED)
     token = models.CharField(max_length=32, unique=True, default=new_token)
     leased_at = models.DateTimeField(default=timezone.now)
@@ -81,6 +83,8 @@ class Assignment(models.Model):
         ordering = ["id"]
         indexes = [
             models.Index(fields=["batch", "state"]),
+            # With the id, or finding someone's latest would read back through everyone's.
+            models.Index(fields=["annotator", "batch", "id"], name="assignments_by_annotator"),
             models.Index(fields=["expires_at"], condition=Q(state="leased"), name="running_leases"),
         ]
 
