@@ -69,7 +69,7 @@ def diff_releases(before: Release, after: Release) -> ReleaseDiff:
     before.require_whole()
     after.require_whole()
     pair = {"before": before, "after": after}
-    if stored := ReleaseDiff.objects.filter(**pair).first():
+    if stored := ReleaseDiff.objects.filter(**pair).select_related(*pair).first():
         return stored
     return ReleaseDiff.objects.get_or_create(**pair, defaults=_compare(before, after))[0]
 
