@@ -67,6 +67,7 @@ class BatchSerializer(Input, WorkLinkSerializer):
             "options",
             "published_at",
             "task",
+            "pre_annotator",
             "selection",
             "verify",
             "labels",

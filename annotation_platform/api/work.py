@@ -46,6 +46,12 @@ class TermsSerializer(serializers.Serializer):
 class HitListingSerializer(serializers.Serializer):
     title = serializers.CharField(help_text="Context only. Spans point into the text.")
     text = serializers.CharField()
+    spans = SpanSerializer(
+        many=True,
+        required=False,
+        help_text="In a pre-annotated batch: a machine's spans, to start from. An answer holds "
+        "those that are to stay.",
+    )
     clusters = serializers.JSONField(
         required=False,
         help_text="In a verify batch: lists of overlapping candidates, each [start, end]. "

@@ -1,15 +1,18 @@
 """All the work that annotators are judged by, whether or not it counts."""
 
 from collections import Counter, defaultdict
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from sys import intern
 from typing import Any
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Assignment, Batch, Standing
+from annotation_platform.crowd.pre_annotations import pre_annotations
 from annotation_platform.spans import dataset
-from annotation_platform.spans.span import Span
+from annotation_platform.spans.span import Span, Spans
+from annotation_platform.spans.suspicion import Correction
 
 
 def every_answer(
@@ -46,12 +49,15 @@ def every_answer(
     # Their gold carries no flag, and must not judge the others either.
     stopped = Standing.objects.filter(batch__project_id=project_id, trusted=False)
     distrusted = set(stopped.values_list("batch_id", "annotator_id"))
+    pre_annotated = _pre_annotations(batches.values(), rows)
     latest: dict[str, dict[int, dataset.Answer]] = defaultdict(dict)
     for batch, listing, annotator, assignment, seconds, rejected, untrusted, spans in rows:
         key = intern(str(listing))
         if assignment in clocks:
             seconds = clocks[assignment].seconds_for(len(documents[key].text), seconds)
-        latest[key][annotator] = dataset.Answer(
+        shown = pre_annotated.get((batch, listing))
+        kind = dataset.Answer if shown is None else partial(Correction, shown=shown)
+        latest[key][annotator] = kind(
             key,
             intern(str(annotator)),
             batches[batch].relabelled(spans),
@@ -59,6 +65,19 @@ def every_answer(
             rejected=rejected or untrusted or (batch, annotator) in distrusted,
         )
     return documents, {key: list(group.values()) for key, group in latest.items()}
+
+
+def _pre_annotations(
+    batches: Iterable[Batch], rows: Sequence[tuple[Any, ...]]
+) -> dict[tuple[int, int], Spans]:
+    """By batch and listing, under today's labels."""
+    found = {}
+    for batch in batches:
+        if batch.pre_annotator_id:
+            answered = sorted({row[1] for row in rows if row[0] == batch.pk})
+            for listing, spans in pre_annotations(batch, answered).items():
+                found[batch.pk, listing] = batch.relabelled(spans)
+    return found
 
 
 class _Clock:

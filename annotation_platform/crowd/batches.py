@@ -8,6 +8,7 @@ from annotation_platform.corpus.chunks import CHUNK_SIZE
 from annotation_platform.crowd.candidates import Verifying, entries_to_verify
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.crowd.models.batches import OFF_WHEN_VERIFYING
+from annotation_platform.crowd.pre_annotations import pre_annotation_problem
 from annotation_platform.crowd.redone import redone_answers
 from annotation_platform.crowd.selection import Selection, select_listings
 from annotation_platform.guidelines.label_maps import label_map_for
@@ -86,6 +87,8 @@ def move_batch(batch: Batch, actor: User | None, state: str) -> Batch:
         raise Refusal(f"This batch is {batch.state}; it cannot become {state}.")
     if state == _State.OPEN and batch.reward and not batch.published_at:
         raise Refusal("This batch pays a reward. Confirm its cost and publish it.")
+    if state == _State.OPEN and (problem := pre_annotation_problem(batch)):
+        raise Refusal(problem)
     batch.state, batch.pause_reason = state, ""
     batch.redone_accepted = redone_answers(batch)
     batch.save(update_fields=["state", "pause_reason", "redone_accepted"])

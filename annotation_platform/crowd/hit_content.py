@@ -8,7 +8,9 @@ from django.utils import timezone
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.candidates import clusters_in
 from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.pre_annotations import pre_annotations
 from annotation_platform.crowd.submissions import hit_listings
+from annotation_platform.spans.span import spans_to_json
 
 
 def hit_content(assignment: Assignment) -> dict[str, Any]:
@@ -24,10 +26,12 @@ def preview_content(batch: Batch) -> dict[str, Any]:
 
 def shown_listings(batch: Batch, listings: Sequence[Listing]) -> list[dict[str, Any]]:
     """Candidates go without the labels that machines gave them, so as to sway nobody."""
-    asked = clusters_in(batch, [listing.pk for listing in listings])
+    ids = [listing.pk for listing in listings]
+    asked, marked = clusters_in(batch, ids), pre_annotations(batch, ids)
     return [
         {"title": listing.title, "text": listing.text}
         | ({"clusters": asked[listing.pk]} if batch.verifies else {})
+        | ({"spans": spans_to_json(marked[listing.pk])} if listing.pk in marked else {})
         for listing in listings
     ]
 

@@ -14,6 +14,7 @@ from annotation_platform.crowd import ledger
 from annotation_platform.crowd.batches import move_batch
 from annotation_platform.crowd.gold_supply import usable_gold
 from annotation_platform.crowd.models import Batch, Budget
+from annotation_platform.crowd.pre_annotations import pre_annotation_problem
 from annotation_platform.marketplaces.fees import Cost
 from annotation_platform.marketplaces.models import Posting
 from annotation_platform.marketplaces.registry import MARKETPLACES, marketplace_of
@@ -108,6 +109,8 @@ def publishing_problems(batch: Batch) -> list[str]:
         return ["This project has no budget yet. Set one first."]
     if batch.is_remote and batch.is_live and not (budget and budget.may_use_accounts):
         return [ledger.NOT_ALLOWED]
+    if problem := pre_annotation_problem(batch):
+        return [problem]
     return marketplace_of(batch).problems()
 
 

@@ -19,8 +19,8 @@ from annotation_platform.spans.effort import Changes, measure_effort
 
 
 def agreement(gathered: Gathered) -> Iterator[str]:
-    rows = []
-    for number, batch in enumerate(_batches(gathered), 1):
+    rows, batches = [], _batches(gathered)
+    for number, batch in enumerate(batches, 1):
         part = gathered.batches[batch.pk]
         figures = measure_agreement(_dataset(batch, part.answer_ids)).summary()["character"]
         scores = [figure(figures[name]) for name in ("f1_micro", "f1_macro", "kappa")]
@@ -35,6 +35,11 @@ def agreement(gathered: Gathered) -> Iterator[str]:
         "Agreement is character-wise, between pairs of annotators, over the counted answers to "
         "this release's listings. A dash means that it is undefined."
     )
+    if any(batch.pre_annotator_id for batch in batches):
+        yield (
+            "Annotators who corrected a machine's spans all started from the same ones. Their "
+            "agreement is therefore too high, and the labels may lean towards that machine's."
+        )
 
 
 def effort(gathered: Gathered) -> Iterator[str]:
@@ -134,6 +139,8 @@ def _source(batch: Batch, part: BatchPart) -> str:
     if batch.state == Batch.State.IMPORTED:
         return "Imported"
     source = batch.get_marketplace_display() + ("" if batch.is_live else f" ({batch.mode})")
+    if batch.pre_annotator_id:
+        return f"{source}, correcting a machine's spans"
     return f"{source}, verifying machines' candidates" if batch.verifies else source
 
 

@@ -1,6 +1,6 @@
 """Signs that an annotator is not doing the work. Each is evidence for a person, not a verdict."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,7 +10,7 @@ from statistics import fmean
 from scipy.special import bdtrc
 
 from annotation_platform.spans.dataset import Answer, Document
-from annotation_platform.spans.span import Span
+from annotation_platform.spans.span import Span, Spans
 
 Answers = Mapping[str, Sequence[Answer]]  # by document, one for each annotator
 
@@ -27,6 +27,14 @@ class Sign(StrEnum):
     EMPTY = "empty"
     SPEED = "speed"
     COPIED = "copied"
+    UNCHANGED = "unchanged"
+
+
+@dataclass(frozen=True, slots=True)
+class Correction(Answer):
+    """An answer to a pre-annotated listing."""
+
+    shown: Spans = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +64,7 @@ def find_flags(
     witnesses = {name for name, value in quality.items() if value >= bar} | set(trusted)
     return [
         *_habits(Sign.EMPTY, _empty_answers(answers, witnesses)),
+        *_habits(Sign.UNCHANGED, _unchanged_answers(answers, witnesses)),
         *_habits(Sign.SPEED, _hasty_answers(documents, answers)),
         *_copies(_rare_mistakes(documents, answers, witnesses, set(trusted))),
     ]
@@ -87,6 +96,26 @@ def _empty_answers(answers: Answers, witnesses: set[str]) -> Iterator[tuple[str,
                 yield name, None if answer.spans else Case(key)
 
 
+def _unchanged_answers(answers: Answers, witnesses: set[str]) -> Iterator[tuple[str, Case | None]]:
+    """A chance is a listing on which most other witnesses, two at least, made the same change."""
+    for key, group in answers.items():
+        for shown in {answer.shown for answer in group if isinstance(answer, Correction)}:
+            present = _testifying(group, witnesses)
+            changes = {answer.annotator: set(answer.spans) ^ set(shown) for answer in group}
+            made = Counter(span for name in present for span in changes[name])
+            for answer in group:
+                if isinstance(answer, Correction) and answer.shown == shown:
+                    name = answer.annotator
+                    own = changes[name] if name in present else set()
+                    most = max((count - (span in own) for span, count in made.items()), default=0)
+                    if most > max(1, (len(present) - (name in present)) / 2):
+                        yield name, None if changes[name] else Case(key)
+
+
+def _shown(answer: Answer) -> Spans:
+    return answer.shown if isinstance(answer, Correction) else ()
+
+
 def _hasty_answers(
     documents: Mapping[str, Document], answers: Answers
 ) -> Iterator[tuple[str, Case | None]]:
@@ -94,7 +123,8 @@ def _hasty_answers(
         to_read = len(documents[key].text) / FASTEST_READING
         for answer in group:
             if answer.seconds is not None:
-                too_fast = answer.seconds < to_read + SECONDS_TO_MARK * len(answer.spans)
+                marked = len(set(answer.spans).difference(_shown(answer)))
+                too_fast = answer.seconds < to_read + SECONDS_TO_MARK * marked
                 yield answer.annotator, Case(key, seconds=answer.seconds) if too_fast else None
 
 
@@ -107,6 +137,7 @@ def _rare_mistakes(
     """By document and annotator: spans that few gave, against two witnesses or a trusted one.
 
     Words that a clear majority marked alike anywhere are no mistake: the others just missed them.
+    Nor is a machine's mistake theirs who left it standing.
     """
 
     def phrase(key: str, span: Span) -> tuple[str, str]:
@@ -115,11 +146,12 @@ def _rare_mistakes(
     accepted, doubted = set(), []
     for key, group in answers.items():
         present = _testifying(group, witnesses)
+        shown = {span for answer in group for span in _shown(answer)}
         for span, names in _givers(group).items():
-            against = present - names
+            against, is_rare = present - names, len(names) <= _LARGEST_RING and span not in shown
             if len(names) > max(2, len(group) / 2) or names & trusted:
                 accepted.add(phrase(key, span))
-            elif len(names) <= _LARGEST_RING and (len(against) >= 2 or against & trusted):
+            elif is_rare and (len(against) >= 2 or against & trusted):
                 doubted.append((key, span, names))
     mistakes: dict[str, dict[str, set[Span]]] = {}
     for key, span, names in doubted:

@@ -29,7 +29,12 @@ COLUMNS = {
     "median_seconds": "Time",
     "flag_count": "Flags",
 }
-SIGNS = {"empty": "empty answers", "speed": "too fast", "copied": "copied"}
+SIGNS = {
+    "empty": "empty answers",
+    "speed": "too fast",
+    "copied": "copied",
+    "unchanged": "corrects nothing",
+}
 VERDICTS = {"trust": True, "distrust": False, "gold": None}
 SAMPLE_SIZE, LANES, COMMENTS = 5, 6, 20
 

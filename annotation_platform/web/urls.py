@@ -32,6 +32,7 @@ from annotation_platform.web import (
     password_resets,
     payments,
     pools,
+    pre_annotation,
     projects,
     prolific,
     publishing,
@@ -89,6 +90,7 @@ _IN_PROJECT = [
     payments,
     publishing,
     pools,
+    pre_annotation,
 ]
 
 urlpatterns = [

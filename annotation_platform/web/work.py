@@ -118,7 +118,7 @@ def render_hit(
 ) -> HttpResponse:
     """With no annotator, a preview."""
     hit = {
-        "draftKey": f"{batch.token}{request.path}",
+        "draftKey": f"{batch.token}{request.path}" if annotator else None,
         "submitUrl": request.path,
         "secondsLeft": content["seconds_left"],
         "labels": content["labels"],

@@ -25,8 +25,8 @@ export function openDraft({ draftKey, listings, labels }) {
     return listings[index] && { index, answers: listings.map(restoreAnswer) };
   }
 
-  const blank = () => ({ spans: [], none: false, dismissed: [], comment: "", seconds: 0 });
-  const work = withStorage(restore) ?? { index: 0, answers: listings.map(blank) };
+  const start = ({ spans = [] }) => ({ spans, none: false, dismissed: [], comment: "", seconds: 0 });
+  const work = withStorage(restore) ?? { index: 0, answers: listings.map(start) };
   return {
     work,
     isStale: () => read() !== known,

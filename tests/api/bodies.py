@@ -84,6 +84,7 @@ def bodies(world):
         },
         "PATCH machine-detail": {"label_map": {"Drug": "Drug"}},
         "POST machine-run": selection,
+        "PUT pre-annotation-pre-annotation": {"machine": None},
         "POST mturk-extend": {"hours": 1, "quiz_takers": 0},
         "POST pool-list": {"name": "Returning"},
         "POST pool-add": {"annotators": [world.rows[Annotator].pk]},

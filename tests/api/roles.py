@@ -57,6 +57,7 @@ ROLES = {
         "GET mturk-status",
         "GET pool-detail",
         "GET pool-list",
+        "GET pre-annotation-pre-annotation",
         "GET prediction-detail",
         "GET prolific-status",
         "GET release-card",

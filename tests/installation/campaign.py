@@ -13,6 +13,7 @@ from annotation_platform.projects.accounts import create_api_token
 from annotation_platform.projects.stored_files import names_below
 from tests.api import world as api_world
 from tests.builders import lead_of, make_gold, make_paid_batch, make_project, settle, sync
+from tests.machines.rows import pre_annotated_batch
 from tests.marketplaces.crowds import AtMturk, AtOwnLink, AtProlific
 from tests.web import world as web_world
 
@@ -36,6 +37,7 @@ def fill_database(turk, prolific):
         place_order(work, lead, kind="bonus", key="once", text="Thanks", amount=Decimal("0.33"))
         assert sync(batch) == ""
     make_gold(project, 1)
+    pre_annotated_batch(project, "hash oil, Drug")
     settle()
 
 

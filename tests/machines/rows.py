@@ -1,4 +1,4 @@
-"""Two machines that disagree, and a batch that asks about it."""
+"""Machines, and batches in which a crowd verifies or corrects them."""
 
 from decimal import Decimal
 
@@ -9,8 +9,17 @@ from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.selection import Selection
 from annotation_platform.crowd.submissions import hit_listings
 from annotation_platform.marketplaces.publishing import estimate, publish_batch, set_pay
+from annotation_platform.workflows.machines.pre_annotating import pre_annotate
 from annotation_platform.workflows.submitting import take_submission
-from tests.builders import lead_of, make_annotator, make_listings, make_machine, run_jobs, spans_of
+from tests.builders import (
+    lead_of,
+    make_annotator,
+    make_batch,
+    make_listings,
+    make_machine,
+    run_jobs,
+    spans_of,
+)
 
 TEXT = "😀 Strong hash oil and LSD, 10 mg of <b>speed"
 
@@ -27,9 +36,21 @@ def verify_batch(project, texts=(TEXT,), *, pay=None, **settings):
     """Open, and about the disagreements alone."""
     lead, verify = lead_of(project), Verifying(two_machines(project, texts), only_disputed=True)
     batch = create_batch(project, lead, Selection(), verify=verify, name="Verify", **settings)
+    return _opened(batch, pay)
+
+
+def pre_annotated_batch(project, terms, texts=(TEXT,), *, pay=None, **settings):
+    draft = make_batch(project, texts, state="draft", **settings)
+    draft = pre_annotate(draft, lead_of(project), make_machine(project, terms, run=False))
+    run_jobs()
+    return _opened(draft, pay)
+
+
+def _opened(batch, pay):
+    lead = lead_of(batch.project)
     if pay is None:
         return move_batch(batch, lead, "open")
-    batch = set_pay(batch, lead, reward=Decimal("0.50"), mode="rehearsal", **pay)
+    batch = set_pay(batch, lead, reward=Decimal("0.50"), **({"mode": "rehearsal"} | pay))
     return publish_batch(batch, lead, confirmed_total=estimate(batch).expected.total)
 
 

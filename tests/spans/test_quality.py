@@ -1,6 +1,7 @@
 """Quality, the weighted vote and flags, on simulated crowds and on real ones."""
 
 from dataclasses import replace
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -12,11 +13,13 @@ from annotation_platform.spans.agreement import measure_agreement
 from annotation_platform.spans.dataset import Answer, Dataset, Document
 from annotation_platform.spans.formats.exchange import read_folder
 from annotation_platform.spans.quality import Comparison
-from annotation_platform.spans.suspicion import find_flags
+from annotation_platform.spans.simulation import simulate_answer
+from annotation_platform.spans.span import Span
+from annotation_platform.spans.suspicion import Correction, find_flags
 from benchmarks.annotator_quality import consensus_f1, rank_correlation, true_f1
 from tests.shared_data import shared
 from tests.spans.crowds import crowd, datasets
-from tests.spans.simulated_crowd import MIXED, simulated
+from tests.spans.simulated_crowd import LABELS, MIXED, simulated
 
 
 def quality_of(dataset):
@@ -86,6 +89,40 @@ def test_haste_is_flagged_only_as_a_habit_and_for_the_length(hasty, flagged):
         dataset.documents[key] = Document(key, "x" * (1000 if number < hasty else 40))
         dataset.answers.append(Answer(key, "p", (), seconds=3))
     assert list(flags_of(dataset)) == [("p", "speed")] * flagged
+
+
+def pre_annotated(seed, overlap):
+    """A sloppy machine went first. Those who "idle" keep its spans; the others do on a fifth."""
+    dataset, random = simulated(seed, ["careful"] * 10, overlap), Random(seed)
+    shown = {
+        key: simulate_answer("sloppy", row.text, dataset.reference[key], LABELS, random).spans
+        for key, row in dataset.documents.items()
+    }
+    answers, dataset.answers = dataset.answers, []
+    for answer in answers:
+        key, idles = answer.document, answer.annotator in ("careful 0", "careful 1")
+        spans = shown[key] if idles or random.random() < 0.2 else answer.spans
+        name = answer.annotator.replace("careful", "idle") if idles else answer.annotator
+        dataset.answers.append(Correction(key, name, spans, shown=shown[key]))
+    return dataset
+
+
+@pytest.mark.parametrize("overlap", [3, 5])
+@pytest.mark.parametrize("seed", range(3))
+def test_leaving_a_machines_spans_is_flagged_as_that_and_not_as_copying(seed, overlap):
+    assert flags_of(pre_annotated(seed, overlap)).keys() == {
+        ("idle 0", "unchanged"),
+        ("idle 1", "unchanged"),
+    }
+
+
+@pytest.mark.parametrize(("were_shown", "flags"), [(True, []), (False, [("p", "speed")])])
+def test_spans_that_were_there_take_no_time_to_mark(were_shown, flags):
+    dataset, spans = Dataset(), tuple(Span(at, at + 1, "X") for at in range(0, 20, 2))
+    for key in map(str, range(12)):
+        dataset.documents[key] = Document(key, "x " * 20)
+        dataset.answers.append(Correction(key, "p", spans, seconds=3, shown=spans * were_shown))
+    assert list(flags_of(dataset)) == flags
 
 
 @pytest.mark.parametrize("others", ["careful", "sloppy", "random", "empty"])

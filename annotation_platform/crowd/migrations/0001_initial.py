@@ -1109,6 +1109,18 @@ class Migration(migrations.Migration):
                 "base_manager_name": "objects",
             },
         ),
+        migrations.AddField(
+            model_name="batch",
+            name="pre_annotator",
+            field=models.ForeignKey(
+                editable=False,
+                help_text="The machine whose spans the annotators start from.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="crowd.machine",
+            ),
+        ),
         migrations.CreateModel(
             name="Pool",
             fields=[

@@ -70,6 +70,14 @@ class Batch(models.Model):
         max_length=20_000,
         help_text="For this batch alone, shown above the guideline. Markdown works.",
     )
+    pre_annotator = models.ForeignKey(
+        "Machine",
+        models.SET_NULL,
+        null=True,
+        editable=False,
+        related_name="+",
+        help_text="The machine whose spans the annotators start from.",
+    )
     is_pilot = models.BooleanField(
         "this is a pilot", default=False, help_text="A small batch to try the guideline out."
     )

@@ -39,7 +39,7 @@ class Questions:
         self._script = assets.script(verifies=batch.verifies)
 
     def page(self, listings: Sequence[Listing], *, is_quiz: bool = False) -> str:
-        """Gold goes in as any listing does: a title and a text."""
+        """Gold goes in as any listing does."""
         hit = {
             "isQuiz": is_quiz,
             "termsKey": self.terms and digest(self.terms)[:16],

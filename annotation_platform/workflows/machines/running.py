@@ -46,17 +46,21 @@ def machines_with_figures(project: Project) -> QuerySet[Machine]:
 
 @transaction.atomic
 def start_run(machine: Machine, actor: User, selection: Selection) -> Machine:
-    """It answers the chosen listings that it has not yet, whichever batches they are in, and
-    the gold that it has not seen.
-    """
+    """It answers the chosen listings, whichever batches they are in."""
     chosen = select_listings(machine.project, replace(selection, include_done=True))
+    return ask_to_answer(machine, actor, chosen)
+
+
+@transaction.atomic
+def ask_to_answer(machine: Machine, actor: User, chosen: Sequence[int]) -> Machine:
+    """Those of these listings that it has not answered yet, and the gold that it has not seen."""
     machine = locked(machine)
     if machine.job and machine.job.kind == JOB and machine.job.is_active:
         raise Refusal("This machine is at work. Wait until it has finished.")
     require_targets(machine)
     batch = machine.batch
     new = set(chosen) - set(batch.entries.filter(answered=1).values_list("listing_id", flat=True))
-    if not new and not _unseen_gold(machine).exists():
+    if not new and not unseen_gold(machine).exists():
         raise Refusal("It has answered all of these." if chosen else "No listing fits this choice.")
     for ids in chunks(sorted(new)):
         entries = [BatchListing(batch=batch, listing_id=pk, wanted=1) for pk in ids]
@@ -75,7 +79,7 @@ def run_machine(machine_id: int, progress: Progress) -> None:
     targets = require_targets(machine)
     # A label that the project gains later must not change how this one is read.
     Machine.objects.filter(pk=machine_id).update(label_map=targets)
-    gold = list(_unseen_gold(machine).select_related("listing"))
+    gold = list(unseen_gold(machine).select_related("listing"))
     for first in range(0, len(gold), _LISTINGS_AT_ONCE):
         listings = [question.listing for question in gold[first : first + _LISTINGS_AT_ONCE]]
         answers = _answers(machine, listings, loaded, targets)
@@ -95,7 +99,7 @@ def forget_unanswered(machine_id: int) -> None:
     BatchListing.objects.filter(batch__machine=machine_id, answered=0).delete()
 
 
-def _unseen_gold(machine: Machine) -> QuerySet[GoldQuestion]:
+def unseen_gold(machine: Machine) -> QuerySet[GoldQuestion]:
     seen = machine.batch.answers.exclude(gold=None).values("gold")
     return machine.project.gold_questions.filter(active=True).exclude(pk__in=seen)
 
