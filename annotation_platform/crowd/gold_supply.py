@@ -27,8 +27,7 @@ def usable_gold(batch: Batch) -> QuerySet[GoldQuestion]:
     """
     if batch.verifies:
         return GoldQuestion.objects.none()
-    version = guideline_number(batch)
-    questions = _current_gold(batch.project_id, batch.pk, version, batch.pre_annotator_id)
+    questions = _current_gold(batch.project_id, batch.pk, guideline_number(batch))
     offered = offered_labels(batch)
     unfit = [pk for pk, spans in questions.values_list("pk", "spans") if not _fits(spans, offered)]
     return questions.exclude(pk__in=unfit)
@@ -38,8 +37,7 @@ def draw_gold(batch: Batch, annotator: Annotator, count: int) -> list[GoldQuesti
     """Up to `count` at random, whose listings the annotator has never seen in any role."""
     if count <= 0 or batch.verifies:
         return []
-    version, machine = guideline_number(batch), batch.pre_annotator_id
-    ids = _unseen_gold(batch.project_id, batch.pk, version, annotator.pk, machine_id=machine)
+    ids = _unseen_gold(batch.project_id, batch.pk, guideline_number(batch), annotator.pk)
     random.shuffle(ids)
     offered, usable = offered_labels(batch), list[GoldQuestion]()
     for some in (ids[: count + _SPARE], ids[count + _SPARE :]):  # the first few mostly suffice
@@ -68,9 +66,7 @@ def gold_warning(batch: Batch) -> str:
         return ""
     usable = usable_gold(batch)
     supply = usable.count()
-    warnings = [shortage := _shortage(batch, supply)]
-    if shortage and batch.pre_annotator:
-        warnings.append(f"Only gold on which “{batch.pre_annotator}” has made a mistake is used.")
+    warnings = [_shortage(batch, supply)]
     if unchecked := (unchecked_gold(batch.project) & usable).count():
         warnings.append(f"{unchecked} of its questions await a recheck under the new guideline.")
     others = (
@@ -82,28 +78,21 @@ def gold_warning(batch: Batch) -> str:
     return " ".join(filter(None, warnings))
 
 
-def _current_gold(
-    project_id: int, batch_id: int, version: int, machine_id: int | None
-) -> QuerySet[GoldQuestion]:
+def _current_gold(project_id: int, batch_id: int, version: int) -> QuerySet[GoldQuestion]:
     asked = BatchListing.objects.filter(
         batch=batch_id, listing_id=OuterRef("listing_id"), answered__lt=F("wanted")
     )
-    questions = GoldQuestion.objects.filter(
+    return GoldQuestion.objects.filter(
         ~Exists(asked), project=project_id, active=True, right_from__lte=version
     )
-    if machine_id is None:
-        return questions
-    # Without pre-annotation, gold would stand out. With a right one, it would give itself away.
-    missed = Answer.objects.filter(batch__machine=machine_id, gold=OuterRef("pk"), score__lt=1)
-    return questions.filter(Exists(missed))
 
 
 @prepared
 def _unseen_gold(
-    project_id: int, batch_id: int, version: int, annotator_id: int, *, machine_id: int | None
+    project_id: int, batch_id: int, version: int, annotator_id: int
 ) -> QuerySet[GoldQuestion, int]:
-    questions = _current_gold(project_id, batch_id, version, machine_id)
-    return questions.filter(never_seen_by(annotator_id)).values_list("pk", flat=True)
+    unseen = _current_gold(project_id, batch_id, version).filter(never_seen_by(annotator_id))
+    return unseen.values_list("pk", flat=True)
 
 
 @prepared
@@ -131,7 +120,7 @@ def _fits(spans: list[dict[str, Any]], offered: set[str]) -> bool:
 def _shortage(batch: Batch, supply: int) -> str:
     if not supply:
         outcome = "nobody can work" if batch.needs_gold else "nobody's accuracy is checked"
-        return f"No gold fits this batch, so {outcome}."
+        return f"No gold fits this batch's guideline and labels, so {outcome}."
     share, most_listings = batch.gold_share, batch.entries.count()
     if batch.max_hits_per_annotator:
         most = batch.max_hits_per_annotator * batch.listings_per_hit * (1 - share)

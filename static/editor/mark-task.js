@@ -1,15 +1,12 @@
 import { div, el } from "./dom.js";
 import { createSpanEditor } from "./span-editor.js";
 
-const PRE_ANNOTATED =
-  "A machine marked this text first. Remove or change what it got wrong, and add what it missed.";
-
 /** Marking freely. `answer` is the listing's draft, and `edit(change)` changes it. */
 export const markTask = {
   lacks: (listing, { spans, none }) =>
     !spans.length && !none && "has no answer yet. Mark something, or tick “No entities”.",
 
-  mount(host, { text, spans: shown }, labels, answer, edit) {
+  mount(host, { text }, labels, answer, edit) {
     const none = el("input", { type: "checkbox", onchange: () => edit({ none: none.checked }) });
     const count = div("wf-count");
     function refresh() {
@@ -17,7 +14,6 @@ export const markTask = {
       none.checked = answer.none &&= !answer.spans.length;
       count.textContent = `${answer.spans.length} marked`;
     }
-    if (shown) host.append(el("p", { className: "muted" }, PRE_ANNOTATED));
     const onChange = (spans) => edit({ spans });
     const { focus } = createSpanEditor(host, { text, labels, spans: answer.spans, onChange });
     host.append(div("wf-row", el("label", { className: "wf-none" }, none, "No entities"), count));
