@@ -12,6 +12,7 @@ from annotation_platform.crowd.models import Batch, Machine
 from annotation_platform.crowd.pre_annotations import awaiting_pre_annotation
 from annotation_platform.projects.models import Role
 from annotation_platform.workflows.machines.pre_annotating import pre_annotate
+from annotation_platform.workflows.machines.running import unseen_gold
 
 
 class PreAnnotationSerializer(Input):
@@ -24,6 +25,12 @@ class PreAnnotationSerializer(Input):
     waiting = serializers.SerializerMethodField(
         help_text="Listings that the machine has not answered. The draft opens only at 0."
     )
+    waiting_gold = serializers.SerializerMethodField(
+        help_text="Gold that it has not answered. To have it do so, name it again."
+    )
+
+    def get_waiting_gold(self, batch: Batch) -> int:
+        return unseen_gold(batch.pre_annotator).count() if batch.pre_annotator else 0
 
     def get_waiting(self, batch: Batch) -> int:
         return len(awaiting_pre_annotation(batch))

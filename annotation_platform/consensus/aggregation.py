@@ -48,6 +48,12 @@ def create_consensus(
         raise Refusal(
             "A rehearsal's simulated answers cannot share a consensus with people's or machines'."
         )
+    for batch in batches:
+        if batch.pre_annotator and batch.pre_annotator.batch in batches:
+            raise Refusal(
+                f"“{batch.pre_annotator}” pre-annotated “{batch}”, so it would count twice. "
+                "Leave it out."
+            )
     method = choose_method(method, threshold).name
     name = name or f"{', '.join(batch.name for batch in batches)[:80]}: {method}"
     consensus = Consensus(project=project, name=name, method=method, threshold=threshold)

@@ -87,7 +87,8 @@ def move_batch(batch: Batch, actor: User | None, state: str) -> Batch:
         raise Refusal(f"This batch is {batch.state}; it cannot become {state}.")
     if state == _State.OPEN and batch.reward and not batch.published_at:
         raise Refusal("This batch pays a reward. Confirm its cost and publish it.")
-    if state == _State.OPEN and (problem := pre_annotation_problem(batch)):
+    is_launch = (batch.state, state) == (_State.DRAFT, _State.OPEN)
+    if is_launch and (problem := pre_annotation_problem(batch)):
         raise Refusal(problem)
     batch.state, batch.pause_reason = state, ""
     batch.redone_accepted = redone_answers(batch)

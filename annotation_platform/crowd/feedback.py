@@ -13,6 +13,7 @@ from annotation_platform.crowd.models import (
     Contest,
     HitListing,
 )
+from annotation_platform.crowd.pre_annotations import is_unchanged
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.prepared import prepared
@@ -29,6 +30,10 @@ class Miss:
     expected: Spans
     explanation: str
     contest: Contest | None
+
+    @property
+    def unchanged(self) -> bool:
+        return is_unchanged(self.answer)
 
 
 def misses_in(assignment: Assignment) -> list[Miss]:

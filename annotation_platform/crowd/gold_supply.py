@@ -3,13 +3,13 @@
 import random
 from collections.abc import Collection, Sequence
 from math import ceil
-from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, QuerySet
 
-from annotation_platform.crowd.grading import guideline_number, offered_labels
+from annotation_platform.crowd.grading import guideline_number, needs_correcting, offered_labels
 from annotation_platform.crowd.listing_supply import never_seen_by
 from annotation_platform.crowd.models import Annotator, Answer, Batch, BatchListing
+from annotation_platform.crowd.pre_annotations import pre_annotations
 from annotation_platform.guidelines.gold import unchecked_gold
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.prepared import prepared
@@ -28,9 +28,9 @@ def usable_gold(batch: Batch) -> QuerySet[GoldQuestion]:
     if batch.verifies:
         return GoldQuestion.objects.none()
     questions = _current_gold(batch.project_id, batch.pk, guideline_number(batch))
-    offered = offered_labels(batch)
-    unfit = [pk for pk, spans in questions.values_list("pk", "spans") if not _fits(spans, offered)]
-    return questions.exclude(pk__in=unfit)
+    rows = list(questions.only("listing", "spans"))
+    unfit = set(rows) - set(_fitting(batch, rows))
+    return questions.exclude(pk__in=[question.pk for question in unfit])
 
 
 def draw_gold(batch: Batch, annotator: Annotator, count: int) -> list[GoldQuestion]:
@@ -39,9 +39,9 @@ def draw_gold(batch: Batch, annotator: Annotator, count: int) -> list[GoldQuesti
         return []
     ids = _unseen_gold(batch.project_id, batch.pk, guideline_number(batch), annotator.pk)
     random.shuffle(ids)
-    offered, usable = offered_labels(batch), list[GoldQuestion]()
+    usable: list[GoldQuestion] = []
     for some in (ids[: count + _SPARE], ids[count + _SPARE :]):  # the first few mostly suffice
-        by_id = {row.pk: row for row in _questions(some) if _fits(row.spans, offered)}
+        by_id = {row.pk: row for row in _fitting(batch, _questions(some))}
         usable += [by_id[pk] for pk in some if pk in by_id]
         if sum(not _is_empty(question) for question in usable) >= count:
             break
@@ -66,7 +66,9 @@ def gold_warning(batch: Batch) -> str:
         return ""
     usable = usable_gold(batch)
     supply = usable.count()
-    warnings = [_shortage(batch, supply)]
+    warnings = [shortage := _shortage(batch, supply)]
+    if shortage and (machine := batch.pre_annotator):
+        warnings.append(f"Only gold that “{machine}” has answered, and clearly wrongly, is used.")
     if unchecked := (unchecked_gold(batch.project) & usable).count():
         warnings.append(f"{unchecked} of its questions await a recheck under the new guideline.")
     others = (
@@ -113,14 +115,29 @@ def _holding_back_empty(
     return sorted(shuffled, key=held_back.__contains__)[:count]
 
 
-def _fits(spans: list[dict[str, Any]], offered: set[str]) -> bool:
-    return all(span["optional"] or span["label"] in offered for span in spans)
+def _fitting(batch: Batch, questions: Sequence[GoldQuestion]) -> list[GoldQuestion]:
+    offered = offered_labels(batch)
+    fitting = [
+        question
+        for question in questions
+        if all(span["optional"] or span["label"] in offered for span in question.spans)
+    ]
+    if batch.pre_annotator_id is None:
+        return fitting
+    # Without pre-annotation, gold would stand out. With a right one, it would give itself away.
+    shown = pre_annotations(batch, [question.listing_id for question in fitting])
+    return [
+        question
+        for question in fitting
+        if question.listing_id in shown
+        and needs_correcting(batch, shown[question.listing_id], question)
+    ]
 
 
 def _shortage(batch: Batch, supply: int) -> str:
     if not supply:
         outcome = "nobody can work" if batch.needs_gold else "nobody's accuracy is checked"
-        return f"No gold fits this batch's guideline and labels, so {outcome}."
+        return f"No gold fits this batch, so {outcome}."
     share, most_listings = batch.gold_share, batch.entries.count()
     if batch.max_hits_per_annotator:
         most = batch.max_hits_per_annotator * batch.listings_per_hit * (1 - share)

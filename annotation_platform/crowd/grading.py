@@ -8,9 +8,13 @@ from django.db.models import QuerySet
 
 from annotation_platform.crowd import slots
 from annotation_platform.crowd.models import Answer, Batch, Standing
+from annotation_platform.crowd.pre_annotations import is_unchanged
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.prepared import prepared
 from annotation_platform.spans.gold import Grade, grade
+from annotation_platform.spans.span import Spans, spans_from_json
+
+CLEARLY_WRONG = 0.9  # a grade below this; above it, a careful reader may see nothing to correct
 
 
 def offered_labels(batch: Batch) -> set[str]:
@@ -23,11 +27,14 @@ def guideline_number(batch: Batch) -> int:
 
 
 def grade_answer(answer: Answer, question: GoldQuestion) -> Grade:
-    """Nobody is marked down for a label that their batch did not offer."""
-    batch = answer.batch
-    offered = offered_labels(batch)
-    gold = [item for item in question.gold if item.span.label in offered]
-    return grade(batch.read_spans(answer.spans), gold)
+    """A machine's clearly wrong spans earn nothing as they are, or idling would earn trust."""
+    found = _grade(answer.batch, spans_from_json(answer.spans), question)
+    is_idle = found.score < CLEARLY_WRONG and is_unchanged(answer)
+    return found._replace(score=0.0) if is_idle else found
+
+
+def needs_correcting(batch: Batch, shown: Spans, question: GoldQuestion) -> bool:
+    return _grade(batch, shown, question).score < CLEARLY_WRONG
 
 
 @transaction.atomic
@@ -60,6 +67,13 @@ def scores_by_annotator(answers: QuerySet[Answer]) -> dict[int, list[float]]:
 def scores_of(annotator_id: int) -> list[float]:
     """Their grades in all batches, oldest first."""
     return [score or 0.0 for score in _scores(annotator_id)]
+
+
+def _grade(batch: Batch, spans: Spans, question: GoldQuestion) -> Grade:
+    """Nobody is marked down for a label that their batch did not offer."""
+    offered = offered_labels(batch)
+    gold = [item for item in question.gold if item.span.label in offered]
+    return grade(batch.relabelled(spans), gold)
 
 
 @prepared

@@ -8,7 +8,7 @@ from django.db.models import Sum
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.crowd.models import Answer, Assignment, Batch, LedgerEntry
 from annotation_platform.projects.models import Project
-from annotation_platform.releases.card_text import UNDEFINED, counted, figure, table
+from annotation_platform.releases.card_text import UNDEFINED, counted, figure, plain, table
 from annotation_platform.releases.gathering import BatchPart, Gathered, listings_by_id
 from annotation_platform.review.effort import changes_by_listing
 from annotation_platform.review.models import Review
@@ -139,8 +139,8 @@ def _source(batch: Batch, part: BatchPart) -> str:
     if batch.state == Batch.State.IMPORTED:
         return "Imported"
     source = batch.get_marketplace_display() + ("" if batch.is_live else f" ({batch.mode})")
-    if batch.pre_annotator_id:
-        return f"{source}, correcting a machine's spans"
+    if batch.pre_annotator:
+        return f"{source}, correcting the machine “{plain(batch.pre_annotator.name)}”"
     return f"{source}, verifying machines' candidates" if batch.verifies else source
 
 

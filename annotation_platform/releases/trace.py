@@ -40,6 +40,7 @@ def trace_entry(entry: ReleaseListing) -> Trace:
     reviews = entry.listing.reviews.filter(pk__lte=entry.review_id or 0)
     history = list(reviews.select_related("reviewer", "guideline"))
     rows = Answer.objects.filter(pk__in=entry.answer_ids)
+    rows = rows.prefetch_related("batch__pre_annotator")
     answers = list(rows.select_related("annotator__identity", "batch__guideline"))
     given = [
         (answer, entry.release.read_answer(answer.batch_id, answer.spans)) for answer in answers

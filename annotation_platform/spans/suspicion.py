@@ -116,6 +116,10 @@ def _shown(answer: Answer) -> Spans:
     return answer.shown if isinstance(answer, Correction) else ()
 
 
+def _is_unchanged(answer: Answer) -> bool:
+    return isinstance(answer, Correction) and answer.spans == answer.shown
+
+
 def _hasty_answers(
     documents: Mapping[str, Document], answers: Answers
 ) -> Iterator[tuple[str, Case | None]]:
@@ -145,7 +149,8 @@ def _rare_mistakes(
 
     accepted, doubted = set(), []
     for key, group in answers.items():
-        present = _testifying(group, witnesses)
+        # Whoever changed nothing may not have looked.
+        present = _testifying([each for each in group if not _is_unchanged(each)], witnesses)
         shown = {span for answer in group for span in _shown(answer)}
         for span, names in _givers(group).items():
             against, is_rare = present - names, len(names) <= _LARGEST_RING and span not in shown

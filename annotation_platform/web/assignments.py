@@ -14,12 +14,13 @@ from annotation_platform.consensus.bulk_decisions import confirm_decision, count
 from annotation_platform.crowd.budgets import budget_of
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.pre_annotations import pre_annotations
 from annotation_platform.crowd.review_queue import review_queue, waiting_assignments
 from annotation_platform.crowd.submissions import hit_listings
 from annotation_platform.marketplaces.bulk_pay import stakes_of
 from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.projects.models import Project, Role
-from annotation_platform.web.aligned import AlignedAnswers, aligned_answers, label_colors
+from annotation_platform.web.aligned import AlignedAnswers, Lane, aligned_answers, label_colors
 from annotation_platform.web.annotators import SIGNS
 from annotation_platform.web.pages import Request, chosen_row, page_of, project_page, refusals_in
 
@@ -130,7 +131,12 @@ def _beside_the_others(assignment: Assignment) -> list[AlignedAnswers]:
     ):
         by_listing[answer.listing_id].append(answer)
     colors = label_colors(assignment.batch.project)
-    return [aligned_answers(listing, by_listing[listing.pk], colors) for listing in listings]
+    shown = pre_annotations(assignment.batch, [listing.pk for listing in listings])
+    above = {pk: [Lane("Machine:", spans)] for pk, spans in shown.items()}
+    return [
+        aligned_answers(listing, by_listing[listing.pk], colors, above.get(listing.pk, ()))
+        for listing in listings
+    ]
 
 
 urlpatterns = [

@@ -31,8 +31,15 @@ from annotation_platform.web.pages import (
 )
 
 
+class BatchesField(forms.ModelMultipleChoiceField):
+    def label_from_instance(self, batch: Any) -> str:
+        if batch.task == Batch.Task.MACHINE:
+            return f"{batch}, a machine"
+        return f"{batch}" + (f", correcting {batch.pre_annotator}" if batch.pre_annotator else "")
+
+
 class ConsensusForm(forms.Form):
-    batches = forms.ModelMultipleChoiceField(
+    batches = BatchesField(
         Batch.objects.none(), widget=forms.CheckboxSelectMultiple, label="Answers of"
     )
     method = forms.ChoiceField(
@@ -46,7 +53,7 @@ class ConsensusForm(forms.Form):
 
     def __init__(self, project: Project, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        answered = project.batches.filter(revision__gt=0)
+        answered = project.batches.filter(revision__gt=0).prefetch_related("pre_annotator")
         self.fields["batches"].queryset = answered  # type: ignore[attr-defined]
         if not self.initial.get("batches") and len(answered) == 1:
             self.initial["batches"] = list(answered)
@@ -84,7 +91,8 @@ def consensus_detail(request: Request, project: Project, pk: int) -> HttpRespons
     page, colors = page_of_many(request, results, 20), label_colors(project)
     context["page"] = page
     context["results"] = [(result, _with_confidences(result, colors)) for result in page]
-    context["sources"] = consensus.sources.select_related("batch")
+    context["sources"] = sources = consensus.sources.select_related("batch")
+    context["is_pre_annotated"] = any(source.batch.pre_annotator_id for source in sources)
     return render(request, "consensus/detail.html", context)
 
 

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django_htmx.http import HttpResponseClientRefresh
 
-from annotation_platform.crowd.gold_supply import usable_gold
+from annotation_platform.crowd.gold_supply import gold_warning, usable_gold
 from annotation_platform.crowd.models import Batch, Machine
 from annotation_platform.crowd.pre_annotations import pre_annotation_problem
 from annotation_platform.projects.models import Project, Role
@@ -48,6 +48,8 @@ def pre_annotation(request: Request, project: Project, pk: int) -> HttpResponse:
     if machine:
         context["problem"] = pre_annotation_problem(batch)
         context["usable_gold"] = usable_gold(batch).count()
+        context["all_gold"] = project.gold_questions.filter(active=True).count()
+        context["gold_warning"] = gold_warning(batch)
         context["unseen_gold"] = unseen_gold(machine).count()
     return render(request, "batches/pre_annotation.html", context)
 

@@ -39,6 +39,11 @@ def promote_consensus(
         raise Refusal("This consensus is being computed. Try again in a moment.")
     if consensus.sources.filter(batch__mode=Batch.Mode.REHEARSAL).exists():
         raise Refusal("This consensus comes from a rehearsal. Simulated answers make no gold.")
+    if count is not None and consensus.sources.exclude(batch__pre_annotator=None).exists():
+        raise Refusal(
+            "This consensus comes from a pre-annotated batch, so it can be sure of the machine's "
+            "mistakes. Read the listings, and choose those that are right."
+        )
     results = candidates(consensus)
     if listing_ids:
         results = consensus.results.filter(listing_id__in=listing_ids)

@@ -4,15 +4,22 @@ import pytest
 from django.core.files.base import ContentFile
 from playwright.sync_api import expect
 
-from annotation_platform.crowd.batches import move_batch
+from annotation_platform.crowd.admission import NoWork
+from annotation_platform.crowd.batches import create_batch, move_batch
+from annotation_platform.crowd.feedback import misses_in
 from annotation_platform.crowd.gold_supply import gold_warning, usable_gold
+from annotation_platform.crowd.grading import regrade, scores_of
 from annotation_platform.crowd.hit_content import hit_content
 from annotation_platform.crowd.leases import claim_hit
-from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.crowd.pre_annotations import pre_annotations
+from annotation_platform.crowd.selection import Selection
+from annotation_platform.crowd.typical_time import forecast_seconds
 from annotation_platform.marketplaces.publishing import publishing_problems
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.labels import add_label, remove_label
 from annotation_platform.workflows.erasure.projects import erase_project
+from annotation_platform.workflows.gold_sources import promote_consensus
 from annotation_platform.workflows.machines.lifecycle import add_machine, delete_machine
 from annotation_platform.workflows.machines.pre_annotating import pre_annotate
 from annotation_platform.workflows.revision_effect import revision_effect
@@ -21,6 +28,7 @@ from tests.builders import (
     make_annotator,
     make_batch,
     make_gold,
+    make_listings,
     make_machine,
     make_project,
     run_jobs,
@@ -31,7 +39,7 @@ from tests.builders import (
 )
 from tests.machines.rows import TEXT, consensus_of, pre_annotated_batch, verify_batch, words
 from tests.mturk import steps
-from tests.releases.rows import make_release
+from tests.releases.rows import exported_answers, make_release
 
 UNCHECKED = {"quiz_questions": 0, "gold_share": 0}
 
@@ -47,9 +55,10 @@ def test_a_draft_opens_once_its_machine_has_answered(project, lead):
     path = f"batches/{batch.pk}/"
 
     chosen = api.expect(200, "PUT", f"{path}pre-annotation/", {"machine": machine.pk})
-    assert chosen == {"machine": machine.pk, "waiting": 2}
+    assert chosen == {"machine": machine.pk, "waiting": 2, "waiting_gold": 0}
     assert "has not answered 2" in api.expect(409, "POST", f"{path}open/")["detail"]
     assert "has not answered 2" in publishing_problems(project.batches.get(pk=batch.pk))[0]
+    assert api.expect(200, "PUT", f"{path}pre-annotation/", {"machine": machine.pk}) == chosen
     run_jobs()
     assert api.get(f"{path}pre-annotation/")["waiting"] == 0
     assert api.post(f"{path}open/")["pre_annotator"] == machine.pk
@@ -98,11 +107,54 @@ def test_gold_looks_like_any_listing_and_never_comes_solved(project, lead):
 
     assert set(usable_gold(batch)) == set(missed)
     assert shown_to_a_newcomer(batch) == {question.listing.text: ["LSD"] for question in missed}
-    assert "has made a mistake" in gold_warning(batch)
+    assert "clearly wrongly" in gold_warning(batch)
     pre_annotate(batch, lead, batch.pre_annotator)
     run_jobs()
     assert shown_to_a_newcomer(batch)[later.listing.text] == []
     assert set(usable_gold(make_batch(project))) == {*solved, *missed, later}
+
+
+def test_gold_is_judged_by_what_would_be_shown(project, lead):
+    make_batch(project)  # publishes a guideline without the next label
+    add_label(project, lead, name="Price")
+    make_gold(project, 1, "Gold {} names LSD for cheap")
+    make_gold(project, 1, "Gold {}: lysergic acid diethylamide", ["lysergic acid diethylamide"])
+    terms = "LSD, Drug\ncheap, Price\nacid diethylamide, Drug\nlysergic acid diethylamide, Drug"
+    first = project.guideline_versions.get(number=1)
+    assert not usable_gold(pre_annotated_batch(project, terms, guideline=first)).exists()
+
+
+def test_changing_nothing_earns_no_trust(project):
+    gold = make_gold(project, 7, "Gold {} names mescaline and LSD", ["mescaline", "LSD"])
+    batch = pre_annotated_batch(project, "mescaline, Drug", quiz_questions=7)
+    idle, careful = work(batch, marking=["mescaline"]), work(batch, marking=["mescaline", "LSD"])
+    regrade(gold[0])
+
+    assert scores_of(idle.annotator_id) == [0] * 7
+    assert all(miss.unchanged for miss in misses_in(idle))
+    with pytest.raises(NoWork):
+        claim_hit(batch, idle.annotator)
+    assert scores_of(careful.annotator_id) == [1] * 7
+    unaided = work(make_batch(project, quiz_questions=7), marking=["mescaline"])
+    assert scores_of(unaided.annotator_id) == [pytest.approx(6 / 7)] * 7
+
+
+def test_a_draft_waits_for_the_gold_too(project, lead):
+    draft = make_batch(project, state="draft")
+    machine = make_machine(project, "LSD, Drug")
+    make_gold(project, 1)
+    with pytest.raises(Refusal, match="still at work"):
+        move_batch(pre_annotate(draft, lead, machine), lead, "open")
+
+
+def test_spans_are_not_silently_lost_with_a_renamed_label(project, lead):
+    listings = make_listings(project, [TEXT])
+    machine = make_machine(project, "LSD, Drug")
+    remove_label(project.labels.get(name="Drug"), lead)
+    selection = Selection(listing_ids=[listings[0].pk])
+    draft = pre_annotate(create_batch(project, lead, selection, name="Later"), lead, machine)
+    with pytest.raises(Refusal, match="as Drug, a label that the project no longer has"):
+        move_batch(draft, lead, "open")
 
 
 @pytest.mark.parametrize(
@@ -137,15 +189,36 @@ def test_who_corrects_nothing_is_flagged_and_the_figures_say_where_they_come_fro
     assert batch.agreement.figures["documents"] == 8
     assert revision_effect(project).batches == []
     release = make_release(project, consensus=consensus_of(batch).pk, min_confidence=0)
-    card = in_project(project, lead).send("GET", f"releases/{release.pk}/card/").content.decode()
-    assert "correcting a machine's spans" in card
-    assert "agreement is therefore too high" in card
+    assert f"correcting the machine “{batch.pre_annotator}”" in release.card
+    assert "agreement is therefore too high" in release.card
+    assert {row["pre_annotated"] for row in exported_answers(release)} == {True}
+
+
+def test_a_machines_mistakes_neither_count_twice_nor_become_gold_unread(project, lead):
+    batch = pre_annotated_batch(project, "LSD, Drug", **UNCHECKED)
+    work(batch)
+    with pytest.raises(Refusal, match="count twice"):
+        consensus_of(batch, batch.pre_annotator.batch)
+    consensus = consensus_of(batch)
+    with pytest.raises(Refusal, match="choose those that are right"):
+        promote_consensus(consensus, lead, count=1)
+    promote_consensus(consensus, lead, listing_ids=[batch.entries.get().listing_id])
+    assert project.gold_questions.count() == 1
+
+
+def test_the_time_of_correcting_is_no_forecast_for_marking(project):
+    batches = [make_batch(project), pre_annotated_batch(project, "LSD, Drug")]
+    for batch in batches * 2:
+        work(batch)
+    Assignment.objects.update(pace=10)
+    assert [forecast_seconds(batch, ()).measured_in for batch in batches] == batches
 
 
 def test_a_question_on_mturk_carries_the_spans(project, turk):
     batch = pre_annotated_batch(project, "hash oil, Drug", pay=steps.draft_pay())
     assert sync(batch) == ""
     question = steps.remote_hit(turk, turk.crowd.available("AANN")[0]).question
+    assert "A machine has marked these texts first" in question
     assert steps.content_of(question)["listings"][0]["spans"] == spans_of(TEXT, "hash oil")
 
 
@@ -183,11 +256,14 @@ def test_from_choosing_a_machine_to_a_corrected_answer(page, log_in, project, le
 
     page.goto(page.get_by_label("Link for annotators").input_value())
     page.get_by_role("button", name="Start").click()
-    expect(page.get_by_text("A machine marked this text first")).to_be_visible()
+    expect(page.get_by_text("A machine has marked these texts first")).to_be_visible()
     for key in ("ArrowRight", "ArrowRight", "Delete"):
         page.keyboard.press(key)
     page.reload()
     expect(page.get_by_text("1 marked")).to_be_visible()
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_text("Your answers are in")).to_be_visible()
-    assert batch.answers.get().spans == spans_of(TEXT, "LSD")
+    answer = batch.answers.get()
+    assert answer.spans == spans_of(TEXT, "LSD")
+    page.goto(f"/projects/{project.pk}/assignments/{answer.assignment_id}/")
+    expect(page.get_by_text("Machine: Drug")).to_have_count(2)

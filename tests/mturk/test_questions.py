@@ -1,4 +1,5 @@
 from decimal import Decimal
+from itertools import count
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -22,12 +23,12 @@ def draft(project, lead, texts=("MDMA",), currency="USD", instructions="", **opt
 
 def test_any_text_crosses_the_xml_unchanged_at_its_stated_size(project, lead, turk):
     batch = draft(project, lead, instructions="😀 \x0b \uffff `]]>` </script>")
-    made = questions.Questions(batch)
+    made, ids = questions.Questions(batch), count(1)
 
     @given(st.lists(st.text(), min_size=1, max_size=3))
     @example(["]]> </script> <!-- \r\n \r \x01 \x85 \uffff 👩‍🔬 &amp;"])
     def check(texts):
-        listings = [Listing(title=text[::-1], text=text) for text in texts]
+        listings = [Listing(pk=next(ids), title=text[::-1], text=text) for text in texts]
         xml = questions._html_question(made.page(listings))
         assert [each["text"] for each in content_of(xml)["listings"]] == texts
         assert max(xml) <= "\uffff"

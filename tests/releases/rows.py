@@ -1,7 +1,12 @@
 """Reviews and releases for tests."""
 
+import io
+import json
+from zipfile import ZipFile
+
 from annotation_platform.projects.labels import add_label
 from annotation_platform.releases.building import create_release
+from annotation_platform.releases.exports import export_release
 from annotation_platform.releases.recipe import Recipe
 from annotation_platform.review.reviews import current_reviews
 from tests.builders import lead_of, make_listings, run_jobs, spans_of
@@ -64,3 +69,8 @@ def make_awkward_release(project):
         review(listing, spans=spans)
     make_queue(project, ["MDMA or LSD"])
     return make_release(project, consensus=project.consensuses.get().pk, min_confidence=0)
+
+
+def exported_answers(release):
+    archive = ZipFile(io.BytesIO(b"".join(export_release(release, "answers").chunks)))
+    return [json.loads(line) for line in archive.read("answers.jsonl").splitlines()]

@@ -1,9 +1,5 @@
 """The trace, the data card and the single answers."""
 
-import io
-import json
-from zipfile import ZipFile
-
 import pytest
 
 from annotation_platform.corpus.cleaning import start_cleaning
@@ -13,7 +9,6 @@ from annotation_platform.crowd.decisions import approve_assignment, reject_assig
 from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.labels import remove_label
-from annotation_platform.releases.exports import export_release
 from annotation_platform.workflows.revisions import map_labels
 from tests.api.client import in_project
 from tests.builders import (
@@ -25,7 +20,7 @@ from tests.builders import (
     spans_of,
     work,
 )
-from tests.releases.rows import make_release
+from tests.releases.rows import exported_answers, make_release
 from tests.review.rows import make_queue, review, review_as_served
 
 
@@ -36,11 +31,6 @@ def listing(project, lead):
     [listing] = make_queue(project, ["MDMA, LSD25 and hash"])
     review_as_served(listing, spans_of(listing.text, "MDMA", "LSD25", "hash"))
     return listing
-
-
-def answers(release):
-    archive = ZipFile(io.BytesIO(b"".join(export_release(release, "answers").chunks)))
-    return [json.loads(line) for line in archive.read("answers.jsonl").splitlines()]
 
 
 def test_a_span_traces_back_to_how_things_stood(project, lead, listing):
@@ -66,12 +56,14 @@ def test_a_span_traces_back_to_how_things_stood(project, lead, listing):
 
 def test_a_later_label_map_leaves_the_released_answers_alone(project, lead, listing):
     release = make_release(project)
-    before = answers(release)
+    before = exported_answers(release)
     remove_label(project.labels.get(name="Drug"), lead)
     publish_draft(project, lead, reason="Merged")
     map_labels(project, lead, {"Drug": "Dose"})
-    assert answers(release) == before
-    assert {s["label"] for row in answers(make_release(project)) for s in row["spans"]} == {"Dose"}
+    assert exported_answers(release) == before
+    assert {
+        s["label"] for row in exported_answers(make_release(project)) for s in row["spans"]
+    } == {"Dose"}
 
 
 def test_the_card_gives_agreement_and_effort(project, listing):
@@ -100,7 +92,7 @@ def test_card_and_answers_give_pay_and_cleaning_but_no_name(project, lead):
         "| Exact duplicates | 1 |",
     ):
         assert said in release.card
-    given = answers(release)
+    given = exported_answers(release)
     assert (len(given), len({row["worker"] for row in given})) == (4, 2)
     assert not any(name in release.card + str(given) for name in ("SECRET", lead.name))
 
@@ -112,4 +104,4 @@ def test_simulated_answers_are_released_only_as_such(project):
     assert "simulated" in make_release(project).job.error
     release = make_release(project, allow_simulated=True)
     assert "**Simulated answers.**" in release.card
-    assert [row["simulated"] for row in answers(release)] == [True]
+    assert [row["simulated"] for row in exported_answers(release)] == [True]

@@ -116,6 +116,16 @@ def test_leaving_a_machines_spans_is_flagged_as_that_and_not_as_copying(seed, ov
     }
 
 
+def test_those_who_changed_nothing_do_not_make_copiers_of_the_others():
+    dataset, shown, missed = Dataset(), (Span(0, 3, "X"),), Span(4, 7, "X")
+    for key in map(str, range(8)):
+        dataset.documents[key] = Document(key, f"aa{key} bb{key} and other words")
+        for name in ("careful 1", "careful 2", "idle 1", "idle 2"):
+            spans = (*shown, missed) if "careful" in name else shown
+            dataset.answers.append(Correction(key, name, spans, shown=shown))
+    assert flags_of(dataset).keys() == {("idle 1", "unchanged"), ("idle 2", "unchanged")}
+
+
 @pytest.mark.parametrize(("were_shown", "flags"), [(True, []), (False, [("p", "speed")])])
 def test_spans_that_were_there_take_no_time_to_mark(were_shown, flags):
     dataset, spans = Dataset(), tuple(Span(at, at + 1, "X") for at in range(0, 20, 2))

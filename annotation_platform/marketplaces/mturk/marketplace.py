@@ -99,7 +99,7 @@ class MTurk(Marketplace):
                 "bytes. Shorten them, or choose a served question."
             ]
         listings = Listing.objects.filter(batch_entries__batch=self.batch).iterator()
-        too_large = (each for each in listings if questions.size_of(each) > questions.room)
+        too_large = (each for each, size in questions.sizes(listings) if size > questions.room)
         return [too_large_message(listing, questions) for listing in too_large]
 
     def _account_problems(self) -> list[str]:

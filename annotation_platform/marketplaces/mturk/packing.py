@@ -59,7 +59,7 @@ def hits_needed(questions: Questions) -> int:
     """For all of the batch's listings. Gold is drawn at random, so this takes the largest."""
     batch = questions.batch
     entries = batch.entries.select_related("listing").iterator()
-    sizes = {entry.listing_id: questions.size_of(entry.listing) for entry in entries}
+    sizes = {row.pk: size for row, size in questions.sizes(entry.listing for entry in entries)}
     supply = sorted(gold_supply(questions), key=lambda each: -questions.size_of(each.listing))
     queue, hits = deque(sizes), 0
     while queue:

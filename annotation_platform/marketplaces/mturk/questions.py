@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from xml.sax.saxutils import escape
 
@@ -10,6 +10,7 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.urls import reverse
 
+from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.admission import terms_of
 from annotation_platform.crowd.hit_content import shown_listings
@@ -37,6 +38,7 @@ class Questions:
         self.terms = terms_of(batch.project) if terms is None else terms
         self._is_external = batch.options["question"] == EXTERNAL
         self._script = assets.script(verifies=batch.verifies)
+        self._known_sizes: dict[int, int] = {}
 
     def page(self, listings: Sequence[Listing], *, is_quiz: bool = False) -> str:
         """Gold goes in as any listing does."""
@@ -67,8 +69,14 @@ class Questions:
 
     def size_of(self, listing: Listing) -> int:
         """The bytes that it adds to a question, with the comma after it."""
-        [shown] = shown_listings(self.batch, [listing])
-        return len(_json(shown).encode()) + 1
+        if listing.pk not in self._known_sizes:  # the same gold goes into many HITs
+            [(_, self._known_sizes[listing.pk])] = self.sizes([listing])
+        return self._known_sizes[listing.pk]
+
+    def sizes(self, listings: Iterable[Listing]) -> Iterator[tuple[Listing, int]]:
+        for some in chunks(listings):
+            for listing, shown in zip(some, shown_listings(self.batch, some), strict=True):
+                yield listing, len(_json(shown).encode()) + 1
 
     @cached_property
     def _shell(self) -> str:

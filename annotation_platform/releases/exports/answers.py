@@ -32,6 +32,8 @@ def write(part: Part) -> Download:
 
 def _answers(part: Part, key: bytes) -> Iterator[dict[str, object]]:
     name_of = cache(lambda annotator: pseudonym(key, "annotator", str(annotator)))
+    batches = part.release.project.batches
+    pre_annotated = set(batches.exclude(pre_annotator=None).values_list("pk", flat=True))
     wanted = ((pk, row.document.id) for row in part.rows() for pk in row.answer_ids)
     for some in chunks(wanted):
         rows = Answer.objects.filter(pk__in=dict(some))
@@ -44,4 +46,5 @@ def _answers(part: Part, key: bytes) -> Iterator[dict[str, object]]:
                 "worker": name_of(annotator),
                 "spans": spans_to_json(part.release.read_answer(batch, spans)),
                 "simulated": pk in simulated,
+                "pre_annotated": batch in pre_annotated,
             }

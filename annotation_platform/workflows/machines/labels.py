@@ -34,7 +34,10 @@ def unmapped_labels(machine: Machine) -> list[str]:
 
 def require_targets(machine: Machine) -> dict[str, str | None]:
     if unmapped := unmapped_labels(machine):
-        raise Refusal(f"The project has no label {listed(unmapped)}. Map or drop each first.")
+        raise Refusal(
+            f"The project has no label {listed(unmapped)}. Map or drop each first, on the page "
+            f"of the machine “{machine}”."
+        )
     return targets_of(machine)
 
 

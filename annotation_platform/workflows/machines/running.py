@@ -55,7 +55,7 @@ def start_run(machine: Machine, actor: User, selection: Selection) -> Machine:
 def ask_to_answer(machine: Machine, actor: User, chosen: Sequence[int]) -> Machine:
     """Those of these listings that it has not answered yet, and the gold that it has not seen."""
     machine = locked(machine)
-    if machine.job and machine.job.kind == JOB and machine.job.is_active:
+    if is_at_work(machine):
         raise Refusal("This machine is at work. Wait until it has finished.")
     require_targets(machine)
     batch = machine.batch
@@ -71,6 +71,10 @@ def ask_to_answer(machine: Machine, actor: User, chosen: Sequence[int]) -> Machi
     queue_job(machine, JOB)
     audit.record(machine.project, actor, "machine run", machine=machine.pk, listings=len(new))
     return machine
+
+
+def is_at_work(machine: Machine) -> bool:
+    return machine.job is not None and machine.job.kind == JOB and machine.job.is_active
 
 
 def run_machine(machine_id: int, progress: Progress) -> None:
