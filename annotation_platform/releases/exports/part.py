@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from django.db.models import Q, QuerySet
 from django.utils.text import slugify
 
+from annotation_platform.corpus.chunks import among
+from annotation_platform.corpus.models import Listing
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.releases.models import Release, ReleaseListing
 from annotation_platform.spans.dataset import Document
@@ -15,7 +17,7 @@ from annotation_platform.spans.span import Spans, spans_from_json
 
 Split = ReleaseListing.Split
 PAGE_SIZE = 250
-_DOCUMENT = ("listing__external_id", "listing__text", "listing__title", "listing__metadata")
+_DOCUMENT = ("external_id", "text", "title", "metadata")
 
 
 class Row(NamedTuple):
@@ -48,14 +50,17 @@ class Part:
         return [label["name"] for label in self.release.labels]
 
     def pages(self, split: str = "") -> Iterator[list[Row]]:
-        """A query for each page, so that a slow download keeps no cursor open."""
+        """Queries for each page, so that a slow download keeps no cursor open."""
         entries = self.entries.filter(split=split) if split else self.entries
         values = entries.values_list(
-            "listing", *_DOCUMENT, "split", "spans", "confidence", "shot_rank", "answer_ids"
+            "listing", "split", "spans", "confidence", "shot_rank", "answer_ids"
         )
         last = 0
         while page := list(values.filter(listing__gt=last)[:PAGE_SIZE]):
-            yield [Row(Document(*row[1:5]), *row[5:]) for row in page]
+            # Not a join: for each page, PostgreSQL would walk the listings from the first.
+            listings = Listing.objects.filter(pk__in=among([row[0] for row in page]))
+            documents = {pk: Document(*row) for pk, *row in listings.values_list("pk", *_DOCUMENT)}
+            yield [Row(documents[row[0]], *row[1:]) for row in page]
             last = page[-1][0]
 
     def rows(self, split: str = "") -> Iterator[Row]:
