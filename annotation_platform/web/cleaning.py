@@ -9,7 +9,6 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.corpus.cleaning import start_cleaning
 from annotation_platform.corpus.cleaning_preview import start_preview, usual_settings
@@ -18,7 +17,14 @@ from annotation_platform.corpus.models import Cleaning
 from annotation_platform.corpus.search import metadata_columns
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.cleaning.settings import STEP_TITLES
-from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    page_of,
+    posted,
+    progress_or_refresh,
+    project_page,
+    refusals_in,
+)
 
 _WORD_OR_GAP = re.compile(r"\s+|\S+")
 _SHOWN_CHARACTERS = 3000
@@ -87,9 +93,7 @@ def cleaning_detail(request: Request, project: Project, pk: int) -> HttpResponse
         return redirect("cleaning", project.pk, pk)
     context: dict[str, Any] = {"cleaning": cleaning, "job": cleaning.job}
     if request.htmx:
-        if cleaning.job and cleaning.job.is_active:
-            return render(request, "jobs/progress.html", context)
-        return HttpResponseClientRefresh()
+        return progress_or_refresh(request, cleaning.job)
     return render(request, "cleaning/detail.html", context | {"steps": _steps(cleaning)})
 
 

@@ -6,7 +6,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.review.comparison import (
@@ -15,7 +14,7 @@ from annotation_platform.review.comparison import (
     start_comparison,
 )
 from annotation_platform.spans.comparison import FOLDS
-from annotation_platform.web.pages import Request, project_page, refusals_in
+from annotation_platform.web.pages import Request, progress_or_refresh, project_page, refusals_in
 
 
 @project_page(Role.REVIEWER)
@@ -24,9 +23,7 @@ def comparison(request: Request, project: Project, pk: int) -> HttpResponse:
     state = comparison_state(consensus)
     context: dict[str, Any] = {"consensus": consensus, "folds": FOLDS, **vars(state)}
     if request.htmx:
-        if state.job and state.job.is_active:
-            return render(request, "jobs/progress.html", context)
-        return HttpResponseClientRefresh()
+        return progress_or_refresh(request, state.job)
     context["has_reviews"] = scorable_reviews(consensus).exists()
     if state.comparison:
         scoring = "alternatives" if request.GET.get("scoring") == "alternatives" else "exact"

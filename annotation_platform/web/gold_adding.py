@@ -8,7 +8,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import path
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
 from annotation_platform.crowd.models import Batch
@@ -21,6 +20,7 @@ from annotation_platform.web.pages import (
     Request,
     page_of_many,
     posted,
+    progress_or_refresh,
     project_page,
     refusals_in,
 )
@@ -80,12 +80,9 @@ def add_gold(request: Request, project: Project) -> HttpResponse:
 @project_page(Role.LEAD)
 def import_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     source = get_object_or_404(project.imports.select_related("job"), pk=pk)
-    context = {"source": source, "job": source.job}
-    if not request.htmx:
-        return render(request, "gold/import.html", context)
-    if source.job is not None and source.job.is_active:
-        return render(request, "jobs/progress.html", context)
-    return HttpResponseClientRefresh()
+    if request.htmx:
+        return progress_or_refresh(request, source.job)
+    return render(request, "gold/import.html", {"source": source, "job": source.job})
 
 
 @project_page(Role.LEAD)

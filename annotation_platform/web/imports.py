@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.corpus import listing_import
 from annotation_platform.corpus.imports import take_back_import
@@ -19,7 +18,14 @@ from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans import limits
 from annotation_platform.spans.formats.listings import Columns
 from annotation_platform.web.forms import ManyFilesField
-from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    page_of,
+    posted,
+    progress_or_refresh,
+    project_page,
+    refusals_in,
+)
 
 
 class TableForm(forms.Form):
@@ -104,12 +110,7 @@ def import_detail(request: Request, project: Project, pk: int) -> HttpResponse:
         return redirect("import-of-gold", project.pk, pk)
     context: dict[str, Any] = {"source": source, "job": source.job}
     if request.htmx:
-        running = source.job is not None and source.job.is_active
-        return (
-            render(request, "jobs/progress.html", context)
-            if running
-            else HttpResponseClientRefresh()
-        )
+        return progress_or_refresh(request, source.job)
     if source.result is not None:
         context["page"] = page_of(request, source.refused_rows.all())
         context["batches"] = project.batches.filter(pk__in=source.result.get("batches", []))

@@ -7,7 +7,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import path
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.review.label_studio import files, receiving, sending, syncing
@@ -15,7 +14,13 @@ from annotation_platform.review.label_studio.overview import latest_job, overvie
 from annotation_platform.review.models import StudioTask
 from annotation_platform.spans.span import spans_from_json
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
-from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    page_of,
+    progress_or_refresh,
+    project_page,
+    refusals_in,
+)
 
 State = StudioTask.State
 _NEED_A_PERSON = [*StudioTask.UNDECIDED, State.REFUSED]
@@ -24,9 +29,7 @@ _NEED_A_PERSON = [*StudioTask.UNDECIDED, State.REFUSED]
 @project_page(Role.REVIEWER)
 def studio(request: Request, project: Project) -> HttpResponse:
     if request.htmx:
-        if (job := latest_job(project)) and job.is_active:
-            return render(request, "jobs/progress.html", {"job": job})
-        return HttpResponseClientRefresh()
+        return progress_or_refresh(request, latest_job(project))
     context = overview(project)
     counts = context["counts"]
     shown = state if (state := request.GET.get("state")) in State.values else ""

@@ -7,7 +7,6 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd.models import Machine
@@ -17,7 +16,14 @@ from annotation_platform.training.models import Run
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.forms import text_area
 from annotation_platform.web.label_map_form import LabelMapForm
-from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    page_of,
+    posted,
+    progress_or_refresh,
+    project_page,
+    refusals_in,
+)
 from annotation_platform.web.selection import SelectionForm
 from annotation_platform.workflows.machines.kind import MachineKind
 from annotation_platform.workflows.machines.labels import map_labels, targets_of, unmapped_labels
@@ -95,9 +101,7 @@ def machine_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     machine = get_object_or_404(machines_with_figures(project), pk=pk)
     context: dict[str, Any] = {"machine": machine, "job": machine.job, "kind": KINDS[machine.kind]}
     if request.htmx:
-        if machine.job and machine.job.is_active:
-            return render(request, "jobs/progress.html", context)
-        return HttpResponseClientRefresh()
+        return progress_or_refresh(request, machine.job)
     batch, colors = machine.batch, label_colors(project)
     latest = batch.answers.counted().select_related("listing").order_by("-pk")[:_ANSWERS_SHOWN]
     context["answers"] = [

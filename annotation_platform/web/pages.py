@@ -11,15 +11,16 @@ from django.core.exceptions import ValidationError
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
+from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
 from annotation_platform.projects.access import require_member
 from annotation_platform.projects.aggregates import Listed
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.models import Member, Role, User
+from annotation_platform.projects.models import Job, Member, Role, User
 from annotation_platform.spans.errors import InputError
 
 PAGE_SIZE = 50
@@ -53,6 +54,13 @@ def project_page(role: Role) -> Callable[[View], View]:
 def posted(request: HttpRequest) -> dict[str, Any]:
     """Keyword arguments that bind a form on POST, and leave it unbound otherwise."""
     return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+
+
+def progress_or_refresh(request: HttpRequest, job: Job | None) -> HttpResponse:
+    """The reply to a page that polls its job. Once the job is over, the whole page loads again."""
+    if job and job.is_active:
+        return render(request, "jobs/progress.html", {"job": job})
+    return HttpResponseClientRefresh()
 
 
 def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page:

@@ -6,13 +6,18 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.crowd.gold_supply import gold_warning, usable_gold
 from annotation_platform.crowd.models import Batch, Machine
 from annotation_platform.crowd.pre_annotations import pre_annotation_problem
 from annotation_platform.projects.models import Project, Role
-from annotation_platform.web.pages import Request, posted, project_page, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    posted,
+    progress_or_refresh,
+    project_page,
+    refusals_in,
+)
 from annotation_platform.workflows.machines.pre_annotating import pre_annotate
 from annotation_platform.workflows.machines.running import unseen_gold
 
@@ -36,9 +41,7 @@ def pre_annotation(request: Request, project: Project, pk: int) -> HttpResponse:
     machine = batch.pre_annotator
     job = machine.job if machine else None
     if request.htmx:
-        if job and job.is_active:
-            return render(request, "jobs/progress.html", {"job": job})
-        return HttpResponseClientRefresh()
+        return progress_or_refresh(request, job)
     form = PreAnnotationForm(batch, **posted(request))
     if form.is_valid():
         with refusals_in(form):
