@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotation_platform.crowd.grading import grade_answer
+from annotation_platform.crowd.grading import grade_spans
 from annotation_platform.crowd.models import (
     COMMENT_CHARACTERS,
     Answer,
@@ -48,7 +48,7 @@ def misses_in(assignment: Assignment) -> list[Miss]:
         question, contest = answer.gold, getattr(answer, "contest", None)
         if question and (contest or question.active):
             given = answer.batch.read_spans(answer.spans)
-            expected = grade_answer(answer, question).closest
+            expected = grade_spans(answer.batch, given, question).closest
             position = positions[answer.listing_id]
             misses.append(Miss(position, answer, given, expected, question.explanation, contest))
     return misses

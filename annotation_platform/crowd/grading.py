@@ -12,7 +12,7 @@ from annotation_platform.crowd.pre_annotations import is_unchanged
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.prepared import prepared
 from annotation_platform.spans.gold import Grade, grade
-from annotation_platform.spans.span import Spans, spans_from_json
+from annotation_platform.spans.span import Spans
 
 CLEARLY_WRONG = 0.9  # a grade below this; above it, a careful reader may see nothing to correct
 
@@ -26,15 +26,22 @@ def guideline_number(batch: Batch) -> int:
     return (batch.guideline.number or 0) if batch.guideline else 0
 
 
+def grade_spans(batch: Batch, spans: Spans, question: GoldQuestion) -> Grade:
+    """Under today's labels. Nobody is marked down for a label that their batch did not offer."""
+    offered = offered_labels(batch)
+    gold = [item for item in question.gold if item.span.label in offered]
+    return grade(spans, gold)
+
+
 def grade_answer(answer: Answer, question: GoldQuestion) -> Grade:
     """A machine's clearly wrong spans earn nothing as they are, or idling would earn trust."""
-    found = _grade(answer.batch, spans_from_json(answer.spans), question)
+    found = grade_spans(answer.batch, answer.batch.read_spans(answer.spans), question)
     is_idle = found.score < CLEARLY_WRONG and is_unchanged(answer)
     return found._replace(score=0.0) if is_idle else found
 
 
 def needs_correcting(batch: Batch, shown: Spans, question: GoldQuestion) -> bool:
-    return _grade(batch, shown, question).score < CLEARLY_WRONG
+    return grade_spans(batch, batch.relabelled(shown), question).score < CLEARLY_WRONG
 
 
 @transaction.atomic
@@ -67,13 +74,6 @@ def scores_by_annotator(answers: QuerySet[Answer]) -> dict[int, list[float]]:
 def scores_of(annotator_id: int) -> list[float]:
     """Their grades in all batches, oldest first."""
     return [score or 0.0 for score in _scores(annotator_id)]
-
-
-def _grade(batch: Batch, spans: Spans, question: GoldQuestion) -> Grade:
-    """Nobody is marked down for a label that their batch did not offer."""
-    offered = offered_labels(batch)
-    gold = [item for item in question.gold if item.span.label in offered]
-    return grade(batch.relabelled(spans), gold)
 
 
 @prepared
