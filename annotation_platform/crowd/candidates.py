@@ -29,7 +29,7 @@ def entries_to_verify(batch: Batch, selection: Selection, verify: Verifying) -> 
         raise Refusal("Choose at least one machine of this project.")
     if verify.only_disputed and len(machines) < 2:
         raise Refusal("It takes two machines to disagree. Choose another, or send everything.")
-    if busy := [machine for machine in machines if machine.job and machine.job.is_active]:
+    if busy := [machine for machine in machines if machine.is_busy]:
         raise Refusal(f"“{busy[0]}” is still at work. Wait until it has finished.")
     ids = select_listings(batch.project, replace(selection, sample_size=None))
     if selection.sample_size is not None:

@@ -46,7 +46,7 @@ def pre_annotation_problem(batch: Batch) -> str:
             f"“{machine}” has not answered {missing:,} of this batch's listings. "
             "Let it finish, or go without pre-annotation."
         )
-    if machine.job and machine.job.is_active:  # perhaps on gold, which changes the cost
+    if machine.is_busy:  # perhaps on gold, which changes the cost
         return f"“{machine}” is still at work. Wait until it has finished."
     answers = _answers(machine, batch.entries.values_list("listing", flat=True))
     used = {span.label for _, spans in answers for span in spans}

@@ -40,3 +40,8 @@ class Machine(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_busy(self) -> bool:
+        """Loading its model, or answering."""
+        return self.job is not None and self.job.is_active

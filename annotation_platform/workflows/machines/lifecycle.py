@@ -70,7 +70,7 @@ def delete_machine(machine: Machine, actor: User) -> None:
     machine = locked(machine)
     if machine.batch.answers.exists():
         raise Refusal("Answers are never deleted. Leave this machine out of a consensus instead.")
-    if machine.job and machine.job.is_active:
+    if machine.is_busy:
         raise Refusal("This machine is at work. Cancel that first.")
     audit.record(machine.project, actor, "machine deleted", name=machine.name)
     annotator = machine.annotator

@@ -8,7 +8,7 @@ from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
-from annotation_platform.workflows.machines.running import ask_to_answer, is_at_work, unseen_gold
+from annotation_platform.workflows.machines.running import ask_to_answer, is_answering, unseen_gold
 
 
 @transaction.atomic
@@ -22,7 +22,7 @@ def pre_annotate(batch: Batch, actor: User, machine: Machine | None) -> Batch:
     batch = locked(batch)
     if machine != batch.pre_annotator:
         _choose(batch, actor, machine)
-    elif machine is not None and is_at_work(machine):
+    elif machine is not None and is_answering(machine):
         return batch
     if machine is not None:
         waiting = awaiting_pre_annotation(batch)

@@ -55,7 +55,7 @@ def start_run(machine: Machine, actor: User, selection: Selection) -> Machine:
 def ask_to_answer(machine: Machine, actor: User, chosen: Sequence[int]) -> Machine:
     """Those of these listings that it has not answered yet, and the gold that it has not seen."""
     machine = locked(machine)
-    if is_at_work(machine):
+    if is_answering(machine):
         raise Refusal("This machine is at work. Wait until it has finished.")
     require_targets(machine)
     batch = machine.batch
@@ -73,7 +73,7 @@ def ask_to_answer(machine: Machine, actor: User, chosen: Sequence[int]) -> Machi
     return machine
 
 
-def is_at_work(machine: Machine) -> bool:
+def is_answering(machine: Machine) -> bool:
     return machine.job is not None and machine.job.kind == JOB and machine.job.is_active
 
 
