@@ -56,6 +56,9 @@ class ConsensusSpanSerializer(SpanSerializer):
 
 class ConsensusResultSerializer(serializers.ModelSerializer):
     spans = ConsensusSpanSerializer(many=True)
+    confidence = serializers.FloatField(
+        allow_null=True, help_text="The expected span F1. Null if nobody marked anything at all."
+    )
 
     class Meta:
         model = ConsensusListing

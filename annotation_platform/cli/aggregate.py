@@ -8,6 +8,7 @@ import typer
 from annotation_platform.cli.options import AnswersFile, DocumentsFile, read_dataset
 from annotation_platform.cli.output import counted, note
 from annotation_platform.spans import aggregation
+from annotation_platform.spans.dataset import Prediction
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.exchange import prediction_line
 from annotation_platform.spans.formats.json_lines import write_json_lines
@@ -39,14 +40,13 @@ def aggregate(
         dataset = with_second_opinion(dataset, consensus, frozen_encoder(text_model))
         consensus = aggregation.aggregate(dataset, method, threshold)
     predictions = {each.document: each for each in consensus}
-    lines = (
-        prediction_line(predictions[key])
-        if key in predictions
-        else {"document": key, "spans": [], "confidence": None}
-        for key in dataset.documents
-    )
-    write_json_lines(output, lines)
+    every = (predictions.get(key) or Prediction(key, {}, None) for key in dataset.documents)
+    write_json_lines(output, map(prediction_line, every))
     spans = counted(sum(len(each.spans) for each in predictions.values()), "span")
     note(f"Wrote {spans} on {counted(len(predictions), 'document')} to {output}, by {chosen.name}.")
     if unanswered := len(dataset.documents) - len(predictions):
         note(f"{counted(unanswered, 'document')} had no answer: no spans, and no confidence.")
+    if unknown := sum(each.confidence is None for each in consensus):
+        note(
+            f"Nobody marked anything, so there is no confidence on {counted(unknown, 'document')}."
+        )

@@ -20,7 +20,12 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
-from annotation_platform.spans.aggregation import DEFAULT_METHOD, aggregate, choose_method
+from annotation_platform.spans.aggregation import (
+    DEFAULT_METHOD,
+    METHODS_VERSION,
+    aggregate,
+    choose_method,
+)
 from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.span import Spans
 
@@ -94,11 +99,12 @@ def compute_consensus(
     answers = dataset.counted_answers()
     valid = valid_spans(revisions)
     spans = {p.document: stored_spans(p, valid.get(p.document, ())) for p in predictions}
+    confidences = [p.confidence for p in predictions if p.confidence is not None]
     summary = {
         "listings": len(predictions),
         "answers": sum(map(len, answers.values())),
         "spans": sum(map(len, spans.values())),
-        "confidence": fmean(p.confidence for p in predictions) if predictions else None,
+        "confidence": fmean(confidences) if confidences else None,
         "learned_from": len(known),
     }
     outdated, changed = _changes(consensus, predictions, spans, answers)
@@ -106,7 +112,9 @@ def compute_consensus(
     progress(0.8)
     with transaction.atomic():
         still_there = Consensus.objects.filter(pk=consensus_id)
-        if not still_there.update(summary=summary, computed_at=timezone.now()):
+        if not still_there.update(
+            summary=summary, computed_at=timezone.now(), methods_version=METHODS_VERSION
+        ):
             return
         for ids in chunks(outdated):
             consensus.results.filter(listing_id__in=ids).delete()
@@ -143,6 +151,7 @@ def _changes(
 
 
 def refresh_stale_consensus() -> None:
-    stale = Q(computed_at=None) | Q(sources__revision__lt=F("sources__batch__revision"))
+    behind = Q(sources__revision__lt=F("sources__batch__revision"))
+    stale = behind | Q(methods_version__lt=METHODS_VERSION)  # as is one that was never computed
     for consensus in Consensus.objects.filter(stale).distinct().select_related("project"):
         jobs.enqueue_when_rested(consensus.project, JOB, consensus.pk)

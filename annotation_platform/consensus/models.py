@@ -5,6 +5,7 @@ from django.utils import timezone
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Annotator, Batch
 from annotation_platform.projects.models import Job, Project, User
+from annotation_platform.spans.aggregation import METHODS_VERSION
 
 # The most confident first, but those with spans before those without. A lone answer agrees with
 # itself, and so its confidence says nothing: such listings come last.
@@ -46,6 +47,9 @@ class Consensus(models.Model):
     summary = models.JSONField(null=True, blank=True, help_text="Counts. Null until computed.")
     created_at = models.DateTimeField(default=timezone.now)
     computed_at = models.DateTimeField(null=True, blank=True)
+    methods_version = models.PositiveSmallIntegerField(
+        default=0, help_text="The version of the methods that computed it."
+    )
 
     class Meta:
         ordering = ["-id"]
@@ -54,10 +58,18 @@ class Consensus(models.Model):
         return self.name
 
     @property
-    def is_current(self) -> bool:
+    def is_behind_its_answers(self) -> bool:
         """A list prefetches "sources__batch" for this."""
         behind = any(source.revision < source.batch.revision for source in self.sources.all())
-        return self.computed_at is not None and not behind
+        return self.computed_at is None or behind
+
+    @property
+    def is_from_older_methods(self) -> bool:
+        return self.methods_version < METHODS_VERSION
+
+    @property
+    def is_current(self) -> bool:
+        return not (self.is_behind_its_answers or self.is_from_older_methods)
 
     @property
     def holds_withdrawn_answers(self) -> bool:
@@ -82,7 +94,9 @@ class ConsensusListing(models.Model):
     consensus = models.ForeignKey(Consensus, models.CASCADE, related_name="results")
     listing = models.ForeignKey(Listing, models.CASCADE, related_name="consensus_results")
     spans = models.JSONField(help_text="Each with its confidence.")
-    confidence = models.FloatField(help_text="The expected span F1 of these spans.")
+    confidence = models.FloatField(
+        null=True, help_text="The expected span F1 of these spans. Null if nobody marked anything."
+    )
     answers = models.PositiveIntegerField()
 
     class Meta:

@@ -1,6 +1,7 @@
 """The data card: what a release holds and how it was made. It names no person and no batch."""
 
 from collections.abc import Iterator
+from statistics import fmean
 
 from annotation_platform.crowd.models import Batch
 from annotation_platform.releases import card_work
@@ -116,12 +117,19 @@ def _limits(release: Release, gathered: Gathered) -> Iterator[str]:
     limits = list(release.warnings)
     unreviewed = [entry for entry in gathered.entries.values() if entry.review_id is None]
     if unreviewed:
-        mean = sum(entry.confidence or 0 for entry in unreviewed) / len(unreviewed)
+        known = [entry.confidence for entry in unreviewed if entry.confidence is not None]
         in_test = sum(entry.split == "test" for entry in unreviewed)
         limits.append(
             f"No expert has checked {counted(len(unreviewed), 'listing')}, {in_test:,} of them in "
-            f"test. Their mean confidence, {figure(mean)}, is an estimate and not a measurement."
+            "test."
         )
+        if known:
+            limits[-1] += (
+                f" Their mean confidence, {figure(fmean(known))}, is an estimate and not a "
+                "measurement."
+            )
+        else:
+            limits[-1] += " Their confidence is unknown, because nobody marked anything."
     if gathered.below_confidence:
         limits.append("Leaving out doubtful listings makes the data set easier than its source.")
     if len(unreviewed) < len(gathered.entries):

@@ -47,7 +47,7 @@ def export_consensus(consensus: Consensus, format_name: str) -> Export:
     """Written whole before the download, during which the consensus might change."""
     if format_name not in EXPORT_FORMATS:
         raise InputError(f"the format must be one of {', '.join(EXPORT_FORMATS)}")
-    if consensus.computed_at is None:
+    if consensus.computed_at is None or consensus.is_from_older_methods:
         raise Refusal("This consensus is still being computed. Try again in a moment.")
     if consensus.holds_withdrawn_answers:
         raise Refusal("Answers were withdrawn, and the consensus is being computed without them.")

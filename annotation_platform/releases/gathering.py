@@ -45,7 +45,7 @@ def current_consensus(project: Project, recipe: Recipe) -> Consensus | None:
     rows = project.consensuses.prefetch_related("sources__batch")
     if (consensus := rows.filter(pk=recipe.consensus).first()) is None:
         raise Refusal("This project has no such consensus. Was it deleted?")
-    if not consensus.is_current:
+    if consensus.is_behind_its_answers:
         raise Refusal(
             f"The consensus “{consensus}” is behind its answers. Let it catch up and try again; "
             "if answers keep coming, pause the batch first."

@@ -18,6 +18,7 @@ from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Job, User
 from annotation_platform.review.models import MethodComparison, Review
 from annotation_platform.review.reviews import current_reviews
+from annotation_platform.spans.aggregation import METHODS_VERSION
 from annotation_platform.spans.comparison import compare_methods
 from annotation_platform.spans.gold import gold_from_json
 from annotation_platform.spans.span import spans_from_json
@@ -83,4 +84,4 @@ def _inputs(consensus: Consensus) -> dict[str, Any]:
     """A correction is a new review, so the newest id shows any change."""
     revisions = list(consensus.sources.values_list("batch__revision", flat=True))
     reviews = current_reviews(consensus.project).aggregate(reviews=Count("pk"), newest=Max("pk"))
-    return {"revisions": revisions, **reviews}
+    return {"revisions": revisions, "methods_version": METHODS_VERSION, **reviews}

@@ -112,12 +112,13 @@ def rank_queue(project_id: int, progress: Progress) -> None:
     ids = list(consensus.results.values_list("listing", flat=True))
     calibrated, ranks = METHODS[consensus.method].calibrated, {}
     for some in chunks(ids):
-        answers = {} if calibrated else counted_spans(batches, some)
         results = consensus.results.filter(listing__in=some)
-        for pk, length, spans, sure in results.values_list(
-            "listing", "listing__length", "spans", "confidence"
-        ):
-            if calibrated:
+        rows = list(results.values_list("listing", "listing__length", "spans", "confidence"))
+        # Without a calibrated confidence, the errors are guessed from the answers.
+        guessed = [pk for pk, *_, sure in rows if sure is None or not calibrated]
+        answers = counted_spans(batches, guessed)
+        for pk, length, spans, sure in rows:
+            if calibrated and sure is not None:
                 errors = expected_errors(confidences(spans), sure)
             else:
                 errors = errors_of_a_vote(confidences(spans), answers[pk], length)

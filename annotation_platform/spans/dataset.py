@@ -25,6 +25,7 @@ class Answer:
     comment: str = ""
     seconds: float | None = None
     rejected: bool = False
+    machine: bool = False  # whether the annotator is a program
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ class Prediction:
 
     document: str
     spans: Mapping[Span, float]
-    confidence: float
+    confidence: float | None  # None for a consensus of answers in which nothing at all is marked
 
 
 @dataclass(slots=True)

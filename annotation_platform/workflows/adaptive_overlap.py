@@ -29,7 +29,8 @@ def weigh_full_listings(listing_ids: Collection[int] | None = None) -> None:
         with transaction.atomic():
             slots.lock_listings(entry.batch_id, [entry.listing_id])
             still_due = due.filter(pk=entry.pk)
-            if _confidence(entry) >= entry.batch.target_confidence:
+            confidence = _confidence(entry)
+            if confidence is not None and confidence >= entry.batch.target_confidence:
                 still_due.update(unweighed=False)
             elif still_due.update(wanted=F("wanted") + 1) and slots.refill(
                 entry.batch, [entry.listing_id]
@@ -37,11 +38,17 @@ def weigh_full_listings(listing_ids: Collection[int] | None = None) -> None:
                 slots.note_changed_answers(entry.batch_id)
 
 
-def _confidence(entry: BatchListing) -> float:
-    """The sequence model's, with what it last learned about these annotators."""
+def _confidence(entry: BatchListing) -> float | None:
+    """The sequence model's confidence, with what it last learned about these annotators.
+
+    It is unknown until someone in the project has marked something.
+    """
     stored = list(entry.batch.answers.counted().filter(listing_id=entry.listing_id))
-    if not stored:
-        return 0.0
+    marked = (
+        Answer.objects.counted().filter(batch__project=entry.batch.project_id).exclude(spans=[])
+    )
+    if not stored or not (any(answer.spans for answer in stored) or marked.exists()):
+        return None
     annotator_ids = [answer.annotator_id for answer in stored]
     crowd = stored_crowd(entry.batch.project_id, annotator_ids)
     newcomers = [pk for pk in annotator_ids if str(pk) not in crowd.habits]

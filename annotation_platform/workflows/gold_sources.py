@@ -44,7 +44,7 @@ def promote_consensus(
             "This consensus comes from a pre-annotated batch, so it can be sure of the machine's "
             "mistakes. Read the listings, and choose those that are right."
         )
-    results = candidates(consensus)
+    results = candidates(consensus).exclude(confidence=None)
     if listing_ids:
         results = consensus.results.filter(listing_id__in=listing_ids)
         if unknown := set(listing_ids) - set(results.values_list("listing_id", flat=True)):

@@ -36,7 +36,7 @@ from annotation_platform.projects.tokens import digest
 from annotation_platform.review.audits import draw_audit
 from annotation_platform.review.models import Review
 from annotation_platform.review.reviews import changes_made
-from annotation_platform.spans.aggregation import DEFAULT_METHOD
+from annotation_platform.spans.aggregation import DEFAULT_METHOD, METHODS_VERSION
 from benchmarks.scale import simulated
 from benchmarks.scale.copying import copy
 from benchmarks.scale.simulated import ANNOTATORS, ANSWERS_EACH, LISTINGS_PER_HIT
@@ -218,6 +218,7 @@ class _Filler:
             method=DEFAULT_METHOD,
             summary=summary | {"spans": count * simulated.ENTITIES},
             computed_at=timezone.now(),
+            methods_version=METHODS_VERSION,
         )
         consensus.sources.create(
             batch=self.batch,

@@ -12,6 +12,12 @@ from tests.api.compatibility import breaking_changes
 
 SNAPSHOT = Path(__file__).with_name("openapi.json")
 LABELS = "/api/v1/projects/{project_id}/labels/"
+# Corrections of wrong results. The changelog tells clients of each.
+CHANGED_ON_PURPOSE = [
+    "GET /api/v1/projects/{project_id}/consensus/{id}/results/: "
+    "200.results[].confidence differs in whether it can be null",
+    "POST /api/v1/projects/{project_id}/releases/: body.group_by has another default",
+]
 
 
 def todays_schema():
@@ -20,7 +26,8 @@ def todays_schema():
 
 
 def test_nothing_in_the_snapshot_is_broken():
-    assert breaking_changes(json.loads(SNAPSHOT.read_bytes()), todays_schema()) == []
+    changes = breaking_changes(json.loads(SNAPSHOT.read_bytes()), todays_schema())
+    assert [change for change in changes if change not in CHANGED_ON_PURPOSE] == []
 
 
 class Labels:

@@ -6,6 +6,7 @@ from hypothesis import given
 
 from annotation_platform.spans.aggregation import METHODS, aggregate
 from annotation_platform.spans.aggregation.vote import Vote
+from annotation_platform.spans.dataset import Answer, Document
 from annotation_platform.spans.errors import InputError
 from tests.spans.crowds import character_labels, crowd, datasets
 
@@ -57,7 +58,9 @@ def test_confidences():
     [prediction] = aggregate(dataset, "majority")
     assert prediction.spans == {(0, 2, "X"): 2 / 3}
     assert prediction.confidence == pytest.approx((2 / 3 + 1 + 0) / 3)
-    assert aggregate(crowd(TEXT, p=[], q=[]), "majority")[0].confidence == 1
+    dataset.documents["empty"] = Document("empty", TEXT)
+    dataset.answers += [Answer("empty", name, ()) for name in "pq"]
+    assert aggregate(dataset, "majority")[1].confidence == 1
 
 
 @pytest.mark.parametrize("voters", range(1, 11))

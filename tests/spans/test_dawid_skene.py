@@ -68,4 +68,4 @@ def test_any_answers_give_spans_in_the_text_and_chances(method, dataset):
     for each in predictions:
         length = len(dataset.documents[each.document].text)
         assert all(0 <= start < end <= length for start, end, _ in each.spans)
-        assert all(0 <= chance <= 1 for chance in (each.confidence, *each.spans.values()))
+        assert all(0 <= chance <= 1 for chance in (each.confidence or 0, *each.spans.values()))

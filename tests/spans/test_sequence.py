@@ -68,7 +68,7 @@ def test_any_answers_give_spans_in_the_text_that_do_not_overlap(texts, marked, e
     for each in predictions:
         assert tuple(each.spans) == without_overlaps(each.spans)
         assert all(0 <= start < end <= 12 for start, end, _ in each.spans)
-        assert all(0 <= sure <= 1 for sure in (each.confidence, *each.spans.values()))
+        assert all(0 <= sure <= 1 for sure in (each.confidence or 0, *each.spans.values()))
     for key, own in dataset.counted_answers().items():
         assert 0 <= listing_confidence(documents[key].text, own, Crowd()) <= 1
 

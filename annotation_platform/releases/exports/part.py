@@ -27,6 +27,7 @@ class Row(NamedTuple):
     confidence: float | None
     shot_rank: int | None
     answer_ids: list[int]
+    review_id: int | None
 
     @property
     def plain_spans(self) -> Spans:
@@ -34,7 +35,7 @@ class Row(NamedTuple):
 
     @property
     def reviewed(self) -> bool:
-        return self.confidence is None
+        return self.review_id is not None
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Part:
         """Queries for each page, so that a slow download keeps no cursor open."""
         entries = self.entries.filter(split=split) if split else self.entries
         values = entries.values_list(
-            "listing", "split", "spans", "confidence", "shot_rank", "answer_ids"
+            "listing", "split", "spans", "confidence", "shot_rank", "answer_ids", "review"
         )
         last = 0
         while page := list(values.filter(listing__gt=last)[:PAGE_SIZE]):

@@ -31,4 +31,4 @@ def check(part: Part) -> Losses:
 
 
 def _details(row: Row) -> dict[str, object]:
-    return {"spans": row.spans, "confidence": row.confidence}
+    return {"spans": row.spans, "reviewed": row.reviewed, "confidence": row.confidence}

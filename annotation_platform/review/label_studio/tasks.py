@@ -42,6 +42,7 @@ def _as_task(studio: StudioProject, row: StudioTask, labels: set[str], targets: 
     regions = span_results(listing.text, tuple(scores))
     for region, score in zip(regions, scores.values(), strict=True):
         region["score"] = score
+    overall = {} if row.confidence is None else {"score": row.confidence}
     return {
         "data": {
             "text": listing.text,
@@ -49,9 +50,7 @@ def _as_task(studio: StudioProject, row: StudioTask, labels: set[str], targets: 
             "id": listing.external_id,
             KEY_FIELD: f"{studio.key}-{listing.pk}",
         },
-        "predictions": [
-            {"model_version": MODEL_VERSION, "score": row.confidence or 0, "result": regions}
-        ],
+        "predictions": [{"model_version": MODEL_VERSION, **overall, "result": regions}],
     }
 
 
@@ -83,7 +82,7 @@ def _propose(consensus: Consensus, rows: list[StudioTask]) -> None:
         if given := answers.get(row.listing_id):
             union = _union(given)
             row.proposed = [{**span._asdict(), "confidence": p} for span, p in union.spans.items()]
-            row.confidence, row.method = union.confidence, UNION.name
+            row.confidence, row.method = union.confidence if any(given) else None, UNION.name
         elif result := by_listing.get(row.listing_id):
             row.proposed, row.confidence = result.spans, result.confidence
             row.method = consensus.method

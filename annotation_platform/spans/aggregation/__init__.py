@@ -14,13 +14,15 @@ from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import Spans
 
-__all__ = ["DEFAULT_METHOD", "METHODS", "Method", "aggregate", "choose_method"]
+__all__ = ["DEFAULT_METHOD", "METHODS", "METHODS_VERSION", "Method", "aggregate", "choose_method"]
 
 METHODS: dict[str, Method] = {
     method.name: method
     for method in (SEQUENCE, MAJORITY, UNION, SHARE, WEIGHTED, DAWID_SKENE, CROWDTRUTH)
 }
 DEFAULT_METHOD = SEQUENCE.name
+# Raise it when a method gives other results, and every stored consensus is computed again.
+METHODS_VERSION = 1
 
 
 def aggregate(
@@ -40,6 +42,9 @@ def aggregate(
     if threshold is None:
         threshold = chosen.default_threshold or 0.0
     answers = dataset.counted_answers()
+    if not any(answer.spans for own in answers.values() for answer in own):
+        # Texts without spans and a crowd that overlooks them all would look alike.
+        return [Prediction(key, {}, None) for key in answers]
     evidence = Evidence(dataset.documents, answers, threshold, gold_scores or {}, known or {})
     return chosen.predict(evidence)
 

@@ -29,6 +29,8 @@ DOCUMENTS, ANSWERS, REFERENCE = FILES = ("documents.jsonl", "answers.jsonl", "re
 
 Line = dict[str, Any]
 
+_TRUE = (True, "true", "True")
+
 
 def read_documents(path: Path, *, name: str | None = None) -> dict[str, Document]:
     """Documents by id. Here and below, `name` is what errors call the file."""
@@ -67,7 +69,8 @@ def _add_answers(
                 parse_spans(line.get("spans"), len(document.text)),
                 optional_text(line["comment"]) if "comment" in line else "",
                 optional_seconds(line["seconds"]) if "seconds" in line else None,
-                line.get("rejected") in (True, "true", "True"),
+                line.get("rejected") in _TRUE,
+                line.get("machine") in _TRUE,
             )
         )
 
@@ -156,6 +159,8 @@ def answer_line(answer: Answer) -> Line:
         line["seconds"] = answer.seconds
     if answer.rejected:
         line["rejected"] = True
+    if answer.machine:
+        line["machine"] = True
     return line
 
 
@@ -171,7 +176,7 @@ def prediction_line(prediction: Prediction) -> Line:
     return {
         "document": prediction.document,
         "spans": spans,
-        "confidence": float(prediction.confidence),
+        "confidence": None if prediction.confidence is None else float(prediction.confidence),
     }
 
 

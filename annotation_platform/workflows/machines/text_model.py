@@ -33,6 +33,8 @@ def _prepare(
 
 def _examples(consensus: Consensus) -> Iterator[Example]:
     for result in consensus.results.select_related("listing").iterator():
+        if result.confidence is None:
+            continue
         sure = {Span(s["start"], s["end"], s["label"]): s["confidence"] for s in result.spans}
         yield Example(result.listing.as_document(), tuple(sure), result.confidence, sure)
 

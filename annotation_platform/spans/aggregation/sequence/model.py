@@ -8,7 +8,7 @@ from annotation_platform.spans.dataset import Prediction
 
 
 def predict(evidence: Evidence) -> list[Prediction]:
-    found = {key: Prediction(key, {}, 1.0) for key in evidence.answers}
+    found = {key: Prediction(key, {}, None) for key in evidence.answers}
     for keys in blocks(evidence):
         problem = problem_of(evidence, keys)
         if len(problem.candidates):
