@@ -1,5 +1,6 @@
 """A trained model at work: its errors, predictions, next listings and likely label errors."""
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -15,7 +16,11 @@ from annotation_platform.training import mistakes
 from annotation_platform.training.label_check import DEFAULT_FOLDS, start_label_check, suspects_of
 from annotation_platform.training.models import LabelCheck, Picks, PredictionRequest, Run
 from annotation_platform.training.picks import DEFAULT_COUNT, start_picking
-from annotation_platform.training.predicting import MOST_DOCUMENTS, request_prediction
+from annotation_platform.training.predicting import (
+    MOST_DOCUMENTS,
+    predictions_of,
+    request_prediction,
+)
 
 
 class RunErrorsQuery(serializers.Serializer):
@@ -114,7 +119,7 @@ class RunUseViewSet(InProject):
     def predict(self, request: Request, **path: int) -> Response:
         """The CRF answers at once. For an encoder, ask `predictions/{id}/` until it is done."""
         run, given = self.get_object(), self.read(NewPredictionSerializer)
-        return self.show(request_prediction(run, given["documents"]), 201)
+        return self.show(request_prediction(run, self.user, given["documents"]), 201)
 
     @action(["get"], detail=True, serializer_class=PicksSerializer)
     def picks(self, request: Request, **path: int) -> Response:
@@ -149,8 +154,11 @@ class RunUseViewSet(InProject):
 
 @extend_schema(tags=["training"])
 class PredictionViewSet(mixins.RetrieveModelMixin, InProject):
-    """A model's answer to `predict`. It is kept for an hour."""
+    """A model's answer to `predict`. It is kept for an hour, and only whoever asked can read it."""
 
     queryset = PredictionRequest.objects.select_related("job")
     serializer_class = PredictionSerializer
     roles = open_to(Role.REVIEWER, "retrieve")
+
+    def filter_queryset(self, queryset: QuerySet) -> QuerySet:
+        return super().filter_queryset(queryset) & predictions_of(self.user)

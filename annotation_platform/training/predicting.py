@@ -5,10 +5,11 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.models import Job
+from annotation_platform.projects.models import Job, User
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
@@ -22,10 +23,14 @@ MOST_DOCUMENTS = 100
 KEPT_FOR = timedelta(hours=1)
 
 
-def request_prediction(run: Run, documents: Sequence[Mapping[str, str]]) -> PredictionRequest:
+def request_prediction(
+    run: Run, actor: User, documents: Sequence[Mapping[str, str]]
+) -> PredictionRequest:
     """Each document has a "text", and perhaps a "title"."""
     run.require_model()
-    request = PredictionRequest(project=run.project, run=run, documents=_checked(documents))
+    request = PredictionRequest(
+        project=run.project, run=run, asked_by=actor, documents=_checked(documents)
+    )
     if not run.uses_encoder:
         request.results, request.finished_at = _results(request), timezone.now()
     with transaction.atomic():
@@ -36,6 +41,11 @@ def request_prediction(run: Run, documents: Sequence[Mapping[str, str]]) -> Pred
             )
             request.save(update_fields=["job"])
     return request
+
+
+def predictions_of(user: User) -> QuerySet[PredictionRequest]:
+    """Pasted text is private: not even a lead reads what someone else has asked a model."""
+    return PredictionRequest.objects.filter(asked_by=user)
 
 
 def answer_request(request_id: int, progress: Progress) -> None:

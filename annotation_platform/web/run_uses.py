@@ -15,7 +15,7 @@ from annotation_platform.spans.span import spans_from_json
 from annotation_platform.training import label_check, mistakes, picks
 from annotation_platform.training.models import LabelCheck, Picks, Run
 from annotation_platform.training.models.base import MadeByJob
-from annotation_platform.training.predicting import request_prediction
+from annotation_platform.training.predicting import predictions_of, request_prediction
 from annotation_platform.training.queueing import encoder_obstacle
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.forms import text_area
@@ -94,11 +94,12 @@ def errors(request: Request, project: Project, pk: int) -> HttpResponse:
 @project_page(Role.REVIEWER)
 def playground(request: Request, project: Project, pk: int) -> HttpResponse:
     run = trained_run(project, pk)
-    asked = run.predictions.filter(pk=_number(request.GET.get("asked", ""))).first()
+    number = _number(request.GET.get("asked", ""))
+    asked = predictions_of(request.user).filter(run=run, pk=number).first()
     form = PlaygroundForm(initial=asked.documents[0] if asked else None, **posted(request))
     if form.is_valid():
         with refusals_in(form):
-            asked = request_prediction(run, [form.cleaned_data])
+            asked = request_prediction(run, request.user, [form.cleaned_data])
             return redirect(f"{reverse('run-playground', args=[project.pk, pk])}?asked={asked.pk}")
     context: dict[str, Any] = {"form": form}
     if asked and asked.results:

@@ -65,6 +65,7 @@ def test_lists_do_not_change_when_another_project_fills():
 def test_each_role_can_do_its_part_and_no_more(role):
     world = make_world()
     api, tokens = Api(world.users[role]), world.assignment_tokens
+    world.project.predictions.update(asked_by=world.users[role])  # only their own can be read
     for route in project_routes():
         response = world.call(api, route)
         allowed = Role.values.index(role) >= Role.values.index(route.role)

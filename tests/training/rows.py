@@ -53,7 +53,7 @@ def trained_and_used(project, name="A run"):
     for entry in release.entries.filter(split="train"):
         check.suspects.create(entry=entry, spans=[], suspicion=1)
     corpus = [make_corpus(project, "text", f"{name}.txt", name) for _ in range(2)][-1]
-    return run, corpus, request_prediction(run, [{"text": name}])
+    return run, corpus, request_prediction(run, lead_of(project), [{"text": name}])
 
 
 def training_bodies(run):

@@ -33,7 +33,7 @@ def test_a_model_lives_in_a_bucket_and_goes_with_its_project(project, lead, sett
 
         assert set(storage.stored_names(run.storage_folder)) == set(run.files.values())
         assert make_corpus(project, "text", "forum.txt", "One\nTwo\n").size == 2
-        (found,) = request_prediction(run, [{"text": "buy codeine today"}]).results
+        (found,) = request_prediction(run, lead, [{"text": "buy codeine today"}]).results
         assert [span["label"] for span in found["spans"]] == ["Drug"]
         archive = zipfile.ZipFile(io.BytesIO(b"".join(export_model(run).chunks)))
         assert set(archive.namelist()) == {"README.md", *run.files}

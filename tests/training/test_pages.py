@@ -3,6 +3,8 @@ from django.urls import reverse
 
 from annotation_platform.spans.learning.settings import Settings
 from annotation_platform.web.run_form import RunForm, initial_like
+from tests.api.client import in_project
+from tests.builders import make_member
 from tests.training.rows import finished, make_corpus, make_shop_release
 
 
@@ -30,6 +32,20 @@ def test_the_untouched_form_trains_the_crf_and_its_playground_answers(client, pr
     assert "F1 on unseen spans" in client.get(page).text
     found = client.post(f"{page}playground/", {"text": "buy\r\ncodeine today"}, follow=True)
     assert [(span["start"], span["text"]) for span in found.context["spans"]] == [(4, "codeine")]
+
+
+def test_only_whoever_asked_reads_a_playground_text(client, project, lead, train):
+    page = f"{train().url}playground/"
+    finished(project.runs.get())
+    asker, colleague = (make_member(project, "reviewer") for _ in range(2))
+    client.force_login(asker)
+    answer = client.post(page, {"text": "my private codeine"}).url
+    in_api = f"predictions/{project.predictions.get().pk}/"
+
+    for reader in asker, colleague, lead:
+        client.force_login(reader)
+        assert ("my private" in client.get(answer).text) == (reader == asker)
+        in_project(project, reader).expect(200 if reader == asker else 404, "GET", in_api)
 
 
 def test_the_form_offers_every_setting_and_can_repeat_a_run(project, train):

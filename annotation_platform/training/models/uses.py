@@ -1,6 +1,6 @@
 from django.db import models
 
-from annotation_platform.projects.models import Project
+from annotation_platform.projects.models import Project, User
 from annotation_platform.releases.models import ReleaseListing
 from annotation_platform.training.models.base import MadeByJob
 from annotation_platform.training.models.runs import Run
@@ -11,6 +11,9 @@ class PredictionRequest(MadeByJob):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="predictions")
     run = models.ForeignKey(Run, models.CASCADE, related_name="predictions")
+    asked_by = models.ForeignKey(
+        User, models.CASCADE, null=True, related_name="+", help_text="Nobody else may read it."
+    )
     documents = models.JSONField()
     results = models.JSONField(null=True)
 
