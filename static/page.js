@@ -15,6 +15,24 @@ document.addEventListener("click", async (event) => {
   }
 });
 
+// A form is sent once. The second half of a double click would send it again or, if the next page
+// has come by then, press whatever button stands there.
+const RETRY_AFTER_MS = 5000; // a download or a stopped load leaves the page in place
+let sentAt = -Infinity;
+addEventListener("pageshow", () => (sentAt = -Infinity));
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail > 1 && button?.type === "submit" && button.form?.method === "post") {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}, { capture: true });
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  if (performance.now() - sentAt < RETRY_AFTER_MS) event.preventDefault();
+  else sentAt = performance.now();
+});
+
 document.addEventListener("keydown", (event) => {
   const typing = event.target.closest("input, textarea, select");
   if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -9,20 +9,24 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import Amount, IdFilter, Input, RowOfProject
+from annotation_platform.api.base import InProject, checks_seen, open_to
+from annotation_platform.api.fields import Amount, Fingerprint, IdFilter, Input, RowOfProject
 from annotation_platform.consensus.annotators import flagged_annotators
-from annotation_platform.consensus.bulk_decisions import confirm_decision, count_waiting
+from annotation_platform.consensus.bulk_decisions import (
+    bulk_stakes,
+    confirm_decision,
+    count_waiting,
+)
 from annotation_platform.consensus.models import BulkDecision
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
 from annotation_platform.crowd.review_queue import review_queue
-from annotation_platform.marketplaces.bulk_pay import stakes_of
 from annotation_platform.projects.models import Role
 
 
 class AssignmentSerializer(serializers.ModelSerializer):
     decided_by = serializers.CharField(allow_null=True, help_text="The reviewer's name.")
+    fingerprint = Fingerprint()
 
     class Meta:
         model = Assignment
@@ -39,6 +43,7 @@ class AssignmentSerializer(serializers.ModelSerializer):
             "decided_by",
             "reason",
             "malformed",
+            "fingerprint",
         ]
 
 
@@ -76,9 +81,10 @@ class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
+    @checks_seen
     def approve(self, request: Request, **path: int) -> Response:
         """Approve for good. This also overturns a rejection."""
-        return self.show(approve_assignment(self.get_object(), self.user))
+        return self.show(approve_assignment(self.get_object(), self.user, seen=self.seen))
 
     @extend_schema(request=RejectionSerializer)
     @action(["post"], detail=True)
@@ -92,6 +98,13 @@ class StakesSerializer(serializers.Serializer):
     real_cost = Amount(help_text="Of approving those that still wait, with fees.")
     play_cost = Amount()
     rejection_warnings = serializers.ListField(child=serializers.CharField())
+    in_queue = serializers.IntegerField(help_text="How many still wait in the review queue.")
+    flagged = serializers.PrimaryKeyRelatedField(
+        many=True,
+        read_only=True,
+        pk_field=serializers.IntegerField(),
+        help_text="The flagged annotators among their authors.",
+    )
 
 
 class BulkDecisionSerializer(serializers.ModelSerializer):
@@ -109,7 +122,7 @@ class BulkDecisionSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(StakesSerializer(allow_null=True))
     def get_stakes(self, bulk: BulkDecision) -> object:
-        return None if bulk.decision else StakesSerializer(stakes_of(bulk.assignment_ids)).data
+        return None if bulk.decision else StakesSerializer(bulk_stakes(bulk)).data
 
 
 class BulkScopeSerializer(Input):

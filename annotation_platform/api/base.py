@@ -1,9 +1,10 @@
 """The base of every view inside a project."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar, cast
 
 from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer, Serializer, ValidationError
@@ -13,6 +14,18 @@ from annotation_platform.api.paging import Paging
 from annotation_platform.projects.access import require_member
 from annotation_platform.projects.models import Member, Project, Role, User
 
+Handler = TypeVar("Handler", bound=Callable[..., Response])
+_SEEN = OpenApiParameter(
+    "seen",
+    description="The `fingerprint` that you read. If it has changed since, the reply is 409.",
+)
+
+
+def checks_seen(handler: Handler) -> Handler:
+    """Marks a write that hands `self.seen` to its operation."""
+    handler.checks_seen = True  # type: ignore[attr-defined]
+    return extend_schema(parameters=[_SEEN])(handler)
+
 
 class BaseViewSet(GenericViewSet):
     lookup_value_converter = "row_id"
@@ -21,6 +34,16 @@ class BaseViewSet(GenericViewSet):
     @property
     def user(self) -> User:
         return cast(User, self.request.user)
+
+    @property
+    def seen(self) -> str | None:
+        return self.request.query_params.get("seen")
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        handler = getattr(self, (request.method or "").lower(), None)
+        if self.seen is not None and not hasattr(handler, "checks_seen"):
+            raise ValidationError({"seen": ["This route compares no fingerprint."]})
 
     def read(self, serializer: type[BaseSerializer], data: Any = None) -> dict[str, Any]:
         """The checked values of the request's body, or of `data`."""

@@ -1,5 +1,7 @@
 """Batches, and the links at which they are worked."""
 
+from typing import Any
+
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -7,14 +9,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import Amount, Input, RowOfProject, page_link
+from annotation_platform.api.base import InProject, checks_seen, open_to
+from annotation_platform.api.fields import Amount, Fingerprint, Input, RowOfProject, page_link
 from annotation_platform.api.labels import BatchLabelSerializer
 from annotation_platform.api.selection import SelectionSerializer
 from annotation_platform.api.verifying import VerifyingSerializer
 from annotation_platform.crowd.batches import (
-    CHANGEABLE,
-    CHANGEABLE_IN_A_DRAFT,
     create_batch,
     delete_draft,
     move_batch,
@@ -22,6 +22,7 @@ from annotation_platform.crowd.batches import (
 )
 from annotation_platform.crowd.candidates import Verifying
 from annotation_platform.crowd.models import Batch, Pool
+from annotation_platform.crowd.models.batches import CHANGEABLE, CHANGEABLE_IN_A_DRAFT
 from annotation_platform.crowd.progress import batch_progress
 from annotation_platform.crowd.selection import Selection
 from annotation_platform.guidelines.models import GuidelineVersion
@@ -51,6 +52,7 @@ class BatchSerializer(Input, WorkLinkSerializer):
         help_text="A published version's id. By default, the newest.",
     )
     labels = BatchLabelSerializer(many=True, read_only=True)
+    fingerprint = Fingerprint()
     reward = Amount(read_only=True, help_text="For a HIT. Set it through `pay/`.")
 
     class Meta:
@@ -75,12 +77,13 @@ class BatchSerializer(Input, WorkLinkSerializer):
             "token",
             "link",
             "created_at",
+            "fingerprint",
         ]
         read_only_fields = ["state", "marketplace", "mode", "options"]
 
 
 class RulesSerializer(BatchSerializer):
-    selection = verify = labels = link = reward = None  # type: ignore[assignment]
+    selection = verify = labels = link = reward = fingerprint = None  # type: ignore[assignment]
 
     class Meta:
         model = Batch
@@ -125,18 +128,23 @@ class BatchViewSet(
         return self.show(create_batch(self.project, self.user, selection, **settings), 201)
 
     @extend_schema(request=RulesSerializer)
+    @checks_seen
     def partial_update(self, request: Request, **path: int) -> Response:
         """Change a draft, or an open batch's rules. A new minimum judges everyone again."""
-        return self.show(update_batch(self.get_object(), self.user, **self.read(RulesSerializer)))
+        batch, changes = self.get_object(), self.read(RulesSerializer)
+        return self.show(update_batch(batch, self.user, seen=self.seen, **changes))
 
-    def perform_destroy(self, instance: Batch) -> None:
-        delete_draft(instance, self.user)
+    @checks_seen
+    def destroy(self, request: Request, *args: Any, **path: Any) -> Response:
+        delete_draft(self.get_object(), self.user, seen=self.seen)
+        return Response(status=204)
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
+    @checks_seen
     def open(self, request: Request, **path: int) -> Response:
         """Start or resume handing out HITs."""
-        return self.show(move_batch(self.get_object(), self.user, Batch.State.OPEN))
+        return self.show(move_batch(self.get_object(), self.user, Batch.State.OPEN, seen=self.seen))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.fingerprints import Outdated
 from annotation_platform.spans.errors import InputError
 
 
@@ -25,6 +26,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
 
 
 def _as_api_error(error: Exception) -> Exception:
+    if isinstance(error, Outdated):
+        return Conflict({"detail": str(error), "fingerprint": error.fingerprint})
     if isinstance(error, Refusal):
         return Conflict(str(error))
     if isinstance(error, InputError):

@@ -49,6 +49,12 @@ class Amount(serializers.DecimalField):
         super().__init__(max_digits=20, decimal_places=2, **options)
 
 
+class Fingerprint(serializers.CharField):
+    def __init__(self, **options: Any) -> None:
+        help_text = "Send it as `?seen=` with a write, so as to overwrite nobody's later change."
+        super().__init__(read_only=True, help_text=help_text, **options)
+
+
 class SpanSerializer(serializers.Serializer):
     start = serializers.IntegerField(help_text="In Unicode code points, from 0.")
     end = serializers.IntegerField(help_text="The first code point after the span.")

@@ -11,8 +11,14 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import LARGEST_ID, Input, RowOfProject, SpanSerializer
+from annotation_platform.api.base import InProject, checks_seen, open_to
+from annotation_platform.api.fields import (
+    LARGEST_ID,
+    Fingerprint,
+    Input,
+    RowOfProject,
+    SpanSerializer,
+)
 from annotation_platform.api.imports import ImportSerializer
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.models import Listing
@@ -53,6 +59,7 @@ class GoldHealthSerializer(serializers.Serializer):
 class GoldSerializer(serializers.ModelSerializer):
     spans = GoldSpanSerializer(many=True)
     health = serializers.SerializerMethodField()
+    fingerprint = Fingerprint()
 
     class Meta:
         model = GoldQuestion
@@ -65,6 +72,7 @@ class GoldSerializer(serializers.ModelSerializer):
             "checked_against",
             "health",
             "created_at",
+            "fingerprint",
         ]
 
     @extend_schema_field(GoldHealthSerializer)
@@ -156,13 +164,16 @@ class GoldViewSet(
         return self.show(create_gold(actor=self.user, **self.read(NewGoldSerializer)), 201)
 
     @extend_schema(request=GoldChangeSerializer)
+    @checks_seen
     def partial_update(self, request: Request, **path: int) -> Response:
         """Correct it. Everyone who answered it is regraded."""
-        question = self.get_object()
-        return self.show(gold.correct_gold(question, self.user, **self.read(GoldChangeSerializer)))
+        question, changes = self.get_object(), self.read(GoldChangeSerializer)
+        return self.show(gold.correct_gold(question, self.user, seen=self.seen, **changes))
 
-    def perform_destroy(self, instance: GoldQuestion) -> None:
-        gold.delete_gold(instance, self.user)
+    @checks_seen
+    def destroy(self, request: Request, *args: Any, **path: Any) -> Response:
+        gold.delete_gold(self.get_object(), self.user, seen=self.seen)
+        return Response(status=204)
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
@@ -178,9 +189,10 @@ class GoldViewSet(
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
+    @checks_seen
     def confirm(self, request: Request, **path: int) -> Response:
         """Record that it is still right under the newest version of the guideline."""
-        return self.show(gold.confirm_gold(self.get_object(), self.user))
+        return self.show(gold.confirm_gold(self.get_object(), self.user, seen=self.seen))
 
     @extend_schema(request=TrialAnswerSerializer)
     @action(["post"], detail=True, serializer_class=GradeSerializer)

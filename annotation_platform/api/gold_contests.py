@@ -7,7 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject, open_to
+from annotation_platform.api.base import InProject, checks_seen, open_to
 from annotation_platform.api.fields import IdFilter, Input, SpanSerializer
 from annotation_platform.api.gold import GoldChangeSerializer
 from annotation_platform.crowd.models import Contest
@@ -64,10 +64,11 @@ class ContestViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject
 
     @extend_schema(request=UpholdingSerializer)
     @action(["post"], detail=True)
+    @checks_seen
     def uphold(self, request: Request, **path: int) -> Response:
         """The annotator is right. The gold changes, and everyone who answered it is regraded."""
-        contest = self.get_object()
-        return self.show(uphold_contest(contest, self.user, **self.read(UpholdingSerializer)))
+        contest, verdict = self.get_object(), self.read(UpholdingSerializer)
+        return self.show(uphold_contest(contest, self.user, seen=self.seen, **verdict))
 
     @extend_schema(request=DismissalSerializer)
     @action(["post"], detail=True)

@@ -7,8 +7,8 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import LARGEST_ID, Input, SpanSerializer
+from annotation_platform.api.base import InProject, checks_seen, open_to
+from annotation_platform.api.fields import LARGEST_ID, Fingerprint, Input, SpanSerializer
 from annotation_platform.api.labels import BatchLabelSerializer
 from annotation_platform.guidelines import drafts
 from annotation_platform.guidelines.changes import changes
@@ -38,10 +38,11 @@ class GuidelineTextsSerializer(Input, serializers.ModelSerializer):
 class GuidelineDraftSerializer(serializers.ModelSerializer):
     labels = BatchLabelSerializer(many=True)
     examples = ExampleSerializer(many=True)
+    fingerprint = Fingerprint()
 
     class Meta:
         model = GuidelineVersion
-        fields = ["labels", *TEXTS, "examples"]
+        fields = ["labels", *TEXTS, "examples", "fingerprint"]
 
 
 class GuidelineSerializer(GuidelineDraftSerializer):
@@ -82,10 +83,11 @@ class GuidelineViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProje
     roles = open_to(Role.REVIEWER, "list", "retrieve", "changes")
 
     @extend_schema(request=GuidelineReasonSerializer)
+    @checks_seen
     def create(self, request: Request, **path: int) -> Response:
         """Publish the draft, with the project's labels."""
         reason = self.read(GuidelineReasonSerializer)["reason"]
-        return self.show(publish_draft(self.project, self.user, reason=reason), 201)
+        return self.show(publish_draft(self.project, self.user, reason=reason, seen=self.seen), 201)
 
     @extend_schema(parameters=[AgainstSerializer], responses=GuidelineChangeSerializer(many=True))
     @action(["get"], detail=True, pagination_class=None)
@@ -109,15 +111,17 @@ class GuidelineDraftViewSet(InProject):
 
     @extend_schema(request=GuidelineTextsSerializer)
     @draft.mapping.patch
+    @checks_seen
     def edit(self, request: Request, **path: int) -> Response:
         """Change any of the texts. They are Markdown."""
         texts = self.read(GuidelineTextsSerializer)
-        return self.show(drafts.edit_draft(self.project, self.user, **texts))
+        return self.show(drafts.edit_draft(self.project, self.user, seen=self.seen, **texts))
 
     @draft.mapping.delete
+    @checks_seen
     def discard(self, request: Request, **path: int) -> Response:
         """Discard the draft."""
-        drafts.discard_draft(self.project, self.user)
+        drafts.discard_draft(self.project, self.user, seen=self.seen)
         return Response(status=204)
 
     @action(["post"], False, "draft/add-example", serializer_class=ExampleSerializer)

@@ -5,16 +5,18 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import Input
+from annotation_platform.api.base import InProject, checks_seen, open_to
+from annotation_platform.api.fields import Fingerprint, Input
 from annotation_platform.projects.labels import add_label, remove_label, update_label
 from annotation_platform.projects.models import Label, Role
 
 
 class LabelSerializer(Input, serializers.ModelSerializer):
+    fingerprint = Fingerprint()
+
     class Meta:
         model = Label
-        fields = ["id", "name", "description", "key", "color"]
+        fields = ["id", "name", "description", "key", "color", "fingerprint"]
 
 
 class LabelChangeSerializer(Input, serializers.ModelSerializer):
@@ -46,12 +48,11 @@ class LabelViewSet(
         return self.show(add_label(self.project, self.user, **self.read(LabelSerializer)), 201)
 
     @extend_schema(request=LabelChangeSerializer)
+    @checks_seen
     def partial_update(self, request: Request, **path: int) -> Response:
         """Change the description or the key."""
-        label = self.get_object()
-        present = {"description": label.description, "key": label.key}
-        changed = present | self.read(LabelChangeSerializer)
-        return self.show(update_label(label, self.user, **changed))
+        label, changes = self.get_object(), self.read(LabelChangeSerializer)
+        return self.show(update_label(label, self.user, seen=self.seen, **changes))
 
     def perform_destroy(self, instance: Label) -> None:
         remove_label(instance, self.user)

@@ -8,8 +8,8 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import Input, RowOfProject
+from annotation_platform.api.base import InProject, checks_seen, open_to
+from annotation_platform.api.fields import Fingerprint, Input, RowOfProject
 from annotation_platform.api.jobs import JobSerializer
 from annotation_platform.api.parsing import JSONParser
 from annotation_platform.api.selection import SelectionSerializer
@@ -30,12 +30,14 @@ class MachineSerializer(serializers.ModelSerializer):
     answered = serializers.IntegerField(help_text="Listings, without gold.")
     gold_count = serializers.IntegerField()
     gold_accuracy = serializers.FloatField(allow_null=True)
+    fingerprint = Fingerprint()
 
     class Meta:
         model = Machine
         fields = [
             *("id", "name", "kind", "description", "labels", "label_map", "annotator", "batch"),
             *("job", "answered", "skipped", "gold_count", "gold_accuracy", "created_at"),
+            "fingerprint",
         ]
 
 
@@ -94,9 +96,12 @@ class MachineViewSet(
         return self.show(self.get_queryset().get(pk=machine.pk), 201)
 
     @extend_schema(request=MachineLabelsSerializer)
+    @checks_seen
     def partial_update(self, request: Request, **path: int) -> Response:
         """Map its labels. A mapping is fixed once the machine has answered with it."""
-        map_labels(self.get_object(), self.user, **self.read(MachineLabelsSerializer))
+        map_labels(
+            self.get_object(), self.user, seen=self.seen, **self.read(MachineLabelsSerializer)
+        )
         return self.show(self.get_object())
 
     def perform_destroy(self, instance: Machine) -> None:

@@ -5,8 +5,8 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject
-from annotation_platform.api.fields import Input, page_link
+from annotation_platform.api.base import InProject, checks_seen
+from annotation_platform.api.fields import Fingerprint, Input, page_link
 from annotation_platform.projects import members
 from annotation_platform.projects.models import Invitation, Member
 
@@ -14,10 +14,11 @@ from annotation_platform.projects.models import Invitation, Member
 class MemberSerializer(Input, serializers.ModelSerializer):
     name = serializers.CharField(source="user.name", read_only=True)
     email = serializers.EmailField(source="user.email", read_only=True)
+    fingerprint = Fingerprint()
 
     class Meta:
         model = Member
-        fields = ["id", "name", "email", "role"]
+        fields = ["id", "name", "email", "role", "fingerprint"]
 
 
 class InvitationSerializer(Input, serializers.ModelSerializer):
@@ -43,10 +44,11 @@ class MemberViewSet(
     queryset = Member.objects.select_related("user")
     serializer_class = MemberSerializer
 
+    @checks_seen
     def partial_update(self, request: Request, **path: int) -> Response:
         """Change a member's role."""
-        member = self.get_object()
-        return self.show(members.change_role(member, self.user, **self.read(MemberSerializer)))
+        member, change = self.get_object(), self.read(MemberSerializer)
+        return self.show(members.change_role(member, self.user, seen=self.seen, **change))
 
     def perform_destroy(self, instance: Member) -> None:
         members.remove_member(instance, self.user)

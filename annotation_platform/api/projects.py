@@ -1,5 +1,7 @@
 """Projects, as their members see them."""
 
+from typing import Any
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -7,8 +9,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import BaseViewSet, InProject, open_to
-from annotation_platform.api.fields import Input
+from annotation_platform.api.base import BaseViewSet, InProject, checks_seen, open_to
+from annotation_platform.api.fields import Fingerprint, Input
 from annotation_platform.projects.lifecycle import create_project, update_project
 from annotation_platform.projects.models import Member, Project, Role
 from annotation_platform.spans import limits
@@ -21,10 +23,17 @@ class ProjectSerializer(serializers.Serializer):
     description = serializers.SerializerMethodField(help_text="Null for annotators.")
     content_warning = serializers.CharField(source="project.content_warning")
     consent_form = serializers.CharField(source="project.consent_form")
+    fingerprint = Fingerprint(source="project.fingerprint")
     role = serializers.ChoiceField(Role.values, help_text="Yours.")
 
     def get_description(self, member: Member) -> str | None:
         return member.project.description if member.reviews else None
+
+    def to_representation(self, instance: Member) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        if not instance.reviews:  # it covers the description, which annotators may not read
+            del shown["fingerprint"]
+        return shown
 
 
 class NewProjectSerializer(Input, serializers.ModelSerializer):
@@ -79,9 +88,11 @@ class ProjectViewSet(InProject):
         return self.show(self.member)
 
     @extend_schema(request=ProjectChangeSerializer)
+    @checks_seen
     def partial_update(self, request: Request, project_id: int) -> Response:
         """Change the name, the description, or what annotators must accept first."""
-        update_project(self.project, self.user, **self.read(ProjectChangeSerializer))
+        changes = self.read(ProjectChangeSerializer)
+        self.member.project = update_project(self.project, self.user, seen=self.seen, **changes)
         return self.show(self.member)
 
     @extend_schema(request=ProjectNameSerializer, responses={204: None})

@@ -6,12 +6,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import Input
+from annotation_platform.api.base import InProject, checks_seen, open_to
+from annotation_platform.api.fields import Fingerprint, Input
 from annotation_platform.guidelines.gold import unchecked_gold
 from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.fingerprints import fingerprint_of
 from annotation_platform.projects.models import Role
 from annotation_platform.workflows import revisions
 from annotation_platform.workflows.revision_effect import revision_effect
@@ -26,6 +27,7 @@ class LabelMapSerializer(Input):
 
 class RevisionSerializer(LabelMapSerializer):
     version = serializers.IntegerField(help_text="The number of the newest.")
+    fingerprint = Fingerprint()
     old_labels = serializers.ListField(child=serializers.CharField(), help_text="Can be mapped.")
     unchecked_gold = serializers.IntegerField(help_text="Questions that are yet to be rechecked.")
 
@@ -68,9 +70,11 @@ class RevisionViewSet(InProject):
 
     @extend_schema(request=LabelMapSerializer)
     @action(["post"], False, "revision/map-labels")
+    @checks_seen
     def map_labels(self, request: Request, **path: int) -> Response:
         """Rename, merge or drop old labels. It replaces the newest version's earlier map."""
-        revisions.map_labels(self.project, self.user, self.read(LabelMapSerializer)["label_map"])
+        label_map = self.read(LabelMapSerializer)["label_map"]
+        revisions.map_labels(self.project, self.user, label_map, seen=self.seen)
         return self._show_steps()
 
     @extend_schema(parameters=[AgainSerializer])
@@ -89,11 +93,13 @@ class RevisionViewSet(InProject):
 
     def _show_steps(self) -> Response:
         newest = self._newest()
+        label_map = revisions.mapped_labels(newest)
         return self.show(
             {
                 "version": newest.number,
                 "old_labels": revisions.old_labels(newest),
-                "label_map": revisions.mapped_labels(newest),
+                "label_map": label_map,
+                "fingerprint": fingerprint_of(label_map),
                 "unchecked_gold": unchecked_gold(self.project).count(),
             }
         )

@@ -1,6 +1,7 @@
 """Deciding many assignments at once: first they are counted, then a person confirms."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -14,6 +15,7 @@ from annotation_platform.crowd.decisions import (
 )
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
 from annotation_platform.crowd.review_queue import review_queue, waiting_assignments
+from annotation_platform.marketplaces.bulk_pay import Stakes, stakes_of
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -53,6 +55,26 @@ def _beyond_doubt(project: Project, waiting: QuerySet[Assignment]) -> list[int]:
     queued = set(review_queue(waiting, flagged))
     readable = waiting.filter(malformed="").values_list("pk", "annotator")
     return [pk for pk, author in readable if pk not in queued and author not in flagged]
+
+
+@dataclass(frozen=True)
+class BulkStakes(Stakes):
+    in_queue: int
+    """How many of them still wait in the review queue."""
+    flagged: list[Annotator]
+
+
+def bulk_stakes(bulk: BulkDecision) -> BulkStakes:
+    """All that a person should know before they confirm."""
+    counted, flagged = set(bulk.assignment_ids), flagged_annotators(bulk.project)
+    waiting = waiting_assignments(bulk.project, bulk.batch, bulk.annotator)
+    authors = {author for pk, author in waiting.values_list("pk", "annotator") if pk in counted}
+    people = bulk.project.annotators.select_related("identity")
+    return BulkStakes(
+        **vars(stakes_of(counted)),
+        in_queue=len(counted.intersection(review_queue(waiting, flagged))),
+        flagged=list(people.filter(pk__in=authors & flagged)),
+    )
 
 
 def confirm_decision(

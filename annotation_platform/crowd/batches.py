@@ -7,7 +7,11 @@ from django.db import transaction
 from annotation_platform.corpus.chunks import CHUNK_SIZE
 from annotation_platform.crowd.candidates import Verifying, entries_to_verify
 from annotation_platform.crowd.models import Batch, BatchListing
-from annotation_platform.crowd.models.batches import OFF_WHEN_VERIFYING
+from annotation_platform.crowd.models.batches import (
+    CHANGEABLE,
+    CHANGEABLE_IN_A_DRAFT,
+    OFF_WHEN_VERIFYING,
+)
 from annotation_platform.crowd.pre_annotations import pre_annotation_problem
 from annotation_platform.crowd.redone import redone_answers
 from annotation_platform.crowd.selection import Selection, select_listings
@@ -18,30 +22,6 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 
-CHANGEABLE = (
-    "name",
-    "is_pilot",
-    "minutes_allowed",
-    "max_hits_per_annotator",
-    "only_pool",
-    "barred_pool",
-    "quiz_questions",
-    "gold_share",
-    "min_accuracy",
-    "gives_feedback",
-    "needs_gold",
-    "max_redone_share",
-)
-# These decide how many slots there are, and what annotators are asked.
-CHANGEABLE_IN_A_DRAFT = (
-    "guideline",
-    "instructions",
-    "answers_wanted",
-    "listings_per_hit",
-    "max_answers",
-    "target_confidence",
-    "allows_repeats",
-)
 _State = Batch.State
 _REACHED_FROM: dict[str, set[str]] = {
     _State.OPEN: {_State.DRAFT, _State.PAUSED},
@@ -78,13 +58,15 @@ def create_batch(
 
 
 @transaction.atomic
-def move_batch(batch: Batch, actor: User | None, state: str) -> Batch:
+def move_batch(batch: Batch, actor: User | None, state: str, *, seen: str | None = None) -> Batch:
     """Open, pause or close. Pausing stops new HITs; closing is final. Held HITs can be finished."""
     batch = locked(batch)
     if batch.state == state:
         return batch
     if batch.state not in _REACHED_FROM.get(state, ()):
         raise Refusal(f"This batch is {batch.state}; it cannot become {state}.")
+    if state == _State.OPEN:  # stopping is safe under any rules
+        batch.require_seen("the batch", seen)
     if state == _State.OPEN and batch.reward and not batch.published_at:
         raise Refusal("This batch pays a reward. Confirm its cost and publish it.")
     is_launch = (batch.state, state) == (_State.DRAFT, _State.OPEN)
@@ -98,16 +80,19 @@ def move_batch(batch: Batch, actor: User | None, state: str) -> Batch:
 
 
 def changeable_fields(batch: Batch) -> set[str]:
+    if batch.state in (_State.CLOSED, _State.IMPORTED):
+        return set()
     return {*CHANGEABLE, *(CHANGEABLE_IN_A_DRAFT if batch.state == _State.DRAFT else ())}
 
 
 @transaction.atomic
-def update_batch(batch: Batch, actor: User, **changes: Any) -> Batch:
+def update_batch(batch: Batch, actor: User, *, seen: str | None = None, **changes: Any) -> Batch:
     """Change a draft, or the rules of a batch under way. A new minimum judges everyone again."""
     list(batch.standings.select_for_update(no_key=True))  # before the batch, as a submit does
     batch = locked(batch)
-    if batch.state in (_State.CLOSED, _State.IMPORTED):
+    if not changeable_fields(batch):
         raise Refusal(f"This batch is {batch.state}, so it has no rules to change.")
+    batch.require_seen("the batch", seen, changes)
     changes = {field: value for field, value in changes.items() if getattr(batch, field) != value}
     if fixed := changes.keys() - changeable_fields(batch):
         raise Refusal(f"{min(fixed)} is fixed once a batch has been opened.")
@@ -128,8 +113,9 @@ def update_batch(batch: Batch, actor: User, **changes: Any) -> Batch:
 
 
 @transaction.atomic
-def delete_draft(batch: Batch, actor: User) -> None:
+def delete_draft(batch: Batch, actor: User, *, seen: str | None = None) -> None:
     batch = locked(batch)
+    batch.require_seen("the batch", seen)
     if batch.state != _State.DRAFT:
         raise Refusal("Only a draft can be deleted. Close this batch instead.")
     audit.record(batch.project, actor, "draft deleted", name=batch.name)

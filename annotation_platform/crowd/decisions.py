@@ -20,11 +20,14 @@ REASON_CHARACTERS = 1000
 
 
 @transaction.atomic
-def approve_assignment(assignment: Assignment, actor: User | None) -> Assignment:
+def approve_assignment(
+    assignment: Assignment, actor: User | None, *, seen: str | None = None
+) -> Assignment:
     assignment = _lock_submitted(assignment)
     if assignment.state == Assignment.State.APPROVED:
         return assignment
     overturned = assignment.state == Assignment.State.REJECTED
+    assignment.require_seen("the decision on this assignment", seen)
     if overturned and assignment.reward and timezone.now() > _last_overturn(assignment):
         raise Refusal("A rejection of paid work can be overturned for 30 days after its submit.")
     _decide(assignment, actor, Assignment.State.APPROVED)

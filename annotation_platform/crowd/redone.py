@@ -5,25 +5,42 @@ from django.db.models import Q
 from annotation_platform.crowd.models import Batch, HitListing
 from annotation_platform.projects import audit
 
+UNUSED = Q(rejected=True) | Q(untrusted=True) | Q(repeat=True)
+
 
 def redone_answers(batch: Batch) -> int:
     """Those that left their slot to someone else, and those that never came in readable."""
-    unused = Q(rejected=True) | Q(untrusted=True) | Q(repeat=True)
     malformed = batch.assignments.exclude(malformed="")
     unread = HitListing.objects.filter(hit__assignments__in=malformed, gold=None)
     # On Prolific, someone can claim the reward without ever having opened a HIT.
     unopened = malformed.filter(hit__entries=None).count() * batch.listings_per_hit
-    return batch.answers.filter(unused, gold=None).count() + unread.count() + unopened
+    return batch.answers.filter(UNUSED, gold=None).count() + unread.count() + unopened
 
 
 def pause_if_too_much_is_redone(batch: Batch) -> None:
     """Call it last in a transaction that withdrew answers."""
     still_open = Batch.objects.filter(pk=batch.pk, state=Batch.State.OPEN)
-    if (accepted := still_open.values_list("redone_accepted", flat=True).first()) is None:
-        return
-    redone, wanted = redone_answers(batch) - accepted, batch.entries.count() * batch.answers_wanted
-    # One annotator's single HIT says nothing about a batch, however small the batch is.
-    if redone > max(batch.max_redone_share * wanted, batch.listings_per_hit):
-        reason = f"{redone:,} answers had to be redone, in a batch that wants {wanted:,}."
+    if (present := still_open.first()) and (excess := _excess(present, 0)):
+        reason = "{:,} answers had to be redone, in a batch that wants {:,}.".format(*excess)
         if still_open.update(state=Batch.State.PAUSED, pause_reason=reason):
             audit.record(batch.project, None, "batch paused", batch=batch.pk, reason=reason)
+
+
+def pause_warning(batch: Batch, further: int) -> str:
+    """For someone who is about to reject `further` answers that are in use. May be empty."""
+    if batch.state != Batch.State.OPEN or not (excess := _excess(batch, further)):
+        return ""
+    redone, wanted = excess
+    return (
+        f"Rejecting will pause “{batch}”: {redone:,} of the {wanted:,} answers that it wants will "
+        "have had to be redone. A lead can resume it."
+    )
+
+
+def _excess(batch: Batch, further: int) -> tuple[int, int] | None:
+    """The answers redone and wanted, if so many more would pass the batch's limit."""
+    redone = redone_answers(batch) + further - batch.redone_accepted
+    wanted = batch.entries.count() * batch.answers_wanted
+    # One annotator's single HIT says nothing about a batch, however small the batch is.
+    limit = max(batch.max_redone_share * wanted, batch.listings_per_hit)
+    return (redone, wanted) if redone > limit else None

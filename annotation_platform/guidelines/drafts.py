@@ -18,6 +18,7 @@ from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.guidelines.versions import TEXTS, current_draft
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.fingerprints import require_seen
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.span import spans_from_json, spans_to_json
@@ -25,22 +26,30 @@ from annotation_platform.spans.text import check_text
 
 
 @transaction.atomic
-def edit_draft(project: Project, actor: User, **texts: str) -> GuidelineVersion:
+def edit_draft(
+    project: Project, actor: User, *, seen: str | None = None, **texts: str
+) -> GuidelineVersion:
     """`texts` are any of `TEXTS`."""
     draft = current_draft(locked(project))
+    wanted = {}
     for field in TEXTS:
         name = f"the {field.replace('_', ' ')}"
         limit = cast("TextField[str, str]", draft._meta.get_field(field)).max_length
         text = texts.get(field, getattr(draft, field))
         # Browsers send CR LF, which would show as a change on every line.
-        setattr(draft, field, check_text(text.replace("\r\n", "\n").strip(), name, limit))
+        wanted[field] = check_text(text.replace("\r\n", "\n").strip(), name, limit)
+    draft.require_seen("the draft", seen, wanted)
+    for field, text in wanted.items():
+        setattr(draft, field, text)
     return _save(draft, actor, "guideline drafted")
 
 
 @transaction.atomic
-def discard_draft(project: Project, actor: User) -> None:
-    deleted, _ = locked(project).guideline_versions.filter(number=None).delete()
-    if deleted:
+def discard_draft(project: Project, actor: User, *, seen: str | None = None) -> None:
+    draft = current_draft(locked(project))
+    if draft.pk:
+        draft.require_seen("the draft", seen)
+        draft.delete()
         audit.record(project, actor, "guideline draft discarded")
 
 
@@ -66,20 +75,31 @@ def add_example(
 
 @transaction.atomic
 def change_example(
-    project: Project, actor: User, example_id: int, raw: Mapping[str, Any]
+    project: Project,
+    actor: User,
+    example_id: int,
+    raw: Mapping[str, Any],
+    *,
+    seen: str | None = None,
 ) -> Example:
     draft = current_draft(locked(project))
     example = _example(draft, example_id)
-    example |= parse_example(raw, draft.label_names)
+    wanted = parse_example(raw, draft.label_names)
+    require_seen("this example", example, seen, wanted)
+    example |= wanted
     refuse_gold(project, [example])
     _save(draft, actor, "example changed")
     return example
 
 
 @transaction.atomic
-def remove_example(project: Project, actor: User, example_id: int) -> None:
+def remove_example(
+    project: Project, actor: User, example_id: int, *, seen: str | None = None
+) -> None:
     draft = current_draft(locked(project))
-    draft.examples.remove(_example(draft, example_id))
+    example = _example(draft, example_id)
+    require_seen("this example", example, seen)
+    draft.examples.remove(example)
     _save(draft, actor, "example removed")
 
 

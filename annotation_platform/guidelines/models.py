@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.gold import GoldSpan, gold_from_json
 
@@ -28,8 +29,10 @@ class VersionQuerySet(models.QuerySet["GuidelineVersion"]):
         return super().delete()
 
 
-class GuidelineVersion(models.Model):
+class GuidelineVersion(Fingerprinted):
     """A draft until it has a number; immutable from then on."""
+
+    fingerprinted_fields = ("short_text", "full_text", "expert_text", "examples", "labels")
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="guideline_versions")
     number = models.PositiveIntegerField(null=True, editable=False)
@@ -80,7 +83,9 @@ class LabelMapping(models.Model):
         return f"labels mapped for version {self.version_id}"
 
 
-class GoldQuestion(models.Model):
+class GoldQuestion(Fingerprinted):
+    fingerprinted_fields = ("spans", "explanation")
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="gold_questions")
     listing = models.OneToOneField(Listing, models.RESTRICT, related_name="gold_question")
     spans = models.JSONField(blank=True, help_text="With alternatives, and whether optional.")

@@ -31,12 +31,15 @@ def current_draft(project: Project) -> GuidelineVersion:
 
 
 @transaction.atomic
-def publish_draft(project: Project, actor: User, *, reason: str) -> GuidelineVersion:
+def publish_draft(
+    project: Project, actor: User, *, reason: str, seen: str | None = None
+) -> GuidelineVersion:
     """Freeze the draft with the project's labels. Returning annotators read the reason."""
     reason = check_text(reason, "the reason", REASON_CHARACTERS).strip()
     if not reason:
         raise InputError("give a reason for this version")
     draft, newest = current_draft(locked(project)), newest_version(project)
+    draft.require_seen("the draft", seen)
     if not draft.labels:
         raise Refusal("The project has no labels yet. Add one first.")
     if newest and _content(newest) == _content(draft):
@@ -85,7 +88,7 @@ def for_annotators(version: GuidelineVersion) -> dict[str, Any]:
 
 
 def _content(version: GuidelineVersion) -> dict[str, Any]:
-    return {field: getattr(version, field) for field in (*TEXTS, "examples", "labels")}
+    return {field: getattr(version, field) for field in version.fingerprinted_fields}
 
 
 def _successor(project: Project) -> GuidelineVersion:

@@ -1,4 +1,4 @@
-"""What one decision on many assignments means for money and for the account's standing."""
+"""What one decision on many assignments means for money, batches and the account's standing."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from annotation_platform.corpus.chunks import chunks
-from annotation_platform.crowd.models import ZERO, Assignment, Batch
+from annotation_platform.crowd.models import ZERO, Answer, Assignment, Batch
+from annotation_platform.crowd.redone import UNUSED, pause_warning
 from annotation_platform.marketplaces.mturk.status import rejection_warning
 
 
@@ -21,18 +22,23 @@ class Stakes:
 def stakes_of(assignment_ids: Iterable[int]) -> Stakes:
     """Of those that still wait."""
     counts: Counter[int] = Counter()
+    answers_in_use: Counter[int] = Counter()
     costs: dict[bool, Decimal] = defaultdict(lambda: ZERO)
     for chunk in chunks(list(assignment_ids)):
         waiting = Assignment.objects.filter(pk__in=chunk, state=Assignment.State.SUBMITTED)
+        in_use = Answer.objects.filter(~UNUSED, assignment__in=waiting, gold=None)
+        answers_in_use.update(in_use.values_list("batch", flat=True))
         for batch_id, mode, reward, fee in waiting.values_list(
             "batch", "batch__mode", "reward", "fee"
         ):
             counts[batch_id] += 1
             costs[mode == Batch.Mode.LIVE] += reward + fee
     by_account = defaultdict(list)
+    warnings = []
     for batch in Batch.objects.filter(pk__in=list(counts)):
+        warnings.append(pause_warning(batch, answers_in_use[batch.pk]))
         by_account[batch.marketplace, batch.mode].append(batch)
-    warnings = (
+    warnings += (
         rejection_warning(batches[0], sum(counts[batch.pk] for batch in batches))
         for batches in by_account.values()
     )

@@ -47,9 +47,21 @@ def ensure_labels(project: Project, actor: User | None, names: Iterable[str]) ->
 
 
 @transaction.atomic
-def update_label(label: Label, actor: User, *, description: str, key: str) -> Label:
+def update_label(
+    label: Label,
+    actor: User,
+    *,
+    description: str | None = None,
+    key: str | None = None,
+    seen: str | None = None,
+) -> Label:
+    """What is not given stays."""
     locked(label.project)
-    label.description, label.key = description, key.lower()
+    label = locked(label)
+    description = label.description if description is None else description
+    key = label.key if key is None else key.lower()
+    label.require_seen(f"the label “{label}”", seen, {"description": description, "key": key})
+    label.description, label.key = description, key
     _save(label)
     audit.record(label.project, actor, "label changed", name=label.name)
     return label

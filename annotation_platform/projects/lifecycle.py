@@ -8,6 +8,7 @@ from django.db import transaction
 from annotation_platform.projects import audit
 from annotation_platform.projects.access import may_create_projects
 from annotation_platform.projects.labels import ensure_labels
+from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, Role, User
 
 
@@ -27,7 +28,11 @@ def create_project(
 
 
 @transaction.atomic
-def update_project(project: Project, actor: User, **changes: object) -> Project:
+def update_project(
+    project: Project, actor: User, *, seen: str | None = None, **changes: object
+) -> Project:
+    project = locked(project)
+    project.require_seen("the project", seen, changes)
     for field, value in changes.items():
         setattr(project, field, value)
     project.full_clean()

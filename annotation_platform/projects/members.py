@@ -67,7 +67,10 @@ def join_with_new_account(token: str, *, email: str, name: str, password: str) -
 
 
 @transaction.atomic
-def change_role(member: Member, actor: User, *, role: str) -> Member:
+def change_role(member: Member, actor: User, *, role: str, seen: str | None = None) -> Member:
+    locked(member.project)
+    member = locked(member)
+    member.require_seen(f"the role of {member.user}", seen, {"role": role})
     if role != Role.LEAD:
         _step_down(member)
     member.role = role

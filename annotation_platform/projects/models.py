@@ -3,6 +3,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.spans import limits
 
 
@@ -24,7 +25,9 @@ class User(AbstractBaseUser):
         return self.name
 
 
-class Project(models.Model):
+class Project(Fingerprinted):
+    fingerprinted_fields = ("name", "description", "content_warning", "consent_form")
+
     name = models.CharField(max_length=100)
     description = models.TextField(blank=True, max_length=2000)
     content_warning = models.TextField(
@@ -44,7 +47,9 @@ class Project(models.Model):
         return self.name
 
 
-class Label(models.Model):
+class Label(Fingerprinted):
+    fingerprinted_fields = ("description", "key")
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="labels")
     name = models.CharField(max_length=limits.LABEL_CHARACTERS)
     description = models.CharField(max_length=300, blank=True)
@@ -67,7 +72,9 @@ class Role(models.TextChoices):
     LEAD = "lead"
 
 
-class Member(models.Model):
+class Member(Fingerprinted):
+    fingerprinted_fields = ("role",)
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role)

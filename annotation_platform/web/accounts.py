@@ -18,7 +18,7 @@ from knox.models import AuthToken
 from annotation_platform.projects import accounts, members, rate_limits
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
-from annotation_platform.web.pages import Request, posted, refusals_in
+from annotation_platform.web.pages import Request, posted, refusals_in, show_once, shown_once
 
 
 class AccountForm(forms.Form):
@@ -90,7 +90,10 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def account(request: Request) -> HttpResponse:
-    new_token = accounts.create_api_token(request.user) if request.method == "POST" else None
+    if request.method == "POST":
+        show_once(request, accounts.create_api_token(request.user))
+        return redirect("account")
+    new_token = shown_once(request)
     tokens = AuthToken.objects.filter(user=request.user).order_by("created")
     return render(request, "accounts/account.html", {"tokens": tokens, "new_token": new_token})
 

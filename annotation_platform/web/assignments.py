@@ -10,7 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
 from annotation_platform.consensus.annotators import flagged_annotators
-from annotation_platform.consensus.bulk_decisions import confirm_decision, count_waiting
+from annotation_platform.consensus.bulk_decisions import (
+    bulk_stakes,
+    confirm_decision,
+    count_waiting,
+)
 from annotation_platform.crowd.budgets import budget_of
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.models import Assignment
@@ -22,7 +26,14 @@ from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.aligned import AlignedAnswers, Lane, aligned_answers, label_colors
 from annotation_platform.web.annotators import SIGNS
-from annotation_platform.web.pages import Request, chosen_row, page_of, project_page, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    chosen_row,
+    page_of,
+    project_page,
+    refusals_in,
+    seen_in,
+)
 
 QUEUE = "queue"
 
@@ -78,14 +89,8 @@ def bulk_decision(request: Request, project: Project, pk: int) -> HttpResponse:
         return redirect("bulk", project.pk, pk)
     context: dict[str, Any] = {"bulk": bulk}
     if not bulk.decision:
-        context["stakes"] = stakes_of(bulk.assignment_ids)
+        context["stakes"] = bulk_stakes(bulk)
         context["currency"] = budget_of(project).currency
-        counted, flagged = set(bulk.assignment_ids), flagged_annotators(project)
-        waiting = waiting_assignments(project, bulk.batch, bulk.annotator)
-        authors = {who for id_, who in waiting.values_list("pk", "annotator") if id_ in counted}
-        context["unseen"] = len(counted.intersection(review_queue(waiting, flagged)))
-        people = project.annotators.select_related("identity")
-        context["flagged"] = people.filter(pk__in=authors & flagged)
     return render(request, "assignments/bulk.html", context)
 
 
@@ -96,21 +101,25 @@ def assignment_detail(request: Request, project: Project, pk: int) -> HttpRespon
     if request.method == "POST":
         with refusals_in(request):
             return _decide(request, assignment)
+        return redirect("assignment", project.pk, pk)
     context = {"assignment": assignment, "listings": _beside_the_others(assignment), "signs": SIGNS}
+    context["stakes"] = stakes_of([assignment.pk])
     return render(request, "assignments/detail.html", context)
 
 
 def _decide(request: Request, assignment: Assignment) -> HttpResponse:
     if request.POST.get("decision") == "approve":
-        decided = approve_assignment(assignment, request.user)
+        decided = approve_assignment(assignment, request.user, seen=seen_in(request))
     else:
         decided = reject_assignment(assignment, request.user, reason=request.POST.get("reason", ""))
     messages.success(request, f"{decided} is {decided.state}.")
     batch = assignment.batch
-    waiting = waiting_assignments(batch.project)
+    # The key that approves must never run on into another batch, which may pay real money.
+    waiting = waiting_assignments(batch.project, batch)
     if queue := review_queue(waiting, flagged_annotators(batch.project)):
         return redirect("assignment", batch.project_id, queue[0])
-    if waiting.exists():
+    if waiting_assignments(batch.project).exists():
+        messages.info(request, f"That was the last one in the queue of “{batch}”.")
         return redirect("assignments", batch.project_id)
     return redirect("batch", batch.project_id, batch.pk)
 

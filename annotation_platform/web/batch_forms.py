@@ -7,9 +7,10 @@ from django import forms
 
 from annotation_platform.crowd.batches import changeable_fields
 from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.models.batches import UNUSED_WHEN_VERIFYING
 from annotation_platform.projects.models import Project
 from annotation_platform.spans.trust import DEFAULT_MIN_ACCURACY, STRICT_MIN_ACCURACY
-from annotation_platform.web.forms import text_area
+from annotation_platform.web.forms import EditForm, text_area
 
 _SECTIONS = {
     "": ["name", "is_pilot", "guideline", "instructions"],
@@ -26,7 +27,6 @@ _SECTIONS = {
     "Who may work": ["only_pool", "barred_pool", "allows_repeats"],
 }
 _FIELDS = [name for names in _SECTIONS.values() for name in names]
-_NOT_WHEN_VERIFYING = [*_SECTIONS["Adaptive overlap"], *_SECTIONS["Gold and trust"]]
 _NOT_CARRIED_OVER = ["name", "is_pilot", "guideline", "allows_repeats", "only_pool"]
 _PRESETS = {
     "Adaptive overlap": {
@@ -52,7 +52,7 @@ class BatchForm(forms.ModelForm):
 
     def __init__(self, project: Project, *, verifies: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        for name in _NOT_WHEN_VERIFYING if verifies else ():
+        for name in UNUSED_WHEN_VERIFYING if verifies else ():
             del self.fields[name]
         choices = {
             "guideline": (project.guideline_versions.exclude(number=None), "The newest"),
@@ -71,12 +71,12 @@ class BatchForm(forms.ModelForm):
         return sections
 
 
-class RulesForm(BatchForm):
+class RulesForm(EditForm, BatchForm):
     def __init__(self, batch: Batch, **kwargs: Any) -> None:
         super().__init__(batch.project, verifies=batch.verifies, instance=copy(batch), **kwargs)
-        self.fields = {
-            name: self.fields[name] for name in changeable_fields(batch) & set(self.fields)
-        }
+        self.initial["seen"] = batch.fingerprint
+        kept = {"seen", *changeable_fields(batch)}
+        self.fields = {name: field for name, field in self.fields.items() if name in kept}
 
 
 def settings_of_last_batch(project: Project) -> dict[str, Any]:

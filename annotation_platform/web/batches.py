@@ -23,6 +23,7 @@ from annotation_platform.web.pages import (
     project_page,
     public_url,
     refusals_in,
+    seen_in,
 )
 from annotation_platform.web.selection import SelectionForm
 from annotation_platform.web.work import render_hit
@@ -95,9 +96,9 @@ def change_state(request: Request, project: Project, pk: int) -> HttpResponse:
     batch = get_object_or_404(project.batches, pk=pk)
     with refusals_in(request):
         if "delete" in request.POST:
-            delete_draft(batch, request.user)
+            delete_draft(batch, request.user, seen=seen_in(request))
             return redirect("batches", project.pk)
-        move_batch(batch, request.user, request.POST.get("state", ""))
+        move_batch(batch, request.user, request.POST.get("state", ""), seen=seen_in(request))
     return redirect("batch", project.pk, pk)
 
 

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.markdown import render_markdown
 from annotation_platform.spans.agreement import kappa_band
 
@@ -69,6 +70,12 @@ def tab(context: template.Context, title: str, *pages: str) -> SafeString:
 def batch_tab(context: template.Context, title: str, page: str) -> SafeString:
     url = reverse(page, args=[context["project"].pk, context["batch"].pk])
     return _tab_link(url, title, current=context["request"].path == url)
+
+
+@register.simple_tag
+def seen(row: Fingerprinted) -> SafeString:
+    """In a form that acts on `row`, so that it is refused if the row changes meanwhile."""
+    return format_html('<input type="hidden" name="seen" value="{}">', row.fingerprint)
 
 
 def _tab_link(url: str, title: str, *, current: bool) -> SafeString:

@@ -17,7 +17,7 @@ from annotation_platform.projects.models import Project, Role
 from annotation_platform.web import gold_adding, gold_contests, gold_editor
 from annotation_platform.web.aligned import aligned_html, label_colors
 from annotation_platform.web.gold_lanes import answer_lanes, gold_lanes
-from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
+from annotation_platform.web.pages import Request, page_of, project_page, refusals_in, seen_in
 from annotation_platform.workflows import gold
 
 _ANSWERS_A_PAGE = 12
@@ -79,13 +79,13 @@ def change_question(request: Request, project: Project, pk: int) -> HttpResponse
             case "reactivate":
                 gold.reactivate_gold(question, request.user)
             case "confirm":
-                gold.confirm_gold(question, request.user)
+                gold.confirm_gold(question, request.user, seen=seen_in(request))
                 messages.success(request, f"{question} is rechecked.")
                 if following := unchecked_gold(project).first():
                     return redirect("gold", project.pk, following.pk)
                 return redirect("gold-questions", project.pk)
             case "delete":
-                gold.delete_gold(question, request.user)
+                gold.delete_gold(question, request.user, seen=seen_in(request))
                 messages.success(request, "The question is deleted. Its listing stays.")
                 return redirect("gold-questions", project.pk)
     return redirect("gold", project.pk, pk)

@@ -10,7 +10,7 @@ from annotation_platform.crowd.models import Contest
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.gold_lanes import gold_lanes
-from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
+from annotation_platform.web.pages import Request, page_of, project_page, refusals_in, seen_in
 from annotation_platform.workflows.gold import dismiss_contest, uphold_contest
 
 
@@ -40,7 +40,9 @@ def decide(request: Request, project: Project, pk: int) -> HttpResponse:
         if verdict == "dismiss":
             contest = dismiss_contest(contest, request.user, reply=reply)
         else:
-            contest = uphold_contest(contest, request.user, remedy=verdict, reply=reply)
+            contest = uphold_contest(
+                contest, request.user, remedy=verdict, reply=reply, seen=seen_in(request)
+            )
         messages.success(request, f"{contest} is {contest.state}.")
     return redirect("gold-contests", project.pk)
 

@@ -28,7 +28,7 @@ from annotation_platform.spans.formats.json_lines import parse_json
 from annotation_platform.spans.gold import gold_to_json, grade, parse_gold
 from annotation_platform.spans.span import parse_spans, spans_to_json
 from annotation_platform.web.aligned import AlignedAnswers, Lane, aligned_html, label_colors
-from annotation_platform.web.forms import text_area
+from annotation_platform.web.forms import EditForm, text_area
 from annotation_platform.web.gold_lanes import answer_lanes
 from annotation_platform.web.pages import (
     Request,
@@ -37,13 +37,14 @@ from annotation_platform.web.pages import (
     project_page,
     refusals_in,
 )
+from annotation_platform.web.span_text import spans_in_words
 from annotation_platform.workflows.gold import correct_gold, uphold_contest
 from annotation_platform.workflows.gold_sources import suggested_spans
 
 _ANSWERS_SHOWN = 12
 
 
-class GoldForm(forms.Form):
+class GoldForm(EditForm):
     spans = forms.CharField(widget=forms.HiddenInput)
     no_entity = forms.BooleanField(
         required=False,
@@ -71,6 +72,11 @@ class GoldForm(forms.Form):
     def clean(self) -> None:
         if self.cleaned_data.get("spans") == [] and not self.cleaned_data.get("no_entity"):
             raise forms.ValidationError("Mark a span, or tick that there is nothing to mark.")
+
+    def describe(self, name: str, value: Any) -> object:
+        if name == "spans":
+            return spans_in_words(self.listing.text, value)
+        return super().describe(name, value)
 
     @property
     def content(self) -> dict[str, Any]:
@@ -102,15 +108,20 @@ def edit_question(request: Request, project: Project, pk: int) -> HttpResponse:
     if "contest" in request.GET:
         contests = Contest.objects.filter(answer__gold=question)
         contest = get_object_or_404(contests, pk=_row_id(request.GET["contest"]))
-    initial = {"explanation": question.explanation, "no_entity": not question.spans}
+    initial = {
+        "explanation": question.explanation,
+        "no_entity": not question.spans,
+        "seen": question.fingerprint,
+    }
     form = GoldForm(question.listing, initial=initial, **posted(request))
     if form.is_valid():
         with refusals_in(form):
+            content = form.content | {"seen": form.cleaned_data["seen"]}
             if contest is None:
-                correct_gold(question, request.user, **form.content)
+                correct_gold(question, request.user, **content)
             else:
                 reply = request.POST.get("reply", "")
-                uphold_contest(contest, request.user, remedy="correct", reply=reply, **form.content)
+                uphold_contest(contest, request.user, remedy="correct", reply=reply, **content)
             messages.success(request, "Saved. All grades on this question follow it.")
             return redirect("gold", project.pk, pk)
     return _editor(request, form, question.spans, question=question, contest=contest)

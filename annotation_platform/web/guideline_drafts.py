@@ -1,5 +1,7 @@
 """Writing the draft of a guideline, with its examples, and publishing it."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -15,14 +17,16 @@ from annotation_platform.guidelines.versions import (
     newest_version,
     publish_draft,
 )
+from annotation_platform.projects.fingerprints import Outdated, fingerprint_of
 from annotation_platform.projects.models import Project, Role
-from annotation_platform.web.forms import text_area
+from annotation_platform.web.forms import EditForm, text_area
 from annotation_platform.web.guideline_display import drawn, shown_to_annotators
 from annotation_platform.web.label_map_form import LabelMapForm
-from annotation_platform.web.pages import Request, posted, project_page, refusals_in
+from annotation_platform.web.pages import Request, posted, project_page, refusals_in, seen_in
+from annotation_platform.web.span_text import spans_in_words
 
 
-class TextsForm(forms.Form):
+class TextsForm(EditForm):
     short_text = forms.CharField(
         required=False,
         widget=text_area(7),
@@ -36,13 +40,13 @@ class TextsForm(forms.Form):
     )
 
 
-class ReasonForm(forms.Form):
+class ReasonForm(EditForm):
     reason = forms.CharField(
         max_length=REASON_CHARACTERS, help_text="Returning annotators read it, with what changed."
     )
 
 
-class ExampleForm(forms.Form):
+class ExampleForm(EditForm):
     text = forms.CharField(strip=False, widget=text_area(3))
     spans = forms.JSONField(required=False, widget=forms.HiddenInput)
     note = forms.CharField(
@@ -56,14 +60,23 @@ class ExampleForm(forms.Form):
     def clean_spans(self) -> object:
         return self.cleaned_data["spans"] or []
 
+    def as_initial(self, error: Outdated) -> dict[str, Any]:
+        return {
+            **error.stored,
+            "spans": spans_in_words(error.stored["text"], error.stored["spans"]),
+        }
+
 
 @project_page(Role.LEAD)
 def draft_texts(request: Request, project: Project) -> HttpResponse:
     if "discard" in request.POST:
-        drafts.discard_draft(project, request.user)
-        return redirect("guidelines", project.pk)
+        with refusals_in(request):
+            drafts.discard_draft(project, request.user, seen=seen_in(request))
+            return redirect("guidelines", project.pk)
+        return redirect("guideline-draft", project.pk)
     draft = current_draft(project)
-    form = TextsForm(**posted(request), initial={field: getattr(draft, field) for field in TEXTS})
+    initial = {field: getattr(draft, field) for field in TEXTS} | {"seen": draft.fingerprint}
+    form = TextsForm(**posted(request), initial=initial)
     if form.is_valid():
         with refusals_in(form):
             drafts.edit_draft(project, request.user, **form.cleaned_data)
@@ -87,13 +100,17 @@ def draft_example(request: Request, project: Project) -> HttpResponse:
         raise Http404
     if example and "remove" in request.POST:
         with refusals_in(request):
-            drafts.remove_example(project, request.user, example["id"])
+            drafts.remove_example(project, request.user, example["id"], seen=seen_in(request))
         return redirect("guideline-draft", project.pk)
-    form = ExampleForm(**posted(request), initial=example)
+    form = ExampleForm(
+        **posted(request), initial=example and example | {"seen": fingerprint_of(example)}
+    )
     if form.is_valid():
         with refusals_in(form):
             if example:
-                drafts.change_example(project, request.user, example["id"], form.cleaned_data)
+                drafts.change_example(
+                    project, request.user, example["id"], form.cleaned_data, seen=seen_in(request)
+                )
             else:
                 drafts.add_example(project, request.user, form.cleaned_data)
             return redirect(reverse("guideline-draft", args=[project.pk]) + "#examples")
@@ -107,7 +124,7 @@ def publish(request: Request, project: Project) -> HttpResponse:
     gone = examples.unknown_labels(draft.examples, draft.label_names)
     relabels = "relabel" in request.POST
     relabel = LabelMapForm(gone, draft.label_names, {}, **(posted(request) if relabels else {}))
-    form = ReasonForm(**({} if relabels else posted(request)))
+    form = ReasonForm(**({} if relabels else posted(request)), initial={"seen": draft.fingerprint})
     if relabel.is_valid():
         with refusals_in(relabel):
             drafts.relabel_examples(project, request.user, relabel.targets())

@@ -16,7 +16,7 @@ from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.guideline_display import drawn
 from annotation_platform.web.label_map_form import LabelMapForm
-from annotation_platform.web.pages import Request, posted, project_page, refusals_in
+from annotation_platform.web.pages import Request, posted, project_page, refusals_in, seen_in
 from annotation_platform.workflows import revisions
 from annotation_platform.workflows.revision_effect import revision_effect
 
@@ -77,7 +77,7 @@ def revision(request: Request, project: Project) -> HttpResponse:
     form = LabelMapForm(old, newest.label_names, mapped, **posted(request))
     if form.is_valid():
         with refusals_in(form):
-            revisions.map_labels(project, request.user, form.targets())
+            revisions.map_labels(project, request.user, form.targets(), seen=seen_in(request))
             messages.success(request, "The labels are mapped, and the gold is regraded.")
             return redirect("guideline-revision", project.pk)
     again = AgainForm(newest.label_names + old, data=request.GET if "find" in request.GET else None)

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from annotation_platform.projects.labels import add_label, remove_label, update_label
 from annotation_platform.projects.models import Label, Project, Role
-from annotation_platform.web.pages import Request, posted, project_page, refusals_in
+from annotation_platform.web.pages import Request, posted, project_page, refusals_in, seen_in
 
 
 class LabelForm(forms.ModelForm):
@@ -37,7 +37,9 @@ def change_label(request: Request, project: Project, pk: int) -> HttpResponse:
             remove_label(label, request.user)
         else:
             description, key = request.POST.get("description", ""), request.POST.get("key", "")
-            update_label(label, request.user, description=description, key=key)
+            update_label(
+                label, request.user, description=description, key=key, seen=seen_in(request)
+            )
     return redirect("labels", project.pk)
 
 

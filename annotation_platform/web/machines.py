@@ -23,6 +23,7 @@ from annotation_platform.web.pages import (
     progress_or_refresh,
     project_page,
     refusals_in,
+    seen_in,
 )
 from annotation_platform.web.selection import SelectionForm
 from annotation_platform.workflows.machines.kind import MachineKind
@@ -124,7 +125,7 @@ def labels(request: Request, project: Project, pk: int) -> HttpResponse:
     with refusals_in(request):
         if not form.is_valid():
             raise InputError("The project's labels have changed. Choose again.")
-        map_labels(machine, request.user, form.targets())
+        map_labels(machine, request.user, form.targets(), seen=seen_in(request))
     return redirect("machine", project.pk, pk)
 
 
@@ -151,7 +152,9 @@ def delete(request: Request, project: Project, pk: int) -> HttpResponse:
 def _labels_form(machine: Machine, **kwargs: Any) -> LabelMapForm:
     names = list(machine.project.labels.values_list("name", flat=True))
     own = machine.labels or []
-    return LabelMapForm(own, names, targets_of(machine), undecided="Choose…", **kwargs)
+    form = LabelMapForm(own, names, targets_of(machine), undecided="Choose…", **kwargs)
+    form.initial["seen"] = machine.fingerprint
+    return form
 
 
 urlpatterns = [

@@ -8,7 +8,16 @@ from django.views.decorators.http import require_POST
 
 from annotation_platform.projects import members
 from annotation_platform.projects.models import Invitation, Project, Role
-from annotation_platform.web.pages import Request, posted, project_page, public_url, refusals_in
+from annotation_platform.web.pages import (
+    Request,
+    posted,
+    project_page,
+    public_url,
+    refusals_in,
+    seen_in,
+    show_once,
+    shown_once,
+)
 
 
 class InvitationForm(forms.ModelForm):
@@ -19,13 +28,14 @@ class InvitationForm(forms.ModelForm):
 
 @project_page(Role.LEAD)
 def member_list(request: Request, project: Project) -> HttpResponse:
-    form, link = InvitationForm(**posted(request), initial={"role": Role.REVIEWER}), None
+    form = InvitationForm(**posted(request), initial={"role": Role.REVIEWER})
     if form.is_valid():
         _, token = members.invite(project, request.user, **form.cleaned_data)
-        link = public_url(request, "invitation", token=token)
+        show_once(request, public_url(request, "invitation", token=token))
+        return redirect("members", project.pk)
     context = {
         "form": form,
-        "link": link,
+        "link": shown_once(request),
         "members": project.members.select_related("user"),
         "invitations": project.invitations.all(),
         "roles": Role.choices,
@@ -41,7 +51,9 @@ def change_member(request: Request, project: Project, pk: int) -> HttpResponse:
         if "remove" in request.POST:
             members.remove_member(member, request.user)
         else:
-            members.change_role(member, request.user, role=request.POST.get("role", ""))
+            members.change_role(
+                member, request.user, role=request.POST.get("role", ""), seen=seen_in(request)
+            )
         if member.user == request.user:
             return redirect("projects")
     return redirect("members", project.pk)

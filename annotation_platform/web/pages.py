@@ -20,8 +20,10 @@ from django_htmx.middleware import HtmxDetails
 from annotation_platform.projects.access import require_member
 from annotation_platform.projects.aggregates import Listed
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.fingerprints import Outdated
 from annotation_platform.projects.models import Job, Member, Role, User
 from annotation_platform.spans.errors import InputError
+from annotation_platform.web.forms import EditForm
 
 PAGE_SIZE = 50
 M = TypeVar("M", bound=Model)
@@ -54,6 +56,20 @@ def project_page(role: Role) -> Callable[[View], View]:
 def posted(request: HttpRequest) -> dict[str, Any]:
     """Keyword arguments that bind a form on POST, and leave it unbound otherwise."""
     return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+
+
+def seen_in(request: HttpRequest) -> str | None:
+    """The fingerprint that `{% seen row %}` put into a form."""
+    return request.POST.get("seen")
+
+
+def show_once(request: HttpRequest, secret: str) -> None:
+    """Carry a new secret over a redirect to the same page, so that a reload makes no other."""
+    request.session[f"once {request.path}"] = secret
+
+
+def shown_once(request: HttpRequest) -> str:
+    return str(request.session.pop(f"once {request.path}", ""))
 
 
 def progress_or_refresh(request: HttpRequest, job: Job | None) -> HttpResponse:
@@ -99,6 +115,8 @@ def refusals_in(target: BaseForm | HttpRequest) -> Iterator[None]:
     try:
         yield
     except (InputError, Refusal, ValidationError) as error:
+        if isinstance(error, Outdated) and isinstance(target, EditForm):
+            return target.show_outdated(error)
         for text in error.messages if isinstance(error, ValidationError) else [str(error)]:
             if isinstance(target, BaseForm):
                 target.add_error(None, text)

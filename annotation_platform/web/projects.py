@@ -11,7 +11,7 @@ from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.access import may_create_projects
 from annotation_platform.projects.lifecycle import create_project, update_project
 from annotation_platform.projects.models import Project, Role
-from annotation_platform.web.forms import text_area
+from annotation_platform.web.forms import EditForm, text_area
 from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
 from annotation_platform.workflows.demo import create_demo_project
 from annotation_platform.workflows.overview import project_overview
@@ -24,7 +24,7 @@ class ProjectForm(forms.ModelForm):
         widgets = {"description": text_area(3)}
 
 
-class SettingsForm(ProjectForm):
+class SettingsForm(EditForm, ProjectForm):
     class Meta(ProjectForm.Meta):
         fields = ["name", "description", "content_warning", "consent_form"]
         widgets = {name: text_area(4) for name in fields[1:]}
@@ -73,11 +73,14 @@ def home(request: Request, project: Project) -> HttpResponse:
 
 @project_page(Role.LEAD)
 def project_settings(request: Request, project: Project) -> HttpResponse:
-    form = SettingsForm(**posted(request), initial=forms.model_to_dict(project))
+    form = SettingsForm(
+        **posted(request), initial=forms.model_to_dict(project) | {"seen": project.fingerprint}
+    )
     if form.is_valid():
-        update_project(project, request.user, **form.cleaned_data)
-        messages.success(request, "Saved.")
-        return redirect("project-settings", project.pk)
+        with refusals_in(form):
+            update_project(project, request.user, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("project-settings", project.pk)
     return render(request, "projects/settings.html", {"form": form})
 
 

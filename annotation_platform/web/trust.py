@@ -6,12 +6,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from annotation_platform.crowd.batches import update_batch
-from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.batches import changeable_fields, update_batch
 from annotation_platform.crowd.trust import try_minimum
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.trust import STRICT_MIN_ACCURACY
-from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
+from annotation_platform.web.pages import Request, page_of, project_page, refusals_in, seen_in
 
 
 class MinimumForm(forms.Form):
@@ -32,7 +31,7 @@ def trust(request: Request, project: Project, pk: int) -> HttpResponse:
         "excluded": sum(verdict.excluded for verdict in trial.verdicts),
         "page": page_of(request, trial.verdicts),
         "standings": {row.annotator_id: row for row in batch.standings.all()},
-        "can_change": batch.state not in (Batch.State.CLOSED, Batch.State.IMPORTED),
+        "can_change": "min_accuracy" in changeable_fields(batch),
     }
     return render(request, "batches/trust.html", context)
 
@@ -44,7 +43,12 @@ def set_minimum(request: Request, project: Project, pk: int) -> HttpResponse:
     form = MinimumForm(request.POST)
     if form.is_valid():
         with refusals_in(request):
-            update_batch(batch, request.user, min_accuracy=form.cleaned_data["minimum"])
+            update_batch(
+                batch,
+                request.user,
+                min_accuracy=form.cleaned_data["minimum"],
+                seen=seen_in(request),
+            )
     return redirect("batch-trust", project.pk, pk)
 
 

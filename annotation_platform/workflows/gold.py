@@ -23,6 +23,7 @@ from annotation_platform.spans.gold import accepting, gold_to_json
 from annotation_platform.spans.text import check_text
 
 REPLY_CHARACTERS = 2000
+_WHAT = "this gold question"
 REMEDIES = ("accept", "correct", "retire")
 
 
@@ -33,6 +34,7 @@ def correct_gold(
     *,
     spans: list[dict[str, Any]] | None = None,
     explanation: str | None = None,
+    seen: str | None = None,
 ) -> GoldQuestion:
     """What is not given stays. Open contests whose answer is now right are upheld."""
     question = locked(question)
@@ -43,6 +45,7 @@ def correct_gold(
         before if spans is None else spans,
         question.explanation if explanation is None else explanation,
     )
+    question.require_seen(_WHAT, seen, content)
     question.spans, question.explanation = content["spans"], content["explanation"]
     if spans is not None:
         newest = newest_version(question.project)
@@ -84,9 +87,10 @@ def reactivate_gold(question: GoldQuestion, actor: User) -> GoldQuestion:
 
 
 @transaction.atomic
-def confirm_gold(question: GoldQuestion, actor: User) -> GoldQuestion:
+def confirm_gold(question: GoldQuestion, actor: User, *, seen: str | None = None) -> GoldQuestion:
     """A lead finds it still right under the newest version of the guideline."""
     question = locked(question)
+    question.require_seen(_WHAT, seen)
     _require_present_labels(question)
     question.checked_against = version = newest_version(question.project)
     question.save(update_fields=["checked_against"])
@@ -95,8 +99,9 @@ def confirm_gold(question: GoldQuestion, actor: User) -> GoldQuestion:
 
 
 @transaction.atomic
-def delete_gold(question: GoldQuestion, actor: User) -> None:
+def delete_gold(question: GoldQuestion, actor: User, *, seen: str | None = None) -> None:
     question = locked(question)
+    question.require_seen(_WHAT, seen)
     if has_been_seen(question):
         raise Refusal("Annotators have seen this question. Retire it instead.")
     _record(question, actor, "gold deleted", listing=question.listing.external_id)
@@ -112,6 +117,7 @@ def uphold_contest(
     reply: str = "",
     spans: list[dict[str, Any]] | None = None,
     explanation: str | None = None,
+    seen: str | None = None,
 ) -> Contest:
     """Widen the gold to "accept" the contested answer, "correct" it to `spans`, or "retire" it."""
     if remedy not in REMEDIES:
@@ -119,6 +125,7 @@ def uphold_contest(
     if (remedy == "correct") != (spans is not None):
         raise InputError('give "spans" with the remedy "correct", and with no other')
     question, contest = _locked_open(contest)
+    question.require_seen(_WHAT, seen)
     _settle(contest, actor, Contest.State.UPHELD, reply)
     if remedy == "retire":
         retire_gold(question, actor)

@@ -19,6 +19,7 @@ from annotation_platform.guidelines.models import GuidelineVersion, LabelMapping
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.fingerprints import require_seen
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.history import follow_label_map
@@ -47,7 +48,9 @@ def old_labels(newest: GuidelineVersion) -> list[str]:
 
 
 @transaction.atomic
-def map_labels(project: Project, actor: User, targets: LabelMap) -> None:
+def map_labels(
+    project: Project, actor: User, targets: LabelMap, *, seen: str | None = None
+) -> None:
     """Rename, merge or drop old labels. It replaces what was mapped since the newest version.
 
     Answers are only read differently. The gold is rewritten, so a correction cannot undo that.
@@ -59,6 +62,7 @@ def map_labels(project: Project, actor: User, targets: LabelMap) -> None:
         raise InputError(f"{unknown[0]!r} is not an old label; only those can be mapped")
     check_targets(targets, newest.label_names)
     before = mapped_labels(newest)
+    require_seen("the map of old labels", before, None if before == targets else seen)
     corrects = any(targets.get(old, old) != new for old, new in before.items())
     LabelMapping.objects.update_or_create(version=newest, defaults={"targets": dict(targets)})
 

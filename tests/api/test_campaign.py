@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import fields
+from unittest.mock import ANY
 
 import pytest
 
@@ -173,7 +174,7 @@ def test_a_label_keeps_what_a_change_leaves_out(api):
     label = api.create("labels/", {"name": "Price", "key": "p"})
     path = f"labels/{label['id']}/"
     changed = api.expect(200, "PATCH", path, {"description": "Money"})
-    assert changed == label | {"description": "Money"}
+    assert changed == label | {"description": "Money", "fingerprint": ANY}
     api.expect(409, "POST", "labels/", {"name": "Price"})
     api.expect(204, "DELETE", path)
     first = api.get("labels/?page_size=1")

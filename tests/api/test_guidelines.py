@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 from annotation_platform.guidelines.gold import create_gold
 from tests.builders import make_batch, make_listings, work
 
@@ -19,6 +21,7 @@ def test_a_revision_from_draft_to_collecting_again(api, project, lead):
         api.expect(400, "POST", url, {"label_map": bad})
     steps = api.post(url, {"label_map": {"Drug": None}})
     assert steps == {
+        "fingerprint": ANY,
         "version": 2,
         "old_labels": ["Drug"],
         "label_map": {"Drug": None},

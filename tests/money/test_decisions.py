@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest.mock import ANY
 
 import pytest
 from django.urls import reverse
@@ -8,7 +9,8 @@ from annotation_platform.crowd import review_queue
 from annotation_platform.crowd.models import AmountField, LedgerEntry
 from annotation_platform.marketplaces.models import Order, Posting, Receipt
 from annotation_platform.projects.models import AuditEntry
-from tests.builders import make_paid_batch, settle, sync
+from tests.api.client import in_project
+from tests.builders import make_batch, make_paid_batch, settle, sync, work
 from tests.money.steps import logged, paid_work, texts, timed_work
 from tests.mturk import steps as on_mturk
 
@@ -21,7 +23,13 @@ def test_the_rest_leaves_out_the_queue_and_malformed_work(api, project, monkeypa
     rest = {"batch": batch.pk, "only_the_rest": True}
     bulk = api.create("bulk-decisions/", rest)
     assert sorted(bulk["assignment_ids"]) == done[3:5]
-    assert bulk["stakes"] == {"real_cost": "1.00", "play_cost": "0.00", "rejection_warnings": []}
+    assert bulk["stakes"] == {
+        "real_cost": "1.00",
+        "play_cost": "0.00",
+        "rejection_warnings": [ANY],
+        "in_queue": 0,
+        "flagged": [],
+    }
 
     api.post(f"bulk-decisions/{bulk['id']}/confirm/", {"decision": "approve"})
     assert api.get("money/budget/")["spent"] == "1.00"
@@ -120,3 +128,20 @@ def test_every_decision_about_money_is_logged_with_who_made_it(api, project, lea
     ]
     assert [entry["reward"] for entry in logged(project, "reward paid")] == ["0.50"]
     assert [entry["amount"] for entry in logged(project, "bonus done")] == ["1.00"]
+
+
+def test_whoever_would_pause_a_batch_by_rejecting_is_told_before(client, project, lead):
+    batch = make_batch(project, ["MDMA", "LSD"], listings_per_hit=2, max_redone_share=0.5)
+    first, second = work(batch), work(batch)
+    api = in_project(project, lead)
+    client.force_login(lead)
+    assert api.get(f"assignments/{first.pk}/payment/")["rejection_warnings"] == []
+    stakes = api.create("bulk-decisions/", {"batch": batch.pk})["stakes"]
+    assert "Rejecting will pause “Pilot”: 4 of the 6" in stakes["rejection_warnings"][0]
+    assert stakes["in_queue"] == 2
+    api.post(f"assignments/{first.pk}/reject/", {"reason": "No"})
+    assert api.get(f"batches/{batch.pk}/")["state"] == "open"
+    page = client.get(f"/projects/{project.pk}/assignments/{second.pk}/")
+    assert "Rejecting will pause" in page.text
+    api.post(f"assignments/{second.pk}/reject/", {"reason": "No"})
+    assert api.get(f"batches/{batch.pk}/")["state"] == "paused"

@@ -11,6 +11,7 @@ from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models.amounts import ZERO, AmountField
 from annotation_platform.crowd.models.annotators import Pool
 from annotation_platform.guidelines.models import GuidelineVersion
+from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.models import Project
 from annotation_platform.projects.tokens import new_token
 from annotation_platform.spans.span import Spans, spans_from_json
@@ -24,13 +25,41 @@ OFF_WHEN_VERIFYING = {
     "needs_gold": False,
     "max_answers": None,
 }
+UNUSED_WHEN_VERIFYING = {*OFF_WHEN_VERIFYING, "target_confidence", "gives_feedback"}
+CHANGEABLE = (
+    "name",
+    "is_pilot",
+    "minutes_allowed",
+    "max_hits_per_annotator",
+    "only_pool",
+    "barred_pool",
+    "quiz_questions",
+    "gold_share",
+    "min_accuracy",
+    "gives_feedback",
+    "needs_gold",
+    "max_redone_share",
+)
+# These decide how many slots there are, and what annotators are asked.
+CHANGEABLE_IN_A_DRAFT = (
+    "guideline",
+    "instructions",
+    "answers_wanted",
+    "listings_per_hit",
+    "max_answers",
+    "target_confidence",
+    "allows_repeats",
+)
+PAY = ("marketplace", "mode", "options", "reward")
 
 
 def between(least: float, most: float) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(least), MaxValueValidator(most)]
 
 
-class Batch(models.Model):
+class Batch(Fingerprinted):
+    fingerprinted_fields = (*CHANGEABLE, *CHANGEABLE_IN_A_DRAFT, *PAY)
+
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"

@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from annotation_platform.crowd.models.annotators import Annotator
 from annotation_platform.crowd.models.batches import Batch
+from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.models import Job, Project
 
 
@@ -11,8 +12,10 @@ class WithoutContent(models.Manager["Machine"]):
         return super().get_queryset().defer("content")
 
 
-class Machine(models.Model):
+class Machine(Fingerprinted):
     """An annotator that is a program. Its answers fill a batch of their own, and no paid slot."""
+
+    fingerprinted_fields = ("label_map",)
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="machines")
     name = models.CharField(max_length=100)

@@ -10,6 +10,7 @@ from annotation_platform.crowd.models.amounts import ZERO, AmountField
 from annotation_platform.crowd.models.annotators import Annotator
 from annotation_platform.crowd.models.batches import Batch
 from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.models import User
 from annotation_platform.projects.tokens import new_token
 
@@ -44,7 +45,9 @@ class HitListing(models.Model):
         return f"listing {self.listing_id} in HIT {self.hit_id}"
 
 
-class Assignment(models.Model):
+class Assignment(Fingerprinted):
+    fingerprinted_fields = ("state",)
+
     class State(models.TextChoices):
         LEASED = "leased"
         EXPIRED = "expired"

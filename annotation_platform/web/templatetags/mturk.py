@@ -5,12 +5,11 @@ from typing import Any
 from django import template
 
 from annotation_platform.crowd.models import Batch
-from annotation_platform.marketplaces.mturk.status import rejection_warning, status_of
+from annotation_platform.marketplaces.mturk.status import status_of
 from annotation_platform.web.guideline_display import shown_to_annotators
 
 register = template.Library()
 register.simple_tag(status_of, name="mturk_status")
-register.simple_tag(rejection_warning)
 
 
 @register.simple_tag

@@ -50,12 +50,16 @@ def check_label_map(machine: Machine, label_map: LabelMap) -> None:
 
 
 @transaction.atomic
-def map_labels(machine: Machine, actor: User, label_map: LabelMap) -> Machine:
+def map_labels(
+    machine: Machine, actor: User, label_map: LabelMap, *, seen: str | None = None
+) -> Machine:
     """Labels that are left out keep their mapping."""
     machine = locked(machine)
     check_label_map(machine, label_map)
     present = targets_of(machine)
     changed = [own for own in label_map if present.get(own, label_map[own]) != label_map[own]]
+    if changed:
+        machine.require_seen("the mapping of this machine's labels", seen)
     if changed and (machine.batch.entries.exists() or machine.batch.answers.exists()):
         raise Refusal(
             f"Its answers read {changed[0]!r} another way, and answers never change. "

@@ -1,0 +1,18 @@
+"""Spans in words, for places where they cannot be drawn in their text."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+def spans_in_words(text: str, spans: Iterable[Mapping[str, Any]]) -> str:
+    """A line for each stored span, with its alternatives where it is gold."""
+
+    def quoted(span: Mapping[str, Any]) -> str:
+        return f"“{text[span['start'] : span['end']]}” {span['label']}"
+
+    lines = [
+        ", or ".join(map(quoted, [span, *span.get("alternatives", ())]))
+        + (" (optional)" if span.get("optional") else "")
+        for span in spans
+    ]
+    return "\n".join(lines) or "no spans"
