@@ -2,8 +2,8 @@
 
 from django.db.models import QuerySet
 
-from annotation_platform.crowd.models import Annotator, Batch, Consent
-from annotation_platform.crowd.trust import standing_in
+from annotation_platform.crowd.models import Annotator, Batch, Consent, Standing
+from annotation_platform.crowd.trust import last_standing, standing_in
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 from annotation_platform.projects.prepared import prepared
@@ -36,11 +36,27 @@ def admit(batch: Batch, annotator: Annotator) -> None:
         pools = set(annotator.pools.values_list("pk", flat=True))
         if batch.barred_pool_id in pools or batch.only_pool_id not in {None, *pools}:
             raise NoWork("This batch is for other annotators. Thank you for looking.")
-    if not standing_in(batch, annotator).trusted:
-        raise NoWork(
-            "This batch has no more work for you: too many of your answers differed from the "
-            "known ones. Work that you submitted is kept, and is not rejected for this."
-        )
+    if reason := _words_for(standing_in(batch, annotator)):
+        raise NoWork(reason)
+
+
+def why_stopped(batch: Batch, annotator: Annotator) -> str:
+    """Why the batch has stopped this annotator, in words for them. Empty if it has not."""
+    return _words_for(last_standing(batch, annotator))
+
+
+def _words_for(standing: Standing | None) -> str:
+    if standing is None or standing.trusted:
+        return ""
+    cause = (
+        "a lead of the project has decided so"
+        if standing.decided_by_id
+        else "too many of your answers differed from the known ones"
+    )
+    return (
+        f"This batch has no more work for you: {cause}. "
+        "Work that you submitted is kept, and is not rejected for this."
+    )
 
 
 @prepared

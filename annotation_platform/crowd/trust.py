@@ -20,8 +20,13 @@ from annotation_platform.spans.trust import Accuracy, accuracy_of, is_clearly_be
 
 def standing_in(batch: Batch, annotator: Annotator) -> Standing:
     """Up to date. Gold from every batch of the project counts, since none is asked twice."""
-    standing = next((row for row in _standings(annotator.pk) if row.batch_id == batch.pk), None)
+    standing = last_standing(batch, annotator)
     return standing if standing and not standing.due else _judge(batch.pk, annotator.pk)
+
+
+def last_standing(batch: Batch, annotator: Annotator) -> Standing | None:
+    """The last verdict, if there is one. Nothing is judged or written."""
+    return next((row for row in _standings(annotator.pk) if row.batch_id == batch.pk), None)
 
 
 def judge_due_standings(annotator: Annotator | None = None) -> None:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from annotation_platform.crowd.admission import NoWork
+from annotation_platform.crowd.admission import NoWork, why_stopped
 from annotation_platform.crowd.batches import move_batch, update_batch
 from annotation_platform.crowd.feedback import contest_gold, misses_in
 from annotation_platform.crowd.gold_supply import gold_warning
@@ -98,6 +98,16 @@ def test_a_lead_can_lower_the_bar_or_overrule_it(project, lead, distrusted):
     update_batch(batch, lead, min_accuracy=0)
     sweep()
     assert batch_progress(batch).answered == 16
+
+
+def test_whoever_is_stopped_is_told_the_true_reason(project, lead, distrusted):
+    batch, annotator = distrusted
+    assert "differed from the known" in why_stopped(batch, annotator)
+    other = work(batch).annotator
+    assert why_stopped(batch, other) == why_stopped(batch, make_annotator(project)) == ""
+    overrule_standing(batch, other, lead, trusted=False)
+    assert "a lead" in why_stopped(batch, other)
+    assert work_until_stopped(batch, other, []) == why_stopped(batch, other)
 
 
 def test_a_hit_held_through_an_exclusion_is_kept(project, lead):
