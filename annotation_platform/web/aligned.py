@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
-from django.utils.html import escape, format_html, format_html_join
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from annotation_platform.corpus.models import Listing
@@ -12,6 +13,8 @@ from annotation_platform.projects.labels import PALETTE_SIZE
 from annotation_platform.projects.models import Project
 from annotation_platform.spans.alignment import Cell, Piece, align
 from annotation_platform.spans.span import Spans, spans_from_json
+
+_LANES_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ def aligned_answers(
 def aligned_html(text: str, lanes: Sequence[Lane], colors: Mapping[str, int]) -> SafeString:
     """Built here and not in a template, which takes many times as long for each cell."""
 
+    @cache
     def cell_html(cell: Cell) -> SafeString:
         if cell.label is None:
             return SafeString("<i></i>")
@@ -68,10 +72,23 @@ def aligned_html(text: str, lanes: Sequence[Lane], colors: Mapping[str, int]) ->
     def piece_html(piece: Piece) -> str:
         if not piece.cells:
             return escape(piece.text)
-        cells = format_html_join("", "{}", ((cell_html(cell),) for cell in piece.cells))
+        cells = "".join(map(cell_html, piece.cells))
         line = piece.text.replace("\r", "").replace("\n", "")
         breaks = "\n" * piece.text.count("\n")
-        return format_html('<span class="piece"><b>{}</b>{}</span>{}', line, cells, breaks)
+        return f'<span class="piece"><b>{escape(line)}</b>{cells}</span>{breaks}'
 
-    body = "".join(map(piece_html, align(text, [lane.spans for lane in lanes])))
-    return format_html('<div class="aligned" dir="auto">{}</div>', mark_safe(body))
+    pieces, undrawn = align(text, [lane.spans for lane in lanes])
+    body = mark_safe("".join(map(piece_html, pieces)))
+    return format_html('<div class="aligned" dir="auto">{}</div>{}', body, _notice(undrawn, lanes))
+
+
+def _notice(undrawn: Mapping[int, int], lanes: Sequence[Lane]) -> str:
+    if not undrawn:
+        return ""
+    tags = [lanes[owner].tag.rstrip(":") for owner in undrawn]
+    whose = ", ".join(filter(None, tags[:_LANES_NAMED])) + "…" * (len(tags) > _LANES_NAMED)
+    return format_html(
+        '<p class="notice warning">Too many spans overlap to draw all: {} are left out{}.</p>',
+        f"{sum(undrawn.values()):,}",
+        whose and f", in lane {whose}",
+    )
