@@ -1,6 +1,6 @@
 // The gold editor: a span editor for the spans, one for an alternative and one for a trial answer.
 import { button, el } from "./editor/dom.js";
-import { createSpanEditor } from "./editor/span-editor.js";
+import { createSpanEditor, guardUnlabelled } from "./editor/span-editor.js";
 import { overlap } from "./editor/units.js";
 
 const byId = (id) => document.getElementById(id);
@@ -21,7 +21,8 @@ let varied; // the gold span that is getting an alternative
 let lastTrial = 0;
 
 const editorIn = (element, options) => createSpanEditor(element, { text, labels, ...options });
-editorIn(byId("gold-text"), { spans: gold.map(bare), onChange: spansChanged });
+const goldEditor = editorIn(byId("gold-text"), { spans: gold.map(bare), onChange: spansChanged });
+guardUnlabelled(form, () => goldEditor);
 const alternativeEditor = editorIn(panel.querySelector("div"), {
   onChange: (marked) => (accept.disabled = !marked.length),
 });

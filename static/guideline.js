@@ -1,5 +1,5 @@
 // The span editor for a worked example. It follows the text box, and fills the hidden field.
-import { createSpanEditor } from "./editor/span-editor.js";
+import { createSpanEditor, guardUnlabelled } from "./editor/span-editor.js";
 
 const { text: textBox, spans: field } = document.getElementById("example").elements;
 const host = document.getElementById("example-editor");
@@ -37,6 +37,8 @@ textBox.addEventListener("input", () => {
   characters = [...textBox.value];
   mount(carried(editor.spans, before, characters));
 });
+
+guardUnlabelled(field.form, () => editor);
 
 const names = new Set(labels.map(({ name }) => name));
 if (names.size) mount((JSON.parse(field.value || "[]") ?? []).filter(({ label }) => names.has(label)));

@@ -148,7 +148,7 @@ class WorkViewSet(BaseViewSet):
 
     @extend_schema(request=SubmissionSerializer, responses=ReceiptSerializer)
     def submit(self, request: Request, token: str) -> Response:
-        """Hand in a HIT. A second submit changes nothing, so it is safe to retry."""
+        """Hand in a HIT. It is safe to retry. A second submit with other answers gets 409."""
         assignment = assignment_at_link(token)
         answers = self.read(SubmissionSerializer)["answers"]
         return Response(ReceiptSerializer(take_submission(assignment, answers)).data)

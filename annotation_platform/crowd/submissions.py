@@ -22,6 +22,7 @@ from annotation_platform.crowd.models import (
 )
 from annotation_platform.crowd.review_queue import draw_lot
 from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.prepared import (
     Update,
@@ -42,24 +43,30 @@ _CLOSED_WITHOUT_ANSWERS = (
 )
 
 
+class SubmittedBefore(Refusal):
+    """Answers never change, and the first submit may have shown the annotator the gold."""
+
+
 def hit_listings(hit: Hit) -> list[Listing]:
     return [entry.listing for entry in _shown_in(hit.pk)]
 
 
 @transaction.atomic
 def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
-    """Store one answer for each listing of the HIT. A second submit changes nothing.
+    """Store one answer for each listing of the HIT.
 
+    A second submit changes nothing: it succeeds if it is the same, and is refused if not.
     Late work is always kept. It counts where the slot is still free, and is surplus elsewhere.
     """
     assignment = _lock(assignment)
     if assignment.malformed:  # taking this for a second submit would drop it without a word
         raise InputError(_CLOSED_WITHOUT_ANSWERS)
-    if assignment.submitted_at:
-        return assignment
     shown = _shown_in(assignment.hit_id)
-    listings = [entry.listing for entry in shown]
-    return _store(assignment, shown, _parse_answers(submitted, assignment.batch, listings))
+    answers = _parse_answers(submitted, assignment.batch, [entry.listing for entry in shown])
+    if assignment.submitted_at:
+        _require_same(assignment, answers)
+        return assignment
+    return _store(assignment, shown, answers)
 
 
 @transaction.atomic
@@ -83,6 +90,21 @@ def _lock(assignment: Assignment) -> Assignment:
     [assignment] = _lock_assignment(assignment.pk)
     assignment.annotator = annotator
     return assignment
+
+
+def _require_same(assignment: Assignment, answers: Sequence[Answer]) -> None:
+    """The times do not count: a retry has taken longer."""
+    stored = {row.listing_id: (row.spans, row.comment) for row in assignment.answers.all()}
+    changed = [
+        str(number)
+        for number, answer in enumerate(answers, 1)
+        if stored[answer.listing_id] != (answer.spans, answer.comment)
+    ]
+    if changed:
+        raise SubmittedBefore(
+            "This HIT was submitted before, and those answers stand. Your later changes to "
+            f"listing {', '.join(changed)} were not taken."
+        )
 
 
 def _store(

@@ -18,6 +18,7 @@ from annotation_platform.crowd.admission import give_consent, needs_consent, ter
 from annotation_platform.crowd.feedback import misses_in
 from annotation_platform.crowd.hit_content import hit_content
 from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch
+from annotation_platform.crowd.submissions import SubmittedBefore
 from annotation_platform.marketplaces.link import panels, visitors
 from annotation_platform.marketplaces.link.options import INVITATION
 from annotation_platform.marketplaces.link.payouts import payment_reference
@@ -33,6 +34,7 @@ from annotation_platform.workflows.submitting import take_submission
 
 COOKIE = "crowdspan_annotator"
 _RECENT_ASSIGNMENTS = 50
+_SUBMITTED_BEFORE = "That HIT is submitted. Marks that were changed after its submit do not count."
 _TOO_LARGE = f"The answers are larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 10**6} MB."
 
 
@@ -64,30 +66,44 @@ def work_link(request: HttpRequest, token: str) -> HttpResponse:
 def _respond_at_link(request: HttpRequest, batch: Batch, visitor: visitors.Visitor) -> HttpResponse:
     acts = request.method == "POST" and COOKIE in request.COOKIES
     annotator = visitors.known_annotator(batch, visitor)
-    if needs_consent(batch.project, annotator):
-        wording = digest(terms_of(batch.project))  # so that they agree to what they read
-        if acts and request.POST.get("consent") == wording:
-            give_consent(visitors.annotator_at_link(batch, visitor))
-            return redirect(request.get_full_path())
-        return render(request, "work/terms.html", {"batch": batch, "wording": wording})
     context: dict[str, Any] = {"batch": batch}
-    if acts:
-        try:
+    try:
+        if needs_consent(batch.project, annotator):
+            wording = context["wording"] = digest(terms_of(batch.project))
+            if acts and request.POST.get("consent") == wording:  # they agree to what they read
+                give_consent(visitors.annotator_at_link(batch, visitor))
+                return redirect(request.get_full_path())
+        elif acts:
             return redirect("work-hit", visitors.claim_at_link(batch, visitor).token)
-        except Refusal as refusal:
-            context["refusal"] = refusal
+    except Refusal as refusal:
+        context["refusal"] = refusal
+    if "wording" in context:
+        return render(request, "work/terms.html", context)
     if annotator:
-        theirs = batch.assignments.filter(annotator=annotator)
-        missed = Answer.objects.filter(assignment=OuterRef("pk"), score__isnull=False).filter(
-            Q(score__lt=1) | Q(contest__isnull=False)
-        )
-        done = theirs.exclude(submitted_at=None).annotate(has_feedback=Exists(missed))
-        context["done"] = done.order_by("-id")[:_RECENT_ASSIGNMENTS]
-        context["holds_a_hit"] = theirs.filter(state=Assignment.State.LEASED).exists()
         turned_away = "refusal" in context or batch.state != Batch.State.OPEN
+        context |= _work_so_far(batch, annotator)
         context["completion"] = panels.completion_of(batch, annotator, turned_away=turned_away)
-        context["reference"] = payment_reference(annotator.pk)
     return render(request, "work/link.html", context | guideline_context(batch, annotator))
+
+
+def _work_so_far(batch: Batch, annotator: Annotator) -> dict[str, Any]:
+    theirs = batch.assignments.filter(annotator=annotator).order_by("-id")
+    missed = Answer.objects.filter(assignment=OuterRef("pk"), score__isnull=False).filter(
+        Q(score__lt=1) | Q(contest__isnull=False)
+    )
+    done = theirs.exclude(submitted_at=None).annotate(has_feedback=Exists(missed))
+    unfinished = list(theirs.filter(submitted_at=None)[:_RECENT_ASSIGNMENTS])
+    expired = [
+        (row, _draft_key(batch, reverse("work-hit", args=[row.token])))
+        for row in unfinished
+        if row.state == Assignment.State.EXPIRED
+    ]
+    return {
+        "done": done[:_RECENT_ASSIGNMENTS],
+        "holds_a_hit": len(expired) < len(unfinished),
+        "expired": expired,
+        "reference": payment_reference(annotator.pk),
+    }
 
 
 @login_not_required
@@ -96,21 +112,40 @@ def _respond_at_link(request: HttpRequest, batch: Batch, visitor: visitors.Visit
 def work_hit(request: HttpRequest, token: str) -> HttpResponse:
     assignment = visitors.assignment_at_link(token, to_show=request.method != "POST")
     if request.method == "POST":
-        try:
-            body = parse_object(request.body.decode(errors="replace"))
-            assignment = take_submission(assignment, body.get("answers"))
-        except InputError as error:
-            return JsonResponse({"detail": str(error)}, status=400)
-        except RequestDataTooBig:
-            return JsonResponse({"detail": _TOO_LARGE}, status=400)
-        if not assignment.batch.is_remote:  # it would wait here for their next visit
-            messages.success(request, "Your answers are in. Thank you.")
-        if misses_in(assignment):
-            return JsonResponse({"next": reverse("work-feedback", args=[token])})
-        return JsonResponse({"next": marketplace_of(assignment.batch).exit_url(assignment)})
+        return _submit(request, assignment)
     if assignment.submitted_at:
-        return redirect(marketplace_of(assignment.batch).exit_url(assignment))
+        _tell(request, assignment, messages.INFO, _SUBMITTED_BEFORE)
+        return redirect(_page_after(assignment))
     return render_hit(request, assignment.batch, hit_content(assignment), assignment.annotator)
+
+
+def _submit(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    try:
+        body = parse_object(request.body.decode(errors="replace"))
+        assignment = take_submission(assignment, body.get("answers"))
+    except InputError as error:
+        return JsonResponse({"detail": str(error)}, status=400)
+    except RequestDataTooBig:
+        return JsonResponse({"detail": _TOO_LARGE}, status=400)
+    except SubmittedBefore as error:
+        return JsonResponse({"detail": str(error), "next": _page_after(assignment)}, status=409)
+    _tell(request, assignment, messages.SUCCESS, "Your answers are in. Thank you.")
+    return JsonResponse({"next": _page_after(assignment)})
+
+
+def _page_after(assignment: Assignment) -> str:
+    if misses_in(assignment):
+        return reverse("work-feedback", args=[assignment.token])
+    return marketplace_of(assignment.batch).exit_url(assignment)
+
+
+def _tell(request: HttpRequest, assignment: Assignment, level: int, message: str) -> None:
+    if not assignment.batch.is_remote:  # they leave our site, so it would wait for their next visit
+        messages.add_message(request, level, message)
+
+
+def _draft_key(batch: Batch, path: str) -> str:
+    return f"{batch.token}{path}"
 
 
 def render_hit(
@@ -118,7 +153,7 @@ def render_hit(
 ) -> HttpResponse:
     """With no annotator, a preview."""
     hit = {
-        "draftKey": f"{batch.token}{request.path}" if annotator else None,
+        "draftKey": _draft_key(batch, request.path) if annotator else None,
         "submitUrl": request.path,
         "secondsLeft": content["seconds_left"],
         "labels": content["labels"],

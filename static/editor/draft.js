@@ -26,12 +26,27 @@ export function openDraft({ draftKey, listings, labels }) {
   }
 
   const start = ({ spans = [] }) => ({ spans, none: false, dismissed: [], comment: "", seconds: 0 });
+  const marksOf = (answers) => JSON.stringify(answers.map(({ seconds, ...marks }) => marks));
+  const atFirst = marksOf(listings.map(start));
   const work = withStorage(restore) ?? { index: 0, answers: listings.map(start) };
   return {
     work,
-    isStale: () => read() !== known,
+    /** Takes over what another tab has saved since. True if that changed any mark or comment. */
+    catchUp() {
+      if (read() === known) return false;
+      known = read();
+      const newer = withStorage(restore);
+      if (!newer) return false;
+      const differs = marksOf(newer.answers) !== marksOf(work.answers);
+      newer.answers.forEach((answer, i) => {
+        Object.assign(work.answers[i], differs ? answer : { seconds: answer.seconds });
+      });
+      return differs;
+    },
+    isGone: () => known === null, // another tab has submitted it
     save() {
-      kept((storage) => storage.setItem(draftKey, JSON.stringify(work)));
+      const untouched = marksOf(work.answers) === atFirst;
+      kept((storage) => storage.setItem(draftKey, JSON.stringify({ ...work, untouched })));
       known = read();
     },
     clear: () => withStorage((storage) => storage.removeItem(draftKey)),

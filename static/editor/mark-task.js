@@ -15,8 +15,9 @@ export const markTask = {
       count.textContent = `${answer.spans.length} marked`;
     }
     const onChange = (spans) => edit({ spans });
-    const { focus } = createSpanEditor(host, { text, labels, spans: answer.spans, onChange });
+    const editor = createSpanEditor(host, { text, labels, spans: answer.spans, onChange });
     host.append(div("wf-row", el("label", { className: "wf-none" }, none, "No entities"), count));
-    return { focus, refresh };
+    const { focus, unlabelled, deselect, destroy } = editor;
+    return { focus, unlabelled, deselect, destroy, refresh };
   },
 };

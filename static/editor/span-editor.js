@@ -77,10 +77,26 @@ export function createSpanEditor(element, { text, labels, spans = [], onChange }
     },
     setSpans,
     focus,
+    /** The words that are selected and still wait for a label. The keyboard's cursor is none. */
+    unlabelled() {
+      const { span, anchor, head, range } = marking.selection ?? {};
+      const isCursor = marking.byKeys && anchor?.start === head?.start;
+      return range && !span && !isCursor ? text.slice(range.start, range.end).slice(0, 60) : "";
+    },
+    deselect: () => marking.clear(),
     destroy() {
       listening.abort();
       resizes.disconnect();
       root.remove();
     },
   };
+}
+
+/** Asks before `form` is sent while words in the editor are selected but have no label. */
+export function guardUnlabelled(form, currentEditor) {
+  form.addEventListener("submit", (event) => {
+    const words = currentEditor()?.unlabelled();
+    const question = `“${words}” is selected, but has no label yet. Save without it?`;
+    if (words && !confirm(question)) event.preventDefault();
+  });
 }

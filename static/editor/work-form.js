@@ -3,6 +3,8 @@ import { openDraft } from "./draft.js";
 import { markTask } from "./mark-task.js";
 import { verifyTask } from "./verify-task.js";
 
+const CAUGHT_UP = "You changed this HIT in another tab. The page now shows those marks.";
+
 function createClock(secondsLeft) {
   const deadline = Date.now() + secondsLeft * 1000;
   const clock = Object.assign(div("wf-clock"), { role: "timer" });
@@ -21,7 +23,10 @@ function createClock(secondsLeft) {
   return clock;
 }
 
-/** `send(payload)` resolves once the work is stored, or throws an error to show. */
+/**
+ * `send(payload)` resolves once the work is stored, or throws an error to show. An error with a
+ * `next` address says that an earlier submit stands.
+ */
 export function mountWorkForm(element, hit, send) {
   if (!Intl.Segmenter) return element.append("This page needs a newer browser.");
   const { listings, labels } = hit;
@@ -44,17 +49,35 @@ export function mountWorkForm(element, hit, send) {
     el("label", { className: "wf-comment" }, "Comment (optional)", comment),
   );
   const notice = el("div", { role: "alert" });
-  const back = button(() => show(work.index - 1), "Back");
-  const next = button(() => show(work.index + 1), "Next");
+  const back = button(() => leave(() => show(work.index - 1)), "Back");
+  const next = button(() => leave(() => show(work.index + 1)), "Next");
   // Submit takes the place of Next, so the second half of a double click must not count.
-  const submit = button((event) => event.detail < 2 && submitWork(), "Submit");
+  const submit = button((event) => event.detail < 2 && leave(submitWork), "Submit");
   next.className = submit.className = "primary";
   const head = div("wf-row", progress, createClock(hit.secondsLeft));
   const root = div("work-form", head, fields, notice, div("wf-row wf-nav", back, next, submit));
 
-  function tell(message = "") {
+  function tell(message = "", ...actions) {
     notice.className = message && "notice error";
-    notice.textContent = message;
+    notice.replaceChildren(message, ...actions);
+    if (message) notice.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Words that a finger selected look marked, but are not until they have a label. */
+  function leave(go) {
+    const { editor } = editors[work.index];
+    const words = editor.unlabelled?.();
+    if (!words) return go();
+    const drop = button(() => (editor.deselect(), go()), "Leave it unmarked");
+    tell(`“${words}” is selected, but has no label yet. Choose one above. `, drop);
+  }
+
+  /** All tabs of a HIT show one draft, so that none of them can save an older one. */
+  function followOtherTab() {
+    if (sent || !draft.catchUp()) return false;
+    for (const opened of editors.splice(0)) opened?.editor.destroy?.();
+    draw();
+    return true;
   }
 
   function countTime() {
@@ -64,6 +87,8 @@ export function mountWorkForm(element, hit, send) {
   }
 
   function edit(change) {
+    const wasBehind = followOtherTab();
+    if (wasBehind && change) return tell(CAUGHT_UP);
     countTime();
     Object.assign(answer(), change);
     editors[work.index].editor.refresh();
@@ -74,6 +99,14 @@ export function mountWorkForm(element, hit, send) {
   function show(index) {
     countTime();
     work.index = index;
+    draw();
+    editors[index].editor.focus();
+    if (root.getBoundingClientRect().top < 0) root.scrollIntoView();
+    edit();
+  }
+
+  function draw() {
+    const { index } = work;
     const listing = listings[index];
     progress.textContent = `${index + 1} of ${listings.length}`;
     title.textContent = listing.title;
@@ -85,19 +118,17 @@ export function mountWorkForm(element, hit, send) {
     const host = editors[index]?.host ?? div("wf-fields");
     stage.replaceChildren(host);
     editors[index] ??= { host, editor: task.mount(host, listing, labels, answer(), edit) };
-    editors[index].editor.focus();
-    if (root.getBoundingClientRect().top < 0) root.scrollIntoView();
-    edit();
+    editors[index].editor.refresh();
   }
 
   async function submitWork() {
     if (sending) return;
+    if (followOtherTab()) return tell(CAUGHT_UP);
     const lacking = listings.map((listing, index) => task.lacks(listing, work.answers[index]));
     const open = lacking.findIndex(Boolean);
     if (open >= 0) {
       show(open);
-      tell(`Listing ${open + 1} ${lacking[open]}`);
-      return notice.scrollIntoView({ block: "nearest" });
+      return tell(`Listing ${open + 1} ${lacking[open]}`);
     }
     edit();
     setSending(true, "Sending…");
@@ -107,8 +138,12 @@ export function mountWorkForm(element, hit, send) {
       }));
       await send({ answers });
     } catch (error) {
-      setSending(false, "Try again");
-      return tell(`${error.message} Your work is still here.`);
+      if (!error.next) {
+        setSending(false, "Try again");
+        return tell(`${error.message} Your work is still here.`);
+      }
+      submit.hidden = true;
+      tell(`${error.message} `, el("a", { href: error.next }, "Continue"));
     }
     sent = true;
     draft.clear();
@@ -121,10 +156,11 @@ export function mountWorkForm(element, hit, send) {
   }
 
   document.addEventListener("visibilitychange", () => {
+    followOtherTab();
     countTime();
-    // An idle tab must not overwrite what another has saved since.
-    if (!sent && !draft.isStale()) draft.save();
+    if (!sent && !draft.isGone()) draft.save();
   });
+  addEventListener("storage", followOtherTab);
   element.replaceChildren(root);
   show(work.index);
 }

@@ -13,6 +13,9 @@ async function postAnswers(payload) {
   }).catch(() => null);
   const reply = await response?.json().catch(() => null);
   if (response?.ok && reply?.next) return location.replace(reply.next);
+  if (response?.status === 409 && reply?.next) {
+    throw Object.assign(new Error(reply.detail), { next: reply.next });
+  }
   const refused = response?.status >= 400 && response.status < 500;
   if (refused && typeof reply?.detail === "string") {
     throw new Error(`Not submitted: ${reply.detail.replace(/[^.!?]$/, "$&.")}`);

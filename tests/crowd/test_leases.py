@@ -10,7 +10,11 @@ from annotation_platform.crowd.leases import claim_hit, expire_leases
 from annotation_platform.crowd.models import Answer
 from annotation_platform.crowd.progress import batch_progress
 from annotation_platform.crowd.selection import Selection, select_listings
-from annotation_platform.crowd.submissions import submit_assignment, submit_malformed
+from annotation_platform.crowd.submissions import (
+    SubmittedBefore,
+    submit_assignment,
+    submit_malformed,
+)
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans.errors import InputError
 from tests.builders import (
@@ -81,7 +85,11 @@ def test_a_held_hit_is_kept_when_the_batch_stops(project, lead, batch, state, su
 
 def test_a_second_submit_changes_nothing(batch):
     assignment = work(batch)
-    submit_assignment(assignment, [{"spans": []}])
+    same = {"spans": Answer.objects.get().spans, "seconds": 99}
+    assert submit_assignment(assignment, [same]).submitted_at == assignment.submitted_at
+    for changed in ({"spans": []}, same | {"comment": "One more thing"}):
+        with pytest.raises(SubmittedBefore, match="changes to listing 1 were not taken"):
+            submit_assignment(assignment, [changed])
     assert len(Answer.objects.get().spans) == 1
 
 

@@ -151,3 +151,45 @@ def test_closing_an_idle_second_tab_keeps_newer_work(laptop):
     idle.goto(f"{laptop.site.url}/done")
     assert "Drug" in idle.evaluate("key => localStorage[key]", laptop.key)
     idle.close()
+
+
+@pytest.mark.parametrize("hears_of_it", [True, False])
+def test_an_older_tab_follows_the_newer_draft(laptop, hears_of_it):
+    laptop.open("buy LSD", "buy more")
+    older = laptop.page.context.new_page()
+    if not hears_of_it:  # as a tab that was frozen in the background
+        older.add_init_script("addEventListener('storage', (e) => e.stopImmediatePropagation())")
+    older.goto(laptop.site.url)
+    laptop.click("LSD")
+    older.wait_for_function("key => localStorage[key].includes('Drug')", arg=laptop.key)
+    older.get_by_role("button", name="Next").click()
+    older.get_by_label("No entities").check()
+    older.get_by_role("button", name="Submit").click()
+    older.wait_for_url("**/done")
+    assert [answer["spans"] for answer in laptop.site.received[0]["answers"]] == [[LSD], []]
+    older.close()
+
+
+def test_words_without_a_label_are_not_left_behind_in_silence(phone):
+    phone.open("buy LSD", "buy more")
+    phone.tap("LSD")
+    phone.use("Next")
+    expect(phone.page.get_by_role("alert")).to_contain_text("“LSD” is selected, but has no label")
+    phone.page.get_by_role("button", name="Drug").tap()
+    assert phone.marked() == ["LSD"]
+    phone.tap("buy")
+    phone.use("Next")
+    phone.button("Leave it unmarked").tap()
+    expect(phone.page.get_by_text("2 of 2")).to_be_visible()
+    assert phone.draft()["answers"][0]["spans"] == [LSD]
+
+
+def test_changes_after_a_submit_are_said_not_to_be_taken(laptop):
+    laptop.open("buy LSD")
+    laptop.click("LSD")
+    laptop.site.replies.append((409, '{"detail": "They were not taken.", "next": "/done"}'))
+    laptop.use("Submit")
+    expect(laptop.page.get_by_role("alert")).to_have_text("They were not taken. Continue")
+    laptop.page.get_by_role("link", name="Continue").click()
+    laptop.page.wait_for_url("**/done")
+    assert laptop.draft() is None

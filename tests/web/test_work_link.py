@@ -1,10 +1,13 @@
 import pytest
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
+from playwright.sync_api import expect
 
 from annotation_platform.crowd.models import Answer
 from annotation_platform.projects.lifecycle import update_project
-from tests.builders import make_batch, make_member
+from tests.api.client import Api
+from tests.builders import make_batch, make_member, work
 
 
 @pytest.fixture
@@ -67,3 +70,31 @@ def test_no_text_is_shown_before_consent_to_the_present_wording(client, project,
     assert client.post(link).url.startswith("/hit/")
     update_project(project, lead, consent_form="A new form")
     assert b"A new form" in client.post(link, {"consent": page.context["wording"]}).content
+
+
+def test_a_changed_second_submit_is_refused_on_the_page_and_in_the_api(client, link):
+    hit = start(client, link).url
+    client.post(hit, {"answers": [{"spans": []}]}, "application/json")
+    client.get(link)  # takes the thanks for the first
+    changed = {"answers": [{"spans": [{"start": 5, "end": 9, "label": "Drug"}]}]}
+    reply = client.post(hit, changed, "application/json")
+    assert (reply.status_code, reply.json()["next"]) == (409, link)
+    assert "Your answers are in" not in client.get(link).text
+    Api().expect(409, "POST", f"assignments/{hit.split('/')[2]}/submit/", changed)
+    assert Answer.objects.get().spans == []
+
+
+def test_the_link_leads_back_to_the_draft_of_an_expired_hit(page, project):
+    batch = make_batch(project, ["MDMA", "LSD", "THC"], listings_per_hit=1, answers_wanted=1)
+    link = reverse("work-link", args=[batch.token])
+    for _ in range(2):
+        page.goto(link)
+        page.get_by_role("button", name="Start").click()
+        page.get_by_label("No entities").set_checked(batch.assignments.count() == 1)
+        batch.assignments.update(expires_at=timezone.now())
+        work(batch)  # someone else takes its place
+    page.goto(link)
+    page.get_by_role("link", name="Finish and submit it").click()  # only the one with marks
+    expect(page.get_by_label("No entities")).to_be_checked()
+    page.get_by_role("button", name="Submit").click()
+    expect(page.get_by_text("Your answers are in")).to_be_visible()
