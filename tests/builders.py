@@ -124,13 +124,12 @@ def make_machine(project, terms, *, run=True, **given):
 
 
 def make_paid_batch(project, texts=("Pure MDMA",), *, pay=None, cap="100", **settings):
-    """Published. `pay` holds arguments of `set_pay`; by default 0.50 a HIT at our own link."""
+    """Published. `pay` holds arguments of `set_pay`; by default 0.50 a HIT at an open link."""
     lead = lead_of(project)
+    pay = pay or {"options": {"invitation_only": False}}
     set_budget(project, lead, cap=Decimal(cap), may_use_accounts=True)
     batch = make_batch(project, texts, state="draft", **settings)
-    batch = set_pay(
-        batch, lead, **({"marketplace": "link", "reward": Decimal("0.50")} | (pay or {}))
-    )
+    batch = set_pay(batch, lead, **({"marketplace": "link", "reward": Decimal("0.50")} | pay))
     return publish_batch(batch, lead, confirmed_total=estimate(batch).expected.total)
 
 

@@ -9,6 +9,7 @@ from annotation_platform.api.base import InProject, checks_seen
 from annotation_platform.api.fields import Fingerprint, Input, page_link
 from annotation_platform.projects import members
 from annotation_platform.projects.models import Invitation, Member
+from annotation_platform.workflows.dismissal import remove_member
 
 
 class MemberSerializer(Input, serializers.ModelSerializer):
@@ -51,7 +52,7 @@ class MemberViewSet(
         return self.show(members.change_role(member, self.user, seen=self.seen, **change))
 
     def perform_destroy(self, instance: Member) -> None:
-        members.remove_member(instance, self.user)
+        remove_member(instance, self.user)
 
 
 @extend_schema(tags=["members"])

@@ -13,7 +13,7 @@ from annotation_platform.api.fields import Amount, IdFilter, Input, RowOfProject
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.link.invitations import invite_annotators, revoke_invitation
 from annotation_platform.marketplaces.link.options import INVITATION
-from annotation_platform.marketplaces.link.payouts import make_payout, payout_csv
+from annotation_platform.marketplaces.link.payouts import download_payout, make_payout
 from annotation_platform.marketplaces.models import Payout, WorkInvitation
 
 
@@ -67,7 +67,7 @@ class PayoutSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Payout
-        fields = ["id", "total", "created_at"]
+        fields = ["id", "total", "created_at", "downloaded_at"]
 
 
 @extend_schema(tags=["money"])
@@ -86,4 +86,6 @@ class PayoutViewSet(mixins.ListModelMixin, InProject):
     @action(["get"], detail=True)
     def file(self, request: Request, **path: int) -> HttpResponse:
         """One row for each annotator."""
-        return HttpResponse(payout_csv(self.get_object()), content_type="text/csv; charset=utf-8")
+        return HttpResponse(
+            download_payout(self.get_object(), self.user), content_type="text/csv; charset=utf-8"
+        )

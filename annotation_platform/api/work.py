@@ -10,6 +10,7 @@ from annotation_platform.api.authentication import TokenAuthentication
 from annotation_platform.api.base import BaseViewSet
 from annotation_platform.api.fields import Input, SpanSerializer
 from annotation_platform.api.labels import BatchLabelSerializer
+from annotation_platform.crowd.admission import why_stopped
 from annotation_platform.crowd.feedback import contest_gold, misses_in
 from annotation_platform.crowd.hit_content import hit_content
 from annotation_platform.crowd.models import Assignment
@@ -109,6 +110,12 @@ class ReceiptSerializer(serializers.Serializer):
     )
     feedback = serializers.SerializerMethodField(help_text="The gold questions that were missed.")
     exit_url = serializers.SerializerMethodField(help_text="Where the work page would go next.")
+    stopped = serializers.SerializerMethodField(
+        help_text="Why there is no more work. Mostly empty."
+    )
+
+    def get_stopped(self, assignment: Assignment) -> str:
+        return why_stopped(assignment.batch, assignment.annotator)
 
     def get_exit_url(self, assignment: Assignment) -> str:
         return marketplace_of(assignment.batch).exit_url(assignment)

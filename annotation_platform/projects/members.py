@@ -56,6 +56,7 @@ def accept_invitation(token: str, user: User) -> Member:
     deleted, _ = Invitation.objects.filter(pk=invitation.pk).delete()
     if not deleted:
         raise Refusal(_SPENT)
+    project.former_members.remove(user)
     audit.record(project, user, "member joined", role=invitation.role)
     return project.members.create(user=user, role=invitation.role)
 
@@ -81,9 +82,11 @@ def change_role(member: Member, actor: User, *, role: str, seen: str | None = No
 
 
 @transaction.atomic
-def remove_member(member: Member, actor: User) -> None:
+def end_membership(member: Member, actor: User) -> None:
+    """A part of `workflows.dismissal.remove_member`, which also takes their HITs away."""
     _step_down(member)
     audit.record(member.project, actor, "member removed", member=member.user.name)
+    member.project.former_members.add(member.user)
     member.delete()
 
 

@@ -38,6 +38,9 @@ class Project(Fingerprinted):
         max_length=20_000,
         help_text="Annotators must agree before they see any text. Markdown works.",
     )
+    former_members = models.ManyToManyField(
+        User, related_name="+", editable=False, help_text="They may know the gold, so get no work."
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:

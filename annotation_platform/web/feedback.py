@@ -1,4 +1,4 @@
-"""What an annotator sees after missing a gold question."""
+"""What an annotator sees after missing a gold question, or after being stopped."""
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
 
+from annotation_platform.crowd.admission import why_stopped
 from annotation_platform.crowd.feedback import contest_gold, misses_in
 from annotation_platform.marketplaces.link.visitors import assignment_at_link
 from annotation_platform.marketplaces.registry import marketplace_of
@@ -34,6 +35,7 @@ def feedback(request: HttpRequest, token: str) -> HttpResponse:
         misses.append((miss, aligned_html(miss.answer.listing.text, lanes, colors)))
     exit_url = marketplace_of(assignment.batch).exit_url(assignment)
     context = {"batch": assignment.batch, "misses": misses, "exit_url": exit_url}
+    context["stopped"] = why_stopped(assignment.batch, assignment.annotator)
     return render(request, "work/feedback.html", context)
 
 

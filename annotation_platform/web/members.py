@@ -18,6 +18,7 @@ from annotation_platform.web.pages import (
     show_once,
     shown_once,
 )
+from annotation_platform.workflows.dismissal import remove_member
 
 
 class InvitationForm(forms.ModelForm):
@@ -49,7 +50,7 @@ def change_member(request: Request, project: Project, pk: int) -> HttpResponse:
     member = get_object_or_404(project.members, pk=pk)
     with refusals_in(request):
         if "remove" in request.POST:
-            members.remove_member(member, request.user)
+            remove_member(member, request.user)
         else:
             members.change_role(
                 member, request.user, role=request.POST.get("role", ""), seen=seen_in(request)

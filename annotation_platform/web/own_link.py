@@ -63,7 +63,9 @@ def payout_list(request: Request, project: Project) -> HttpResponse:
 @project_page(Role.LEAD)
 def payout_file(request: Request, project: Project, pk: int) -> HttpResponse:
     payout = get_object_or_404(project.payouts, pk=pk)
-    response = HttpResponse(payouts.payout_csv(payout), content_type="text/csv; charset=utf-8")
+    response = HttpResponse(
+        payouts.download_payout(payout, request.user), content_type="text/csv; charset=utf-8"
+    )
     response["Content-Disposition"] = f'attachment; filename="payout-{payout.pk}.csv"'
     return response
 

@@ -14,7 +14,7 @@ from django.urls import path, reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
-from annotation_platform.crowd.admission import give_consent, needs_consent, terms_of
+from annotation_platform.crowd.admission import give_consent, needs_consent, terms_of, why_stopped
 from annotation_platform.crowd.feedback import misses_in
 from annotation_platform.crowd.hit_content import hit_content
 from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch
@@ -80,7 +80,10 @@ def _respond_at_link(request: HttpRequest, batch: Batch, visitor: visitors.Visit
     if "wording" in context:
         return render(request, "work/terms.html", context)
     if annotator:
-        turned_away = "refusal" in context or batch.state != Batch.State.OPEN
+        context["stopped"] = why_stopped(batch, annotator)
+        turned_away = (
+            "refusal" in context or bool(context["stopped"]) or batch.state != Batch.State.OPEN
+        )
         context |= _work_so_far(batch, annotator)
         context["completion"] = panels.completion_of(batch, annotator, turned_away=turned_away)
     return render(request, "work/link.html", context | guideline_context(batch, annotator))
@@ -134,7 +137,7 @@ def _submit(request: HttpRequest, assignment: Assignment) -> HttpResponse:
 
 
 def _page_after(assignment: Assignment) -> str:
-    if misses_in(assignment):
+    if misses_in(assignment) or why_stopped(assignment.batch, assignment.annotator):
         return reverse("work-feedback", args=[assignment.token])
     return marketplace_of(assignment.batch).exit_url(assignment)
 

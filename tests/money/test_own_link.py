@@ -1,8 +1,12 @@
+from decimal import Decimal
+
 import pytest
 from django.test import Client
 from django.urls import reverse
 
 from annotation_platform.crowd.batches import move_batch
+from annotation_platform.crowd.models import Assignment
+from annotation_platform.marketplaces.link.invitations import invite_annotators
 from annotation_platform.projects.lifecycle import update_project
 from tests.api.client import Api
 from tests.builders import make_member, make_paid_batch
@@ -12,6 +16,7 @@ BACK = "https://panel.example.org/done?survey_code={participant}"
 
 
 def at_link(project, listings=3, **options):
+    options = {"invitation_only": False} | options
     batch = make_paid_batch(project, texts(listings), pay={"options": options}, listings_per_hit=1)
     return batch, reverse("work-link", args=[batch.token])
 
@@ -79,14 +84,53 @@ def invited(api, project):
 def test_an_invitation_admits_one_person(client, project, invited):
     link, (named, spare) = invited
     Client().get(named["link"])  # a mail program's preview
-    assert do_a_hit(client, named["link"]) == link
+    assert do_a_hit(client, named["link"]) == f"{link}?invitation={named['token']}"
     assert start(client, link).status_code == 302
     for tried in (link, named["link"], f"{link}?invitation=%00"):
         assert "needs an invitation" in start(Client(), tried).text
     assert [str(each) for each in project.annotators.all()] == ["a@example.org"]
-
-    start(client, spare["link"])
     assert start(Client(), spare["link"]).status_code == 302
+    assert "needs an invitation" in start(client, spare["link"]).text
+
+
+def test_paid_work_needs_a_known_person_unless_the_lead_says_otherwise(project, lead):
+    for options, reward, admits in [
+        ({}, "0.50", False),
+        ({}, "0", True),
+        ({"invitation_only": False}, "0.50", True),
+        ({"participant_parameter": "id"}, "0.50", True),
+    ]:
+        batch = make_paid_batch(project, pay={"options": options, "reward": Decimal(reward)})
+        reply = start(Client(), reverse("work-link", args=[batch.token]) + "?id=P1")
+        assert (reply.status_code == 302) is admits
+
+
+def test_people_who_share_a_browser_are_each_paid_for_their_own_work(client, project, lead):
+    def invitations(*names):
+        batch, link = at_link(project, invitation_only=True)
+        made = invite_annotators(batch, lead, names=names)
+        return link, [f"{link}?invitation={invitation.token}" for invitation in made]
+
+    link, (ann, bob) = invitations("Ann", "Bob")
+    do_a_hit(client, ann)
+    assert "payment reference" not in client.get(bob).text
+    do_a_hit(client, do_a_hit(client, bob))
+    do_a_hit(client, ann)
+    assert "open its link again" in start(client, link).text
+    for later in invitations("bob", "Cy")[1]:
+        do_a_hit(client, later)
+    done = Assignment.objects.values_list("annotator__identity__name", flat=True)
+    assert list(done) == ["Ann", "Bob", "Bob", "Ann", "Bob", "Cy"]
+
+
+def test_a_member_gets_neither_the_invitation_nor_the_pay_of_another(client, project, invited):
+    link, (named, _) = invited
+    do_a_hit(client, named["link"])
+    member = make_member(project, "annotator")
+    client.force_login(member)
+    assert "invitation is someone else" in start(client, named["link"]).text
+    do_a_hit(client, link)
+    assert sorted(map(str, project.annotators.all())) == [member.name, "a@example.org"]
 
 
 def test_a_revoked_invitation_gives_no_more_work(api, client, invited):

@@ -9,6 +9,7 @@ from annotation_platform.projects.labels import add_label, remove_label, update_
 from annotation_platform.projects.lifecycle import create_project
 from annotation_platform.projects.models import Role, User
 from annotation_platform.spans import limits
+from annotation_platform.workflows.dismissal import remove_member
 from tests.builders import PASSWORD, make_member, make_user
 
 ACCOUNT = {"email": "First@Example.org", "name": "First", "password": PASSWORD}
@@ -54,13 +55,13 @@ def test_a_project_keeps_a_lead(project, lead):
     with pytest.raises(Refusal, match="needs a lead"):
         members.change_role(member, lead, role=Role.REVIEWER)
     with pytest.raises(Refusal, match="needs a lead"):
-        members.remove_member(member, lead)
+        remove_member(member, lead)
 
 
 def test_a_removed_lead_cannot_return_by_their_own_link(project, lead):
     other = make_member(project, Role.LEAD)
     _, token = members.invite(project, other, role=Role.LEAD)
-    members.remove_member(project.members.get(user=other), lead)
+    remove_member(project.members.get(user=other), lead)
     with pytest.raises(Refusal):
         members.accept_invitation(token, other)
 

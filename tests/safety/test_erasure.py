@@ -16,7 +16,7 @@ from annotation_platform.crowd.decisions import approve_assignment, reject_assig
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Erasure, Identity
 from annotation_platform.crowd.submissions import submit_malformed
-from annotation_platform.marketplaces.link.payouts import make_payout
+from annotation_platform.marketplaces.link.payouts import download_payout, make_payout
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.reconciling import reconcile
 from annotation_platform.projects.errors import Refusal
@@ -63,7 +63,9 @@ def test_an_identity_goes_once_its_pay_is_settled_and_the_work_stays(project, le
     assert "bonuses" in refusal_of(person, lead)
     sync(batch)
     assert "payout file" in refusal_of(person, lead)
-    make_payout(project, lead)
+    payout = make_payout(project, lead)
+    assert "download every file" in refusal_of(person, lead)
+    assert PERSON in download_payout(payout, lead)
     builders.work(batch, make_annotator(project, "Someone else"))
 
     reply = in_project(project, lead).post(f"annotators/{person.pk}/erase/")
@@ -148,6 +150,8 @@ def test_a_project_goes_whole_and_takes_nothing_else(client, project, settings, 
     for batch in doomed.batches.exclude(published_at=None):
         move_batch(batch, lead, "closed")
     make_payout(doomed, lead)
+    for payout in doomed.payouts.all():
+        download_payout(payout, lead)
     client.force_login(lead)
     page = reverse("project-erase", args=[doomed.pk])
     assert b"not the project" in client.post(page, {"name": "Another"}).content

@@ -2,12 +2,15 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import escape
 from playwright.sync_api import expect
 
 from annotation_platform.crowd.models import Answer
 from annotation_platform.projects.lifecycle import update_project
+from annotation_platform.projects.members import accept_invitation, invite
+from annotation_platform.workflows.dismissal import remove_member
 from tests.api.client import Api
-from tests.builders import make_batch, make_member, work
+from tests.builders import make_batch, make_gold, make_member, work
 
 
 @pytest.fixture
@@ -98,3 +101,35 @@ def test_the_link_leads_back_to_the_draft_of_an_expired_hit(page, project):
     expect(page.get_by_label("No entities")).to_be_checked()
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_text("Your answers are in")).to_be_visible()
+
+
+def test_a_removed_member_gets_no_work_and_no_gold(client, project, lead):
+    make_gold(project, 1)
+    batch, user = make_batch(project), make_member(project, "annotator")
+    link = reverse("work-link", args=[batch.token])
+    client.force_login(user)
+    quiz = start(client, link).url
+    feedback = client.post(quiz, {"answers": [{"spans": []}]}, "application/json").json()["next"]
+    assert "Expected" in client.get(feedback).text
+    held = start(client, link).url
+
+    remove_member(user.memberships.get(), lead)
+    assert [client.get(url).status_code for url in (feedback, held)] == [404, 404]
+    assert "no longer a member" in start(client, link).text
+    Api(user).expect(409, "POST", f"/api/v1{link}claim/", {"secret": "s" * 16})
+    assert [row.state for row in batch.assignments.all()] == ["submitted", "expired"]
+
+    accept_invitation(invite(project, lead, role="annotator")[1], user)
+    assert start(client, link).status_code == 302
+
+
+def test_whoever_is_stopped_is_told_with_their_submit(client, project):
+    make_gold(project, 7)
+    batch = make_batch(project, gives_feedback=False)
+    link = reverse("work-link", args=[batch.token])
+    hit, empty = start(client, link).url, {"answers": [{"spans": []}] * 7}
+    told = client.post(hit, empty, "application/json").json()["next"]
+    reason = Api().post(f"assignments/{hit.split('/')[2]}/submit/", empty)["stopped"]
+    assert "no more work for you" in reason
+    assert all(escape(reason) in client.get(url).text for url in (told, link))
+    assert "Next HIT" not in client.get(link).text

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from annotation_platform.crowd.admission import NoWork
 from annotation_platform.crowd.models import Annotator, Batch, Identity
+from annotation_platform.marketplaces.link.panels import parameter_of
 from annotation_platform.marketplaces.models import WorkInvitation
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
@@ -19,7 +20,11 @@ _NAME_CHARACTERS = 100
 
 
 def needs_invitation(batch: Batch) -> bool:
-    return bool(batch.options.get("invitation_only"))
+    """Unless the lead has chosen, money goes only to people whom the lead or a panel knows."""
+    chosen = batch.options.get("invitation_only")
+    if chosen is None and not batch.is_remote:
+        return bool(batch.reward) and not parameter_of(batch)
+    return bool(chosen)
 
 
 @transaction.atomic
@@ -47,6 +52,36 @@ def revoke_invitation(invitation: WorkInvitation, actor: User) -> None:
     invitation.delete()
 
 
+def invitation_at(batch: Batch, token: str) -> WorkInvitation | None:
+    return batch.invitations.filter(token=token).first() if token and token.isprintable() else None
+
+
+def invitee_among(batch: Batch, people: Sequence[Identity], token: str) -> Annotator | None:
+    """Which of the people who have worked in one browser has come with this token, if any.
+
+    Several people may share a computer, so the invitation decides and not the browser.
+    """
+    by_id = {identity.annotator_id: identity for identity in people}
+    invited = set(batch.invitations.filter(annotator__in=by_id).values_list("annotator", flat=True))
+    if not token:
+        fitting = [by_id[pk] for pk in invited]
+    elif (invitation := invitation_at(batch, token)) is None:
+        return None
+    elif invitation.annotator_id:
+        fitting = [identity for pk, identity in by_id.items() if pk == invitation.annotator_id]
+    else:
+        others = [identity for pk, identity in by_id.items() if pk not in invited]
+        fitting = [identity for identity in others if may_be_named(identity, invitation.name)]
+    return fitting[0].annotator if len(fitting) == 1 else None
+
+
+def may_be_named(identity: Identity, name: str) -> bool:
+    """Whether giving them this name can send nobody's pay to somebody else."""
+    if not name or identity.name.casefold() == name.casefold():
+        return True
+    return not identity.name and not identity.annotator.assignments.filter(reward__gt=0).exists()
+
+
 @transaction.atomic
 def redeem(batch: Batch, annotator: Annotator, token: str) -> None:
     locked(annotator)  # two tabs of one person use up one invitation
@@ -57,7 +92,7 @@ def redeem(batch: Batch, annotator: Annotator, token: str) -> None:
     if invitation is None:
         raise NoWork(
             "This batch needs an invitation that nobody else has used. If you have used yours, "
-            "go on in the same browser."
+            "open its link again in the same browser."
         )
     Identity.objects.filter(annotator=annotator, name="").update(name=invitation.name)
     invitation.annotator, invitation.name = annotator, ""

@@ -6,7 +6,8 @@ from urllib.parse import urlencode
 from annotation_platform.crowd.models import ZERO, Assignment, Batch
 from annotation_platform.marketplaces.interface import Marketplace
 from annotation_platform.marketplaces.link import panels
-from annotation_platform.marketplaces.link.options import LinkOptions
+from annotation_platform.marketplaces.link.invitations import needs_invitation
+from annotation_platform.marketplaces.link.options import INVITATION, LinkOptions
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.projects.job_runner import Progress
 
@@ -22,9 +23,14 @@ class OwnLink(Marketplace):
         completion = panels.completion_of(batch, annotator, turned_away=False)
         if completion and completion.url and not completion.code:  # a code has to be read first
             return completion.url
-        link, parameter = super().exit_url(assignment), panels.parameter_of(batch)
-        participant = parameter and panels.participant_id(annotator)
-        return f"{link}?{urlencode({parameter: participant})}" if participant else link
+        who = {}  # what tells them from others in the same browser
+        if parameter := panels.parameter_of(batch):
+            who[parameter] = panels.participant_id(annotator)
+        elif needs_invitation(batch):
+            invitation = batch.invitations.filter(annotator=annotator).first()
+            who[INVITATION] = invitation.token if invitation else ""
+        link = super().exit_url(assignment)
+        return f"{link}?{urlencode(who)}" if any(who.values()) else link
 
     def problems(self) -> list[str]:
         return []

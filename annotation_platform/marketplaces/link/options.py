@@ -9,11 +9,18 @@ PARTICIPANT = "{participant}"
 
 
 class LinkOptions(forms.Form):
-    invitation_only = forms.BooleanField(
-        label="Only with an invitation",
+    invitation_only = forms.NullBooleanField(
+        label="Who may work",
         required=False,
-        initial=False,
-        help_text="Each works for one person, so nobody takes every paid slot from new browsers.",
+        initial=None,
+        widget=forms.Select(
+            choices=[
+                ("", "Known people if the batch pays, else anyone with the link"),
+                (True, "Only members, and people with an invitation"),
+                (False, "Anyone with the link: each new browser is a new payee"),
+            ]
+        ),
+        help_text="Known people are members, those whom you invite, and those whom a panel sends.",
     )
     participant_parameter = forms.RegexField(
         r"\A[A-Za-z][\w-]{0,39}\Z",

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet, Sum
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from annotation_platform.crowd import ledger
@@ -36,6 +37,15 @@ def payments_due(project: Project) -> QuerySet[LedgerEntry]:
     return _payments(project, _paid_out_to(project))
 
 
+def payments_not_downloaded(project: Project) -> QuerySet[LedgerEntry]:
+    """Those that are in no file yet, or in one that nobody has fetched."""
+    unfetched = project.payouts.filter(downloaded_at=None).values_list("after_entry", "last_entry")
+    waiting = Q(pk__gt=_paid_out_to(project))
+    for after, last in unfetched:
+        waiting |= Q(pk__gt=after, pk__lte=last)
+    return _payments(project, 0).filter(waiting)
+
+
 @transaction.atomic
 def make_payout(project: Project, actor: User) -> Payout:
     ledger.lock_budget(project.pk)  # then no entry with a lower id is still to be committed
@@ -48,6 +58,15 @@ def make_payout(project: Project, actor: User) -> Payout:
     payout = project.payouts.create(after_entry=after, created_by=actor, **due)
     audit.record(project, actor, "payout made", payout=payout.pk, total=str(payout.total))
     return payout
+
+
+def download_payout(payout: Payout, actor: User) -> str:
+    file = payout_csv(payout)
+    with transaction.atomic():
+        first_time = Payout.objects.filter(pk=payout.pk, downloaded_at=None)
+        if first_time.update(downloaded_at=timezone.now()):
+            audit.record(payout.project, actor, "payout downloaded", payout=payout.pk)
+    return file
 
 
 def payout_csv(payout: Payout) -> str:

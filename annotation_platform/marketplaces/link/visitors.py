@@ -10,7 +10,13 @@ from annotation_platform.crowd.admission import NoWork, give_consent
 from annotation_platform.crowd.annotators import MEMBER, annotator_for, find_annotator
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Annotator, Assignment, Batch, Identity
-from annotation_platform.marketplaces.link.invitations import needs_invitation, redeem
+from annotation_platform.marketplaces.link.invitations import (
+    invitation_at,
+    invitee_among,
+    may_be_named,
+    needs_invitation,
+    redeem,
+)
 from annotation_platform.marketplaces.link.panels import PANEL, panel_key, parameter_of
 from annotation_platform.projects import rate_limits
 from annotation_platform.projects.models import User
@@ -48,45 +54,87 @@ def assignment_at_link(token: str, *, to_show: bool = False) -> Assignment:
 def known_annotator(batch: Batch, visitor: Visitor) -> Annotator | None:
     if key := panel_key(batch, visitor.participant):
         return find_annotator(batch.project, PANEL, key)
-    member = _member(batch, visitor)
-    by_account = member and find_annotator(batch.project, MEMBER, str(member.pk))
-    return by_account or find_annotator(batch.project, LINK, digest(visitor.secret))
+    if member := _member(batch, visitor):
+        by_account = find_annotator(batch.project, MEMBER, str(member.pk))
+        return by_account or _before_login(batch, visitor, member)
+    if needs_invitation(batch):
+        return invitee_among(batch, _people_in_browser(batch, visitor), visitor.invitation)
+    return find_annotator(batch.project, LINK, digest(visitor.secret))
 
 
 def annotator_at_link(batch: Batch, visitor: Visitor) -> Annotator:
     """Members work under their name on any device. To other projects they are strangers."""
-    if key := panel_key(batch, visitor.participant):
-        return _stranger(batch, visitor, PANEL, key, name=visitor.participant.strip())
-    if (member := _member(batch, visitor)) is None:
-        return _stranger(batch, visitor, LINK, digest(visitor.secret))
-    if find_annotator(batch.project, MEMBER, str(member.pk)) is None:
-        # Someone who worked before they logged in stays one annotator.
-        Identity.objects.filter(
-            project=batch.project, source=LINK, key=digest(visitor.secret)
-        ).update(source=MEMBER, key=str(member.pk), name=member.name)
-    return annotator_for(batch.project, MEMBER, str(member.pk), name=member.name)
+    member, key = _member(batch, visitor), panel_key(batch, visitor.participant)
+    if member and not key:
+        return _as_member(batch, visitor, member)
+    if not member:
+        _require_welcome(batch, visitor, key)
+    if member or not needs_invitation(batch):
+        return _visitor_without_account(batch, visitor)
+    with transaction.atomic():  # someone who is turned away leaves no annotator behind
+        annotator = _visitor_without_account(batch, visitor)
+        redeem(batch, annotator, visitor.invitation)
+    return annotator
 
 
 def claim_at_link(batch: Batch, visitor: Visitor, *, consents: bool = False) -> Assignment:
-    is_stranger = _member(batch, visitor) is None
-    if is_stranger and parameter_of(batch) and not panel_key(batch, visitor.participant):
-        raise NoWork("This link lacks your participant id. Open it from the site that sent you.")
-    if is_stranger and needs_invitation(batch):
-        with transaction.atomic():  # someone who is turned away leaves no annotator behind
-            annotator = annotator_at_link(batch, visitor)
-            redeem(batch, annotator, visitor.invitation)
-    else:
-        annotator = annotator_at_link(batch, visitor)
+    annotator = annotator_at_link(batch, visitor)
     if consents:
         give_consent(annotator)
     return claim_hit(batch, annotator)
 
 
-def _stranger(batch: Batch, visitor: Visitor, source: str, key: str, name: str = "") -> Annotator:
-    if annotator := find_annotator(batch.project, source, key):
+def _require_welcome(batch: Batch, visitor: Visitor, key: str) -> None:
+    if visitor.user and batch.project.former_members.contains(visitor.user):
+        raise NoWork("You are no longer a member of this project, so it has no work for you.")
+    if parameter_of(batch) and not key:
+        raise NoWork("This link lacks your participant id. Open it from the site that sent you.")
+
+
+def _as_member(batch: Batch, visitor: Visitor, member: User) -> Annotator:
+    known, invitation = known_annotator(batch, visitor), invitation_at(batch, visitor.invitation)
+    own_names = ("", member.name.casefold(), member.email)
+    if invitation and (
+        invitation.annotator not in (None, known) or invitation.name.casefold() not in own_names
+    ):
+        raise NoWork(
+            f"This invitation is someone else's, and you are logged in as {member}. Log out to "
+            "use it. Members need only the batch's own link."
+        )
+    if known is None:
+        return annotator_for(batch.project, MEMBER, str(member.pk), name=member.name)
+    before_login = Identity.objects.filter(annotator=known, source=LINK)
+    if before_login.exists():
+        before_login.update(source=MEMBER, key=str(member.pk), name=member.name)
+    return known
+
+
+def _before_login(batch: Batch, visitor: Visitor, member: User) -> Annotator | None:
+    """Someone who worked before they logged in stays one annotator."""
+    people = _people_in_browser(batch, visitor)
+    is_them = len(people) == 1 and any(
+        may_be_named(people[0], name) for name in (member.name, member.email)
+    )
+    return people[0].annotator if is_them else None
+
+
+def _visitor_without_account(batch: Batch, visitor: Visitor) -> Annotator:
+    if annotator := known_annotator(batch, visitor):
         return annotator
     rate_limits.new_annotators(visitor.address).spend()
-    return annotator_for(batch.project, source, key, name=name)
+    if key := panel_key(batch, visitor.participant):
+        return annotator_for(batch.project, PANEL, key, name=visitor.participant.strip())
+    key = digest(visitor.secret)
+    if needs_invitation(batch) and _people_in_browser(batch, visitor):
+        key += f":{digest(visitor.invitation)}"
+    return annotator_for(batch.project, LINK, key)
+
+
+def _people_in_browser(batch: Batch, visitor: Visitor) -> list[Identity]:
+    """The first is known by the browser's secret, and any other by that and their invitation."""
+    browser = digest(visitor.secret)
+    known = Identity.objects.filter(project=batch.project_id, source=LINK)
+    return list(known.filter(key__startswith=browser).select_related("annotator"))
 
 
 def _member(batch: Batch, visitor: Visitor) -> User | None:

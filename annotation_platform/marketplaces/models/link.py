@@ -33,6 +33,7 @@ class Payout(models.Model):
     total = AmountField()
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    downloaded_at = models.DateTimeField(null=True, help_text="Until then, nobody has its names.")
 
     class Meta:
         ordering = ["-id"]

@@ -11,6 +11,7 @@ from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
+from annotation_platform.workflows.dismissal import revoke_hits
 from annotation_platform.workflows.erasure.obligations import unsettled_pay
 
 _PEOPLE = (Annotator.Kind.CROWD, Annotator.Kind.EXPERT)
@@ -49,6 +50,7 @@ def erase_identity(annotator: Annotator, actor: User) -> Annotator:
             del entry.detail["reason"]
             entry.save(update_fields=["detail"])
     _erase_from_imports(annotator)
+    revoke_hits(annotator)  # late work would earn pay that can reach nobody
     Identity.objects.filter(annotator=annotator).delete()
     audit.record(project, actor, "identity erased", annotator=annotator.pk)
     return Annotator.objects.get(pk=annotator.pk)

@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 
 from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces import receipts
-from annotation_platform.marketplaces.link.payouts import payments_due
+from annotation_platform.marketplaces.link.payouts import payments_not_downloaded
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.projects.models import Project
 
@@ -37,8 +37,8 @@ def unsettled_pay(project: Project, assignments: QuerySet[Assignment]) -> list[s
             state=_State.SUBMITTED
         ),
         "Let bonuses and messages finish.": orders.filter(assignment__in=assignments),
-        "Make a payout file, and download it.": payments_due(project).filter(
-            assignment__in=assignments
-        ),
+        "Make a payout file of what is owed, and download every file.": payments_not_downloaded(
+            project
+        ).filter(assignment__in=assignments),
     }
     return [step for step, rows in steps.items() if rows.exists()]

@@ -1,0 +1,33 @@
+"""Taking someone out of a project, with the work that they hold."""
+
+from django.db import transaction
+
+from annotation_platform.crowd.annotators import MEMBER, find_annotator
+from annotation_platform.crowd.leases import expire_lease
+from annotation_platform.crowd.models import Annotator, Assignment
+from annotation_platform.projects import members
+from annotation_platform.projects.locks import locked
+from annotation_platform.projects.models import Member, User
+from annotation_platform.projects.tokens import new_token
+
+
+@transaction.atomic
+def remove_member(member: Member, actor: User) -> None:
+    """What they have submitted stays, and is paid like any other work."""
+    members.end_membership(member, actor)
+    if annotator := find_annotator(member.project, MEMBER, str(member.user_id)):
+        revoke_hits(locked(annotator))
+
+
+def revoke_hits(annotator: Annotator) -> None:
+    """The address of a HIT is its password, also for the gold in its feedback.
+
+    The caller has locked the annotator.
+    """
+    assignments = list(annotator.assignments.select_related("hit"))
+    for assignment in assignments:
+        assignment.token = new_token()
+    Assignment.objects.bulk_update(assignments, ["token"], batch_size=500)
+    for assignment in assignments:
+        if assignment.state == Assignment.State.LEASED:
+            expire_lease(assignment, annotator.assignments.all())
