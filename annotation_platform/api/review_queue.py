@@ -7,8 +7,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import LARGEST_ID, Input, RowOfProject, SpanSerializer
+from annotation_platform.api.base import InProject, checks_seen, open_to
+from annotation_platform.api.fields import (
+    LARGEST_ID,
+    Fingerprint,
+    Input,
+    RowOfProject,
+    SpanSerializer,
+)
 from annotation_platform.api.gold import GoldSpanSerializer
 from annotation_platform.api.reviews import ReviewSerializer
 from annotation_platform.consensus.models import Consensus
@@ -28,6 +34,8 @@ def _an_id() -> serializers.IntegerField:
 
 class QueueFiguresSerializer(serializers.Serializer):
     consensus = serializers.IntegerField(source="consensus.pk", allow_null=True)
+    chosen = serializers.IntegerField(allow_null=True, help_text="By a lead; null for the default.")
+    fingerprint = Fingerprint()
     waiting = serializers.IntegerField()
     reviewed = serializers.IntegerField()
     expected_errors = serializers.FloatField(allow_null=True, help_text="In those that wait.")
@@ -108,9 +116,11 @@ class ReviewQueueViewSet(InProject):
 
     @extend_schema(request=ChosenConsensusSerializer)
     @action(["post"], detail=False)
+    @checks_seen
     def choose(self, request: Request, **path: int) -> Response:
-        """Choose the consensus that reviews begin from. Null means the newest."""
-        choose_consensus(self.project, self.user, **self.read(ChosenConsensusSerializer))
+        """Choose the consensus that reviews begin from. Null goes back to the default."""
+        consensus = self.read(ChosenConsensusSerializer)["consensus"]
+        choose_consensus(self.project, self.user, consensus, seen=self.seen)
         return self.show(queue_figures(self.project))
 
     @extend_schema(request=WantedNextSerializer, responses=NextSheetSerializer)

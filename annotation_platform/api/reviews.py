@@ -17,6 +17,7 @@ from annotation_platform.review.history import adopt_reference, history, restore
 from annotation_platform.review.models import Review
 from annotation_platform.review.reviews import Conflict
 from annotation_platform.review.sheets import hand_in
+from annotation_platform.review.withdrawing import withdraw_review
 from annotation_platform.spans.gold import gold_to_json
 
 _DAY = 24 * 60 * 60
@@ -25,6 +26,7 @@ _DAY = 24 * 60 * 60
 class ReviewSerializer(serializers.ModelSerializer):
     spans = GoldSpanSerializer(many=True)
     reviewer = serializers.CharField(allow_null=True)
+    withdrawn_by = serializers.CharField(allow_null=True)
     source = serializers.CharField(help_text=", ".join(Review.Source.values))  # type: ignore[assignment]
 
     class Meta:
@@ -32,6 +34,7 @@ class ReviewSerializer(serializers.ModelSerializer):
         fields = [
             *("id", "listing", "current", "spans", "proposed", "method", "source"),
             *("reviewer", "guideline", "note", "seconds", "created_at"),
+            *("withdrawn_at", "withdrawn_by"),
         ]
 
 
@@ -87,10 +90,10 @@ class ReviewFilter(FilterSet):  # type: ignore[misc]
 class ReviewViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
     """An expert's final spans on a listing. A correction is a new review; the old one stays."""
 
-    queryset = Review.objects.select_related("reviewer")
+    queryset = Review.objects.select_related("reviewer", "withdrawn_by")
     serializer_class = ReviewSerializer
     filterset_class = ReviewFilter
-    roles = open_to(Role.REVIEWER, "list", "retrieve", "create", "changes", "restore")
+    roles = open_to(Role.REVIEWER, "list", "retrieve", "create", "changes", "restore", "withdraw")
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, Conflict):
@@ -121,6 +124,12 @@ class ReviewViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject)
         """Make this review's spans current again, as a new review."""
         review = self.get_object()
         return self.show(restore_review(review, self.user, **self.read(ReplacingSerializer)))
+
+    @extend_schema(request=None, responses={200: ReviewSerializer, 409: ReviewConflictSerializer})
+    @action(["post"], detail=True)
+    def withdraw(self, request: Request, **path: int) -> Response:
+        """Take the current review back. Its listing is unreviewed again; the history stays."""
+        return self.show(withdraw_review(self.get_object(), self.user))
 
     @extend_schema(request=ReferenceSerializer, responses=AdoptedSerializer)
     @action(["post"], detail=False)

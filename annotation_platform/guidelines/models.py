@@ -77,6 +77,11 @@ class LabelMapping(models.Model):
 
     version = models.OneToOneField(GuidelineVersion, models.CASCADE, related_name="label_mapping")
     targets = models.JSONField(help_text="The new name for each old one; null drops it.")
+    gold_changes = models.JSONField(
+        null=True,
+        help_text="What the map did to each gold question, so that a correction can take it back. "
+        "Null for a map that was made without this record.",
+    )
     changed_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:

@@ -44,8 +44,10 @@ def fix_in_bulk(
     reviews = project.reviews.select_related("listing__project")
     seen = reviews.in_bulk({place.review for place in places})
     by_listing = _checked_by_listing(places, seen, phrase)
-    steps, changed, outdated = [], 0, 0
-    for current in reviews.filter(current=True, listing__in=by_listing):
+    reviewed = list(reviews.filter(current=True, listing__in=by_listing))
+    withdrawn = by_listing.keys() - {review.listing_id for review in reviewed}
+    steps, changed, outdated = [], 0, sum(len(by_listing[pk]) for pk in withdrawn)
+    for current in reviewed:
         gold: Gold = (now := gold_from_json(current.spans))
         for review, start, end in by_listing[current.listing_id]:
             if around(gold_from_json(seen[review].spans), start, end) != around(now, start, end):
@@ -75,7 +77,9 @@ def undo_fix(fix: BulkFix, actor: User) -> BulkFix:
     rows = project.reviews.in_bulk([pk for step in fix.steps for pk in step])
     reviews = project.reviews.filter(current=True).select_related("listing__project")
     for step in fix.steps:
-        current = reviews.get(listing=rows[step[0]].listing_id)
+        current = reviews.filter(listing=rows[step[0]].listing_id).first()
+        if current is None:  # withdrawn, and the fix with it
+            continue
         before, after = (in_todays_labels(project, gold_from_json(rows[pk].spans)) for pk in step)
         gold, kept = reverted(gold_from_json(current.spans), before, after)
         _save(current, actor, gold)

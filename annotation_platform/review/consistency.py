@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from annotation_platform.corpus.search import search_listings
 from annotation_platform.projects import jobs
@@ -23,6 +23,8 @@ from annotation_platform.spans.text import check_text
 
 JOB = "check consistency"
 _CONTEXT_CHARACTERS = 60
+# Reviews are only ever added or withdrawn, so this number rises with every change.
+_CHANGES = Count("pk") + Count("withdrawn_at")
 
 
 class Place(NamedTuple):
@@ -44,7 +46,7 @@ def mixed_phrases(project: Project) -> tuple[list[dict[str, Any]], bool]:
     """As last computed, and whether that covers every review."""
     report = ConsistencyReport.objects.filter(project=project).first()
     phrases, covered = (report.phrases, report.reviews) if report else ([], 0)
-    return phrases, covered == project.reviews.count()
+    return phrases, covered == _changes(project.reviews.all())
 
 
 def places_of(project: Project, phrase: str) -> list[Place]:
@@ -72,7 +74,7 @@ def places_of(project: Project, phrase: str) -> list[Place]:
 
 def check_consistency(project_id: int, progress: Progress) -> None:
     reviews = Review.objects.filter(project=project_id)
-    count = reviews.count()  # first, so that a review saved meanwhile is not missed
+    count = _changes(reviews)  # first, so that a review saved meanwhile is not missed
 
     def read() -> Iterator[tuple[str, Gold]]:
         rows = reviews.filter(current=True, listing__drop_reason="")
@@ -93,8 +95,11 @@ def check_consistency(project_id: int, progress: Progress) -> None:
 
 
 def refresh_stale_consistency() -> None:
-    # Reviews are only ever added, so their number tells whether any has changed.
     covered = dict(ConsistencyReport.objects.values_list("project", "reviews"))
-    for pk, count in Review.objects.order_by().values_list("project").annotate(Count("pk")):
+    for pk, count in Review.objects.order_by().values_list("project").annotate(n=_CHANGES):
         if covered.get(pk) != count:
             jobs.enqueue_when_rested(Project.objects.get(pk=pk), JOB, pk)
+
+
+def _changes(reviews: QuerySet[Review]) -> int:
+    return int(reviews.aggregate(changes=_CHANGES)["changes"])

@@ -1,10 +1,11 @@
 """A listing's earlier reviews, and the reviews that come from them or from a reference."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Max
+from django.db.models import Count, QuerySet
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.freezing import hold_texts
@@ -18,7 +19,8 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
 from annotation_platform.review.models import Review
 from annotation_platform.review.reviews import changes_made, current_reviews, save_review
-from annotation_platform.review.todays_labels import in_todays_labels, relabelled_proposal
+from annotation_platform.review.todays_labels import relabelled_proposal, removed_labels
+from annotation_platform.spans.consistency import reverted
 from annotation_platform.spans.gold import GoldSpan, gold_from_json, gold_to_json
 from annotation_platform.spans.span import spans_from_json
 
@@ -30,17 +32,18 @@ class Step:
     review: Review
     added: list[GoldSpan]
     removed: list[GoldSpan]
+    is_first: bool  # the listing had no review before it
 
 
 def history(listing: Listing) -> list[Step]:
-    """Newest first. Each review is compared with the one before; the first with its consensus."""
+    """Newest first. A review is compared with the one that it replaced, or else its consensus."""
     steps: list[Step] = []
     before: set[GoldSpan] = set()
-    for review in listing.reviews.select_related("reviewer", "guideline"):
-        if not steps:
+    for review in listing.reviews.select_related("reviewer", "guideline", "withdrawn_by"):
+        if is_first := not steps or steps[-1].review.withdrawn_at is not None:
             before = {GoldSpan(span) for span in spans_from_json(review.proposed or [])}
         after = set(gold_from_json(review.spans))
-        steps.append(Step(review, sorted(after - before), sorted(before - after)))
+        steps.append(Step(review, sorted(after - before), sorted(before - after), is_first))
         before = after
     return steps[::-1]
 
@@ -48,13 +51,14 @@ def history(listing: Listing) -> list[Step]:
 @transaction.atomic
 def restore_review(review: Review, actor: User, *, replaces: int | None) -> Review:
     """Its spans become the current review, as a new row and under today's labels."""
-    spans = in_todays_labels(review.project, gold_from_json(review.spans))
     restored = save_review(
         review.listing,
         actor,
-        spans=gold_to_json(spans),
+        spans=review.spans,
         replaces=replaces,
         source=Review.Source.RESTORED,
+        proposed=review.proposed,
+        method=review.method,
     )
     audit.record(review.project, actor, "review restored", review=review.pk)
     return restored
@@ -69,7 +73,7 @@ def adopt_reference(batch: Batch, actor: User) -> dict[str, int]:
     per_listing = answers.order_by().values("listing").annotate(answers=Count("pk"))
     if not batch.is_from_file or per_listing.filter(answers__gt=1).exists():
         raise Refusal("Only an imported batch with one answer for each listing is a reference.")
-    labels = set(project.labels.values_list("name", flat=True))
+    labels = set(project.labels.values_list("name", flat=True)) | removed_labels(project)
     guideline = newest_version(project)
 
     def review_of(listing_id: int, stored: list[dict[str, Any]]) -> Review:
@@ -96,23 +100,26 @@ def adopt_reference(batch: Batch, actor: User) -> dict[str, int]:
     return counts
 
 
-def follow_label_map(version: GuidelineVersion, actor: User, targets: LabelMap) -> None:
+def follow_label_map(
+    version: GuidelineVersion, actor: User, targets: LabelMap, *, corrected: LabelMap
+) -> None:
     """A new row for each review that the map changes. The caller holds the project's lock.
 
-    A corrected map starts again from what the mistaken one was applied to, unless an expert has
-    saved the listing since.
+    What the `corrected` map did is taken back first, except at places that were edited since.
     """
     project = version.project
-    by_this_map = {"source": Review.Source.LABEL_MAP, "created_at__gte": version.published_at}
-    unmapped = project.reviews.exclude(**by_this_map).order_by().values("listing")
+    mapped = project.reviews.filter(
+        source=Review.Source.LABEL_MAP, created_at__gte=version.published_at
+    )
     for ids in chunks(list(current_reviews(project).values_list("listing", flat=True))):
-        last = unmapped.filter(listing__in=ids).annotate(last=Max("pk")).values("last")
-        origins = {row.listing_id: row for row in Review.objects.filter(pk__in=last)}
-        rows = []
+        origins, rows = _before_the_map(mapped.filter(listing__in=ids)), []
         for review in Review.objects.filter(listing__in=ids, current=True):
-            origin = origins[review.listing_id]
-            spans = gold_to_json(relabelled_gold(gold_from_json(origin.spans), targets))
-            proposed = origin.proposed and relabelled_proposal(origin.proposed, targets)
+            gold, proposed = gold_from_json(review.spans), review.proposed
+            if origin := origins.get(review.listing_id):
+                before, proposed = gold_from_json(origin.spans), origin.proposed
+                gold = tuple(reverted(gold, before, relabelled_gold(before, corrected))[0])
+            spans = gold_to_json(relabelled_gold(gold, targets))
+            proposed = proposed and relabelled_proposal(proposed, targets)
             if (spans, proposed) != (review.spans, review.proposed):
                 rows.append(
                     Review(
@@ -130,3 +137,16 @@ def follow_label_map(version: GuidelineVersion, actor: User, targets: LabelMap) 
         replaced = Review.objects.filter(listing__in=[row.listing_id for row in rows], current=True)
         replaced.update(current=False)
         Review.objects.bulk_create(rows)
+
+
+def _before_the_map(mapped: QuerySet[Review]) -> dict[int, Review]:
+    """By listing, the review that the first of these rows replaced, unless withdrawn since."""
+    mapped_ids = set(mapped.values_list("pk", flat=True))
+    origins: dict[int, Review] = {}
+    rows = Review.objects.filter(listing__in=mapped.values("listing")).order_by("listing", "pk")
+    for earlier, review in pairwise(rows):
+        if review.pk in mapped_ids:
+            origins.setdefault(review.listing_id, earlier)
+        if review.withdrawn_at:
+            origins.pop(review.listing_id, None)
+    return origins

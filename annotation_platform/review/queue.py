@@ -14,9 +14,11 @@ from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Batch
 from annotation_platform.projects import audit, jobs
+from annotation_platform.projects.fingerprints import fingerprint_of, require_seen
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
+from annotation_platform.review.default_consensus import default_consensus
 from annotation_platform.review.models import QueuePlace, Review, ReviewQueue
 from annotation_platform.spans.aggregation import METHODS
 from annotation_platform.spans.doubts import errors_of_a_vote, expected_errors, priority
@@ -40,19 +42,27 @@ class Queue:
 
 
 def review_consensus(project: Project) -> Consensus | None:
-    """The one that a lead chose, or else the newest; one of simulated answers only if alone."""
+    """The one that a lead chose, or else the one that the experts are best served with."""
     computed = project.consensuses.exclude(computed_at=None)
     chosen = computed.filter(pk__in=ReviewQueue.objects.filter(project=project).values("chosen"))
-    real = computed.exclude(sources__batch__mode=Batch.Mode.REHEARSAL)
-    return chosen.first() or real.first() or computed.first()
+    return chosen.first() or default_consensus(computed)
 
 
 @transaction.atomic
-def choose_consensus(project: Project, actor: User, consensus: Consensus | None) -> None:
-    """None goes back to the newest."""
-    ReviewQueue.objects.update_or_create(project=locked(project), defaults={"chosen": consensus})
-    audit.record(project, actor, "review consensus chosen", consensus=consensus and consensus.pk)
+def choose_consensus(
+    project: Project, actor: User, consensus: Consensus | None, *, seen: str | None = None
+) -> None:
+    """None goes back to the default."""
+    wanted = {"chosen": consensus.pk if consensus else None}
+    require_seen("the choice of consensus", _choice(locked(project)), seen, wanted)
+    ReviewQueue.objects.update_or_create(project=project, defaults={"chosen": consensus})
+    audit.record(project, actor, "review consensus chosen", consensus=wanted["chosen"])
     jobs.enqueue(project, JOB, project.pk)
+
+
+def _choice(project: Project) -> dict[str, int | None]:
+    queues = ReviewQueue.objects.filter(project=project)
+    return {"chosen": queues.values_list("chosen", flat=True).first()}
 
 
 def main_queue(project: Project) -> Queue:
@@ -81,8 +91,11 @@ def queue_figures(project: Project) -> dict[str, Any]:
     )
     left = places.aggregate(count=Count("pk"), errors=Sum("expected_errors"))
     is_ranked = queue.consensus is not None and left["count"] > 0
+    choice = _choice(project)
     return {
         "consensus": queue.consensus,
+        **choice,
+        "fingerprint": fingerprint_of(choice),
         "waiting": left["count"] if is_ranked else queue.waiting.count(),
         "reviewed": reviewed.count(),
         "expected_errors": left["errors"] if is_ranked else None,

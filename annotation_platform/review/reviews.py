@@ -9,27 +9,38 @@ from annotation_platform.corpus.freezing import hold_texts
 from annotation_platform.corpus.models import Listing
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.fingerprints import Outdated
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.models import Review
-from annotation_platform.review.todays_labels import relabelled_proposal, todays_map
+from annotation_platform.review.todays_labels import checked_gold, relabelled_proposal, todays_map
 from annotation_platform.spans.effort import Changes, count_changes
-from annotation_platform.spans.gold import gold_to_json, parse_gold
+from annotation_platform.spans.gold import gold_to_json
 from annotation_platform.spans.span import spans_from_json
 from annotation_platform.spans.text import check_text
 
 NOTE_CHARACTERS = 2000
 
 
-class Conflict(Refusal):
+class Conflict(Outdated):
     """The listing's review is no longer the one that the caller saw."""
 
     def __init__(self, current: Review | None) -> None:
-        super().__init__("Someone else has reviewed this listing meanwhile.")
+        if current:
+            message = "Someone else has reviewed this listing meanwhile."
+        else:
+            message = "This listing's review was withdrawn meanwhile."
+        super().__init__(message, {"review": current})
         self.current = current
 
 
 def current_reviews(project: Project) -> QuerySet[Review]:
     return project.reviews.filter(current=True)
+
+
+def require_current(current: Review | None, replaces: int | None) -> None:
+    """A review never changes, so its id serves as the fingerprint of what the caller saw."""
+    if (current and current.pk) != replaces:
+        raise Conflict(current)
 
 
 def changes_made(
@@ -63,19 +74,17 @@ def save_review(
     listing.refresh_from_db(fields=["length", "drop_reason"])
     if listing.drop_reason:
         raise Refusal("This listing was dropped by cleaning. Restore it first.")
-    labels = set(project.labels.values_list("name", flat=True))
-    checked = gold_to_json(parse_gold(spans, listing.length, labels))
+    checked = gold_to_json(checked_gold(listing, spans, proposed))
     note = check_text(note, "the note", NOTE_CHARACTERS).strip()
     current = listing.reviews.filter(current=True).first()
     if current and current.spans == checked and note in ("", current.note):
         return current
-    if (current and current.pk) != replaces:
-        raise Conflict(current)
+    require_current(current, replaces)
     if current:
         listing.reviews.filter(pk=current.pk).update(current=False)
         proposed, method = current.proposed, current.method
-    elif proposed and any(span["label"] not in labels for span in proposed):
-        proposed = relabelled_proposal(proposed, todays_map(project))
+    elif proposed and (targets := todays_map(project)):
+        proposed = relabelled_proposal(proposed, targets)
     return project.reviews.create(
         listing=listing,
         spans=checked,

@@ -13,6 +13,7 @@ from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
 from annotation_platform.review import leases
+from annotation_platform.review.default_consensus import strongest_first
 from annotation_platform.review.models import Review
 from annotation_platform.review.queue import confidences, counted_spans
 from annotation_platform.review.reviews import save_review
@@ -46,19 +47,20 @@ def open_sheet(listing: Listing, reviewer: User, consensus: Consensus | None) ->
 
 
 def sheet_for(listing: Listing, consensus: Consensus | None, held_by: User | None = None) -> Sheet:
-    """Where `consensus` lacks the listing, the newest one that has it stands in."""
+    """Where `consensus` lacks the listing, the strongest one that has it stands in."""
     project = listing.project
-    results = listing.consensus_results.select_related("consensus").order_by("-consensus_id")
-    result = results.filter(consensus=consensus).first() or results.first()
+    results = listing.consensus_results.select_related("consensus")
+    result = results.filter(consensus=consensus).first()
+    if not result and (others := strongest_first(project.consensuses.filter(results__in=results))):
+        result = results.filter(consensus=others[0]).first()
     batches = project.batches.all()
     if result:
         batches = batches.filter(consensus_sources__consensus=result.consensus)
     by_id = batches.in_bulk()
     answers = counted_spans(by_id, [listing.pk])[listing.pk]
     rehearsals = [pk for pk, batch in by_id.items() if batch.mode == Batch.Mode.REHEARSAL]
-    labels = set(project.labels.values_list("name", flat=True))
     proposed = confidences(result.spans) if result else {}
-    filled = gold_to_json(_proposed_gold(result.spans if result else [], labels))
+    filled = gold_to_json(_proposed_gold(result.spans if result else []))
     review = listing.reviews.filter(current=True).select_related("reviewer").first()
     shown = {"proposed": result.spans, "method": result.consensus.method} if result else {}
     return Sheet(
@@ -68,7 +70,6 @@ def sheet_for(listing: Listing, consensus: Consensus | None, held_by: User | Non
         suggestions=[
             {**span._asdict(), "votes": votes, "confidence": confidence}
             for span, votes, confidence in suggestions(proposed, answers)
-            if span.label in labels
         ],
         answers=len(answers),
         simulated=listing.answers.filter(batch__in=rehearsals).exists(),
@@ -89,12 +90,10 @@ def hand_in(listing: Listing, reviewer: User, *, proposal: str = "", **review: A
     return saved
 
 
-def _proposed_gold(stored: list[dict[str, Any]], labels: set[str]) -> Iterator[GoldSpan]:
+def _proposed_gold(stored: list[dict[str, Any]]) -> Iterator[GoldSpan]:
     """With the alternatives that a verify batch found valid."""
     for span, item in zip(spans_from_json(stored), stored, strict=True):
-        others = spans_from_json(item.get("alternatives", ()))
-        if span.label in labels:
-            yield GoldSpan(span, tuple(other for other in others if other.label in labels))
+        yield GoldSpan(span, spans_from_json(item.get("alternatives", ())))
 
 
 def _signer(listing: Listing) -> signing.Signer:

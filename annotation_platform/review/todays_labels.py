@@ -1,24 +1,64 @@
-"""Spans from before a label map, such as an audit's or a task's, as they read now."""
+"""How spans read today whose label has been removed or mapped since they were marked.
+
+Removing a label only stops offering it. Spans keep it, and stay valid, until a label map renames
+or drops it.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from django.db.models import QuerySet
+
+from annotation_platform.corpus.models import Listing
 from annotation_platform.guidelines.label_maps import LabelMap, composed, relabelled_gold
 from annotation_platform.guidelines.models import LabelMapping
 from annotation_platform.projects.models import Project
-from annotation_platform.spans.gold import GoldSpan
+from annotation_platform.review.models import Review
+from annotation_platform.spans.gold import GoldSpan, gold_to_json, parse_gold
+
+
+def removed_labels(project: Project) -> set[str]:
+    """Those that a version or a batch has offered, and that are gone without a map for them."""
+    mappings = list(_mappings(project).values_list("version__number", "targets"))
+    names: set[str | None] = set()
+    for number, labels in project.guideline_versions.published().values_list("number", "labels"):
+        targets = composed(step for since, step in mappings if (since or 0) > (number or 0))
+        names.update(targets.get(label["name"], label["name"]) for label in labels)
+    imported = project.batches.filter(guideline=None)
+    for labels, targets in imported.values_list("labels", "label_map"):
+        names.update(targets.get(label["name"], label["name"]) for label in labels)
+    return {name for name in names if name} - _present(project)
+
+
+def labels_in(reviews: QuerySet[Review]) -> set[str]:
+    stored = reviews.order_by().values_list("spans", flat=True).iterator()
+    items = (item for spans in stored for item in spans)
+    return {span["label"] for item in items for span in (item, *item["alternatives"])}
 
 
 def todays_map(project: Project) -> LabelMap:
-    mappings = LabelMapping.objects.filter(version__project=project).order_by("version__number")
-    targets = composed(mappings.values_list("targets", flat=True))
-    for name in project.labels.values_list("name", flat=True):
-        targets.pop(name, None)
+    """A name that came back after it was mapped has its later meaning, and is left as it is."""
+    if targets := composed(_mappings(project).values_list("targets", flat=True)):
+        for name in _present(project) | removed_labels(project):
+            targets.pop(name, None)
     return targets
 
 
 def in_todays_labels(project: Project, gold: Iterable[GoldSpan]) -> tuple[GoldSpan, ...]:
     return relabelled_gold(gold, todays_map(project))
+
+
+def checked_gold(
+    listing: Listing, spans: object, proposed: Iterable[Mapping[str, Any]] | None = None
+) -> tuple[GoldSpan, ...]:
+    """An expert's spans, who may have begun from `proposed` before the labels changed."""
+    project = listing.project
+    gold, labels = parse_gold(spans, listing.length), _present(project)
+    if all(span.label in labels for item in gold for span in item.accepted):
+        return gold
+    labels |= removed_labels(project) | labels_in(listing.reviews.all())
+    labels |= {span["label"] for span in proposed or ()}
+    return parse_gold(gold_to_json(in_todays_labels(project, gold)), listing.length, labels)
 
 
 def relabelled_proposal(
@@ -27,3 +67,11 @@ def relabelled_proposal(
     """What was proposed follows a map too, or a renaming would count as the expert's effort."""
     renamed = ({**span, "label": targets.get(span["label"], span["label"])} for span in proposed)
     return list({(s["start"], s["end"], s["label"]): s for s in renamed if s["label"]}.values())
+
+
+def _present(project: Project) -> set[str]:
+    return set(project.labels.values_list("name", flat=True))
+
+
+def _mappings(project: Project) -> QuerySet[LabelMapping]:
+    return LabelMapping.objects.filter(version__project=project).order_by("version__number")

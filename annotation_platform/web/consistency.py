@@ -17,6 +17,7 @@ from annotation_platform.web.pages import Request, page_of, project_page, refusa
 from annotation_platform.web.review import row_id
 
 _PLACES_A_PAGE = 200
+_LATEST_FIXES = 10
 
 
 @project_page(Role.REVIEWER)
@@ -26,10 +27,14 @@ def consistency(request: Request, project: Project) -> HttpResponse:
         with refusals_in(request):
             _undo(request, project) if "undo" in request.POST else _fix(request, project, phrase)
         return redirect(request.get_full_path())
+    fixes = project.bulk_fixes.select_related("made_by").defer("steps")
     context = {
         "colors": label_colors(project),
-        "fixes": project.bulk_fixes.select_related("made_by").defer("steps")[:10],
+        "fixes": fixes[:_LATEST_FIXES],
+        "has_older_fixes": fixes[_LATEST_FIXES:].exists(),
     }
+    if "fixes" in request.GET:
+        return render(request, "review/all_fixes.html", {"page": page_of(request, fixes)})
     if not phrase:
         phrases, is_current = mixed_phrases(project)
         found = {"page": page_of(request, phrases), "is_current": is_current}

@@ -6,9 +6,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from annotation_platform.guidelines.gold import label_names
+from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.labels import add_label, remove_label, update_label
 from annotation_platform.projects.models import Label, Project, Role
 from annotation_platform.web.pages import Request, posted, project_page, refusals_in, seen_in
+from annotation_platform.workflows.revisions import unmapped_labels
 
 
 class LabelForm(forms.ModelForm):
@@ -25,7 +28,14 @@ def labels(request: Request, project: Project) -> HttpResponse:
         with refusals_in(form):
             add_label(project, request.user, **form.cleaned_data)
             return redirect("labels", project.pk)
-    return render(request, "projects/labels.html", {"form": form, "labels": project.labels.all()})
+    newest = newest_version(project)
+    context = {
+        "form": form,
+        "labels": project.labels.all(),
+        "unmapped": sorted(unmapped_labels(project)),
+        "can_map": newest and set(newest.label_names) == label_names(project),
+    }
+    return render(request, "projects/labels.html", context)
 
 
 @project_page(Role.LEAD)

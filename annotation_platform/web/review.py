@@ -10,21 +10,22 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
+from annotation_platform.corpus.models import Listing
 from annotation_platform.corpus.search import visible_listings
 from annotation_platform.crowd.models import Batch
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.labels import label_snapshot
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.review.history import adopt_reference, history, restore_review
-from annotation_platform.review.models import ReviewQueue
 from annotation_platform.review.named_queues import QUEUES, find_queue
 from annotation_platform.review.queue import choose_consensus, queue_figures
 from annotation_platform.review.reviews import current_reviews
-from annotation_platform.spans.gold import GoldSpan, gold_from_json
-from annotation_platform.spans.overlap import without_overlaps
+from annotation_platform.review.withdrawing import withdraw_review
+from annotation_platform.spans.gold import GoldSpan
+from annotation_platform.spans.span import spans_from_json
 from annotation_platform.web.aligned import AlignedAnswers, Lane, aligned_html, label_colors
 from annotation_platform.web.guideline_display import shown_to_annotators
-from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
+from annotation_platform.web.pages import Request, page_of, project_page, refusals_in, seen_in
 
 _LANES_SHOWN = 50
 
@@ -45,7 +46,6 @@ def home(request: Request, project: Project) -> HttpResponse:
     context = {
         "page": page_of(request, reviews.defer("listing__text", "listing__metadata", "proposed")),
         "simulated": consensus and consensus.sources.filter(batch__in=rehearsals).exists(),
-        "settings": ReviewQueue.objects.filter(project=project).first(),
         "consensuses": project.consensuses.exclude(computed_at=None),
         "imported": project.batches.filter(state=Batch.State.IMPORTED, task=Batch.Task.MARK),
     }
@@ -57,7 +57,8 @@ def home(request: Request, project: Project) -> HttpResponse:
 def choose(request: Request, project: Project) -> HttpResponse:
     given = request.POST.get("consensus")
     consensus = get_object_or_404(project.consensuses, pk=row_id(given)) if given else None
-    choose_consensus(project, request.user, consensus)
+    with refusals_in(request):
+        choose_consensus(project, request.user, consensus, seen=seen_in(request))
     return redirect("review", project.pk)
 
 
@@ -87,6 +88,7 @@ def work(request: Request, project: Project) -> HttpResponse:
         "setup": {
             "api": reverse("api:project-detail", args=[project.pk]),
             "pages": reverse("review", args=[project.pk]),
+            "logIn": reverse("login"),
             "csrfToken": get_token(request),
             "draftKey": f"review {project.pk} by {request.user.pk}",
             "labels": label_snapshot(project),
@@ -115,10 +117,8 @@ def lanes(request: Request, project: Project, pk: int) -> HttpResponse:
 def listing_history(request: Request, project: Project, pk: int) -> HttpResponse:
     listing = get_object_or_404(visible_listings(request.member), pk=pk)
     if request.method == "POST":
-        review = get_object_or_404(listing.reviews, pk=row_id(request.POST.get("restore")))
         with refusals_in(request):
-            restore_review(review, request.user, replaces=row_id(request.POST.get("replaces")))
-            messages.success(request, "Restored, as a new review.")
+            (_withdraw if "withdraw" in request.POST else _restore)(request, listing)
         return redirect("listing-reviews", project.pk, pk)
     steps, colors = history(listing), label_colors(project)
 
@@ -130,22 +130,30 @@ def listing_history(request: Request, project: Project, pk: int) -> HttpResponse
     shown = [
         {
             "review": step.review,
-            "first": step is steps[-1],
+            "first": step.is_first,
             "changes": {"Added": [*map(chip, step.added)], "Removed": [*map(chip, step.removed)]},
-            "html": aligned_html(listing.text, _lanes_of(step.review.spans), colors),
+            "html": aligned_html(
+                listing.text, [Lane("", spans_from_json(step.review.spans))], colors
+            ),
         }
         for step in page
     ]
-    context = {"listing": listing, "page": page, "steps": shown}
-    return render(request, "review/history.html", context | {"now": steps and steps[0].review})
+    now = next((step.review for step in steps if step.review.current), None)
+    context = {"listing": listing, "page": page, "steps": shown, "now": now}
+    return render(request, "review/history.html", context)
 
 
-def _lanes_of(stored: list[dict[str, Any]]) -> list[Lane]:
-    spans, found = {item.span for item in gold_from_json(stored)}, []
-    while fitting := without_overlaps(spans):
-        found.append(Lane("", fitting))
-        spans.difference_update(fitting)
-    return found
+def _restore(request: Request, listing: Listing) -> None:
+    review = get_object_or_404(listing.reviews, pk=row_id(request.POST.get("restore")))
+    replaces = request.POST.get("replaces")
+    restore_review(review, request.user, replaces=row_id(replaces) if replaces else None)
+    messages.success(request, "Restored, as a new review.")
+
+
+def _withdraw(request: Request, listing: Listing) -> None:
+    review = get_object_or_404(listing.reviews, pk=row_id(request.POST["withdraw"]))
+    withdraw_review(review, request.user)
+    messages.success(request, "Withdrawn. The review stays in this history, and can be restored.")
 
 
 urlpatterns = [

@@ -8,14 +8,15 @@ from annotation_platform.corpus.search import search_listings
 from annotation_platform.crowd import slots
 from annotation_platform.crowd.grading import regrade
 from annotation_platform.crowd.models import Answer, Batch, BatchListing, Standing
+from annotation_platform.guidelines.gold import label_names
 from annotation_platform.guidelines.label_maps import (
     LabelMap,
     check_targets,
     composed,
     label_map_for,
-    relabelled_gold,
 )
-from annotation_platform.guidelines.models import GuidelineVersion, LabelMapping
+from annotation_platform.guidelines.mapping_gold import store_map
+from annotation_platform.guidelines.models import GoldQuestion, GuidelineVersion, LabelMapping
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
@@ -23,8 +24,9 @@ from annotation_platform.projects.fingerprints import require_seen
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.history import follow_label_map
+from annotation_platform.review.reviews import current_reviews
+from annotation_platform.review.todays_labels import labels_in, removed_labels
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.gold import gold_to_json
 
 
 def mapped_labels(version: GuidelineVersion) -> dict[str, str | None]:
@@ -32,19 +34,20 @@ def mapped_labels(version: GuidelineVersion) -> dict[str, str | None]:
     return mapping.targets if mapping else {}
 
 
+def unmapped_labels(project: Project) -> set[str]:
+    """Those that were removed, and that spans can still carry."""
+    used = labels_in(current_reviews(project)) | _labels_of(
+        project.gold_questions.filter(active=True)
+    )
+    return removed_labels(project) | (used - label_names(project))
+
+
 def old_labels(newest: GuidelineVersion) -> list[str]:
     """Those that the newest version lacks, and no earlier revision has mapped."""
-    project, names = newest.project, set(mapped_labels(newest))
-    earlier = _mappings(project).exclude(version=newest).values_list("version__number", "targets")
-    for number, labels in project.guideline_versions.published().values_list("number", "labels"):
-        targets = composed(step for since, step in earlier if (since or 0) > (number or 0))
-        names.update(targets.get(label["name"], label["name"]) or "" for label in labels)
-    for batch in project.batches.filter(guideline=None):
-        names.update(batch.label_map.get(row["name"], row["name"]) or "" for row in batch.labels)
-    for question in project.gold_questions.all():
-        names.update(s.label for item in question.gold for s in (item.span, *item.alternatives))
-    present = project.labels.values_list("name", flat=True)
-    return sorted(names - {"", *newest.label_names, *present})
+    project = newest.project
+    names = {*unmapped_labels(project), *mapped_labels(newest)}
+    names |= _labels_of(project.gold_questions.filter(active=False))
+    return sorted(names - {*newest.label_names, *label_names(project)})
 
 
 @transaction.atomic
@@ -53,30 +56,18 @@ def map_labels(
 ) -> None:
     """Rename, merge or drop old labels. It replaces what was mapped since the newest version.
 
-    Answers are only read differently. The gold is rewritten, so a correction cannot undo that.
+    Answers are only read differently. Gold and reviews are rewritten, and a correction undoes that.
     """
     newest = newest_version(locked(project))
-    if newest is None or set(newest.label_names) != {row.name for row in project.labels.all()}:
+    if newest is None or set(newest.label_names) != label_names(project):
         raise Refusal("Publish a version with the project's present labels first.")
     if unknown := sorted(set(targets) - set(old_labels(newest))):
         raise InputError(f"{unknown[0]!r} is not an old label; only those can be mapped")
     check_targets(targets, newest.label_names)
     before = mapped_labels(newest)
     require_seen("the map of old labels", before, None if before == targets else seen)
-    corrects = any(targets.get(old, old) != new for old, new in before.items())
-    LabelMapping.objects.update_or_create(version=newest, defaults={"targets": dict(targets)})
-
     questions = list(project.gold_questions.select_for_update(no_key=True))
-    for question in questions:
-        mapped = relabelled_gold(question.gold, targets)
-        if question.spans and not mapped:
-            # Emptied, it would reward marking nothing. Its spans stay: the map may be wrong.
-            question.active = False
-        else:
-            question.spans = gold_to_json(mapped)
-        if corrects:
-            question.checked_against = None
-        question.save(update_fields=["spans", "active", "checked_against"])
+    store_map(newest, targets, questions)
     # Regrading needs these rows, and a submit locks them before its batch.
     standings = Standing.objects.filter(batch__project=project).order_by("pk")
     list(standings.select_for_update(no_key=True, of=["self"]).values_list("pk"))
@@ -89,7 +80,7 @@ def map_labels(
                 slots.note_changed_answers(batch.pk, withdrawn=True)
     for question in questions:
         regrade(question)
-    follow_label_map(newest, actor, targets)
+    follow_label_map(newest, actor, targets, corrected=before)
     audit.record(project, actor, "labels mapped", version=newest.number, targets=dict(targets))
 
 
@@ -129,13 +120,13 @@ def listings_to_collect_again(
     return sorted(chosen)
 
 
-def _mappings(project: Project) -> QuerySet[LabelMapping]:
-    mappings = LabelMapping.objects.filter(version__project=project)
-    return mappings.order_by("version__number")
+def _labels_of(questions: QuerySet[GoldQuestion]) -> set[str]:
+    return {span.label for each in questions for item in each.gold for span in item.accepted}
 
 
 def _label_map(batch: Batch) -> dict[str, str | None]:
     if batch.guideline:
         return label_map_for(batch.guideline)
-    since_import = _mappings(batch.project).filter(changed_at__gte=batch.created_at)
+    mappings = LabelMapping.objects.filter(version__project=batch.project_id)
+    since_import = mappings.filter(changed_at__gte=batch.created_at).order_by("version__number")
     return composed(mapping.targets for mapping in since_import)

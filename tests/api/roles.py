@@ -84,6 +84,7 @@ ROLES = {
         "POST review-queue-skip",
         "POST review-queue-unskip",
         "POST review-restore",
+        "POST review-withdraw",
         "GET revision-effect",
         "GET run-card",
         "GET run-curve",

@@ -19,6 +19,7 @@ from annotation_platform.review.label_studio.tasks import as_tasks
 from annotation_platform.review.models import StudioUpload
 from annotation_platform.review.queue import main_queue
 from annotation_platform.review.reviews import Conflict
+from annotation_platform.review.withdrawing import withdraw_review
 from annotation_platform.workflows.revisions import map_labels
 from tests.builders import make_member, run_jobs, spans_of
 from tests.guidelines.test_revisions import rename
@@ -190,6 +191,50 @@ def test_a_file_that_cannot_be_used_changes_nothing(project, listing, task):
     assert not listing.reviews.exists()
     upload(project, [foreign, good])
     assert StudioUpload.objects.first().result == {"foreign": 1, "reviewed": 1}
+
+
+@pytest.mark.parametrize(
+    "annotations",
+    [[marking("LSD")], [marking("LSD"), marking("hash")], [marking(was_cancelled=True)]],
+)
+def test_tasks_without_annotations_undo_nothing(project, listing, task, come_back, annotations):
+    before = come_back(*annotations, updated_at="2026-01-01T10:00:00Z")
+    assert "the file of tasks that was made here" in upload(project, [task]).error
+    after = come_back(id=7, updated_at="2026-01-02T10:00:00Z")  # imported anew, and exported
+    assert StudioUpload.objects.first().result == {"unannotated": 1}
+    assert (after.state, after.versions) == (before.state, before.versions)
+
+
+def test_two_experts_with_a_project_each_do_not_overwrite_each_other(listing, come_back):
+    def from_copy(day, hour, word):
+        times = {"created_at": f"2026-01-0{day}T00:00Z", "updated_at": f"2026-02-01T{hour}:00Z"}
+        return come_back(marking(word, completed_by=day), **times)
+
+    from_copy(1, 15, "LSD")
+    assert (from_copy(2, 11, "hash").state, words(listing)) == ("disagreed", ["LSD"])
+    assert from_copy(2, 10, "LSD").state == "disagreed"
+    row = from_copy(2, 12, "LSD")
+    assert (row.state, row.versions[0]["by"]) == ("reviewed", ["user 1", "user 2"])
+
+
+def test_a_withdrawn_annotation_counts_again_only_once_it_is_changed(lead, listing, come_back):
+    come_back(marking("LSD"))
+    withdraw_review(listing.reviews.get(), lead)
+    assert come_back(marking("LSD")).state == "withdrawn"
+    assert leases.take_next(listing.project, lead, main_queue(listing.project)) == listing
+    assert (come_back(marking("hash")).state, words(listing)) == ("reviewed", ["hash"])
+
+
+def test_withdrawing_the_review_in_a_conflict_leaves_the_annotation(lead, listing, come_back):
+    unread = review(listing)
+    assert come_back(marking("LSD")).state == "conflict"
+    withdraw_review(unread, lead)
+    assert (task_of(listing).state, words(listing)) == ("reviewed", ["LSD"])
+
+
+def test_an_annotation_with_a_removed_label_is_taken(project, lead, listing, come_back):
+    rename(project, lead, "Drug", "Substance")
+    assert come_back(marking("LSD")).state == "reviewed"
 
 
 def test_what_users_type_stays_text(project, lead, listing):

@@ -88,3 +88,18 @@ def test_alternatives_outlive_a_fix_and_a_wrong_place_is_refused(project, lead):
     fix(project, "hash", "Dose")
     undo_fix(fix(project, "hash", ""), lead)
     assert listing.reviews.get(current=True).spans == [first.spans[0] | {"label": "Dose"}]
+
+
+def test_every_fix_can_be_reached_and_undone(client, project, lead):
+    first, other = make_listings(project, ["hash", "kief"])
+    for listing in (first, other):
+        review(listing)
+    oldest = fix(project, "hash", "Drug")
+    for label in ["Drug", "Dose"] * 5:
+        fix(project, "kief", label)
+    client.force_login(lead)
+    url = f"/projects/{project.pk}/review/consistency/"
+    assert 'href="?fixes=all"' in client.get(url).text
+    assert f'name="undo" value="{oldest.pk}"' in client.get(f"{url}?fixes=all").text
+    client.post(f"{url}?fixes=all", {"undo": oldest.pk})
+    assert marks(first) == []

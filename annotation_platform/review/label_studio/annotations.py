@@ -2,29 +2,28 @@
 
 from typing import Any
 
-from annotation_platform.corpus.models import Listing
-from annotation_platform.review.todays_labels import in_todays_labels
+from annotation_platform.review.models import StudioTask
+from annotation_platform.review.todays_labels import checked_gold
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.label_studio import Json, annotation_spans, objects
 from annotation_platform.spans.formats.values import optional_seconds, storable
-from annotation_platform.spans.gold import GoldSpan
-from annotation_platform.spans.span import Spans, parse_spans, spans_to_json
+from annotation_platform.spans.span import Spans, spans_to_json
 
 
-def read_versions(task: Json, listing: Listing, labels: set[str]) -> list[Json]:
+def read_versions(task: Json, row: StudioTask) -> list[Json]:
     """One for each distinct set of spans. Skips are left out."""
     annotations = [
         annotation
         for annotation in objects(task.get("annotations"), "annotations")
         if not annotation.get("was_cancelled")
     ]
-    if annotations and task["data"].get("text") != listing.text:
+    if annotations and task["data"].get("text") != row.listing.text:
         raise InputError("the task's text is no longer the listing's")
     versions: dict[Spans, Json] = {}
     for annotation in annotations:
         who = _who(annotation.get("completed_by"))
         try:
-            spans = _checked(annotation, listing, labels)
+            spans = _checked(annotation, row)
         except InputError as error:
             raise InputError(f"in the annotation by {who}, {error.cause}") from None
         seconds = optional_seconds(annotation.get("lead_time"))
@@ -34,11 +33,9 @@ def read_versions(task: Json, listing: Listing, labels: set[str]) -> list[Json]:
     return [versions[spans] for spans in sorted(versions)]
 
 
-def _checked(annotation: Json, listing: Listing, labels: set[str]) -> Spans:
-    spans = annotation_spans(annotation, listing.text)
-    if any(span.label not in labels for span in spans):  # perhaps renamed since it was sent
-        spans = tuple(item.span for item in in_todays_labels(listing.project, map(GoldSpan, spans)))
-    return parse_spans(spans_to_json(spans), listing.length, labels)
+def _checked(annotation: Json, row: StudioTask) -> Spans:
+    spans = spans_to_json(annotation_spans(annotation, row.listing.text))
+    return tuple(item.span for item in checked_gold(row.listing, spans, row.proposed))
 
 
 def _who(user: Any) -> str:

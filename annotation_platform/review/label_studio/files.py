@@ -114,7 +114,13 @@ def _receive_all(upload: StudioUpload, path: Path, progress: Progress) -> Counte
 def _owner(studio: StudioProject, task: Json) -> int | None:
     if tasks.KEY_FIELD in task:
         raise InputError("this is JSON-MIN, which leaves out skips; export as JSON instead")
-    return tasks.listing_id_of(studio, task)
+    listing_id = tasks.listing_id_of(studio, task)
+    if listing_id is not None and "predictions" in task and not task.keys() & {"id", "annotations"}:
+        raise InputError(
+            "this is the file of tasks that was made here, which holds no annotations; "
+            "upload the JSON export from Label Studio instead"
+        )
+    return listing_id
 
 
 def _task_array(project: Project) -> Iterator[str]:

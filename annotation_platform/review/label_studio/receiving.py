@@ -1,22 +1,26 @@
 """What a task that comes back does to its listing's review."""
 
-from contextlib import suppress
-from datetime import UTC, datetime
-
 from django.db import transaction
 
+from annotation_platform.corpus.models import Listing
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.fingerprints import Outdated
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.review.label_studio.annotations import read_versions
+from annotation_platform.review.label_studio.copies import (
+    edit_time,
+    is_outdated,
+    merged,
+    on_other_copies,
+    origin_of,
+)
 from annotation_platform.review.models import Review, StudioProject, StudioTask
-from annotation_platform.review.reviews import Conflict, save_review
-from annotation_platform.review.todays_labels import in_todays_labels
+from annotation_platform.review.reviews import require_current, save_review
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.label_studio import Json
 from annotation_platform.spans.formats.values import storable
-from annotation_platform.spans.gold import GoldSpan, gold_to_json
 from annotation_platform.spans.span import Spans, spans_from_json
 
 State = StudioTask.State
@@ -26,19 +30,27 @@ State = StudioTask.State
 def receive(studio: StudioProject, listing_id: int, copies: list[Json], stamp: str = "") -> str:
     """`copies` are the tasks that hold this listing: one, unless it was imported twice.
 
-    Returns the listing's state, "outdated" where we have seen a newer task, or "foreign".
+    A server gives all of them as they are now, with a `stamp`. A file may be old, or hold only
+    some, so it replaces nothing but older annotations on the same copy.
+
+    Returns the listing's state, or why it was passed over: "foreign", "unannotated", "outdated".
     """
     project = locked(studio.project)
     row = studio.tasks.select_related("listing").filter(listing=listing_id).first()
     if row is None:
         return "foreign"
-    edited_at = max(filter(None, map(_edited_at, copies)), default=None)
-    if not stamp and edited_at and row.edited_at and edited_at < row.edited_at:
-        return "outdated"
+    kept = []
+    if not stamp:
+        if not (copies := [task for task in copies if task.get("annotations")]):
+            return "unannotated"
+        if not (copies := [task for task in copies if not is_outdated(task, row)]):
+            return "outdated"
+        kept = on_other_copies(row.versions, copies)
+    edited_at = max(filter(None, map(edit_time, copies)), default=None)
     row.listing.project = project
     row.edited_at, row.stamp = edited_at or row.edited_at, stamp or row.stamp
     try:
-        _follow(row, copies, set(project.labels.values_list("name", flat=True)))
+        _follow(row, copies, kept)
     except (InputError, Refusal) as error:
         # Without a stamp it is read again, as adding a label here may be what mends it.
         row.state, row.problem, row.stamp = State.REFUSED, storable(str(error)), ""
@@ -59,10 +71,10 @@ def decide(
     if row.state not in StudioTask.UNDECIDED:
         raise Refusal("There is nothing to decide on this task.")
     if row.revision != revision:
-        raise Refusal("The annotations have changed in Label Studio meanwhile. Look again.")
+        message = "The annotations have changed in Label Studio meanwhile. Look again."
+        raise Outdated(message, {"revision": row.revision})
     current = row.listing.reviews.filter(current=True).first()
-    if (current and current.pk) != replaces:
-        raise Conflict(current)
+    require_current(current, replaces)
     if version is None:
         if current is None:
             raise Refusal("This listing has no review to keep. Take a version, or review it here.")
@@ -76,9 +88,20 @@ def decide(
     return row
 
 
-def _follow(row: StudioTask, copies: list[Json], labels: set[str]) -> None:
-    found = [version for task in copies for version in read_versions(task, row.listing, labels)]
-    versions = list({spans_from_json(version["spans"]): version for version in found}.values())
+def follow_withdrawal(listing: Listing) -> None:
+    """The caller has withdrawn the listing's review, and holds the project's lock."""
+    if (row := StudioTask.objects.filter(listing=listing).first()) is None:
+        return
+    if row.state == State.CONFLICT:  # only that review had kept the annotation from counting
+        row.state = _adopt(row, row.versions[0])
+    elif row.state == State.REVIEWED:
+        row.state = State.WITHDRAWN if row.by_file or row.remote_id else State.DELETED
+    row.save(update_fields=["state"])
+
+
+def _follow(row: StudioTask, copies: list[Json], kept: list[Json]) -> None:
+    found = [each | origin_of(task) for task in copies for each in read_versions(task, row)]
+    versions = merged([*kept, *found])
     changed = _span_sets(versions) != _span_sets(row.versions)
     row.versions, row.revision, row.problem = versions, row.revision + changed, ""
     if not versions:
@@ -86,7 +109,7 @@ def _follow(row: StudioTask, copies: list[Json], labels: set[str]) -> None:
             row.state = State.SKIPPED
         elif row.state != State.RECALLED:
             row.state = State.WAITING
-    elif changed or row.state != State.REVIEWED:  # or a decision would be asked for again
+    elif changed or row.state not in StudioTask.SETTLED:  # or a decision would be undone
         row.state = State.DISAGREED if len(versions) > 1 else _adopt(row, versions[0])
 
 
@@ -101,11 +124,10 @@ def _adopt(row: StudioTask, version: Json) -> StudioTask.State:
 
 
 def _save(row: StudioTask, version: Json, actor: User | None, replaces: int | None) -> None:
-    gold = in_todays_labels(row.listing.project, map(GoldSpan, spans_from_json(version["spans"])))
     save_review(
         row.listing,
         actor,
-        spans=gold_to_json(gold),
+        spans=version["spans"],
         replaces=replaces,
         source=Review.Source.LABEL_STUDIO,
         proposed=row.proposed,
@@ -117,9 +139,3 @@ def _save(row: StudioTask, version: Json, actor: User | None, replaces: int | No
 
 def _span_sets(versions: list[Json]) -> set[Spans]:
     return {spans_from_json(version["spans"]) for version in versions}
-
-
-def _edited_at(task: Json) -> datetime | None:
-    with suppress(ValueError, OverflowError):
-        return datetime.fromisoformat(str(task.get("updated_at"))).astimezone(UTC)
-    return None

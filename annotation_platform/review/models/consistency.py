@@ -6,7 +6,7 @@ from annotation_platform.projects.models import Project, User
 
 class ConsistencyReport(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, related_name="consistency_report")
-    reviews = models.PositiveIntegerField(help_text="How many there were, with their history.")
+    reviews = models.PositiveIntegerField(help_text="How many had been saved, plus withdrawals.")
     phrases = models.JSONField()
 
     def __str__(self) -> str:

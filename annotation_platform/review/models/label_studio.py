@@ -47,9 +47,11 @@ class StudioTask(models.Model):
         SKIPPED = "skipped"
         DELETED = "deleted"
         RECALLED = "recalled", "Taken back"
+        WITHDRAWN = "withdrawn"
 
     OUT = (State.UNSENT, State.WAITING)
     UNDECIDED = (State.CONFLICT, State.DISAGREED)
+    SETTLED = (State.REVIEWED, State.WITHDRAWN)
 
     studio = models.ForeignKey(StudioProject, models.CASCADE, related_name="tasks")
     listing = models.OneToOneField(Listing, models.CASCADE, related_name="studio_task")

@@ -8,7 +8,7 @@ from annotation_platform.projects.models import Project, User
 class ReviewQueue(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, related_name="review_queue")
     chosen = models.ForeignKey(
-        Consensus, models.SET_NULL, null=True, related_name="+", help_text="Null means the newest."
+        Consensus, models.SET_NULL, null=True, related_name="+", help_text="Null for the default."
     )
     ranked = models.ForeignKey(
         Consensus, models.SET_NULL, null=True, related_name="+", help_text="What the places rank."

@@ -8,7 +8,10 @@ from annotation_platform.projects.models import Project, User
 
 
 class Review(models.Model):
-    """An expert's final spans on a listing. A correction is a new row; the old one stays."""
+    """An expert's final spans on a listing. A correction is a new row; the old one stays.
+
+    A withdrawn review stays too, and leaves its listing without a current one.
+    """
 
     class Source(models.TextChoices):
         BUILT_IN = "built-in"
@@ -33,6 +36,8 @@ class Review(models.Model):
     note = models.TextField(blank=True)
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
+    withdrawn_at = models.DateTimeField(null=True)
+    withdrawn_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["id"]

@@ -1,0 +1,56 @@
+"""Which consensus the experts review where no lead has chosen one.
+
+A lead makes a consensus for many reasons: to look at one machine, at a small batch or at another
+method. None of these may take the experts away from the crowd's work.
+"""
+
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+
+from annotation_platform.consensus.models import Consensus, ConsensusSource
+from annotation_platform.crowd.models import Batch
+from annotation_platform.review.models import Review
+from annotation_platform.spans.aggregation import DEFAULT_METHOD
+
+
+def default_consensus(computed: QuerySet[Consensus]) -> Consensus | None:
+    """The strongest one. Once all of it is reviewed, a newer one of the same kind follows."""
+    ranked = strongest_first(computed)
+    candidates = [each for each in ranked if _kind(each) == _kind(ranked[0])]
+    while len(candidates) > 1 and not _has_unreviewed(candidates[0]):
+        candidates = [each for each in candidates if each.pk > candidates[0].pk]
+    if candidates and (candidates[0] == ranked[0] or _has_unreviewed(candidates[0])):
+        return candidates[0]
+    return next(iter(ranked), None)
+
+
+def strongest_first(computed: QuerySet[Consensus]) -> list[Consensus]:
+    sources = Prefetch("sources", ConsensusSource.objects.select_related("batch"))
+    return sorted(computed.prefetch_related(sources), key=_strength, reverse=True)
+
+
+def _strength(consensus: Consensus) -> tuple[object, ...]:
+    answers = _answers_by_people(consensus), _answers(consensus)
+    return *_kind(consensus), *answers, consensus.method == DEFAULT_METHOD, consensus.pk
+
+
+def _kind(consensus: Consensus) -> tuple[bool, ...]:
+    """People's answers come before machines' alone, those before a rehearsal's, and none last."""
+    answered = [source.batch for source in consensus.sources.all() if source.listings]
+    is_real = not any(batch.is_rehearsal for batch in answered)
+    return bool(answered), is_real, any(batch.task != Batch.Task.MACHINE for batch in answered)
+
+
+def _answers(consensus: Consensus) -> int:
+    return int((consensus.summary or {}).get("answers", 0))
+
+
+def _answers_by_people(consensus: Consensus) -> int:
+    """A machine's batch holds one answer for each of its listings."""
+    sources = consensus.sources.all()
+    machines = [source for source in sources if source.batch.task == Batch.Task.MACHINE]
+    return _answers(consensus) - sum(source.listings for source in machines)
+
+
+def _has_unreviewed(consensus: Consensus) -> bool:
+    reviewed = Review.objects.filter(listing=OuterRef("listing"), current=True)
+    return consensus.results.filter(~Exists(reviewed), listing__drop_reason="").exists()
