@@ -1,5 +1,6 @@
 // The review page: which listing is shown, the keys, and what there is to say about it.
 import { button, el } from "./editor/dom.js";
+import { labelFor } from "./editor/keyboard.js";
 import { createSpanEditor } from "./editor/span-editor.js";
 import { createQueue } from "./review-queue.js";
 import { chip, createSuggestions } from "./review-suggestions.js";
@@ -7,6 +8,8 @@ import { keyOf } from "./review-work.js";
 
 const RENEW_EVERY = 60_000;
 const LONGEST_PAUSE = 60_000; // a longer time without a key or a click is not counted as work
+const TOO_SOON = 750; // nobody reads a listing in fewer milliseconds, but a key or a button bounces
+const MOST_CHIPS = 200;
 
 const part = (name) => document.getElementById(`review-${name}`);
 const setup = JSON.parse(part("setup").textContent);
@@ -16,6 +19,7 @@ const [behind, ahead] = [[], []]; // for going back, and forth again
 const saved = new Set();
 let work, editor, suggestions, trouble, moving;
 let lastActive = performance.now();
+let arrival = {}; // the action that brought this listing up, when it did, and whether it was repeated
 
 function countTime() {
   const now = performance.now();
@@ -25,7 +29,7 @@ function countTime() {
 
 function show(next) {
   editor?.destroy();
-  suggestions?.destroy();
+  arrival.at = performance.now();
   [work, editor, suggestions, lastActive] = [next, null, null, performance.now()];
   part("sheet").hidden = part("lanes").hidden = !work;
   part("end").hidden = !!work;
@@ -37,10 +41,10 @@ function show(next) {
     suggestions.draw();
     drawConflict();
   };
-  editor = createSpanEditor(part("text"), { text: work.sheet.text, labels, spans: work.spans, onChange });
-  const frame = part("text").querySelector(".se-frame");
-  const parts = { frame, list: part("suggestions"), status: part("step") };
-  suggestions = createSuggestions(work, { ...parts, labels, onDecide: redraw });
+  const hooks = { onChange, onSelect: (range) => suggestions?.follow(range), onPaint: () => suggestions?.outline() };
+  editor = createSpanEditor(part("text"), { text: work.sheet.text, labels, spans: work.spans, ...hooks });
+  const parts = { list: part("suggestions"), status: part("step") };
+  suggestions = createSuggestions(work, editor, { ...parts, labels, onDecide: redraw });
   part("note").value = work.note;
   scrollTo(0, 0);
   editor.focus();
@@ -63,16 +67,21 @@ function drawState() {
   const failure = (each) =>
     notice("error", `${each.sheet.external_id} is not saved. ${each.failure} Your work is kept`,
       each === work ? "." : ", and comes up next.");
+  const logIn = el("a", { href: setup.logIn, target: "_blank" }, "Log in again in a new tab");
   const notices = [
-    trouble && notice("error", trouble),
+    queue.isLoggedOut()
+      ? notice("error", "You are logged out, and nothing can be saved. ", logIn, ", then come back to this one.")
+      : trouble && notice("error", trouble),
     ...failed().map((each) => !(each === work && each.conflict) && failure(each)),
     holder && notice("warning", `${holder} is working on this listing.`),
     simulated && notice("warning", "Simulated answers from a rehearsal are among those on this listing."),
     work?.fromDraft && notice("", "Your unsaved changes are back. ", button(discardDraft, "Discard them")),
-    review && notice("", `Reviewed by ${review.reviewer ?? "an expert"}. `, el("bdi", {}, review.note)),
+    review && notice("", `Reviewed by ${review.reviewer ?? "an expert"}. `, el("bdi", {}, review.note), " ",
+      button(() => move(withdraw), "Withdraw the review")),
   ];
   part("notices").replaceChildren(...notices.filter(Boolean));
   part("tally").textContent = saved.size ? `${saved.size} saved` : "";
+  part("repeated").hidden = !arrival.repeated;
   Object.assign(part("history"), { hidden: !review, href: `${pages}history/${work?.id}/` });
   part("back").disabled = !behind.length;
   part("skip").disabled = !work;
@@ -94,7 +103,8 @@ function drawConflict() {
   ];
   const characters = [...work.sheet.text];
   panel.querySelectorAll("dd").forEach((cell, i) => {
-    const chips = groups[i].map((span) => chip(characters, labels, span));
+    const chips = groups[i].slice(0, MOST_CHIPS).map((span) => chip(characters, labels, span));
+    if (groups[i].length > MOST_CHIPS) chips.push(`and ${groups[i].length - MOST_CHIPS} more`);
     cell.replaceChildren(...(chips.length ? chips : ["nothing"]));
   });
 }
@@ -147,6 +157,22 @@ async function move(action) {
   drawState();
 }
 
+/** The second half of a double Save or Skip would act on the next listing, which nobody has read. */
+function moveOn(action, event) {
+  const isSoon = event.detail > 1 || performance.now() - arrival.at < TOO_SOON;
+  if (arrival.by === action && isSoon && !work?.failure) {
+    arrival = { by: action, at: performance.now(), repeated: true };
+    return drawState();
+  }
+  if (!moving) arrival = { by: action, at: performance.now() };
+  return move(action);
+}
+
+function noteAttention() {
+  arrival = {};
+  part("repeated").hidden = true;
+}
+
 async function advance() {
   const left = work;
   const again = failed().find((each) => each !== left) ?? ahead.pop();
@@ -160,23 +186,38 @@ async function advance() {
   else showEnd(next.end);
 }
 
-function save() {
+async function send(saving) {
+  await queue.save(saving);
+  if (!saving.failure) saved.add(saving.id);
+  drawState();
+}
+
+async function save() {
   if (work?.conflict) return part("conflict").querySelector("button").focus();
-  const saving = work;
-  if (saving) {
-    queue.save(saving).then(() => {
-      if (!saving.failure) saved.add(saving.id);
-      drawState();
-    });
+  const sending = work && send(work);
+  if (sending && queue.isLoggedOut()) {
+    await sending;
+    if (work.failure) return;
   }
   return advance();
 }
 
-function skip() {
+async function withdraw() {
+  await queue.withdraw(work);
+  saved.delete(work.id);
+  queue.unsaved.delete(work);
+  work.dropDraft();
+  const [old, fresh] = [work, await queue.open(work.id)];
+  for (const visited of [behind, ahead]) visited.forEach((each, i) => each === old && (visited[i] = fresh));
+  show(fresh);
+}
+
+async function skip() {
   if (!work) return;
+  if (queue.isLoggedOut()) await queue.hold(work); // throws until the expert has logged in again
   queue.unsaved.delete(work);
   work.failure = null;
-  queue.skip(work).catch(() => {}); // at worst, it is served again
+  queue.skip(work).catch(drawState); // at worst, it is served again
   return advance();
 }
 
@@ -185,12 +226,17 @@ function back() {
   if (!earlier) return;
   behind.length = behind.lastIndexOf(earlier);
   if (work) ahead.push(work);
+  noteAttention();
   show(earlier);
   renew();
 }
 
-function renew() {
-  if (!document.hidden) queue.hold(work).then(drawState, () => {}); // a save would tell
+/** It also notices a logout, and after a new login sends what could not be saved before. */
+async function renew() {
+  if (document.hidden) return;
+  await queue.hold(work).catch(() => {}); // a save would tell of any other trouble
+  if (!queue.isLoggedOut()) failed().filter((each) => each.wasLoggedOut && each !== work).forEach(send);
+  drawState();
 }
 
 async function loadLanes() {
@@ -198,7 +244,8 @@ async function loadLanes() {
   if (!panel.open || !shown) return;
   panel.lastElementChild.textContent = "Loading…";
   const response = await fetch(`${pages}lanes/${shown.id}/`).catch(() => null);
-  const html = response?.ok && !response.redirected ? await response.text() : "The server did not answer.";
+  const html = response?.ok && !response.redirected ? await response.text() : "The answers could not be loaded.";
+  if (response?.redirected) renew();
   if (shown === work) panel.lastElementChild.innerHTML = html; // the server escapes users' text
 }
 
@@ -218,7 +265,7 @@ function keyAction(event) {
   const { key, target, shiftKey, repeat } = event;
   const command = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
   const once = (action) => () => repeat || action();
-  if (command && key === "Enter") return once(() => move(save));
+  if (command && key === "Enter") return once(() => moveOn(save, event));
   if (target.matches("input")) return;
   if (command) {
     // The editor's own history would not know of accepted suggestions.
@@ -226,19 +273,25 @@ function keyAction(event) {
     return way && (() => travel(way));
   }
   if (key === " " && target.matches("button, summary")) return;
-  return {
+  if (key === "Escape") suggestions?.lift(); // and the editor clears its selection
+  const pageAction = {
     " ": () => suggestions?.step(shiftKey ? -1 : 1),
     "+": once(() => suggestions?.decide(true)),
     "-": once(() => suggestions?.decide(false)),
-    ">": once(() => move(skip)),
+    ">": once(() => moveOn(skip, event)),
     "<": once(() => move(back)),
     "@": () => toggle(part("lanes")),
     "#": () => toggle(part("guideline")),
   }[key];
+  if (pageAction || event.altKey || !suggestions?.takesKeys()) return pageAction;
+  if (key === "Delete" || key === "Backspace") return once(() => suggestions.decide(false));
+  const label = labelFor(labels, event);
+  return label && once(() => suggestions.decide(true, label.name));
 }
 
 function onKey(event) {
   countTime();
+  if (!["Control", "Meta", "Shift", "Alt", "AltGraph", "Enter", ">"].includes(event.key)) noteAttention();
   const action = keyAction(event);
   if (!action) return;
   event.preventDefault();
@@ -248,10 +301,13 @@ function onKey(event) {
 
 addEventListener("keydown", onKey, { capture: true });
 addEventListener("pointerdown", countTime, { capture: true });
+part("sheet").addEventListener("pointerdown", noteAttention);
+addEventListener("focus", () => queue.isLoggedOut() && renew());
 addEventListener("beforeunload", (event) => queue.unsaved.size && event.preventDefault());
 document.addEventListener("visibilitychange", renew);
 setInterval(renew, RENEW_EVERY);
-for (const [name, action] of Object.entries({ save, skip, back })) part(name).onclick = () => move(action);
+for (const [name, action] of Object.entries({ save, skip })) part(name).onclick = (event) => moveOn(action, event);
+part("back").onclick = () => move(back);
 part("conflict").onclick = settleConflict;
 part("lanes").ontoggle = loadLanes;
 part("note").oninput = ({ target }) => {

@@ -7,6 +7,7 @@ export function createQueue({ api, csrfToken, draftKey, queue }) {
   const unsaved = new Set(); // on their way to the server, or refused by it
   let upcoming = null;
   let lastRequest = Promise.resolve();
+  let loggedOut = false;
 
   async function send(route, body) {
     const response = await fetch(`${api}${route}/`, {
@@ -16,9 +17,10 @@ export function createQueue({ api, csrfToken, draftKey, queue }) {
       signal: AbortSignal.timeout(PATIENCE),
     }).catch(() => null);
     const answer = await response?.json().catch(() => null);
+    if (response) loggedOut = response.status === 401;
     if (response?.ok) return answer;
     const reason =
-      ([401, 403].includes(response?.status) && "Log in again in another tab.") ||
+      (response && loggedOut && "You were logged out.") ||
       (answer && (answer.detail ?? JSON.stringify(answer))) ||
       "The server did not answer.";
     throw Object.assign(new Error(reason), { current: answer?.current });
@@ -42,8 +44,10 @@ export function createQueue({ api, csrfToken, draftKey, queue }) {
 
   return {
     unsaved,
+    isLoggedOut: () => loggedOut,
     open: async (listing) => createWork(await post("review-queue/open", () => ({ listing, queue })), draftKey),
     skip: (work) => post("review-queue/skip", () => ({ listing: work.id })),
+    withdraw: (work) => post(`reviews/${work.sheet.review.id}/withdraw`),
     unskip: () => post("review-queue/unskip"),
 
     preload(atHand) {
@@ -70,7 +74,7 @@ export function createQueue({ api, csrfToken, draftKey, queue }) {
     async save(work) {
       const { id: listing, spans, note, seconds, sheet } = work;
       const body = { listing, spans, note, seconds, proposal: sheet.proposal };
-      Object.assign(work, { failure: null, conflict: null, fromDraft: false });
+      Object.assign(work, { failure: null, conflict: null, fromDraft: false, wasLoggedOut: false });
       work.keepDraft();
       unsaved.add(work);
       try {
@@ -80,7 +84,8 @@ export function createQueue({ api, csrfToken, draftKey, queue }) {
         if (work.spans === spans) work.dropDraft();
         else work.keepDraft(); // edited again while the save was on its way
       } catch (error) {
-        Object.assign(work, { failure: error.message, conflict: error.current });
+        Object.assign(work, { failure: error.message, conflict: error.current, wasLoggedOut: loggedOut });
+        if (error.current === null) work.replaces = sheet.review = null; // withdrawn: save again to review it
       }
     },
   };

@@ -1,7 +1,10 @@
 // Uncertain and minority spans: outlined in the text, and listed beside it.
 import { button, div, el } from "./editor/dom.js";
+import { thinned } from "./editor/text-view.js";
 import { offsetConverter } from "./editor/units.js";
 import { keyOf } from "./review-work.js";
+
+const ROWS_LISTED = 100;
 
 export function chip(characters, labels, { start, end, label }) {
   const color = labels.find(({ name }) => name === label)?.color ?? 7;
@@ -9,84 +12,114 @@ export function chip(characters, labels, { start, end, label }) {
   return el("span", { className: `chip label-${color}` }, el("bdi", {}, words), " ", el("small", {}, label));
 }
 
-/** The place in the editor's text, which is cut into many nodes, of a span in UTF-16. */
-function rangeOf(content, { start, end }) {
-  const range = new Range();
-  let offset = 0;
-  for (const node of content.childNodes) {
-    if (offset <= start) range.setStart(node, Math.min(start - offset, node.length));
-    if (offset < end) range.setEnd(node, Math.min(end - offset, node.length));
-    offset += node.length;
-  }
-  return range;
-}
-
-export function createSuggestions(work, { frame, list, status, labels, onDecide }) {
+/** The highlight and the editor's selection never stand on two spans, so a key has one target. */
+export function createSuggestions(work, editor, { list, status, labels, onDecide }) {
   const { text, suggestions, answers } = work.sheet;
+  const { view } = editor;
   const characters = [...text];
-  const ranges = offsetConverter(text).toUtf16(suggestions).map((span) => rangeOf(frame.lastChild, span));
+  const keys = suggestions.map(keyOf);
+  const places = offsetConverter(text).toUtf16(suggestions);
   const layer = Object.assign(div("se-layer"), { ariaHidden: true });
-  frame.prepend(layer);
-  const isOpen = (span) => !work.decided.includes(keyOf(span));
+  view.frame.prepend(layer);
   const support = ({ votes, confidence }) =>
     `${votes} of ${answers}${confidence === null ? "" : `, ${Math.round(confidence * 100)}% sure`}`;
-  let index = suggestions.findIndex(isOpen);
+  let open = openOnes();
+  let index = open.indexOf(true); // the highlighted one, or -1
+  let lastIndex = Math.max(index, 0);
+  let followsSelection = false;
+
+  function openOnes() {
+    const decided = new Set(work.decided);
+    return keys.map((key) => !decided.has(key));
+  }
 
   function outline() {
-    const origin = frame.getBoundingClientRect();
-    const boxes = suggestions.flatMap((span, i) => {
-      if (i !== index && !isOpen(span)) return [];
-      return [...ranges[i].getClientRects()].map(({ x, y, width, height }) => {
-        const box = div(i === index ? "suggested current" : "suggested");
-        const sides = { left: x - origin.x, top: y - origin.y, width, height };
-        for (const side in sides) box.style[side] = `${sides[side]}px`;
-        return box;
-      });
-    });
-    layer.replaceChildren(...boxes);
+    const others = places.filter((_, i) => open[i] && i !== index);
+    const boxes = [...thinned(others)].flatMap(([, part]) => view.paint("suggested", part));
+    layer.replaceChildren(...boxes, ...(index < 0 ? [] : view.paint("suggested current", places[index])));
   }
+
+  // The list scrolls after a decision, so the second half of a double click would hit another row.
+  const once = (action) => (event) => event.detail > 1 || action();
 
   function row(span, i) {
     const choice = (sign, name, accepted) =>
-      Object.assign(button(() => decide(accepted, i), sign), { ariaLabel: name, title: name, tabIndex: -1 });
+      Object.assign(button(once(() => decideOn(i, accepted)), sign), { ariaLabel: name, title: name, tabIndex: -1 });
     const state = work.has(span) ? "marked" : "not marked";
     const about = el("div", {}, chip(characters, labels, span), el("small", {}, `${support(span)}; ${state}`));
-    const properties = { className: isOpen(span) ? "" : "decided", ariaCurrent: i === index };
+    const properties = { className: open[i] ? "" : "decided", ariaCurrent: i === index };
     return el("li", properties, about, choice("+", "Accept", true), choice("−", "Dismiss", false));
   }
 
+  function rows() {
+    const first = lastIndex - (lastIndex % ROWS_LISTED);
+    const end = first + ROWS_LISTED;
+    const more = (to, name) => (suggestions[to] ? [el("li", {}, button(once(() => go(to)), name))] : []);
+    const listed = suggestions.slice(first, end).map((span, i) => row(span, first + i));
+    return [...more(first - 1, "Earlier suggestions"), ...listed, ...more(end, "Later suggestions")];
+  }
+
   function draw() {
-    const [open, span] = [suggestions.filter(isOpen).length, suggestions[index]];
-    const summary = suggestions.length ? `${open} of ${suggestions.length} suggestions open.` : "No suggestions.";
+    open = openOnes();
+    const [count, span] = [open.filter(Boolean).length, suggestions[index]];
+    const summary = suggestions.length ? `${count} of ${suggestions.length} suggestions open.` : "No suggestions.";
     const spoken = span ? ` ${chip(characters, labels, span).textContent}, ${support(span)}` : "";
     status.replaceChildren(summary, el("span", { className: "skip" }, spoken));
-    list.replaceChildren(...suggestions.map(row));
+    list.replaceChildren(...rows());
     outline();
   }
 
-  function go(to) {
+  function highlight(to) {
+    if (to >= 0) lastIndex = to;
     index = to;
     draw();
-    if (index < 0) return;
-    list.scrollTop = list.children[index].offsetTop - list.clientHeight / 2;
-    layer.querySelector(".current")?.scrollIntoView({ block: "nearest" });
+    if (to >= 0) list.scrollTop = list.querySelector('[aria-current="true"]').offsetTop - list.clientHeight / 2;
   }
 
-  function decide(accepted, at = index) {
-    if (at < 0) return;
-    work.decide(suggestions[at], accepted);
+  function go(to) {
+    editor.deselect();
+    highlight(to);
+    if (to >= 0) view.reveal(places[to], 100, 100);
+  }
+
+  function nextOpen(from) {
+    const later = open.indexOf(true, from);
+    return later < 0 ? open.indexOf(true) : later;
+  }
+
+  function decideOn(at, accepted, label) {
+    work.decide(suggestions[at], accepted, label);
     onDecide();
-    const later = suggestions.findIndex((span, i) => i > at && isOpen(span));
-    go(later < 0 ? suggestions.findIndex(isOpen) : later);
+    go(nextOpen(at + 1));
   }
 
   function step(direction) {
     const count = suggestions.length;
-    if (count) go(index < 0 && direction < 0 ? count - 1 : (index + direction + count) % count);
+    if (count) go(index < 0 ? lastIndex : (index + direction + count) % count);
   }
 
-  const resizes = new ResizeObserver(outline);
-  resizes.observe(frame);
+  /** Selecting in the text moves the highlight there, or takes it away. */
+  function follow(selected) {
+    if (!selected && !followsSelection) return;
+    followsSelection = !!selected;
+    const isSelected = ({ start, end, label }) =>
+      start === selected.start && end === selected.end && (selected.label ?? label) === label;
+    const found = selected ? suggestions.findIndex(isSelected) : -1;
+    if (found !== index) highlight(found);
+  }
+
+  function isInView() {
+    const { y } = view.frame.getBoundingClientRect();
+    return view.boxes(places[index]).some(({ top, bottom }) => y + bottom > 0 && y + top < innerHeight);
+  }
+
   draw();
-  return { draw, step, decide, destroy: () => resizes.disconnect() };
+  return {
+    draw, outline, step, follow,
+    lift: () => highlight(-1),
+    /** Whether a label's key or Delete is meant for the highlighted suggestion, not for the editor. */
+    takesKeys: () => index >= 0 && !followsSelection && isInView(),
+    /** Without a highlight it only shows the next suggestion, so that none is decided unseen. */
+    decide: (accepted, label) => (index < 0 ? go(nextOpen(lastIndex)) : decideOn(index, accepted, label)),
+  };
 }

@@ -1,23 +1,23 @@
 // One listing while it is reviewed: its spans, what was decided, undo and the draft. No DOM.
+import { withStorage } from "./editor/draft.js";
 import { overlap } from "./editor/units.js";
 
 export const bare = ({ start, end, label }) => ({ start, end, label });
 export const keyOf = (span) => JSON.stringify(bare(span));
 const inOrder = (a, b) => a.start - b.start || a.end - b.end;
 
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null; // blocked, full or garbled: the work goes on without a draft
-  }
-}
-
 export function createWork(sheet, draftPrefix) {
   const draftKey = `${draftPrefix} on ${sheet.listing}`;
   const stored = withStorage((storage) => JSON.parse(storage.getItem(draftKey)));
   const draft = stored?.text === sheet.text ? stored : null;
   const [past, future] = [[], []];
+  const known = new Map(sheet.spans.map((span) => [keyOf(span), span])); // all that was ever marked
+  let marked = { spans: null, keys: null };
+
+  function markedKeys() {
+    if (marked.spans !== self.spans) marked = { spans: self.spans, keys: new Set(self.spans.map(keyOf)) };
+    return marked.keys;
+  }
 
   function change(spans, decided = self.decided) {
     past.push({ spans: self.spans, decided: self.decided });
@@ -37,10 +37,9 @@ export function createWork(sheet, draftPrefix) {
   function withAlternatives(spans) {
     const keys = new Set(spans.map(keyOf));
     const gone = self.spans.filter((old) => !keys.has(keyOf(old)));
-    const known = [...sheet.spans, ...past.flatMap((state) => state.spans), ...self.spans];
-    const byKey = new Map(known.map((span) => [keyOf(span), span]));
+    for (const span of self.spans) known.set(keyOf(span), span);
     return spans.map((span) => {
-      const from = byKey.get(keyOf(span)) ?? gone.find((old) => overlap(old, span));
+      const from = known.get(keyOf(span)) ?? gone.find((old) => overlap(old, span));
       const alternatives = (from?.alternatives ?? []).filter((other) => keyOf(other) !== keyOf(span));
       return { ...bare(span), alternatives, optional: from?.optional ?? false };
     });
@@ -59,18 +58,23 @@ export function createWork(sheet, draftPrefix) {
     failure: null,
     conflict: null,
 
-    has: (span) => self.spans.some((other) => keyOf(other) === keyOf(span)),
+    has: (span) => markedKeys().has(keyOf(span)),
     edit: (spans) => change(withAlternatives(spans)),
     replaceAll: (spans) => change(spans),
     undo: () => travel(past, future),
     redo: () => travel(future, past),
 
-    /** Accepting a span puts it in place of those that it overlaps, and settles its rivals. */
-    decide(span, accepted) {
-      const touches = (other) => (accepted ? overlap(other, span) : keyOf(other) === keyOf(span));
-      const others = self.spans.filter((other) => !touches(other));
-      const settled = sheet.suggestions.filter(touches).map(keyOf);
-      change(withAlternatives(accepted ? [...others, span] : others), [...self.decided, ...settled]);
+    /**
+     * Accepting a span, perhaps under another label, settles the suggestions that are its rivals.
+     * One that was not marked takes the place of the spans that it overlaps.
+     */
+    decide(span, accepted, label = span.label) {
+      const [key, chosen, wasMarked] = [keyOf(span), { ...span, label }, self.has(span)];
+      const isRival = (other) => accepted && overlap(other, span) && !(wasMarked && self.has(other));
+      const goes = (other) => keyOf(other) === key || isRival(other);
+      const others = self.spans.filter((other) => !goes(other) && !(accepted && keyOf(other) === keyOf(chosen)));
+      const settled = new Set([...self.decided, ...sheet.suggestions.filter(goes).map(keyOf)]);
+      change(withAlternatives(accepted ? [...others, chosen] : others), [...settled]);
     },
 
     keepDraft() {

@@ -33,7 +33,7 @@ function visitSpan(marking, direction) {
 const latinKey = ({ key, code }) =>
   (/^[a-z\d]$/i.test(key) ? key : code.match(/^(?:Key|Digit)(.)$/)?.[1])?.toLowerCase();
 
-const labelFor = (labels, event) =>
+export const labelFor = (labels, event) =>
   labels.find(({ key }) => key === event.key) ??
   labels.find(({ key }) => key && key.toLowerCase() === latinKey(event));
 

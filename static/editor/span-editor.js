@@ -8,8 +8,11 @@ import { offsetConverter } from "./units.js";
 
 let lastUsedEditor; // gets the keys pressed while nothing has the focus
 
-/** Spans count code points. `setSpans` starts a new undo history and calls no `onChange`. */
-export function createSpanEditor(element, { text, labels, spans = [], onChange }) {
+/**
+ * Spans count code points. `setSpans` starts a new undo history and calls no `onChange`.
+ * `onSelect` gets the selected range, if any, and `onPaint` lets a page paint more into `view`.
+ */
+export function createSpanEditor(element, { text, labels, spans = [], onChange, onSelect, onPaint }) {
   const { toUtf16, toCodePoints } = offsetConverter(text);
   const marking = createMarking(text, labels, changed);
   const view = createTextView(text, marking.words, new Map(labels.map((l) => [l.name, l.color])));
@@ -27,7 +30,10 @@ export function createSpanEditor(element, { text, labels, spans = [], onChange }
 
   function draw(all) {
     if (!root.offsetWidth) return;
-    if (all || drawn !== marking.spans) view.drawSpans((drawn = marking.spans));
+    if (all || drawn !== marking.spans) {
+      view.drawSpans((drawn = marking.spans));
+      onPaint?.();
+    }
     view.drawSelection(marking.selection?.range, marking.selection?.head);
   }
 
@@ -42,6 +48,7 @@ export function createSpanEditor(element, { text, labels, spans = [], onChange }
     });
     draw();
     if (reported !== marking.spans) onChange?.(toCodePoints((reported = marking.spans)));
+    onSelect?.(selection && toCodePoints([selection.range])[0]);
   }
 
   function onKey(event) {
@@ -77,13 +84,17 @@ export function createSpanEditor(element, { text, labels, spans = [], onChange }
     },
     setSpans,
     focus,
+    view,
     /** The words that are selected and still wait for a label. The keyboard's cursor is none. */
     unlabelled() {
       const { span, anchor, head, range } = marking.selection ?? {};
       const isCursor = marking.byKeys && anchor?.start === head?.start;
       return range && !span && !isCursor ? text.slice(range.start, range.end).slice(0, 60) : "";
     },
-    deselect: () => marking.clear(),
+    deselect() {
+      marking.byKeys = false;
+      marking.clear();
+    },
     destroy() {
       listening.abort();
       resizes.disconnect();

@@ -1,6 +1,19 @@
 import { div } from "./dom.js";
 import { firstIndex, overlap } from "./units.js";
 
+const DEEPEST = 5;
+
+/** Of ordered spans, each with the part to paint: none where DEEPEST others lie already. */
+export function* thinned(spans) {
+  const ends = Array(DEEPEST).fill(0);
+  for (const span of spans) {
+    if (span.end <= ends[0]) continue;
+    yield [span, { start: Math.max(span.start, ends[0]), end: span.end }];
+    ends[0] = span.end;
+    ends.sort((a, b) => a - b);
+  }
+}
+
 // Marks are boxes painted behind text that never changes: no reflow, no broken shaping or bidi.
 export function createTextView(text, words, colors) {
   // Measuring a range is slow in a long text node, so there are many.
@@ -68,7 +81,7 @@ export function createTextView(text, words, colors) {
   }
 
   function paint(className, { start, end }) {
-    if (!overlap({ start, end }, within)) return [];
+    if (!within || !overlap({ start, end }, within)) return [];
     const part = { start: Math.max(start, within.start), end: Math.min(end, within.end) };
     return boxes(part).map((box) => place(div(className), box));
   }
@@ -81,11 +94,11 @@ export function createTextView(text, words, colors) {
   function drawSpans(spans) {
     within = painted();
     const tags = [];
-    const fills = spans.flatMap((span) => {
+    const fills = [...thinned(spans)].flatMap(([span, part]) => {
       const color = `label-${colors.get(span.label) ?? 7}`;
-      const parts = paint(`se-mark ${color}`, span);
+      const parts = paint(`se-mark ${color}`, part);
       const tag = () => div(`se-tag ${color}`, span.label);
-      if (parts.length) tags.push(Object.assign(tag(), { span, box: parts[0].box }));
+      if (parts.length && part.start === span.start) tags.push(Object.assign(tag(), { span, box: parts[0].box }));
       return parts;
     });
     marks.replaceChildren(...fills, ...tags);
@@ -110,14 +123,14 @@ export function createTextView(text, words, colors) {
     outlines.replaceChildren(...parts("se-selected", selected), ...parts("se-cursor", cursor));
   }
 
-  /** Scroll `unit` clear of the window's edge and of what covers the top `inset` pixels. */
-  function reveal(unit, inset) {
+  /** Scroll `unit` clear of the window's edge and of what covers its top and its bottom. */
+  function reveal(unit, top, bottom = 0) {
     const probe = place(div("se-probe"), boxes(unit)[0]);
-    probe.style.scrollMargin = `${inset + 40}px 0 40px`;
+    probe.style.scrollMargin = `${top + 40}px 0 ${bottom + 40}px`;
     outlines.append(probe);
     probe.scrollIntoView({ block: "nearest" });
     probe.remove();
   }
 
-  return { frame, content, partial, nearest, across, drawSpans, drawSelection, reveal };
+  return { frame, content, partial, boxes, paint, nearest, across, drawSpans, drawSelection, reveal };
 }

@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 
 from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
-from tests.builders import make_listings, settle, spans_of
+from annotation_platform.review.withdrawing import withdraw_review
+from tests.builders import PASSWORD, make_listings, settle, spans_of
 from tests.review.rows import make_queue, marks, review
 from tests.web.conftest import log_in, page  # noqa: F401
 
@@ -26,6 +27,11 @@ def tab(page, log_in, lead):  # noqa: F811
 
 def shows(tab, listing):
     expect(tab.locator("#review-title")).to_have_text(listing.external_id)
+
+
+def read(tab):
+    """Takes longer than the pause within which a second Save counts as a double one."""
+    tab.wait_for_timeout(800)
 
 
 def test_a_queue_is_worked_through(tab, project, lead):
@@ -108,3 +114,86 @@ def test_alternatives_survive_an_edit_and_a_bulk_fix_is_undone(tab, project):
     tab.get_by_role("button", name="Undo").press("Enter")
     expect(tab.get_by_text("Undone.")).to_be_visible()
     assert marks(other) == []
+
+
+@pytest.mark.parametrize("way", ["click", "key"])
+def test_a_double_save_reviews_one_listing_and_that_can_be_withdrawn(tab, project, way):
+    first, second, _ = make_queue(project, ["MDMA", "MDMA too", "MDMA as well"])
+    with tab.expect_response(lambda r: r.url.endswith("/next/") and second.text in r.text()):
+        tab.goto(f"/projects/{project.pk}/review/work/")
+    if way == "click":
+        tab.locator("#review-save").dblclick(delay=60)
+    else:
+        tab.keyboard.press("Control+Enter", delay=100)
+        press(tab, "Control+Enter")
+    shows(tab, second)
+    expect(tab.get_by_text("Pressed twice")).to_be_visible()
+    expect(tab.locator("#review-tally")).to_have_text("1 saved")
+    assert [each.listing for each in project.reviews.all()] == [first]
+    read(tab)
+    tab.locator("#review-save").click()
+    expect(tab.locator("#review-tally")).to_have_text("2 saved")
+    press(tab, "<")
+    tab.get_by_role("button", name="Withdraw the review").dblclick()
+    expect(tab.locator("#review-tally")).to_have_text("1 saved")
+    assert second.reviews.get().withdrawn_at
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        (". Space Space 2", [("MDMA", "Drug"), ("LSD", "Drug"), ("hash", "Dose")]),
+        (". Space Delete", [("MDMA", "Drug")]),
+        ("2", [("MDMA", "Drug"), ("LSD", "Dose")]),
+        ("Space Delete", [("MDMA", "Drug"), ("LSD", "Drug")]),
+        ("Space . Delete", [("LSD", "Drug")]),  # the selection takes the highlight away
+        ("Escape 2 Delete -", [("MDMA", "Drug"), ("LSD", "Drug")]),
+    ],
+)
+def test_a_key_acts_on_what_is_highlighted(tab, project, keys, expected):
+    [listing] = make_queue(project, [TEXT])
+    tab.goto(f"/projects/{project.pk}/review/work/")
+    shows(tab, listing)
+    press(tab, keys)
+    assert tab.locator(".suggested.current, .se-selected").count() <= 1
+    press(tab, "Control+Enter")
+    expect(tab.locator("#review-tally")).to_have_text("1 saved")
+    assert marks(listing) == expected
+
+
+def test_work_outlasts_a_logout(tab, project, lead):
+    first, second = make_queue(project, [TEXT, "MDMA"])
+    with tab.expect_response(lambda r: r.url.endswith("/next/") and '"text":"MDMA"' in r.text()):
+        tab.goto(f"/projects/{project.pk}/review/work/")
+    tab.context.clear_cookies(name="sessionid")
+    press(tab, "- Control+Enter")
+    expect(tab.get_by_text("You are logged out")).to_be_visible()
+    press(tab, "@ Control+Enter")
+    expect(tab.get_by_text(f"{second.external_id} is not saved")).to_be_visible()
+    shows(tab, second)
+    expect(tab.get_by_label("Password")).to_have_count(0)
+
+    with tab.context.expect_page() as opened:
+        tab.get_by_role("link", name="Log in again").click()
+    opened.value.get_by_label("E-mail address").fill(lead.email)
+    opened.value.get_by_label("Password").fill(PASSWORD)
+    with opened.value.expect_navigation():
+        opened.value.get_by_role("button", name="Log in").click()
+    tab.evaluate("dispatchEvent(new Event('focus'))")
+    expect(tab.locator("#review-tally")).to_have_text("1 saved")
+    press(tab, "Control+Enter")
+    expect(tab.locator("#review-tally")).to_have_text("2 saved")
+    assert marks(first) == [("MDMA", "Drug")]
+
+
+def test_a_save_over_a_withdrawal_says_so_and_can_be_repeated(tab, project, lead):
+    [listing] = make_listings(project, ["MDMA"])
+    old = review(listing, "MDMA")
+    tab.goto(f"/projects/{project.pk}/review/work/?listing={listing.pk}")
+    shows(tab, listing)
+    withdraw_review(old, lead)
+    press(tab, "Control+Enter")
+    expect(tab.get_by_text("withdrawn meanwhile")).to_be_visible()
+    shows(tab, listing)
+    press(tab, "Control+Enter")
+    expect(tab.locator("#review-tally")).to_have_text("1 saved")
