@@ -56,6 +56,9 @@ class BatchFiguresSerializer(ComparisonSerializer):
     token = OverallFiguresSerializer()
     span = OverallFiguresSerializer()
     answers = serializers.IntegerField()
+    share_of_pairs = serializers.FloatField(
+        default=1.0, help_text="Below 1 where macro F1 and kappa rest on a sample of the pairs."
+    )
     labels = serializers.DictField(child=LevelsSerializer(), help_text="By name.")
     annotators = serializers.DictField(child=ComparisonSerializer(), help_text="By id.")
 

@@ -32,6 +32,9 @@ def agreement(
         note(f"Compared {counted(measured.answers, 'answer')} on {compared}.")
     else:
         note("No document has answers from two annotators, so there is nothing to compare.")
+    if measured.share_of_pairs < 1:
+        share = f"{measured.share_of_pairs:.1%}"
+        note(f"Macro F1 and kappa are estimated from a random {share} of the pairs of annotators.")
     result: dict[str, Any] = measured.as_json() if details else measured.summary()
     if as_json:
         print_json(result)

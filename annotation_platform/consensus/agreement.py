@@ -20,7 +20,7 @@ def compute_agreement(batch_id: int, progress: Progress) -> None:
     batch = Batch.objects.get(pk=batch_id)
     answers = counted_dataset([batch_id], as_given=True)
     progress(0.5)
-    figures = measure_agreement(answers).as_json()
+    figures = measure_agreement(answers).as_json(MOST_PAIRS)
     pairs, disputed = figures.pop("pairs"), figures.pop("disputed")
     verifiers = score_verifiers(batch)
     progress(1)
@@ -29,7 +29,7 @@ def compute_agreement(batch_id: int, progress: Progress) -> None:
         defaults={
             "revision": batch.revision,
             "figures": figures,
-            "pairs": sorted(pairs, key=lambda pair: -pair["documents"])[:MOST_PAIRS],
+            "pairs": pairs,
             "disputed": disputed[:MOST_DISPUTED],
             "verifiers": verifiers,
         },

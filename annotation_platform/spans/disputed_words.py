@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from annotation_platform.spans.dataset import Answer, Dataset, Document
 from annotation_platform.spans.span import Span, Spans
 
 _CONTEXT_CHARACTERS = 60
+_MARKS_SHOWN = 10  # An answer can pile thousands of spans on one place.
 
 
 class Mark(NamedTuple):
@@ -74,19 +76,18 @@ def excerpt(text: str, spans: Spans, start: int, end: int, margin: int) -> tuple
 def _places(document: Document, answers: Sequence[Answer]) -> Iterator[Place]:
     text, stretches = document.text, _stretches(answers)
     ends = [end for _, end in stretches]
-    touching: list[list[list[Span]]] = [[[] for _ in answers] for _ in stretches]
+    touching = [defaultdict[int, list[Span]](list) for _ in stretches]  # by answer
     for number, answer in enumerate(answers):
         for span in sorted(answer.spans):
             index = bisect_left(ends, span.start + 1)
             while index < len(stretches) and stretches[index][0] < span.end:
                 touching[index][number].append(span)
                 index += 1
+    mark_of = cache(lambda span: Mark(text[span.start : span.end], span.label))
     for (start, end), choices in zip(stretches, touching, strict=True):
-        votes = sorted(Counter(map(tuple, choices)).items(), key=lambda vote: (-vote[1], vote[0]))
-        sides = [
-            Side(tuple(Mark(text[span.start : span.end], span.label) for span in spans), count)
-            for spans, count in votes
-        ]
+        counts = Counter(map(tuple, choices.values())) + Counter({(): len(answers) - len(choices)})
+        votes = sorted(counts.items(), key=lambda vote: (-vote[1], vote[0]))
+        sides = [Side(tuple(map(mark_of, spans[:_MARKS_SHOWN])), count) for spans, count in votes]
         left, right = _window(text, start, end, _CONTEXT_CHARACTERS)
         before = "… " * (left > 0) + text[left:start]
         after = text[end:right] + " …" * (right < len(text))

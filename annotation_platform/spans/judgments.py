@@ -43,10 +43,13 @@ class Judgment:
 
 def judge(unit: Unit, annotator: str, spans: Iterable[Span]) -> Judgment:
     """The judgment of someone who gave these spans. Those outside the unit are left out."""
+    return _judgment(unit, annotator, (span for span in spans if span[:2] in unit.candidates))
+
+
+def _judgment(unit: Unit, annotator: str, spans: Iterable[Span]) -> Judgment:
     types: dict[Candidate, list[str]] = defaultdict(list)
     for start, end, label in set(spans):
-        if (start, end) in unit.candidates:
-            types[Candidate(start, end)].append(label)
+        types[Candidate(start, end)].append(label)
     return Judgment(unit, annotator, frozenset(types), dict(types))
 
 
@@ -72,4 +75,4 @@ def implied_judgments(answers: Sequence[Answer]) -> Iterator[Judgment]:
         for span in answer.spans:
             within[place[Candidate(span.start, span.end)]].append(span)
         for index, unit in enumerate(units):
-            yield judge(unit, answer.annotator, within.get(index, ()))
+            yield _judgment(unit, answer.annotator, within.get(index, ()))

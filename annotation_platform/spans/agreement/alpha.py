@@ -3,25 +3,18 @@
 Alpha is the nominal one of Krippendorff (2011), "Computing Krippendorff's alpha-reliability".
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from annotation_platform.spans.agreement.figures import Floats, ratio
-from annotation_platform.spans.agreement.marks import Integers, Layout, Marks
+from annotation_platform.spans.agreement.marks import Layout, Marks
+from annotation_platform.spans.agreement.votes import Votes, votes_by_document
 
 RESAMPLES = 1000
 FEWEST_DOCUMENTS = 10  # with fewer, resampling gives intervals that are far too narrow
 _TAILS = (2.5, 97.5)
-
-
-class Votes(NamedTuple):
-    """One entry a document."""
-
-    covered: Floats  # units that anyone marked
-    marked: Floats  # those units, once for each answer that did
-    split: Floats  # those units, once for each pair of an answer that did and one that did not
 
 
 class DocumentCounts:
@@ -29,10 +22,10 @@ class DocumentCounts:
 
     def __init__(self, layout: Layout, marks: Marks, any_label: Votes, units: Floats) -> None:
         others = layout.answer_counts - 1
-        _, marked, split = any_label
+        _, marked, split, _ = any_label
         split_labels, labels = np.zeros(len(units)), []
         for label in range(len(layout.labels)):
-            _, given, split_label = votes_by_document(layout, marks.with_label(label))
+            _, given, split_label, _ = votes_by_document(layout, marks.with_label(label))
             split_labels += split_label
             labels.append(sparse.csr_array(given[None]))
         rows = [
@@ -60,16 +53,6 @@ class DocumentCounts:
         return np.column_stack(
             [self._table @ np.bincount(drawn, minlength=documents) for drawn in draws]
         )
-
-
-def votes_by_document(layout: Layout, marks: Marks) -> Votes:
-    count = len(layout.documents)
-    cover, cuts = marks.segments(layout.document_of, count)
-    document: Integers = np.repeat(np.arange(count), np.diff(cover.indptr))
-    width, votes = np.diff(cuts)[cover.indices], cover.data
-    against = layout.answer_counts[document] - votes
-    sizes = width, width * votes, width * votes * against
-    return Votes(*(np.bincount(document, each, count).astype(np.float64) for each in sizes))
 
 
 def _alpha(totals: Floats) -> Floats:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Figures = dict[str, float | None]
+Pick = NDArray[np.int64] | slice
 
 # Landis and Koch (1977), "The measurement of observer agreement for categorical data".
 _BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"))
@@ -30,19 +31,20 @@ class PairScores:
     marked: Floats  # units labelled by one, plus units labelled by the other
     kappa: Floats
 
-    def pooled(self, pairs: NDArray[np.int64] | slice = slice(None)) -> Figures:
-        same, marked = self.same[pairs], self.marked[pairs]
+    def pooled(self, matches: Floats, pairs: Pick = slice(None)) -> Figures:
+        """`matches` is `same` and `marked` summed over all pairs, which these may sample."""
+        same, marked = matches
         return {
-            "f1_micro": float(2 * same.sum() / marked.sum()) if marked.any() else None,
-            "f1_macro": _mean_of_defined(ratio(2 * same, marked)),
+            "f1_micro": float(2 * same / marked) if marked else None,
+            "f1_macro": _mean_of_defined(ratio(2 * self.same[pairs], self.marked[pairs])),
             "kappa": _mean_of_defined(self.kappa[pairs]),
         }
 
-    def each(self) -> list[Figures]:
-        f1s, kappas = _listed(ratio(2 * self.same, self.marked)), _listed(self.kappa)
+    def each(self, pairs: Pick) -> list[Figures]:
+        f1s = _listed(ratio(2 * self.same[pairs], self.marked[pairs]))
         return [
             {"f1_micro": f1, "f1_macro": f1, "kappa": kappa}
-            for f1, kappa in zip(f1s, kappas, strict=True)
+            for f1, kappa in zip(f1s, _listed(self.kappa[pairs]), strict=True)
         ]
 
 
@@ -59,7 +61,7 @@ def ratio(part: Floats, whole: Floats) -> Floats:
 
 def _mean_of_defined(values: Floats) -> float | None:
     defined = values[~np.isnan(values)]
-    return float(defined.mean()) if len(defined) else None
+    return float(defined.sum() / len(defined)) if len(defined) else None
 
 
 def _listed(values: Floats) -> list[float | None]:

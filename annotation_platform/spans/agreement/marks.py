@@ -12,6 +12,7 @@ from scipy import sparse
 
 from annotation_platform.spans.dataset import Answer, Document
 from annotation_platform.spans.overlap import flattened
+from annotation_platform.spans.panels import deal_panels
 from annotation_platform.spans.span import Span, Spans
 from annotation_platform.spans.tokens import tokenize
 
@@ -32,22 +33,31 @@ class Marks:
         rows = np.flatnonzero(self.label == label)
         return Marks(self.answer[rows], self.label[rows], self.start[rows], self.end[rows])
 
-    def segments(self, owner: Integers, owners: int) -> tuple[sparse.csr_array, Integers]:
-        """The line, cut wherever a mark starts or ends, so that cost follows marks, not text.
+    def levels(self) -> tuple[Integers, Integers, Integers, Integers]:
+        """For each segment, its width and the marks on it; for each mark, its range of segments."""
+        cuts, first, stop = self._cut()
+        steps = np.bincount(first, None, len(cuts)) - np.bincount(stop, None, len(cuts))
+        return np.diff(cuts), np.cumsum(steps)[:-1], first, stop
 
-        Gives a matrix of which owner covers which segment, and the places of the cuts.
+    def segments(self, owner: Integers, owners: int) -> tuple[sparse.csr_array, Integers]:
+        """A matrix of which owner covers which segment, and the places of the cuts.
+
         `owner` says whose each answer is.
         """
-        cuts = np.concatenate([self.start, self.end])
-        cuts.sort()
-        cuts = cuts[np.diff(cuts, prepend=-1) > 0]
-        first = np.searchsorted(cuts, self.start)
-        covered = np.searchsorted(cuts, self.end) - first
+        cuts, first, stop = self._cut()
+        covered = stop - first
         columns = np.repeat(first - (np.cumsum(covered) - covered), covered)
         columns += np.arange(len(columns))
         rows = np.repeat(owner[self.answer].astype(np.int32), covered)
         entries = np.ones(len(rows), np.int32), (rows, columns.astype(np.int32))
         return sparse.csr_array(entries, shape=(owners, max(len(cuts) - 1, 0))), cuts
+
+    def _cut(self) -> tuple[Integers, Integers, Integers]:
+        """The line is cut wherever a mark starts or ends, so that cost follows marks, not text."""
+        cuts = np.concatenate([self.start, self.end])
+        cuts.sort()
+        cuts = cuts[np.diff(cuts, prepend=-1) > 0]
+        return cuts, np.searchsorted(cuts, self.start), np.searchsorted(cuts, self.end)
 
 
 class Layout:
@@ -67,6 +77,9 @@ class Layout:
         self.offsets = np.cumsum(self.lengths) - self.lengths
         self.annotator_of = np.array([number[answer.annotator] for answer in everyone], np.int64)
         self.document_of = np.repeat(np.arange(len(self._groups)), self.answer_counts)
+        panels = deal_panels([[answer.annotator for answer in group] for group in self._groups])
+        self.panel_of = np.array([panels[answer.annotator] for answer in everyone], np.int64)
+        self.panels = int(self.panel_of.max(initial=0)) + 1
 
     def characters(self) -> Marks:
         table = _MarkTable(self.labels)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from annotation_platform.spans.agreement.alpha import DocumentCounts, votes_by_document
+from annotation_platform.spans.agreement.alpha import DocumentCounts
 from annotation_platform.spans.agreement.disputes import Dispute, find_disputes
 from annotation_platform.spans.agreement.figures import Figures, Floats, PairScores, cohen_kappa
 from annotation_platform.spans.agreement.marks import Layout, Marks, stacked
 from annotation_platform.spans.agreement.pairs import Pairs
+from annotation_platform.spans.agreement.votes import matches_by_annotator, votes_by_document
 from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.tokens import TOKENIZER_VERSION
 
@@ -20,6 +21,7 @@ class _Level:
     """What was measured in one kind of unit: characters, tokens or spans."""
 
     pairs: PairScores
+    matches: Floats  # as `matches_by_annotator` gives them, over all labels
     labels: Mapping[str, Figures]
     unmarked: Floats  # for each pair, the units that neither marked
     documents: DocumentCounts
@@ -32,6 +34,7 @@ class Agreement:
     documents: int
     answers: int
     disputed: Sequence[Dispute]
+    share_of_pairs: float  # below 1 where macro F1 and kappa rest on a sample of the pairs
     _annotators: Mapping[str, int]  # how many of those documents each answered
     _pairs: Pairs
     _levels: Mapping[str, _Level]
@@ -40,42 +43,49 @@ class Agreement:
     def summary(self) -> dict[str, dict[str, Any]]:
         """The figures over all pairs. Cheap, where `as_json` lists every pair."""
         return {
-            name: level.pairs.pooled() | level.documents.figures(self._seed)
+            name: level.pairs.pooled(level.matches.sum(axis=1))
+            | level.documents.figures(self._seed)
             for name, level in self._levels.items()
         }
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, most_pairs: int | None = None) -> dict[str, Any]:
+        """With `most_pairs`, it lists only those that share the most documents, in that order."""
         return {
             **self.summary(),
             "documents": self.documents,
             "answers": self.answers,
+            "share_of_pairs": self.share_of_pairs,
             "tokenizer": TOKENIZER_VERSION,
             "labels": {
                 label: {name: level.labels[label] for name, level in self._levels.items()}
                 for label in self._levels["span"].labels
             },
             "annotators": self._each_annotator(),
-            "pairs": self._each_pair(),
+            "pairs": self._each_pair(most_pairs),
             "disputed": [dispute._asdict() for dispute in self.disputed],
         }
 
     def _each_annotator(self) -> dict[str, dict[str, Any]]:
         members = np.column_stack([self._pairs.first, self._pairs.second]).ravel()
-        groups = np.split(np.argsort(members, kind="stable") // 2, np.cumsum(np.bincount(members)))
+        ends = np.cumsum(np.bincount(members, minlength=len(self._annotators)))
+        own = np.split(np.argsort(members, kind="stable") // 2, ends)
         return {
             annotator: {
                 "documents": documents,
-                **{name: level.pairs.pooled(own) for name, level in self._levels.items()},
+                **{
+                    name: level.pairs.pooled(level.matches[:, number], own[number])
+                    for name, level in self._levels.items()
+                },
             }
-            for (annotator, documents), own in zip(
-                self._annotators.items(), groups[:-1], strict=True
-            )
+            for number, (annotator, documents) in enumerate(self._annotators.items())
         }
 
-    def _each_pair(self) -> list[dict[str, Any]]:
+    def _each_pair(self, most: int | None) -> list[dict[str, Any]]:
         names, pairs = list(self._annotators), self._pairs
-        figures = {name: level.pairs.each() for name, level in self._levels.items()}
-        rows = zip(pairs.first, pairs.second, pairs.documents.tolist(), strict=True)
+        pick = slice(None) if most is None else np.argsort(-pairs.documents, kind="stable")[:most]
+        figures = {name: level.pairs.each(pick) for name, level in self._levels.items()}
+        columns = pairs.first, pairs.second, pairs.documents
+        rows = zip(*(column[pick].tolist() for column in columns), strict=True)
         return [
             {
                 "annotators": [names[first], names[second]],
@@ -103,6 +113,7 @@ def measure_agreement(dataset: Dataset, *, seed: int = 0) -> Agreement:
         documents=len(compared),
         answers=len(layout.annotator_of),
         disputed=disputed,
+        share_of_pairs=1 / layout.panels,
         _annotators=dict(zip(layout.annotators, answered, strict=True)),
         _pairs=pairs,
         _levels={"character": character, "token": token, "span": span},
@@ -116,8 +127,8 @@ def _by_character(layout: Layout, pairs: Pairs) -> tuple[_Level, list[Dispute]]:
     unmarked = units - _marked_by_either(pairs, marks)
     votes = votes_by_document(layout, marks)
     documents = DocumentCounts(layout, marks, votes, layout.lengths.astype(np.float64))
-    level = _Level(*_compare(pairs, marks, layout.labels, units, unmarked), unmarked, documents)
-    return level, find_disputes(layout, marks)
+    level = _Level(*_compare(layout, pairs, marks, units, unmarked), unmarked, documents)
+    return level, find_disputes(layout, marks, votes)
 
 
 def _by_token(layout: Layout, pairs: Pairs) -> tuple[_Level, Floats]:
@@ -127,7 +138,7 @@ def _by_token(layout: Layout, pairs: Pairs) -> tuple[_Level, Floats]:
     unmarked = units - _marked_by_either(pairs, marks)
     votes = votes_by_document(layout, marks)
     documents = DocumentCounts(layout, marks, votes, token_counts.astype(np.float64))
-    level = _Level(*_compare(pairs, marks, layout.labels, units, unmarked), unmarked, documents)
+    level = _Level(*_compare(layout, pairs, marks, units, unmarked), unmarked, documents)
     return level, token_counts - votes.covered
 
 
@@ -138,7 +149,7 @@ def _by_span(layout: Layout, pairs: Pairs, unmarked: Floats, untouched: Floats) 
     units = _marked_by_either(pairs, ranges) + unmarked
     votes = votes_by_document(layout, ranges)
     documents = DocumentCounts(layout, marks, votes, votes.covered + untouched)
-    return _Level(*_compare(pairs, marks, layout.labels, units, unmarked), unmarked, documents)
+    return _Level(*_compare(layout, pairs, marks, units, unmarked), unmarked, documents)
 
 
 def _marked_by_either(pairs: Pairs, marks: Marks) -> Floats:
@@ -147,21 +158,23 @@ def _marked_by_either(pairs: Pairs, marks: Marks) -> Floats:
 
 
 def _compare(
-    pairs: Pairs, marks: Marks, labels: Sequence[str], units: Floats, unmarked: Floats
-) -> tuple[PairScores, dict[str, Figures]]:
+    layout: Layout, pairs: Pairs, marks: Marks, units: Floats, unmarked: Floats
+) -> tuple[PairScores, Floats, dict[str, Figures]]:
     all_same, all_first, all_second, products = np.zeros((4, len(units)))
-    figures = {}
-    for number, label in enumerate(labels):
+    all_matches, figures = np.zeros((2, len(layout.annotators))), {}
+    for number, label in enumerate(layout.labels):
         own = marks.with_label(number)
         same, (first, second) = pairs.marked_by_both(own), pairs.marked_by_each(own)
         # For one label, every other label counts as "none".
         agreed = units - first - second + 2 * same
         kappa = cohen_kappa(units, agreed, first * second + (units - first) * (units - second))
-        figures[label] = PairScores(same, first + second, kappa).pooled()
+        matches = matches_by_annotator(layout, own)
+        figures[label] = PairScores(same, first + second, kappa).pooled(matches.sum(axis=1))
+        all_matches += matches
         all_same += same
         all_first += first
         all_second += second
         products += first * second
     products += (units - all_first) * (units - all_second)
     kappa = cohen_kappa(units, all_same + unmarked, products)
-    return PairScores(all_same, all_first + all_second, kappa), figures
+    return PairScores(all_same, all_first + all_second, kappa), all_matches, figures

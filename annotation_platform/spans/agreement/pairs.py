@@ -1,4 +1,4 @@
-"""Counts for every two annotators who share a document, as products of sparse matrices."""
+"""Counts for every two annotators who share a document and a panel, as sparse products."""
 
 import numpy as np
 from scipy import sparse
@@ -32,6 +32,9 @@ class Pairs:
         return self._read(totals), self._read(totals.T)
 
     def marked_by_both(self, marks: Marks) -> Floats:
+        if self._layout.panels > 1:  # Each panel gets a line of its own.
+            shift = self._layout.panel_of[marks.answer] * marks.end.max(initial=0)
+            marks = Marks(marks.answer, marks.label, marks.start + shift, marks.end + shift)
         cover, cuts = marks.segments(self._layout.annotator_of, len(self._layout.annotators))
         widths = np.diff(cuts).astype(np.float64)[cover.indices]
         weighted = sparse.csr_array((widths, cover.indices, cover.indptr), shape=cover.shape)
@@ -39,9 +42,10 @@ class Pairs:
 
     def _by_annotator(self, per_answer: Floats | Integers) -> sparse.csr_array:
         layout = self._layout
+        column = layout.document_of * layout.panels + layout.panel_of
         matrix = sparse.csr_array(
-            (per_answer.astype(np.float64), (layout.annotator_of, layout.document_of)),
-            shape=(len(layout.annotators), len(layout.documents)),
+            (per_answer.astype(np.float64), (layout.annotator_of, column)),
+            shape=(len(layout.annotators), len(layout.documents) * layout.panels),
         )
         matrix.eliminate_zeros()
         return matrix

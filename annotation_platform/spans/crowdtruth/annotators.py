@@ -1,7 +1,8 @@
 """Worker-worker agreement, worker cosine, and who counts as a spammer by them."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from annotation_platform.spans.judgments import Judgment, Unit
+from annotation_platform.spans.panels import deal_panels
 
 # Somebody is always a standard deviation below the mean, even where all are nearly alike.
 LEAST_SPAM_GAP = 0.1
@@ -32,7 +34,9 @@ def score_annotators(units: Mapping[Unit, Sequence[Judgment]]) -> dict[str, Anno
         return {}
     choices, unit_of_choice = _choices(units, names)
     sizes = choices @ unit_of_choice
-    agreement = _agreement(choices, sizes)
+    agreement = np.zeros(len(names))
+    for rows in _panels(units, names):
+        agreement[rows] = _agreement(choices[rows], sizes[rows])
     cosine = _cosine(choices, unit_of_choice, sizes)
     judged = np.diff(sizes.indptr)
     spam = _is_low(agreement) & _is_low(cosine) & (judged >= FEWEST_SPAM_UNITS)
@@ -63,6 +67,17 @@ def _choices(
         sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(len(names), count)),
         sparse.csr_array((np.ones(count), (np.arange(count), owners)), shape=(count, len(units))),
     )
+
+
+def _panels(units: Mapping[Unit, Sequence[Judgment]], names: Sequence[str]) -> Iterable[list[int]]:
+    """The rows of each panel. Unless the crowd is very large, one panel holds them all."""
+    by_document, rows = defaultdict[str, set[str]](set), defaultdict(list)
+    for unit, judgments in units.items():
+        by_document[unit.document].update(each.annotator for each in judgments)
+    panel_of = deal_panels(by_document.values())
+    for row, name in enumerate(names):
+        rows[panel_of[name]].append(row)
+    return rows.values()
 
 
 def _agreement(choices: sparse.csr_array, sizes: sparse.csr_array) -> Floats:

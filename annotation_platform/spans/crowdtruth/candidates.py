@@ -1,6 +1,6 @@
 """The sentence-entity and entity-type scores of each candidate."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import hypot
@@ -65,13 +65,16 @@ def _score_unit(unit: Unit, judgments: Sequence[Judgment]) -> dict[Candidate, Ca
     """Each score is the cosine between the summed votes and one choice alone."""
     votes = Counter(each for judgment in judgments for each in judgment.chosen)
     length = hypot(*sorted(votes.values()), sum(not judgment.chosen for judgment in judgments))
+    types = defaultdict[Candidate, Counter[str]](Counter)
+    for judgment in judgments:
+        for candidate, labels in judgment.types.items():
+            types[candidate].update(labels)
     return {
-        candidate: CandidateScore(votes[candidate] / length, _score_types(candidate, judgments))
+        candidate: CandidateScore(votes[candidate] / length, _score_types(types[candidate]))
         for candidate in unit.candidates
     }
 
 
-def _score_types(candidate: Candidate, judgments: Sequence[Judgment]) -> dict[str, float]:
-    votes = Counter(label for each in judgments for label in each.types.get(candidate, ()))
+def _score_types(votes: Counter[str]) -> dict[str, float]:
     length = hypot(*sorted(votes.values()))
     return {label: votes[label] / length for label in sorted(votes)}
