@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -134,3 +135,33 @@ def test_what_conll_cannot_hold_is_refused_or_reported(tmp_path):
     assert losses.describe() == (
         "1 span lost, 0 moved; answers left out: 2; documents without annotation left out: 1"
     )
+
+
+def uneven():
+    """Only some documents have a title, metadata, an emoji or answers, and one machine answers."""
+    documents = [
+        Document("a", "😀 LSD", "Title", {"n": 1}),
+        Document("b", "LSD"),
+        Document("c", "x"),
+    ]
+    answers = [Answer("a", "v", (Span(2, 5, "Drug"),)), Answer("a", "tool", (), machine=True)]
+    return Dataset({each.id: each for each in documents}, [*answers, Answer("b", "v", ())])
+
+
+@pytest.mark.parametrize("name", ["exchange", "label-studio", "doccano"])
+def test_machines_and_uneven_documents_come_back_as_they_were(tmp_path, name):
+    assert there_and_back(uneven(), tmp_path, name)[0] == uneven()
+
+
+def test_every_doccano_line_has_the_same_keys_and_only_a_label_is_null(tmp_path):
+    write_dataset(uneven(), tmp_path / "out", "doccano")
+    lines = [json.loads(line) for line in (tmp_path / "out").read_bytes().splitlines()]
+    assert len({frozenset(line) for line in lines}) == 1
+    assert [key for line in lines for key in line if line[key] is None] == ["label"]
+
+
+def test_label_studio_tasks_have_a_title_and_only_the_reference_is_ground_truth(tmp_path):
+    write_dataset(replace(uneven(), reference={"a": ()}), tmp_path / "out", "label-studio")
+    tasks = json.loads((tmp_path / "out").read_bytes())
+    assert [each["ground_truth"] for each in tasks[0]["annotations"]] == [False, False, True]
+    assert [task["data"]["title"] for task in tasks] == ["Title", "", ""]

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -184,3 +185,14 @@ def test_what_a_format_cannot_hold_is_said_before_the_download(client, project, 
     client.force_login(lead)
     assert "1 span lost" in client.get(f"/projects/{project.pk}/{path}conll").text
     assert b"B-Drug" in client.get(f"/projects/{project.pk}/{path}conll&anyway").getvalue()
+
+
+def test_spacy_is_offered_only_where_it_is_installed(project, lead, client, monkeypatch):
+    release = make_release(project)
+    client.force_login(lead)
+    page = f"/projects/{project.pk}/releases/{release.pk}/"
+    assert 'value="spacy"' in client.get(page).text
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    assert 'value="spacy"' not in client.get(page).text
+    with pytest.raises(InputError, match=r"crowdspan\[spacy\]"):
+        export_release(release, "spacy")

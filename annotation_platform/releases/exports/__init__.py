@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 
 from annotation_platform.releases.exports import (
     answers,
@@ -20,7 +21,7 @@ from annotation_platform.releases.models import Release
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.losses import Losses
 
-__all__ = ["RELEASE_FORMATS", "export_release"]
+__all__ = ["RELEASE_FORMATS", "export_release", "usable_formats"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class ReleaseFormat:
     write: Callable[[Part], Download]
     check: Callable[[Part], Losses] = lambda part: Losses()
     """What `write` will lose. A format that holds everything needs no pass over the listings."""
+    needs: str = ""
+    """An optional package, which is also the name of the extra that installs it."""
+
+    @property
+    def is_usable(self) -> bool:
+        return not self.needs or find_spec(self.needs) is not None
 
 
 RELEASE_FORMATS = {
@@ -38,12 +45,17 @@ RELEASE_FORMATS = {
         "CoNLL, BILOU tags", partial(conll.write, bilou=True), conll.check
     ),
     "hugging-face": ReleaseFormat("Hugging Face data set", hugging_face.write, hugging_face.check),
-    "spacy": ReleaseFormat("spaCy", spacy.write, spacy.check),
+    "spacy": ReleaseFormat("spaCy", spacy.write, spacy.check, needs="spacy"),
     "brat": ReleaseFormat("brat", brat.write, brat.check),
     "label-studio": ReleaseFormat("Label Studio tasks", label_studio.write),
     "csv": ReleaseFormat("CSV tables", tables.write),
     "answers": ReleaseFormat("Single answers, pseudonymised", answers.write),
 }
+
+
+def usable_formats() -> dict[str, ReleaseFormat]:
+    """Those that this installation can write."""
+    return {name: each for name, each in RELEASE_FORMATS.items() if each.is_usable}
 
 
 def export_release(
@@ -54,7 +66,12 @@ def export_release(
     Every refusal and loss is known on return, before the first byte is written.
     """
     if (chosen := RELEASE_FORMATS.get(format_name)) is None:
-        raise InputError(f"the format must be one of {', '.join(RELEASE_FORMATS)}")
+        raise InputError(f"the format must be one of {', '.join(usable_formats())}")
+    if not chosen.is_usable:
+        raise InputError(
+            f"this installation cannot write {chosen.title}; its operator can add that with "
+            f"pip install 'crowdspan[{chosen.needs}]'"
+        )
     release.require_available()
     part = choose_part(release, split, shots)
     ending, chunks = chosen.write(part)

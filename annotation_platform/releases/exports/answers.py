@@ -5,7 +5,7 @@ from functools import cache
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import PseudonymKey
-from annotation_platform.crowd.models import Answer
+from annotation_platform.crowd.models import Annotator, Answer
 from annotation_platform.releases.exports.part import Part
 from annotation_platform.releases.exports.streams import Download, encoded, zipped
 from annotation_platform.releases.gathering import SIMULATED
@@ -34,6 +34,8 @@ def _answers(part: Part, key: bytes) -> Iterator[dict[str, object]]:
     name_of = cache(lambda annotator: pseudonym(key, "annotator", str(annotator)))
     batches = part.release.project.batches
     pre_annotated = set(batches.exclude(pre_annotator=None).values_list("pk", flat=True))
+    annotators = part.release.project.annotators
+    machines = set(annotators.filter(kind=Annotator.Kind.MACHINE).values_list("pk", flat=True))
     wanted = ((pk, row.document.id) for row in part.rows() for pk in row.answer_ids)
     for some in chunks(wanted):
         rows = Answer.objects.filter(pk__in=dict(some))
@@ -45,6 +47,7 @@ def _answers(part: Part, key: bytes) -> Iterator[dict[str, object]]:
                 "document": document,
                 "worker": name_of(annotator),
                 "spans": spans_to_json(part.release.read_answer(batch, spans)),
+                "machine": annotator in machines,
                 "simulated": pk in simulated,
                 "pre_annotated": batch in pre_annotated,
             }

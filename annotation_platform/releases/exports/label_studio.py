@@ -6,8 +6,7 @@ from typing import Any
 from annotation_platform.releases.exports.part import Part, Row
 from annotation_platform.releases.exports.streams import Download, encoded
 from annotation_platform.spans.formats.json_lines import dump_line
-from annotation_platform.spans.formats.label_studio import span_results
-from annotation_platform.spans.formats.values import document_record
+from annotation_platform.spans.formats.label_studio import span_results, task_data
 
 
 def write(part: Part) -> Download:
@@ -27,5 +26,5 @@ def _task(row: Row) -> dict[str, Any]:
             region["score"] = span["confidence"]
         if span["alternatives"] or span["optional"]:
             region["meta"] = {"alternatives": span["alternatives"], "optional": span["optional"]}
-    data = document_record(row.document) | {"split": row.split, "confidence": row.confidence}
+    data = task_data(row.document) | {"split": row.split, "confidence": row.confidence}
     return {"data": data, "annotations": [{"ground_truth": row.reviewed, "result": regions}]}

@@ -24,6 +24,9 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError("name a new or empty folder to write", file=str(path))
     spans = one_set_each(dataset, losses)
+    losses.note(
+        "documents without annotation written as empty", len(dataset.documents) - len(spans)
+    )
     types = type_names(sorted({span.label for own in spans.values() for span in own}))
     files, index = configuration(types), []
     for number, (key, document) in enumerate(dataset.documents.items(), 1):

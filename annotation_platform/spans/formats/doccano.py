@@ -31,6 +31,10 @@ Json = dict[str, Any]
 _SPAN_KEYS = ("entities", "label", "labels", "annotations")
 # Marks the lines we write whose offsets could be read in two ways.
 _CODE_POINTS = "offsets_count_code_points"
+_MACHINE = "annotator_is_machine"
+# doccano reads a key that only some lines have as NaN on the others, which it cannot store. So a
+# key that any line has is on all, with this value where it has none. A null label is no answer.
+_UNSET = {"title": "", "metadata": {}, "username": "", _CODE_POINTS: False, _MACHINE: False}
 
 
 def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
@@ -59,9 +63,18 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
         if document.id in dataset.reference:
             return [{**line, "label": dataset.reference[document.id]}]
         given = answers.get(document.id, [])
-        return [{**line, "label": a.spans, "username": a.annotator} for a in given] or [line]
+        return [line | _answer_keys(answer) for answer in given] or [line | {"label": None}]
 
-    write_json_lines(path, (line for each in dataset.documents.values() for line in lines(each)))
+    every = [line for each in dataset.documents.values() for line in lines(each)]
+    unset = {key: value for key, value in _UNSET.items() if any(key in line for line in every)}
+    write_json_lines(
+        path, (line | {k: v for k, v in unset.items() if k not in line} for line in every)
+    )
+
+
+def _answer_keys(answer: Answer) -> Json:
+    keys = {"label": answer.spans, "username": answer.annotator}
+    return keys | {_MACHINE: True} if answer.machine else keys
 
 
 def _read_file(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
@@ -75,7 +88,7 @@ def _read_file(dataset: Fillable, path: Path, name: str, text_column: str | None
         text = line.pop(text_key)
         key = line.pop("id", line.pop("doc_id", f"{stem}-{len(dataset.documents) + 1}"))
         user, certain = line.pop("username", None), line.pop(_CODE_POINTS, False)
-        items = _pop_spans(line)
+        machine, items = line.pop(_MACHINE, False) is True, _pop_spans(line)
         document = document_from(key, text, {k: v for k, v in line.items() if v not in ([], {})})
         add_document(dataset, document)
         if items is None:
@@ -89,18 +102,19 @@ def _read_file(dataset: Fillable, path: Path, name: str, text_column: str | None
             spans.extend([item] if item else [])
         for annotator, raw in by_user.items():
             found = parse_spans(raw, len(text)) if certain else _spans(raw, text)
-            dataset.answers.append(Answer(document.id, annotator, found))
+            dataset.answers.append(Answer(document.id, annotator, found, machine=machine))
 
     for_each_record(path, name, add)
 
 
 def _pop_spans(line: Json) -> list[Json] | None:
-    """None where the line has no key for spans, so that nobody has annotated it."""
+    """None where the line has no key for spans, or null under it: nobody has annotated it."""
     keys = [key for name in _SPAN_KEYS if (key := find_column(line, name))]
     if not keys:
         return None
     key = next((key for key in keys if line[key]), keys[0])
-    items = line.pop(key)
+    if (items := line.pop(key)) is None:
+        return None
     if not isinstance(items, list):
         raise InputError(f'"{key}" must be a list of [start, end, label]')
     return [_span(item, key) for item in items]

@@ -62,8 +62,10 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
         losses.note("comments left out", bool(answer.comment))
         result = span_results(dataset.documents[answer.document].text, answer.spans)
         # "completed_by" would have to name a user of the server that imports the file.
+        who = {"annotator": answer.annotator, "machine": answer.machine}
+        # Label Studio takes an annotation without "ground_truth" for ground truth.
         annotations[answer.document].append(
-            {"annotator": answer.annotator, "lead_time": answer.seconds, "result": result}
+            {**who, "ground_truth": False, "lead_time": answer.seconds, "result": result}
         )
     for key, spans in dataset.reference.items():
         result = span_results(dataset.documents[key].text, spans)
@@ -71,9 +73,14 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
     with write_text(path) as file:
         file.write("[\n")
         for position, (key, document) in enumerate(dataset.documents.items()):
-            task = {"data": document_record(document), "annotations": annotations[key]}
+            task = {"data": task_data(document), "annotations": annotations[key]}
             file.write(("," if position else "") + dump_line(task))
         file.write("]\n")
+
+
+def task_data(document: Document) -> Json:
+    """Label Studio refuses a task that lacks a key which the project shows, such as the title."""
+    return document_record(document) | {"title": document.title}
 
 
 def span_results(text: str, spans: Spans) -> list[Json]:
@@ -133,7 +140,8 @@ def _add_annotation(dataset: Fillable, document: Document, annotation: Json, pos
             return
     annotator = f"annotator-{position}" if is_blank(who) else parse_id(who, "the annotator")
     seconds = optional_seconds(annotation.get("lead_time"))
-    dataset.answers.append(Answer(document.id, annotator, spans, seconds=seconds))
+    machine = annotation.get("machine") is True
+    dataset.answers.append(Answer(document.id, annotator, spans, seconds=seconds, machine=machine))
 
 
 def _is_labelled(value: Json) -> bool:

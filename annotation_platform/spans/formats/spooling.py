@@ -35,6 +35,7 @@ class SpooledAnswers:
         self._database, self._length = database, 0
         self._waiting: list[SpooledAnswer] = []
         self.annotators: dict[str, None] = {}
+        self.machines: set[str] = set()  # the annotators that are programs
         self.labels: set[str] = set()
 
     def append(self, answer: Answer) -> None:
@@ -52,12 +53,14 @@ class SpooledAnswers:
             self._write()
         self._length += 1
         self.annotators[answer.annotator] = None
+        if answer.machine:
+            self.machines.add(answer.annotator)
         self.labels.update([span.label for span in answer.spans])
 
     def clear(self) -> None:
         self._write()
         self._database.execute("DELETE FROM answers")
-        self._length, self.annotators, self.labels = 0, {}, set()
+        self._length, self.annotators, self.machines, self.labels = 0, {}, set(), set()
 
     def rows(self) -> Iterator[SpooledAnswer]:
         self._write()
@@ -69,7 +72,8 @@ class SpooledAnswers:
     def __iter__(self) -> Iterator[Answer]:
         for document, annotator, text, _, comment, seconds, rejected in self.rows():
             spans = spans_from_json(json.loads(text))
-            yield Answer(document, annotator, spans, comment, seconds, bool(rejected))
+            machine = annotator in self.machines
+            yield Answer(document, annotator, spans, comment, seconds, bool(rejected), machine)
 
     def __len__(self) -> int:
         return self._length
