@@ -25,7 +25,17 @@ class ReleaseListingSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = ReleaseListing
-        fields = ["id", "release", "listing", "split", "shot_rank", "spans", "confidence", "review"]
+        fields = [
+            "id",
+            "release",
+            "listing",
+            "external_id",
+            "split",
+            "shot_rank",
+            "spans",
+            "confidence",
+            "review",
+        ]
 
 
 class TracedSpanSerializer(SpanSerializer):

@@ -58,7 +58,11 @@ class NewReleaseSerializer(Input):
     dev = serializers.IntegerField(default=Recipe.dev)
     test = serializers.IntegerField(default=Recipe.test)
     seed = serializers.IntegerField(default=Recipe.seed)
-    group_by = serializers.CharField(default="", allow_blank=True, help_text="A metadata column.")
+    group_by = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        help_text="A metadata column. By default the vendor column; an empty name for none.",
+    )
     keep_sides = serializers.BooleanField(default=True, help_text="Those of earlier releases.")
     allow_simulated = serializers.BooleanField(default=False)
 

@@ -32,7 +32,7 @@ from annotation_platform.spans.span import Spans
 JOB = "compute consensus"
 _RESULT = ("spans", "confidence", "answers")
 
-ExpertSpans = Callable[[Consensus, Dataset], dict[str, Spans]]
+ExpertSpans = Callable[[Project, Dataset], dict[str, Spans]]
 """Reviews lie further down the pipeline, so the job is told how to read them."""
 
 
@@ -92,7 +92,7 @@ def compute_consensus(
     grades = gold_scores(consensus.project_id)
     known = {}
     if expert_spans and choose_method(consensus.method).learns:
-        known = expert_spans(consensus, dataset)
+        known = expert_spans(consensus.project, dataset)
     predictions = aggregate(
         dataset, consensus.method, consensus.threshold, gold_scores=grades, known=known
     )

@@ -1,14 +1,16 @@
 """Making a release, all or nothing, and withdrawing one."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from annotation_platform.corpus.chunks import CHUNK_SIZE
+from annotation_platform.corpus.cleaning_preview import usual_settings
 from annotation_platform.corpus.models import Listing
+from annotation_platform.corpus.search import metadata_columns
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -24,10 +26,12 @@ from annotation_platform.releases.gathering import (
     listings_by_id,
 )
 from annotation_platform.releases.models import Release, ReleaseListing
+from annotation_platform.releases.names import Names
 from annotation_platform.releases.recipe import Recipe
-from annotation_platform.releases.sides import Placement, place
 from annotation_platform.review.reviews import current_reviews
+from annotation_platform.spans.cleaning.settings import guess_vendor_column
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.table import find_column
 from annotation_platform.spans.span import spans_from_json
 from annotation_platform.spans.splitting import SIDES
 from annotation_platform.spans.statistics import Tally, measure_document
@@ -47,6 +51,7 @@ def create_release(
     recipe = recipe or Recipe()
     if not (name := " ".join(check_text(name, "the name", NAME_CHARACTERS).split())):
         raise InputError("a release needs a name")
+    recipe = replace(recipe, group_by=_column_to_group_by(project, recipe.group_by))
     locked(project)
     if namesake := project.releases.filter(name=name).first():
         if namesake.state not in ("failed", "cancelled"):
@@ -60,6 +65,23 @@ def create_release(
     release.save()
     audit.record(project, actor, "release created", release=release.pk, name=name)
     return release
+
+
+def vendor_column(project: Project) -> str:
+    """The column that cleaning takes for the vendor's, or else would. Empty if there is none."""
+    return usual_settings(project).vendor_column or guess_vendor_column(metadata_columns(project))
+
+
+def _column_to_group_by(project: Project, wanted: str | None) -> str:
+    if wanted is None:
+        return vendor_column(project)
+    if not (wanted := wanted.strip()):
+        return ""
+    if found := find_column(metadata_columns(project), wanted):
+        return found
+    if not project.listings.filter(metadata__has_key=wanted).exists():
+        raise InputError(f"no listing has a column “{wanted}” to keep listings together by")
+    return wanted
 
 
 def build_release(release_id: int, progress: Progress) -> None:
@@ -77,14 +99,13 @@ def _build(release: Release, progress: Progress) -> None:
     mapped = release.project.batches.values_list("pk", "label_map")
     release.label_maps = {str(pk): targets for pk, targets in mapped if targets}
     gathered = gather(release, recipe)
-    progress(0.2)
-    placement = place(release, recipe, gathered.entries)
     progress(0.4)
+    _give_ids(release, gathered.entries)
     release.checksum = checksum_of(_with_listings(gathered.entries))
     release.statistics = _statistics(gathered.entries)
-    release.origin = _origin(gathered, placement)
+    release.origin = _origin(gathered)
     release.simulated = release.origin["simulated_answers"] > 0
-    release.warnings = placement.warnings
+    release.warnings = gathered.placement.warnings
     progress(0.6)
     release.card = write_card(release, gathered)
     progress(0.9)
@@ -115,6 +136,15 @@ def discard_release(release: Release, actor: User) -> None:
     audit.record(release.project, actor, "release discarded", name=release.name)
 
 
+def _give_ids(release: Release, entries: Mapping[int, ReleaseListing]) -> None:
+    names, used = Names(release.project), set[str]()
+    for listing, entry in _with_listings(entries):
+        entry.external_id = names.released_id(listing)
+        if entry.external_id in used:  # Two files had the same text in the same place.
+            entry.external_id = f"{entry.external_id[:200]}~{listing.pk}"
+        used.add(entry.external_id)
+
+
 def _with_listings(
     entries: Mapping[int, ReleaseListing],
 ) -> Iterator[tuple[Listing, ReleaseListing]]:
@@ -130,15 +160,16 @@ def _statistics(entries: Mapping[int, ReleaseListing]) -> dict[str, Any]:
     return {part: tally.as_json() for part, tally in tallies.items()}
 
 
-def _origin(gathered: Gathered, placement: Placement) -> dict[str, Any]:
+def _origin(gathered: Gathered) -> dict[str, Any]:
     reviewed = sum(entry.review_id is not None for entry in gathered.entries.values())
-    consensus, parts = gathered.consensus, gathered.batches.values()
+    consensus, placement, parts = gathered.consensus, gathered.placement, gathered.batches.values()
     return {
         "reviewed": reviewed,
         "unreviewed": len(gathered.entries) - reviewed,
         "below_confidence": gathered.below_confidence,
         "method": consensus.method if consensus else None,
         "threshold": consensus.threshold if consensus else None,
+        "refitted": gathered.refitted,
         "answers": sum(len(part.answer_ids) for part in parts),
         "simulated_answers": sum(part.simulated for part in parts),
         "annotators": len({annotator for part in parts for annotator in part.annotators}),

@@ -28,7 +28,7 @@ def write_card(release: Release, gathered: Gathered) -> str:
         "Contents": _contents(release),
         "Method": _method(release, recipe, gathered),
         "Split": _split(release, recipe),
-        "Answers and agreement": card_work.agreement(gathered),
+        "Answers and agreement": card_work.agreement(release.project, gathered),
         "Review effort": card_work.effort(gathered),
         "Pay": card_work.pay(gathered),
         "Cleaning": card_work.cleaning(release.project),
@@ -87,6 +87,11 @@ def _method(release: Release, recipe: Recipe, gathered: Gathered) -> Iterator[st
             f"{counted(origin['unreviewed'], 'listing')}.",
             f"Left out for a lower confidence: {counted(origin['below_confidence'], 'listing')}.",
         ]
+    if origin["refitted"]:
+        lines.append(
+            "The consensus was fitted for this release, without the reviews and gold of the dev "
+            "and test listings."
+        )
     answers, annotators = counted(origin["answers"], "answer"), origin["annotators"]
     lines.append(f"Behind them: {answers} of {counted(annotators, 'annotator')}.")
     machines = release.project.batches.filter(task=Batch.Task.MACHINE, pk__in=gathered.batches)

@@ -10,6 +10,7 @@ from annotation_platform.crowd.models import Answer, Assignment, Batch, LedgerEn
 from annotation_platform.projects.models import Project
 from annotation_platform.releases.card_text import UNDEFINED, counted, figure, plain, table
 from annotation_platform.releases.gathering import BatchPart, Gathered, listings_by_id
+from annotation_platform.releases.names import Names
 from annotation_platform.review.effort import changes_by_listing
 from annotation_platform.review.models import Review
 from annotation_platform.spans import dataset
@@ -18,15 +19,14 @@ from annotation_platform.spans.cleaning.settings import STEP_TITLES
 from annotation_platform.spans.effort import Changes, measure_effort
 
 
-def agreement(gathered: Gathered) -> Iterator[str]:
-    rows, batches = [], _batches(gathered)
+def agreement(project: Project, gathered: Gathered) -> Iterator[str]:
+    rows, batches, names = [], _batches(gathered), Names(project)
     for number, batch in enumerate(batches, 1):
         part = gathered.batches[batch.pk]
         figures = measure_agreement(_dataset(batch, part.answer_ids)).summary()["character"]
         scores = [figure(figures[name]) for name in ("f1_micro", "f1_macro", "kappa")]
-        rows.append(
-            [number, _source(batch, part), len(part.answer_ids), len(part.annotators), *scores]
-        )
+        source = _source(batch, part, names)
+        rows.append([number, source, len(part.answer_ids), len(part.annotators), *scores])
     if not rows:
         yield "No crowd answered these listings."
         return
@@ -131,7 +131,7 @@ def _review_ids(gathered: Gathered) -> list[int]:
     return [entry.review_id for entry in gathered.entries.values() if entry.review_id]
 
 
-def _source(batch: Batch, part: BatchPart) -> str:
+def _source(batch: Batch, part: BatchPart, names: Names) -> str:
     if part.simulated:
         return "Simulated"
     if batch.task == Batch.Task.MACHINE:
@@ -139,6 +139,8 @@ def _source(batch: Batch, part: BatchPart) -> str:
     if batch.state == Batch.State.IMPORTED:
         return "Imported"
     source = batch.get_marketplace_display() + ("" if batch.is_live else f" ({batch.mode})")
+    if batch.pre_annotator and names.occur_in(batch.pre_annotator.name):
+        return f"{source}, correcting a machine"
     if batch.pre_annotator:
         return f"{source}, correcting the machine “{plain(batch.pre_annotator.name)}”"
     return f"{source}, verifying machines' candidates" if batch.verifies else source

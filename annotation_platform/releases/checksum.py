@@ -13,7 +13,7 @@ from annotation_platform.spans.gold import gold_from_json
 def checksum_of(entries: Iterable[tuple[Listing, ReleaseListing]]) -> str:
     """Over the sorted digests of the listings, so that their order plays no part."""
     digests = sorted(
-        _digest(listing.external_id, listing.text, entry.split, entry.spans)
+        _digest(entry.external_id, listing.text, entry.split, entry.spans)
         for listing, entry in entries
     )
     return sha256("".join(digests).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""Which listings a recipe takes, with which spans, and the answers behind them."""
+"""Which listings a recipe takes, with which spans, in which split, and on which answers."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +14,9 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 from annotation_platform.releases.models import Release, ReleaseListing
 from annotation_platform.releases.recipe import Recipe
+from annotation_platform.releases.refitting import Result, needs_refitting, refitted_results
+from annotation_platform.releases.sides import Placement, Splitter
+from annotation_platform.review.expert_spans import expert_listings
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.gold import gold_from_json
 
@@ -33,8 +36,10 @@ class BatchPart:
 @dataclass(frozen=True)
 class Gathered:
     entries: dict[int, ReleaseListing]
-    """By listing. Not yet split or saved."""
+    """By listing. Not yet saved."""
+    placement: Placement
     consensus: Consensus | None
+    refitted: bool
     below_confidence: int
     batches: dict[int, BatchPart]
 
@@ -56,22 +61,22 @@ def current_consensus(project: Project, recipe: Recipe) -> Consensus | None:
 def gather(release: Release, recipe: Recipe) -> Gathered:
     project = release.project
     consensus = current_consensus(project, recipe)
-    entries = {entry.listing_id: entry for entry in _reviewed(release)}
-    below, sources = 0, set()
-    if consensus is not None:
-        sources = {source.batch_id for source in consensus.sources.all()}
-        for entry in _agreed(release, consensus):
-            if entry.listing_id in entries:
-                continue
-            if (entry.confidence or 0) >= recipe.min_confidence:
-                entries[entry.listing_id] = entry
-            else:
-                below += 1
+    revisions = _revisions(consensus)
+    reviewed = {entry.listing_id: entry for entry in _reviewed(release)}
+    entries, below = _with_results(release, recipe, reviewed, _stored_results(consensus))
+    if refitted := consensus is not None and needs_refitting(consensus):
+        # The stored results show roughly what will be taken, and so how large each group is.
+        experts, offered = expert_listings(project), entries.keys() | below
+        splitter = Splitter(release, recipe, offered | experts)
+        in_train = splitter.settle(experts, expecting=entries)
+        results = (row for row in refitted_results(consensus, in_train) if row[0] in offered)
+        entries, below = _with_results(release, recipe, reviewed, results)
+    else:
+        splitter = Splitter(release, recipe, entries)
     if not entries:
         raise Refusal("No listing is reviewed, or has a consensus of that confidence.")
-    parts = _attach_answers(project, entries, sources)
-    again = current_consensus(project, recipe)
-    if consensus and again and again.computed_at != consensus.computed_at:
+    parts = _attach_answers(project, entries, set(revisions))
+    if _revisions(current_consensus(project, recipe)) != revisions:
         raise Refusal("The consensus changed while it was read. Pause the batch and try again.")
     _refuse_unknown_labels(release, entries.values())
     simulated = project.batches.filter(pk__in=[pk for pk in parts if parts[pk].simulated]).first()
@@ -80,7 +85,7 @@ def gather(release: Release, recipe: Recipe) -> Gathered:
             f"The answers of “{simulated}” are simulated. Allow simulated answers to release them "
             "all the same; the release will say so."
         )
-    return Gathered(entries, consensus, below, parts)
+    return Gathered(entries, splitter.place(entries), consensus, refitted, len(below), parts)
 
 
 def listings_by_id(ids: Iterable[int]) -> Iterator[Listing]:
@@ -97,11 +102,38 @@ def _reviewed(release: Release) -> Iterator[ReleaseListing]:
         yield ReleaseListing(release=release, listing_id=listing_id, spans=sure, review_id=pk)
 
 
-def _agreed(release: Release, consensus: Consensus) -> Iterator[ReleaseListing]:
-    results = consensus.results.filter(listing__drop_reason="")
-    for pk, spans, confidence in results.values_list("listing", "spans", "confidence").iterator():
-        plain = [{"alternatives": [], "optional": False} | span for span in spans]
-        yield ReleaseListing(release=release, listing_id=pk, spans=plain, confidence=confidence)
+def _revisions(consensus: Consensus | None) -> dict[int, int]:
+    return {row.batch_id: row.revision for row in consensus.sources.all()} if consensus else {}
+
+
+def _stored_results(consensus: Consensus | None) -> Iterator[Result]:
+    if consensus is not None:
+        results = consensus.results.filter(listing__drop_reason="")
+        yield from results.values_list("listing", "spans", "confidence").iterator()
+
+
+def _with_results(
+    release: Release,
+    recipe: Recipe,
+    reviewed: Mapping[int, ReleaseListing],
+    results: Iterable[Result],
+) -> tuple[dict[int, ReleaseListing], set[int]]:
+    """The reviewed entries and those that are sure enough; and the listings that are not.
+
+    An unknown confidence is sure enough only where the recipe asks for none at all.
+    """
+    entries, below = dict(reviewed), set()
+    for pk, spans, confidence in results:
+        if pk in reviewed:
+            continue
+        if (confidence or 0) >= recipe.min_confidence:
+            plain = [{"alternatives": [], "optional": False} | span for span in spans]
+            entries[pk] = ReleaseListing(
+                release=release, listing_id=pk, spans=plain, confidence=confidence
+            )
+        else:
+            below.add(pk)
+    return entries, below
 
 
 def _attach_answers(

@@ -9,6 +9,7 @@ from annotation_platform.guidelines.label_maps import relabelled
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.review.models import Review
+from annotation_platform.spans import limits
 from annotation_platform.spans.span import Spans, spans_from_json
 
 _WITHDRAWAL = {"withdrawn_at", "withdrawn_reason"}
@@ -114,7 +115,7 @@ class EntryQuerySet(models.QuerySet["ReleaseListing"]):
 
 
 class ReleaseListing(models.Model):
-    """The listing's text is frozen by this row; its spans are copied into it."""
+    """The listing's text is frozen by this row; its id and spans are copied into it."""
 
     class Split(models.TextChoices):
         TRAIN = "train"
@@ -123,12 +124,17 @@ class ReleaseListing(models.Model):
 
     release = models.ForeignKey(Release, models.CASCADE, related_name="entries")
     listing = models.ForeignKey(Listing, models.RESTRICT, related_name="release_entries")
+    external_id = models.CharField(
+        max_length=limits.ID_CHARACTERS, help_text="The id in exports and in the checksum."
+    )
     split = models.CharField(max_length=5, choices=Split)
     shot_rank = models.PositiveIntegerField(
         null=True, help_text="In train: the few-shot subset of n holds the ranks under n."
     )
     spans = models.JSONField(help_text='Each with "alternatives", "optional" and "confidence".')
-    confidence = models.FloatField(null=True, help_text="Null where an expert reviewed it.")
+    confidence = models.FloatField(
+        null=True, help_text="Null where an expert reviewed it, or nobody marked anything."
+    )
     review = models.ForeignKey(Review, models.RESTRICT, null=True, related_name="release_entries")
     answer_ids = models.JSONField(default=list, help_text="The answers that counted, then.")
 

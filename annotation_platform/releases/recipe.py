@@ -17,8 +17,9 @@ class Recipe:
     dev: int = 16
     test: int = 20
     seed: int = 0
-    group_by: str = ""
-    """A metadata column. Listings with one value in it stay on one side."""
+    group_by: str | None = None
+    """A metadata column: listings with one value in it stay in one split. None stands for the
+    project's vendor column, and an empty name for no column."""
     keep_sides: bool = True
     allow_simulated: bool = False
 
@@ -29,7 +30,7 @@ class Recipe:
             raise InputError("the least confidence must be from 0 to 1")
         if not 0 <= self.seed <= LARGEST_SEED:
             raise InputError(f"the seed must be from 0 to {LARGEST_SEED:,}")
-        check_text(self.group_by, "the column to group by", 200)
+        check_text(self.group_by or "", "the column to group by", 200)
 
     @property
     def shares(self) -> tuple[int, int, int]:

@@ -14,7 +14,7 @@ from annotation_platform.corpus.search import metadata_columns
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.releases import building
 from annotation_platform.releases.checksum import verify_release
-from annotation_platform.releases.exports import RELEASE_FORMATS
+from annotation_platform.releases.exports import usable_formats
 from annotation_platform.releases.recipe import LARGEST_SEED, Recipe
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.splitting import SIDES
@@ -44,7 +44,8 @@ class ReleaseForm(forms.Form):
         required=False,
         label="Keep together by",
         widget=forms.Select,
-        help_text="A metadata column, such as the vendor. Near duplicates always stay together.",
+        help_text="Listings with one value in this column stay in one split, so that a model "
+        "is not tested on a vendor that it was trained on. Near duplicates always stay together.",
     )
     keep_sides = forms.BooleanField(
         required=False,
@@ -59,13 +60,17 @@ class ReleaseForm(forms.Form):
 
     def __init__(self, project: Project, **kwargs: Any) -> None:
         last = project.releases.only("name", "recipe", "checksum", "project").first()
-        initial = vars(Recipe())
+        initial = vars(Recipe(group_by=building.vendor_column(project)))
         if last is not None and last.checksum:
-            initial |= last.recipe | {"keep_sides": True, "allow_simulated": False}
+            # A choice that gives up a safeguard is made for one release at a time.
+            column = last.recipe["group_by"] or initial["group_by"]
+            safe = {"group_by": column, "keep_sides": True, "allow_simulated": False}
+            initial |= last.recipe | safe
         elif last is not None:
             initial |= last.recipe | {"name": last.name}  # trying a failed one again
         super().__init__(initial=initial, **kwargs)
-        columns = [(column, column) for column in metadata_columns(project)]
+        named = dict.fromkeys([*metadata_columns(project), initial["group_by"]])
+        columns = [(column, column) for column in named if column]
         self.fields["group_by"].widget.choices = [("", "No column"), *columns]
         offered = [(row.pk, f"Take from “{row}”") for row in project.consensuses.all()]
         self.fields["consensus"].choices = [("", "Leave out"), *offered]  # type: ignore[attr-defined]
@@ -93,7 +98,7 @@ def new_release(request: Request, project: Project) -> HttpResponse:
 @project_page(Role.REVIEWER)
 def release_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     release = get_object_or_404(project.releases.select_related("job"), pk=pk)
-    context: dict[str, Any] = {"release": release, "job": release.job, "formats": RELEASE_FORMATS}
+    context: dict[str, Any] = {"release": release, "job": release.job, "formats": usable_formats()}
     if request.htmx:
         if release.state != "building":
             return HttpResponseClientRefresh()

@@ -4,18 +4,16 @@ from annotation_platform.consensus import aggregation
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.projects import jobs
 from annotation_platform.projects.job_runner import Progress
+from annotation_platform.review.expert_spans import expert_spans
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.aggregation import METHODS
-from annotation_platform.spans.dataset import Dataset, Document
-from annotation_platform.spans.gold import gold_from_json
-from annotation_platform.spans.span import Spans
 
 # Fitting again after every review would keep reshuffling the queue under the expert.
 NEW_REVIEWS, GROWTH = 10, 1.25
 
 
 def compute_consensus(consensus_id: int, progress: Progress) -> None:
-    aggregation.compute_consensus(consensus_id, progress, _expert_spans)
+    aggregation.compute_consensus(consensus_id, progress, expert_spans)
 
 
 def refresh_outgrown_consensus() -> None:
@@ -33,16 +31,3 @@ def _is_outgrown(consensus: Consensus) -> bool:
     new = reviews.filter(created_at__gt=consensus.computed_at).count()
     older = reviews.filter(created_at__lte=consensus.computed_at)
     return new >= NEW_REVIEWS and not older[int(new / (GROWTH - 1)) :].exists()
-
-
-def _expert_spans(consensus: Consensus, dataset: Dataset) -> dict[str, Spans]:
-    """Gold listings join `dataset`, since their text teaches even where no answer counts."""
-    stored = {}
-    gold = consensus.project.gold_questions.filter(active=True)
-    for pk, text, spans in gold.values_list("listing", "listing__text", "spans"):
-        dataset.documents.setdefault(str(pk), Document(str(pk), text))
-        stored[str(pk)] = spans
-    for pk, spans in current_reviews(consensus.project).values_list("listing", "spans").iterator():
-        if str(pk) in dataset.documents:
-            stored.setdefault(str(pk), spans)
-    return {key: tuple(each.span for each in gold_from_json(own)) for key, own in stored.items()}

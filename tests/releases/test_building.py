@@ -37,7 +37,6 @@ def test_near_duplicates_and_vendors_stay_together(project):
         placed = sides(make_release(project, seed=seed, group_by="vendor", keep_sides=False))
         assert len({placed[row["id"]] for row in copies}) == 1
         assert len({placed[row["id"]] for row in vendors}) == 1
-    assert "“seller”" in make_release(project, group_by="seller").job.error
 
 
 def test_later_releases_keep_sides_even_of_a_withdrawn_one(project, lead):
@@ -89,6 +88,7 @@ def test_verifying_finds_a_changed_text(project):
 
 
 def test_a_failed_build_leaves_nothing_and_frees_its_name(project):
-    failed = make_release(project, "v1", group_by="vendor")
+    make_queue(project, ["LSD or hash"])
+    failed = make_release(project, "v1", consensus=project.consensuses.get().pk)
     assert (failed.state, failed.entries.count()) == ("failed", 0)
     assert make_release(project, "v1").state == "ready"

@@ -37,8 +37,10 @@ def rated(spans, confidence):
 def checksum(content, text="LSD", confidence=None, step=1):
     return checksum_of(
         (
-            Listing(external_id=str(key), text=text),
-            ReleaseListing(split=split, spans=rated(spans, confidence)[::step]),
+            Listing(text=text),
+            ReleaseListing(
+                external_id=str(key), split=split, spans=rated(spans, confidence)[::step]
+            ),
         )
         for key, (split, spans) in list(content.items())[::step]
     )

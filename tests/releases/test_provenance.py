@@ -15,6 +15,7 @@ from tests.builders import (
     make_annotator,
     make_batch,
     make_listings,
+    make_machine,
     make_paid_batch,
     run_jobs,
     spans_of,
@@ -105,3 +106,21 @@ def test_simulated_answers_are_released_only_as_such(project):
     release = make_release(project, allow_simulated=True)
     assert "**Simulated answers.**" in release.card
     assert [row["simulated"] for row in exported_answers(release)] == [True]
+
+
+def test_exported_answers_say_which_came_from_a_machine(project):
+    batch = make_batch(project, ["Pure MDMA"])
+    work(batch)
+    make_machine(project, "MDMA, Drug")
+    review(batch.entries.get().listing, "MDMA")
+    assert [row["machine"] for row in exported_answers(make_release(project))] == [False, True]
+
+
+def test_the_card_names_no_machine_that_is_named_after_a_person(project):
+    batch = make_batch(project, ["Some MDMA"])
+    work(batch, make_annotator(project, "Alice"))
+    machine = make_machine(project, "MDMA, Drug", name="Terms of alice")
+    project.batches.filter(pk=batch.pk).update(pre_annotator=machine)
+    review(batch.entries.get().listing, "MDMA")
+    card = make_release(project).card
+    assert ("correcting a machine" in card, "alice" in card) == (True, False)

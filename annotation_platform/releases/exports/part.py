@@ -17,7 +17,7 @@ from annotation_platform.spans.span import Spans, spans_from_json
 
 Split = ReleaseListing.Split
 PAGE_SIZE = 250
-_DOCUMENT = ("external_id", "text", "title", "metadata")
+_DOCUMENT = ("text", "title", "metadata")
 
 
 class Row(NamedTuple):
@@ -54,14 +54,21 @@ class Part:
         """Queries for each page, so that a slow download keeps no cursor open."""
         entries = self.entries.filter(split=split) if split else self.entries
         values = entries.values_list(
-            "listing", "split", "spans", "confidence", "shot_rank", "answer_ids", "review"
+            "listing",
+            "external_id",
+            "split",
+            "spans",
+            "confidence",
+            "shot_rank",
+            "answer_ids",
+            "review",
         )
         last = 0
         while page := list(values.filter(listing__gt=last)[:PAGE_SIZE]):
             # Not a join: for each page, PostgreSQL would walk the listings from the first.
             listings = Listing.objects.filter(pk__in=among([row[0] for row in page]))
-            documents = {pk: Document(*row) for pk, *row in listings.values_list("pk", *_DOCUMENT)}
-            yield [Row(documents[row[0]], *row[1:]) for row in page]
+            texts = {pk: row for pk, *row in listings.values_list("pk", *_DOCUMENT)}
+            yield [Row(Document(key, *texts[pk]), *rest) for pk, key, *rest in page]
             last = page[-1][0]
 
     def rows(self, split: str = "") -> Iterator[Row]:

@@ -29,4 +29,5 @@ class Method:
     predict: Callable[[Evidence], list[Prediction]]  # one for each key of `answers`, in order
     default_threshold: float | None = None  # None for a method that takes no threshold
     learns: bool = False  # whether it reads `known`, so that scoring it needs cross-fitting
+    weighs_grades: bool = False  # whether it reads `gold_scores`
     calibrated: bool = False  # whether its confidences are chances, rather than shares of a vote

@@ -17,4 +17,5 @@ WEIGHTED = Method(
     summary="A majority in which annotators count by their gold accuracy and their agreement "
     "with the others.",
     predict=_predict,
+    weighs_grades=True,
 )

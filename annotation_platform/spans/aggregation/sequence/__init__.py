@@ -17,5 +17,6 @@ SEQUENCE = Method(
     "It learns from reviews and gold, and its confidences are chances.",
     predict=_predict,
     learns=True,
+    weighs_grades=True,
     calibrated=True,
 )

@@ -1,0 +1,44 @@
+"""Fitting a consensus again for a release, blind to what experts said of dev and test.
+
+The stored consensus learns from every review and gold question. A model trained on its labels would
+have learned, through them, from the listings on which it is scored.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from annotation_platform.consensus.models import Consensus
+from annotation_platform.consensus.verified import stored_spans, valid_spans
+from annotation_platform.crowd.datasets import counted_dataset
+from annotation_platform.crowd.grading import scores_by_annotator
+from annotation_platform.crowd.models import Answer
+from annotation_platform.review.expert_spans import expert_listings, expert_spans
+from annotation_platform.spans.aggregation import METHODS, aggregate
+
+Result = tuple[int, list[dict[str, Any]], float | None]
+"""A listing's id, its spans as a consensus stores them, and its confidence."""
+
+
+def needs_refitting(consensus: Consensus) -> bool:
+    method = METHODS[consensus.method]
+    has_learned = (consensus.summary or {}).get("learned_from")
+    return consensus.is_from_older_methods or (
+        (method.learns or method.weighs_grades)
+        and bool(has_learned or expert_listings(consensus.project))
+    )
+
+
+def refitted_results(consensus: Consensus, in_train: set[int]) -> Iterator[Result]:
+    """Only the reviews and gold of the listings `in_train` teach, and only grades on that gold."""
+    project = consensus.project
+    batch_ids = [source.batch_id for source in consensus.sources.all()]
+    dataset = counted_dataset(batch_ids)
+    known = expert_spans(project, dataset, in_train)
+    questions = project.gold_questions.values_list("pk", "listing")
+    graded = Answer.objects.filter(gold__in=[pk for pk, of in questions if of in in_train])
+    grades = {str(pk): own for pk, own in scores_by_annotator(graded).items()}
+    valid = valid_spans(batch_ids)
+    for each in aggregate(
+        dataset, consensus.method, consensus.threshold, gold_scores=grades, known=known
+    ):
+        yield int(each.document), stored_spans(each, valid.get(each.document, ())), each.confidence
