@@ -57,6 +57,15 @@ def fail_if_skipped_in_ci(report):
     return report
 
 
+@pytest.fixture(autouse=True)
+def _compare_prepared_queries(request, monkeypatch):
+    """Whatever prepared query a test reaches is also run as a plain queryset."""
+    if request.node.get_closest_marker("database"):
+        from tests.prepared_beside_plain import compare_each_use
+
+        compare_each_use(monkeypatch)
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Headless Chromium. Module scope: Playwright's event loop must not outlive its tests."""

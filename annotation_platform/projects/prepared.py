@@ -1,27 +1,30 @@
 """Queries that are compiled once, for code that runs on every claim or submit.
 
 Building a query, compiling it and planning it cost several times as much as running it. So a
-decorated function is called once, with placeholders for its positional arguments, and its SQL is
-kept. Those are ids, texts, counts, times or collections of them, which no field converts, and the
-function may only put them into its query. Keyword arguments come as they are, and each
-combination of them is compiled apart.
+decorated function is called with placeholders for its positional arguments, and its SQL is kept.
+Those are numbers, texts, times or collections of them, and the function may only put them into its
+query. Keyword arguments come as they are, and each combination of them is compiled apart.
+
+Misuse raises at the first call: the function is also called with sample values, and the SQL and
+parameters that Django makes of those must be the prepared ones.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from functools import cache, wraps
-from itertools import count, islice
+from collections.abc import Callable, Collection, Hashable, Sequence
+from functools import cache, update_wrapper
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
-from django.db.models.expressions import RawSQL
 from django.db.models.query import (  # type: ignore[attr-defined]
     FlatValuesListIterable,
+    ModelIterable,
+    ValuesListIterable,
     get_related_populators,
 )
 from django.db.models.sql import UpdateQuery
 
+from annotation_platform.projects.placeholders import Misuse, Shape, placeholders, samples
 from annotation_platform.projects.statements import Parameter, Statement
 
 P = ParamSpec("P")
@@ -39,21 +42,59 @@ class Update(NamedTuple):
         return self.rows.update(**self.changes)
 
 
+class Prepared:
+    """What the decorators make of a function."""
+
+    def __init__(self, build: Callable[..., QuerySet[Any] | Update]) -> None:
+        update_wrapper(self, build)
+        self.build = build
+        self._compiled = cache(self._compile)
+
+    def __call__(self, *arguments: Any, **variant: Hashable) -> Any:
+        groups = [each if _is_collection(each) else [each] for each in arguments]
+        if max(map(len, groups), default=0) > _LONGEST_COLLECTION:
+            query = self.build(*arguments, **variant)
+            return query.run() if isinstance(query, Update) else list(query)
+        shapes = tuple(
+            Shape(tuple(map(type, group)), is_collection=group is argument)
+            for group, argument in zip(groups, arguments, strict=True)
+        )
+        return self._compiled(shapes, **variant)([value for group in groups for value in group])
+
+    def _compile(self, shapes: Sequence[Shape], **variant: Hashable) -> Callable[[list[Any]], Any]:
+        examples = samples(shapes)
+        query = self.build(*placeholders(shapes), **variant)
+        compiler = _compiler(query)
+        statement = _statement(compiler)
+        plain = _statement(_compiler(self.build(*examples, **variant)))
+        values = [v for each in examples for v in (each if _is_collection(each) else [each])]
+        ours, djangos = statement and statement.filled_in(values), plain and plain.filled_in([])
+        if ours != djangos:
+            raise Misuse(
+                f"{self.build.__name__} is another query when it is prepared. Does a field or "
+                f"lookup convert an argument, or does it read the clock?\n{ours}\n{djangos}"
+            )
+        if isinstance(query, Update):
+            return _writer(statement) if statement else lambda _: 0
+        return _reader(query, compiler, statement) if statement else lambda _: []
+
+
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """For models, `select_related` and `values_list`. The call returns the rows."""
-    return _compiled_once(build, _reader, run_plainly=list, nothing=list)
+    return Prepared(build)
 
 
 def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
     """The call returns how many rows matched."""
-    return _compiled_once(build, _writer, run_plainly=Update.run, nothing=int)
+    return Prepared(build)
 
 
 def save_fields(row: Model, names: Sequence[str]) -> None:
-    """As `row.save(update_fields=names)`, for fields that hold no JSON."""
-    fields: list[Any] = [row._meta.get_field(name) for name in names]
-    values = [field.get_prep_value(getattr(row, field.attname)) for field in fields]
-    _save(row.pk, *values, model=type(row), names=tuple(names))
+    """As `row.save(update_fields=names)`."""
+    fields, write = _saver(type(row), tuple(names))
+    values = [field.get_db_prep_save(field.pre_save(row, False), connection) for field in fields]
+    if not write([*values, row.pk]):
+        raise type(row).DoesNotExist(f"{type(row).__name__} {row.pk} no longer exists.")
 
 
 def insert_all(rows: Sequence[Model]) -> None:
@@ -74,44 +115,29 @@ def first(rows: Sequence[Row]) -> Row | None:
     return rows[0] if rows else None
 
 
-def _compiled_once(
-    build: Callable[..., Any],
-    compile_query: Callable[[Any], Callable[[list[Any]], Any]],
-    run_plainly: Callable[[Any], Any],
-    nothing: Callable[[], Any],
-) -> Callable[..., Any]:
-    @cache
-    def compiled(lengths: tuple[int | None, ...], **variant: Hashable) -> Callable[..., Any]:
-        parameters = map(Parameter, count())
-        query = build(*(_placeholder(length, parameters) for length in lengths), **variant)
-        try:
-            return compile_query(query)
-        except EmptyResultSet:
-            return lambda _: nothing()
-
-    @wraps(build)
-    def run(*arguments: Any, **variant: Hashable) -> Any:
-        lengths = tuple(len(each) if _is_collection(each) else None for each in arguments)
-        if max(filter(None, lengths), default=0) > _LONGEST_COLLECTION:
-            return run_plainly(build(*arguments, **variant))
-        groups = (each if _is_collection(each) else [each] for each in arguments)
-        return compiled(lengths, **variant)([value for group in groups for value in group])
-
-    return run
-
-
 def _is_collection(argument: object) -> bool:
-    return isinstance(argument, Collection) and not isinstance(argument, str)
+    return isinstance(argument, Collection) and not isinstance(argument, str | bytes)
 
 
-def _placeholder(length: int | None, parameters: Iterator[Parameter]) -> RawSQL | list[Any]:
-    taken = list(islice(parameters, 1 if length is None else length))
-    return RawSQL(", ".join("%s" for _ in taken), taken) if taken else []
+def _compiler(query: QuerySet[Any] | Update) -> Any:
+    if not isinstance(query, Update):
+        return query.query.get_compiler(query.db)
+    update: Any = query.rows.query.chain(UpdateQuery)
+    update.add_update_values(query.changes)
+    return update.get_compiler(query.rows.db)
 
 
-def _reader(rows: QuerySet[Any]) -> Callable[[list[Any]], list[Any]]:
-    compiler = rows.query.get_compiler(rows.db)
-    statement = Statement(*compiler.as_sql())
+def _statement(compiler: Any) -> Statement | None:
+    """None where Django knows without asking that no row can match."""
+    try:
+        return Statement(*compiler.as_sql())
+    except EmptyResultSet:
+        return None
+
+
+def _reader(
+    rows: QuerySet[Any], compiler: Any, statement: Statement
+) -> Callable[[list[Any]], list[Any]]:
     converters = compiler.get_converters([column for column, *_ in compiler.select])
     shape = _row_shape(rows, compiler)
 
@@ -128,8 +154,11 @@ def _reader(rows: QuerySet[Any]) -> Callable[[list[Any]], list[Any]]:
 def _row_shape(rows: QuerySet[Any], compiler: Any) -> Callable[[Sequence[Any]], Any]:
     if rows._iterable_class is FlatValuesListIterable:
         return lambda row: row[0]
-    if rows.query.selected:
+    if rows._iterable_class is ValuesListIterable:
         return tuple
+    is_plain = not (rows.query.annotation_select or getattr(rows, "_prefetch_related_lookups", ()))
+    if rows._iterable_class is not ModelIterable or not is_plain:
+        raise Misuse("A prepared query gives tuples, single values, or models with no additions.")
     own = compiler.klass_info["select_fields"]
     names = [compiler.select[position][0].target.attname for position in own]
     related = get_related_populators(compiler.klass_info, compiler.select, rows.db)
@@ -144,11 +173,7 @@ def _row_shape(rows: QuerySet[Any], compiler: Any) -> Callable[[Sequence[Any]], 
     return instance
 
 
-def _writer(update: Update) -> Callable[[list[Any]], int]:
-    query: Any = update.rows.query.chain(UpdateQuery)
-    query.add_update_values(update.changes)
-    statement = Statement(*query.get_compiler(update.rows.db).as_sql())
-
+def _writer(statement: Statement) -> Callable[[list[Any]], int]:
     def write(values: list[Any]) -> int:
         with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
             statement.execute(cursor, values)
@@ -157,9 +182,15 @@ def _writer(update: Update) -> Callable[[list[Any]], int]:
     return write
 
 
-@prepared_update
-def _save(pk: int, *values: object, model: type[Model], names: tuple[str, ...]) -> Update:
-    return Update(model._base_manager.filter(pk=pk), dict(zip(names, values, strict=True)))
+@cache
+def _saver(
+    model: type[Model], names: tuple[str, ...]
+) -> tuple[list[Any], Callable[[list[Any]], int]]:
+    quoted, table = connection.ops.quote_name, model._meta
+    fields: list[Any] = [table.get_field(name) for name in names]
+    changes = ", ".join(f"{quoted(field.column)} = %s" for field in fields)
+    sql = f"UPDATE {quoted(table.db_table)} SET {changes} WHERE {quoted(str(table.pk.column))} = %s"
+    return fields, _writer(Statement(sql, [Parameter(n) for n in range(len(fields) + 1)]))
 
 
 @cache

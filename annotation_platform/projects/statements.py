@@ -6,6 +6,7 @@ from typing import Any
 from uuid import uuid4
 from weakref import WeakSet
 
+from django.db import connection
 from django.db.backends.utils import CursorWrapper
 from psycopg2.extensions import AsIs
 
@@ -35,6 +36,13 @@ class Statement:
             self._prepare(cursor)
         arguments = f"({', '.join('%s' for _ in used)})" if used else ""
         cursor.execute(f"EXECUTE {self._name}{arguments}", list(used.values()))
+
+    def filled_in(self, values: Sequence[Any]) -> tuple[str, list[Any]]:
+        """For comparing statements. Brackets are left out, as Django puts a placeholder in them."""
+        adapted = map(connection.ops.adapt_unknown_value, values)
+        params = self._filled(dict(enumerate(adapted)))
+        # Two of psycopg2's wrappers around the same JSON are not equal, but their texts are.
+        return self._sql.replace("(", "").replace(")", ""), [*map(str, params)]
 
     def _prepare(self, cursor: CursorWrapper) -> None:
         """Constants are written out, so that the plan can use partial indexes."""

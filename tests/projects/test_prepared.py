@@ -6,12 +6,13 @@ from decimal import Decimal
 
 import pytest
 from django.db import connection, transaction
-from django.db.models import F
+from django.db.models import Count, F
 from django.utils import timezone
 
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.projects import statements
 from annotation_platform.projects.locks import locked
+from annotation_platform.projects.placeholders import Misuse
 from annotation_platform.projects.prepared import (
     Update,
     insert_all,
@@ -73,7 +74,7 @@ def test_a_query_is_built_once_and_outlives_a_rollback_and_a_connection(transact
     assert names(project.pk) == [project.name]
     connection.close()
     assert names(project.pk) == [project.name]
-    assert len(built) == 1
+    assert len(built) == 2  # with a placeholder, and with a sample to check that by
 
 
 def test_processes_that_share_a_session_never_take_each_others_statements(db):
@@ -83,6 +84,57 @@ def test_processes_that_share_a_session_never_take_each_others_statements(db):
             statement = runpy.run_path(statements.__file__)["Statement"](f"SELECT {number}", [])
             statement.execute(cursor, [])
             assert cursor.fetchall() == [(number,)]
+
+
+def batches(*conditions, **lookups):
+    return Batch.objects.filter(*conditions, **lookups).values_list("pk", flat=True)
+
+
+MISUSES = {
+    "tested for truth": (lambda pk: batches(pk=pk) if pk else batches(), 0),
+    "a default for it": (lambda name: batches(name=name or "Pilot"), ""),
+    "compared": (lambda state: batches() if state == "all" else batches(state=state), "all"),
+    "measured": (lambda ids: batches(pk__in=ids)[: len(ids)], [1, 2]),
+    "its type tested": (lambda x: batches(pk=x) if isinstance(x, int) else batches(name=x), 1),
+    "put into a text": (lambda name: batches(name=f"{name} 2"), "Pilot"),
+    "None": (lambda pool: batches(only_pool=pool), None),
+    "a flag": (lambda flag: batches(is_pilot=flag), True),
+    "an amount": (lambda reward: batches(reward=reward), Decimal("0.50")),
+    "a whole amount": (lambda reward: batches(reward__gt=reward), 0),
+    "amounts in a list": (lambda rewards: batches(reward__in=rewards), [0]),
+    "JSON": (lambda text: batches(labels=text), "[]"),
+    "a text for a list": (lambda name: batches(name__in=name), "ab"),
+    "a time for a date": (lambda day: batches(created_at__date=day), timezone.now()),
+    "the clock": (lambda pk: batches(pk=pk, created_at__lt=timezone.now()), 1),
+    "dictionaries": (lambda pk: Batch.objects.filter(pk=pk).values("name"), 1),
+    "annotated": (lambda pk: Batch.objects.filter(pk=pk).annotate(n=Count("entries")), 1),
+    "an amount written": (lambda fee: Update(Batch.objects.all(), {"fee": fee}), 1),
+}
+
+
+@pytest.mark.parametrize(("build", "argument"), MISUSES.values(), ids=MISUSES)
+def test_what_could_give_other_rows_raises(db, build, argument):
+    with pytest.raises(Misuse):
+        prepared(build)(argument)
+
+
+def test_none_raises_though_a_number_came_first(db):
+    in_pool = prepared(lambda pool: batches(only_pool=pool))
+    assert in_pool(1) == []
+    with pytest.raises(Misuse, match="not NoneType"):
+        in_pool(None)
+
+
+def test_every_test_compares_the_prepared_queries_that_it_reaches(project):
+    """A function that reads a variable outside itself is one that no check of its SQL finds."""
+    batch, names = make_batch(project), ["Pilot"]
+    named = prepared(lambda pk: batches(pk=pk, name=names[-1]))
+    rename = prepared_update(lambda pk: Update(Batch.objects.filter(pk=pk), {"name": names[-1]}))
+    assert (named(batch.pk), rename(batch.pk)) == ([batch.pk], 1)
+    names.append("Another")
+    for use in named, rename:
+        with pytest.raises(AssertionError, match="differs from its plain queryset"):
+            use(batch.pk)
 
 
 def test_a_lock_needs_a_transaction_and_a_row(transactional_db, project):
