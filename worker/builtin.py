@@ -1,4 +1,8 @@
-"""Background work without Redis: the same tasks, found by polling the table of jobs."""
+"""Background work without Redis: the same jobs, found by polling their table.
+
+It calls the operations and not Celery's tasks. Celery sets a task up at its first call, and a
+second thread that calls it at that moment finds it half made.
+"""
 
 import logging
 import sys
@@ -15,7 +19,7 @@ from annotation_platform.projects.jobs import runnable_jobs
 from annotation_platform.projects.models import Job
 from annotation_platform.projects.prepared import prepared
 from annotation_platform.projects.workers import keep_announcing
-from worker import tasks
+from annotation_platform.workflows import background
 from worker.app import SWEEP_SECONDS
 
 logger = logging.getLogger(__name__)
@@ -36,7 +40,7 @@ def work() -> None:
     for queue in THREAD_QUEUES:
         step = partial(_run_next_job, queue)
         threading.Thread(target=_repeat, args=(step, POLL_SECONDS), daemon=True).start()
-    _repeat(tasks.sweep, SWEEP_SECONDS)
+    _repeat(background.sweep, SWEEP_SECONDS)
 
 
 def _migrations_are_due() -> bool:
@@ -46,7 +50,7 @@ def _migrations_are_due() -> bool:
 
 def _run_next_job(queue: str) -> None:
     for job_id in _next_job(queue):
-        tasks.run_job(job_id)
+        background.run_job(job_id)
 
 
 @prepared
