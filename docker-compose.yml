@@ -49,9 +49,7 @@ services:
 
   beat: # runs the sweep too, so that no long job holds it up
     <<: *crowdspan
-    command: >-
-      celery --app worker.app worker --queues sweep --concurrency 1 --hostname beat@%h
-      --beat --scheduler celery.beat:Scheduler
+    command: celery --app worker.app worker --queues sweep --concurrency 1 --hostname beat@%h --beat
     healthcheck:
       <<: *ping
       test: celery --app worker.app inspect ping --timeout 10 --destination beat@$$(hostname)

@@ -1,14 +1,24 @@
 """The Celery app. Start it with `celery -A worker.app worker`, and one `beat` beside it."""
 
 import os
+import time
+from datetime import UTC, datetime
 
 from celery import Celery
+from celery.schedules import schedule
 from kombu import Queue
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation_platform.settings")
 
 SWEEP_TASK = "crowdspan.sweep"
 SWEEP_SECONDS = 2
+_CLOCK_AT_BOOT = time.time() - time.monotonic()
+
+
+def _steady_now() -> datetime:
+    """By the system's clock, beat would send no sweep for as long as that clock was set back."""
+    return datetime.fromtimestamp(_CLOCK_AT_BOOT + time.monotonic(), UTC)
+
 
 app = Celery(
     "crowdspan", broker=os.environ.get("REDIS_URL") or "memory://", include=["worker.tasks"]
@@ -24,10 +34,11 @@ app.conf.update(
     # "training" is left out, so that only a worker started with `--queues training` takes it.
     task_queues=[Queue("celery"), Queue("sweep", routing_key="sweep")],
     task_routes={SWEEP_TASK: {"queue": "sweep"}},
+    beat_scheduler="celery.beat:Scheduler",  # the default one keeps its last times in a file
     beat_schedule={
         "sweep": {
             "task": SWEEP_TASK,
-            "schedule": SWEEP_SECONDS,
+            "schedule": schedule(SWEEP_SECONDS, nowfun=_steady_now),
             "options": {"expires": 5 * SWEEP_SECONDS},
         }
     },

@@ -17,7 +17,7 @@ _NAME = f"--hostname=run{os.getpid()}@%h"
 _CELERY_ARGUMENTS = {
     "worker": ["worker", f"--pool={_POOL}", "--concurrency=4", "--queues=celery", _NAME],
     "sweeper": ["worker", "--pool=solo", "--queues=sweep", _NAME],
-    "beat": ["beat", "--scheduler=celery.beat:Scheduler"],  # this one writes no file
+    "beat": ["beat"],
 }
 
 

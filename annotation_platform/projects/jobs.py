@@ -22,6 +22,7 @@ HEARTBEAT = timedelta(seconds=settings.HEARTBEAT_SECONDS)
 SILENCE = 6 * HEARTBEAT
 _REST_PER_SECOND_OF_WORK = 5
 _REST_AFTER_FAILURE = timedelta(minutes=5)
+_LONGEST_REST = timedelta(hours=1)
 
 
 def enqueue(
@@ -45,7 +46,8 @@ def enqueue_when_rested(project: Project, kind: str, subject_id: int, *, lane: s
         worked = last.finished_at - (last.started_at or last.finished_at)
         succeeded = last.state == Job.State.DONE
         rest = worked * _REST_PER_SECOND_OF_WORK if succeeded else _REST_AFTER_FAILURE
-        if timezone.now() < last.finished_at + rest:
+        # Either time may be from before the clock was set, or before the machine slept.
+        if abs(timezone.now() - last.finished_at) < min(rest, _LONGEST_REST):
             return
         jobs_on(kind, subject_id).filter(pk__lt=last.pk, finished_at__isnull=False).delete()
     enqueue(project, kind, subject_id, lane=lane)
@@ -99,7 +101,11 @@ def runnable_jobs() -> QuerySet[Job]:
 
 def requeue_lost_jobs() -> None:
     now = timezone.now()
-    silent = Job.objects.filter(seen_at__lt=now - SILENCE)
-    for job in silent.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).order_by("id"):
+    active = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    # After the clock was set back, a job's silence counts from now: its worker may well be alive.
+    if (ahead := active.filter(seen_at__gt=now + HEARTBEAT)).exists():
+        ahead.update(seen_at=now)
+    silent = active.filter(seen_at__lt=now - SILENCE)
+    for job in silent.order_by("id"):
         if silent.filter(pk=job.pk, state=job.state).update(state=Job.State.QUEUED, seen_at=now):
             deliver(job)

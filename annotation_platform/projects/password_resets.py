@@ -5,12 +5,12 @@ import threading
 from datetime import timedelta
 
 from django.contrib.auth.tokens import default_token_generator
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
 
 from annotation_platform.projects import mail
+from annotation_platform.projects.clock import within
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
 
@@ -27,8 +27,7 @@ def reset_link(user: User) -> str:
 def mail_reset_link(email: str) -> None:
     """Tells the caller nothing, not even by its delay: addresses with an account stay secret."""
     now, account = timezone.now(), User.objects.filter(email=email.lower())
-    rested = Q(reset_mailed_at=None) | Q(reset_mailed_at__lt=now - _BETWEEN_MAILS)
-    if account.filter(rested).update(reset_mailed_at=now):
+    if account.exclude(within("reset_mailed_at", _BETWEEN_MAILS)).update(reset_mailed_at=now):
         threading.Thread(target=_send, args=[account.get()], daemon=True).start()
 
 

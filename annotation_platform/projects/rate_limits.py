@@ -36,8 +36,10 @@ class Allowance:
 
     def require(self) -> None:
         if not _limiter.test(self._limit, *self._key):
-            ends = _limiter.get_window_stats(self._limit, *self._key).reset_time
-            raise RateLimited(self._cause, max(1, math.ceil(ends - time.time())))
+            left = _limiter.get_window_stats(self._limit, *self._key).reset_time - time.time()
+            if left <= self._limit.get_expiry():
+                raise RateLimited(self._cause, max(1, math.ceil(left)))
+            _limiter.clear(self._limit, *self._key)  # the clock was set back within this window
 
     def count(self) -> None:
         _limiter.hit(self._limit, *self._key)

@@ -5,9 +5,10 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from annotation_platform.projects.clock import within
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Job, User
 from annotation_platform.spans import limits
@@ -56,9 +57,9 @@ def answer_request(request_id: int, progress: Progress) -> None:
 
 def delete_old_predictions() -> None:
     """Pasted text is no part of the project. One that waits for a worker waits on."""
-    since = timezone.now() - KEPT_FOR
-    ended = Job.objects.filter(kind=queueing.PREDICT_JOB, finished_at__lt=since)
-    old = PredictionRequest.objects.filter(finished_at__lt=since)
+    long_finished = Q(finished_at__isnull=False) & ~within("finished_at", KEPT_FOR)
+    ended = Job.objects.filter(long_finished, kind=queueing.PREDICT_JOB)
+    old = PredictionRequest.objects.filter(long_finished)
     for rows in old, PredictionRequest.objects.filter(job__in=ended), ended:
         if rows.exists():
             rows.delete()

@@ -20,6 +20,7 @@ from annotation_platform.marketplaces.models import Posting, Receipt
 from annotation_platform.marketplaces.reconciling import reconcile
 from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.projects import jobs
+from annotation_platform.projects.clock import within
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Job
@@ -48,13 +49,12 @@ def request_reconciling(batch: Batch) -> Job:
 
 
 def queue_due_syncs() -> None:
-    waited = timezone.now() - timedelta(seconds=settings.SYNC_SECONDS)
     has_news = (
         ~Q(synced_state=F("batch__state"))
         | Q(batch__in=receipts.undelivered().values("assignment__batch"))
         | Q(batch__in=orders.open_orders().values("assignment__batch"))
     )
-    in_turn = Q(synced_at=None) | Q(synced_at__lt=waited)
+    in_turn = ~within("synced_at", timedelta(seconds=settings.SYNC_SECONDS))
     due = Posting.objects.filter(
         (has_news & Q(error="")) | (in_turn & (has_news | Q(outstanding=True)))
     )

@@ -15,6 +15,7 @@ from django.utils import timezone
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects import jobs
+from annotation_platform.projects.clock import within
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import label_snapshot
@@ -44,9 +45,9 @@ def queue_due_pulls() -> None:
     if not client.server_address():
         return
     unsent = StudioTask.objects.filter(studio=OuterRef("pk"), state=State.UNSENT, by_file=False)
-    due = timezone.now() - timedelta(seconds=settings.LABEL_STUDIO_SECONDS)
+    just_pulled = within("pulled_at", timedelta(seconds=settings.LABEL_STUDIO_SECONDS))
     linked = StudioProject.objects.filter(Q(remote_id__isnull=False) | Q(Exists(unsent)))
-    for studio in linked.exclude(pulled_at__gt=due).select_related("project"):
+    for studio in linked.exclude(just_pulled).select_related("project"):
         lane = sending.studio_lane(studio.project)
         jobs.enqueue_when_rested(studio.project, sending.SYNC_JOB, studio.pk, lane=lane)
 
