@@ -92,9 +92,10 @@ else:
 if _database["ENGINE"].endswith("sqlite3"):
     # SQLite has no row locks. Taking the write lock at BEGIN gives the same guarantees, and
     # makes writers queue where they would otherwise fail with "database is locked".
+    _database["ENGINE"] = "annotation_platform.db.sqlite3"
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
+        "timeout": 60,  # for connecting; db/sqlite3/turns.py says how long a write waits
         "init_command": "PRAGMA journal_mode=WAL",
     }
 else:  # libpq would wait for ever on a server that does not answer
@@ -160,6 +161,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "annotation_platform.web.faults.FaultsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "annotation_platform.web.throttling.ThrottlingMiddleware",

@@ -3,6 +3,7 @@ import os
 import shutil
 
 import pytest
+from django.db import connection
 from hypothesis import settings
 
 # With every library loaded, collecting at the usual rate takes a fifth of the run.
@@ -25,12 +26,16 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU, and so may skip in CI")
     config.addinivalue_line("markers", "slow: left out of the default run; CI runs it")
     config.addinivalue_line("markers", "label_studio: starts a Label Studio server")
+    config.addinivalue_line("markers", "sqlite: left out where the tests run on PostgreSQL")
+    config.addinivalue_line("markers", "postgresql: left out where the tests run on SQLite")
     config.addinivalue_line("markers", "browser: drives Chromium (set by itself)")
     config.addinivalue_line("markers", "database: uses Django's test database (set by itself)")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    other_database = "sqlite" if connection.vendor == "postgresql" else "postgresql"
+    items[:] = [item for item in items if not item.get_closest_marker(other_database)]
     for item in items:
         by_fixture = {"db", "transactional_db", "live_server"} & set(item.fixturenames)
         if by_fixture or item.get_closest_marker("django_db"):

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -38,9 +38,10 @@ def run(
     with serving.listen(host, port) as listener:
         os.environ.setdefault("CROWDSPAN_LOCAL_URL", serving.local_url(listener))
         choose_settings(data_dir)
-        serving.prepare_database()
-        with _background() if worker else nullcontext():
-            serving.serve(listener)
+        with serving.only_server():
+            serving.prepare_database()
+            with _background() if worker else nullcontext():
+                serving.serve(listener)
 
 
 def demo(data_dir: DataDir = None) -> None:
@@ -63,11 +64,16 @@ def manage(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> N
     """Run one of Django's commands, such as changepassword."""
     from django.core.management import execute_from_command_line
 
+    from annotation_platform.cli import serving
+
     arguments = arguments or []
     choose_settings(None)
     # runserver starts itself again, with RUN_MAIN set, whenever the code changes.
     needs_worker = arguments[:1] == ["runserver"] and "RUN_MAIN" not in os.environ
-    with _background() if needs_worker else nullcontext():
+    with ExitStack() as stack:
+        if needs_worker:
+            stack.enter_context(serving.only_server())
+            stack.enter_context(_background())
         execute_from_command_line(["crowdspan manage", *arguments])
 
 

@@ -4,7 +4,10 @@ import errno
 import gc
 import os
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Any
 
 import django
@@ -13,11 +16,14 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
-from django.db import OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.urls import reverse
+from filelock import FileLock, Timeout
 from waitress.server import create_server
 
 from annotation_platform.cli.output import note
+from annotation_platform.cli.threads import ReadersAndWriters
+from annotation_platform.db import faults
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
 
@@ -56,14 +62,53 @@ def load_settings() -> None:
 def open_database() -> None:
     load_settings()
     try:
-        connection.ensure_connection()
+        with naming_faults():
+            connection.ensure_connection()
     except OperationalError as error:
         raise InputError(f"cannot open the database: {str(error).splitlines()[0]}") from None
 
 
 def prepare_database() -> None:
     open_database()
-    call_command("migrate", interactive=False, verbosity=0)
+    with naming_faults():
+        call_command("migrate", interactive=False, verbosity=0)
+
+
+@contextmanager
+def naming_faults() -> Iterator[None]:
+    """A full disk or a busy database ends a command with one line."""
+    try:
+        yield
+    except DatabaseError as error:
+        fault = faults.fault_behind(error)
+        if fault is not None and fault in (faults.BUSY, faults.DISK_FULL):
+            raise InputError(fault.title.lower()) from None
+        raise
+
+
+@contextmanager
+def only_server() -> Iterator[None]:
+    """On SQLite, a second server would migrate under the first and overwrite its stand-ins' files.
+
+    The system frees the lock when this process ends, however that happens.
+    """
+    load_settings()
+    if connection.vendor != "sqlite":
+        yield
+        return
+    database = Path(connection.settings_dict["NAME"]).resolve()
+    lock = FileLock(f"{database}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"Crowdspan is already running on {database.parent}: stop that one, or choose another "
+            "folder with --data-dir. Several processes need PostgreSQL."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def serve(listener: socket.socket) -> None:
@@ -71,7 +116,7 @@ def serve(listener: socket.socket) -> None:
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],
-        threads=_THREADS,
+        **_thread_options(),
         connection_limit=_CONNECTIONS,
         recv_bytes=_BYTES_AT_ONCE,
         max_request_body_size=max(
@@ -90,6 +135,12 @@ def _warm_up() -> None:
     """Load the code now, not in the first request, and spare the collector from walking it."""
     reverse("api:claim", args=["token"])
     gc.freeze()
+
+
+def _thread_options() -> dict[str, Any]:
+    if connection.vendor == "sqlite":
+        return {"_dispatcher": ReadersAndWriters(_THREADS)}
+    return {"threads": _THREADS}
 
 
 def _proxy_options() -> dict[str, Any]:

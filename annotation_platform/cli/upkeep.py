@@ -48,9 +48,11 @@ def restore(file: BackupFile, data_dir: DataDir = None) -> None:
     """Fill an empty database from a backup. Spending starts frozen."""
     _open_database(data_dir)
 
+    from annotation_platform.cli.serving import naming_faults
     from annotation_platform.installation.restore import restore_backup
 
-    restored = restore_backup(file)
+    with naming_faults():
+        restored = restore_backup(file)
     typer.echo(f"Restored {counted(restored.rows, 'row')} and {counted(restored.files, 'file')}.")
     typer.echo("Spending is frozen. Start Crowdspan, and as the operator open /spending/freeze/.")
 

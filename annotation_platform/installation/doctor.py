@@ -17,6 +17,7 @@ from django.db.migrations.executor import MigrationExecutor
 from annotation_platform.corpus.models import Import
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.models import Batch
+from annotation_platform.db import faults
 from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.projects.models import Job
 from annotation_platform.projects.tokens import new_token
@@ -45,6 +46,7 @@ _Check = Callable[[], Iterator[tuple[Verdict, str]]]
 def examine() -> list[Finding]:
     found = _run("database", _database, "DATABASE_URL")
     has_tables = all(each.verdict != Verdict.PROBLEM for each in found)
+    found += _run("disk", _disk, "the data folder")
     found += _run("address", _address, "CROWDSPAN_URL")
     found += _run(
         "storage", _storage, "CROWDSPAN_S3_*" if settings.S3_BUCKET else "the data folder"
@@ -67,6 +69,8 @@ def _run(subject: str, check: _Check, suspect: str) -> list[Finding]:
             found.append(Finding(subject, verdict, text))
     except Exception as error:  # noqa: BLE001 (whatever goes wrong is the finding)
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        if faults.fault_behind(error) == faults.DISK_FULL:
+            suspect, cause = "the disk", f"it is full ({cause})"
         found.append(Finding(subject, Verdict.PROBLEM, f"Check {suspect}: {cause}"))
     return found
 
@@ -77,6 +81,18 @@ def _database() -> Iterator[tuple[Verdict, str]]:
         yield Verdict.PROBLEM, "It is empty or out of date. `crowdspan run` migrates it."
     else:
         yield Verdict.OK, f"{connection.display_name}, up to date."
+
+
+def _disk() -> Iterator[tuple[Verdict, str]]:
+    free = shutil.disk_usage(settings.DATA_DIR).free
+    if full := faults.full_folders():
+        yield from ((Verdict.PROBLEM, f"The disk that holds {each} is full.") for each in full)
+    elif faults.postgresql_is_full():
+        yield Verdict.PROBLEM, "PostgreSQL's disk is full."
+    elif free < limits.UPLOAD_BYTES:
+        yield Verdict.PROBLEM, f"{free // 10**6} MB are free, less than the largest upload."
+    else:
+        yield Verdict.OK, f"{free // 10**6:,} MB are free."
 
 
 def _address() -> Iterator[tuple[Verdict, str]]:
@@ -108,8 +124,6 @@ def _storage() -> Iterator[tuple[Verdict, str]]:
         default_storage.delete(name)
     place = f"The bucket {settings.S3_BUCKET}" if settings.S3_BUCKET else settings.MEDIA_ROOT
     yield Verdict.OK, f"{place} can be written and read."
-    if (free := shutil.disk_usage(settings.DATA_DIR).free) < limits.UPLOAD_BYTES:
-        yield Verdict.PROBLEM, f"{free // 10**6} MB are free, less than the largest upload."
 
 
 def _redis() -> Iterator[tuple[Verdict, str]]:

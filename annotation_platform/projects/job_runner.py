@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation_platform.db import faults
 from annotation_platform.projects import jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job
@@ -47,7 +49,7 @@ def run_job(job_id: int, kinds: Mapping[str, JobKind]) -> None:
                 kind.undo(job.subject_id)
             except Exception:  # the job must end all the same, or it would hold its lane for ever
                 logger.exception("Job %s (%s) could not be undone", job.pk, job)
-    _this_attempt(job).update(state=state, error=error, finished_at=timezone.now())
+        _record_end(job, state, error)
     if following := jobs.runnable_jobs().filter(lane=job.lane).first():
         jobs.deliver(following)
 
@@ -80,9 +82,23 @@ def _attempt(job: Job, kind: JobKind) -> tuple[Job.State, str]:
         return Job.State.FAILED, str(error)
     except Exception as error:
         logger.exception("Job %s (%s) failed", job.pk, job)
+        if fault := faults.fault_behind(error):
+            return Job.State.FAILED, fault.text
         return Job.State.FAILED, f"Unexpected {type(error).__name__}. The server log has more."
-    _this_attempt(job).update(progress=1)
     return Job.State.DONE, ""
+
+
+def _record_end(job: Job, state: Job.State, error: str) -> None:
+    """Waits out a full disk or a busy database. Otherwise the job would be taken for dead."""
+    whole = {"progress": 1} if state == Job.State.DONE else {}
+    while True:
+        try:
+            _this_attempt(job).update(state=state, error=error, finished_at=timezone.now(), **whole)
+            return
+        except DatabaseError as failure:
+            if faults.fault_behind(failure) not in (faults.BUSY, faults.DISK_FULL):
+                raise
+        time.sleep(jobs.HEARTBEAT.total_seconds())
 
 
 def _this_attempt(job: Job) -> QuerySet[Job]:

@@ -9,6 +9,8 @@ from datetime import timedelta
 from django.db import Error, connection
 from django.utils import timezone
 
+from annotation_platform.db import faults
+from annotation_platform.projects.clock import within
 from annotation_platform.projects.jobs import HEARTBEAT, SILENCE
 from annotation_platform.projects.models import Job, Pulse
 
@@ -23,6 +25,8 @@ def listens_on(queue: str) -> bool:
 
 def worker_warnings() -> list[str]:
     """What is not running though it should be, and what follows from that."""
+    if faults.full_folders():  # workers cannot even say that they are alive
+        return ["The server's disk is full, so jobs cannot run."]
     alive = _alive()
     training = Job.objects.filter(queue=Job.Queue.TRAINING, state=Job.State.QUEUED)
     signs = {
@@ -65,12 +69,12 @@ def note_sweep() -> None:
 
 def is_due(name: str, interval: timedelta) -> bool:
     """True once in each interval."""
-    if Pulse.objects.filter(name=name, seen_at__gt=timezone.now() - interval).exists():
+    if Pulse.objects.filter(within("seen_at", interval), name=name).exists():
         return False
     announce([name])
     return True
 
 
 def _alive() -> set[str]:
-    recent = Pulse.objects.filter(seen_at__gt=timezone.now() - SILENCE)
+    recent = Pulse.objects.filter(within("seen_at", SILENCE))
     return set(recent.values_list("name", flat=True))

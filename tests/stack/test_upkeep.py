@@ -151,7 +151,7 @@ def test_the_doctor_names_each_setting_that_is_wrong(tmp_path, turk):
         result = Installation(tmp_path, **(bucket | wrong)).command("doctor", "--json")
     verdicts = {each["subject"]: each["verdict"] for each in json.loads(result.stdout)["findings"]}
     broken = ["database", "Redis", "address", "e-mail", "storage", "Prolific", "Label Studio"]
-    assert verdicts == dict.fromkeys(broken, "problem") | {"MTurk": "ok"}
+    assert verdicts == dict.fromkeys(broken, "problem") | {"MTurk": "ok", "disk": "ok"}
     assert (result.returncode, "hush" in result.stdout) == (1, False)
 
 
