@@ -11,9 +11,9 @@ from annotation_platform.api.base import InProject
 from annotation_platform.api.fields import Input, RowOfProject
 from annotation_platform.api.jobs import JobSerializer
 from annotation_platform.corpus import listing_import
-from annotation_platform.corpus.imports import take_back_import
 from annotation_platform.corpus.models import Import, RefusedRow
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
+from annotation_platform.corpus.taking_back import take_back_import
 from annotation_platform.crowd.answer_import import start_answer_import
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.errors import Refusal

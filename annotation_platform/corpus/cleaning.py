@@ -1,15 +1,17 @@
 """Applying a previewed cleaning, and restoring what it dropped."""
 
+from collections import Counter
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, F, OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from annotation_platform.corpus import changes
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.freezing import hold_texts, is_frozen
-from annotation_platform.corpus.imports import corpus_lane
 from annotation_platform.corpus.models import Cleanable, Cleaning, Listing, Original, PlannedChange
+from annotation_platform.db.steps import Steps
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -17,6 +19,7 @@ from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 
 JOB = "apply cleaning"
+_AT_ONCE = 500
 
 
 @transaction.atomic
@@ -27,37 +30,17 @@ def start_cleaning(cleaning: Cleaning, actor: User) -> Cleaning:
     _check_current(cleaning)
     cleaning.applied_by = actor
     cleaning.job = jobs.enqueue(
-        cleaning.project, JOB, cleaning.pk, lane=corpus_lane(cleaning.project)
+        cleaning.project, JOB, cleaning.pk, lane=changes.corpus_lane(cleaning.project)
     )
     cleaning.save(update_fields=["applied_by", "job"])
     return cleaning
 
 
 def apply_cleaning(cleaning_id: int, progress: Progress) -> None:
-    """Exactly what the preview showed, in one transaction, except where a text froze since."""
+    """Exactly what the preview showed, except where a text froze or was restored since."""
     cleaning = Cleaning.objects.select_related("project").get(pk=cleaning_id)
     progress(0.1)
-    with transaction.atomic():
-        hold_texts(cleaning.project)
-        cleaning = locked(cleaning)
-        if cleaning.applied_at or cleaning.report is None:
-            return
-        _check_current(cleaning)
-        late = cleaning.project.listings.filter(is_frozen(), planned_changes__cleaning=cleaning)
-        cleaning.report["frozen"] += cleaning.changes.filter(listing__in=late).delete()[0]
-        cleaning.changes.filter(listing__restored=True).update(drop_reason="", drop_detail="")
-        _keep_originals(cleaning)
-        planned = cleaning.changes.filter(listing=OuterRef("pk"))
-        columns = [field.name for field in Cleanable._meta.fields]
-        Listing.objects.filter(pk__in=cleaning.changes.values("listing")).update(
-            **{name: Subquery(planned.values(name)) for name in columns}
-        )
-        _recount(cleaning.report, cleaning.changes.all())
-        cleaning.changes.all().delete()
-        cleaning.applied_at = timezone.now()
-        cleaning.save(update_fields=["report", "applied_at"])
-        counts = {name: cleaning.report[name] for name in ("read", "kept", "frozen")}
-        audit.record(cleaning.project, cleaning.applied_by, "listings cleaned", **counts)
+    changes.carry_out(cleaning.project, JOB, cleaning_id, _applying(cleaning), progress)
 
 
 @transaction.atomic
@@ -83,17 +66,50 @@ def _check_current(cleaning: Cleaning) -> None:
         raise Refusal("Listings were imported after this preview. Preview again.")
 
 
-def _keep_originals(cleaning: Cleaning) -> None:
-    first_changes = cleaning.changes.filter(listing__original=None).exclude(
+def _applying(cleaning: Cleaning) -> Steps:
+    has_begun = changes.unfinished(JOB, cleaning.pk) is not None
+    locked(cleaning.project)  # as `hold_texts` does
+    cleaning = locked(cleaning)
+    if cleaning.applied_at or (report := cleaning.report) is None:
+        return
+    if not has_begun:
+        changes.require_no_change(cleaning.project)
+        _check_current(cleaning)
+    for ids in chunks(list(cleaning.changes.values_list("pk", flat=True)), _AT_ONCE):
+        yield
+        plan = PlannedChange.objects.filter(pk__in=ids)
+        _spare_late_ones(plan, report)
+        _keep_originals(plan)
+        planned = cleaning.changes.filter(listing=OuterRef("pk"))
+        Listing.objects.filter(pk__in=plan.values("listing")).update(
+            **{field.name: Subquery(planned.values(field.name)) for field in Cleanable._meta.fields}
+        )
+        plan.delete()
+        cleaning.save(update_fields=["report"])
+    cleaning.applied_at = timezone.now()
+    cleaning.save(update_fields=["applied_at"])
+    counts = {name: report[name] for name in ("read", "kept", "frozen")}
+    audit.record(cleaning.project, cleaning.applied_by, "listings cleaned", **counts)
+
+
+def _spare_late_ones(plan: QuerySet[PlannedChange], report: dict[str, Any]) -> None:
+    """Listings that froze since the preview stay as they are, and restored ones are not dropped."""
+    listings = Listing.objects.filter(pk__in=plan.values("listing"))
+    frozen = Q(listing__in=list(listings.filter(is_frozen()).values_list("pk", flat=True)))
+    spared = plan.filter(frozen | Q(listing__restored=True))
+    reasons = Counter(spared.values_list("drop_reason", flat=True))
+    for step in report["steps"]:
+        step["dropped"] -= reasons[step["name"]]
+        report["kept"] += reasons[step["name"]]
+    report["frozen"] += plan.filter(frozen).delete()[0]
+    spared.update(drop_reason="", drop_detail="")
+
+
+def _keep_originals(plan: QuerySet[PlannedChange]) -> None:
+    first_changes = plan.filter(listing__original=None).exclude(
         title=F("listing__title"), text=F("listing__text"), metadata=F("listing__metadata")
     )
-    for ids in chunks(list(first_changes.values_list("listing", flat=True))):
-        rows = Listing.objects.filter(pk__in=ids).values("title", "text", "metadata", "pk")
-        Original.objects.bulk_create(Original(**row) for row in rows)
-
-
-def _recount(report: dict[str, Any], changes: QuerySet[PlannedChange]) -> None:
-    dropped = dict(changes.values_list("drop_reason").annotate(Count("pk")))
-    for step in report["steps"]:
-        step["dropped"] = dropped.get(step["name"], 0)
-    report["kept"] = report["read"] - sum(step["dropped"] for step in report["steps"])
+    rows = Listing.objects.filter(pk__in=first_changes.values("listing"))
+    Original.objects.bulk_create(
+        Original(**row) for row in rows.values("title", "text", "metadata", "pk")
+    )

@@ -1,5 +1,6 @@
 """Working out what a cleaning would do. No listing changes here."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
@@ -7,9 +8,10 @@ from typing import Any
 
 from django.db import transaction
 
+from annotation_platform.corpus.changes import corpus_lane, require_no_change
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.freezing import hold_texts, is_frozen
-from annotation_platform.corpus.imports import corpus_lane
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import (
     Cleaning,
     Listing,
@@ -18,6 +20,7 @@ from annotation_platform.corpus.models import (
     PseudonymKey,
 )
 from annotation_platform.corpus.search import metadata_columns
+from annotation_platform.db.steps import Steps, deleting, write_in_steps
 from annotation_platform.projects import jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -33,6 +36,8 @@ from annotation_platform.spans.formats.table import find_column
 
 JOB = "preview cleaning"
 SAMPLES_PER_STEP = 3
+REPEATS = "repeats "  # followed by the external id of the listing that a dropped one repeats
+_PLANNED = ("listing_id", "title", "text", "length", "metadata", "cleaned_digest")
 
 
 def usual_settings(project: Project) -> Settings:
@@ -68,7 +73,8 @@ def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
     if cleaning.report is not None or cleaning.outdated:
         return
     project, settings = cleaning.project, Settings(**cleaning.settings)
-    PlannedChange.objects.filter(cleaning__project=project).delete()
+    require_no_change(project)
+    write_in_steps(deleting(PlannedChange.objects.filter(cleaning__project=project)))
     frozen = set(project.listings.filter(is_frozen()).values_list("pk", flat=True))
     # Frozen listings come first, to be the ones that others repeat. Restored ones come last, or
     # they would push out the listings that they repeat.
@@ -92,13 +98,13 @@ def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
             is_fixed = listing.pk in frozen
             funnel.add(listing.pk, cleaned.text, protected=is_fixed or listing.restored)
             if not is_fixed:
-                plan.append(_planned(cleaning, listing, cleaned))
+                plan.append(_planned(listing, cleaned))
                 changed.update(steps)
                 for step in steps:
                     _sample(samples[step], listing.pk)
-        PlannedChange.objects.bulk_create(plan)
+        insert_rows(PlannedChange(cleaning=cleaning), _PLANNED, plan, plain=True)
     drops = funnel.finish()
-    _plan_drops(cleaning, drops, progress)
+    write_in_steps(_planning_drops(cleaning, explained_drops(drops)), lambda: progress(0.95))
     for pk, drop in drops.items():
         _sample(samples[drop.step], pk)
     cleaning.report = funnel_report(settings, len(ids), drops, changed) | {"frozen": len(frozen)}
@@ -107,7 +113,19 @@ def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
 
 
 def discard_plan(cleaning_id: int) -> None:
-    PlannedChange.objects.filter(cleaning_id=cleaning_id, cleaning__report__isnull=True).delete()
+    plan = PlannedChange.objects.filter(cleaning_id=cleaning_id, cleaning__report__isnull=True)
+    write_in_steps(deleting(plan))
+
+
+def explained_drops(drops: Mapping[int, Drop]) -> dict[int, tuple[str, str]]:
+    """By listing, the step that drops it and the detail that a lead reads."""
+    names: dict[int, str] = {}
+    for ids in chunks({drop.repeats for drop in drops.values() if drop.repeats}):
+        names.update(Listing.objects.filter(pk__in=ids).values_list("pk", "external_id"))
+    return {
+        pk: (drop.step, REPEATS + names[drop.repeats] if drop.repeats else drop.detail)
+        for pk, drop in drops.items()
+    }
 
 
 def original_of(listing: Listing) -> Document:
@@ -131,32 +149,20 @@ def _in_chunks(ids: Sequence[int]) -> Iterator[tuple[int, list[Listing]]]:
         done += len(chunk)
 
 
-def _planned(cleaning: Cleaning, listing: Listing, cleaned: Document) -> PlannedChange:
-    return PlannedChange(
-        cleaning=cleaning,
-        listing_id=listing.pk,
-        title=cleaned.title,
-        text=cleaned.text,
-        length=len(cleaned.text),
-        metadata=cleaned.metadata,
-        cleaned_digest=digest(cleaned.text),
-    )
+def _planned(listing: Listing, cleaned: Document) -> tuple[object, ...]:
+    text, metadata = cleaned.text, json.dumps(dict(cleaned.metadata))
+    return listing.pk, cleaned.title, text, len(text), metadata, digest(text)
 
 
-def _plan_drops(cleaning: Cleaning, drops: Mapping[int, Drop], progress: Progress) -> None:
-    alike: dict[Drop, list[int]] = defaultdict(list)
-    for pk, drop in drops.items():
-        alike[drop].append(pk)
-    for reasons in chunks(alike):
-        progress(0.95)
-        repeated = Listing.objects.filter(pk__in=[drop.repeats or 0 for drop in reasons])
-        names = dict(repeated.values_list("pk", "external_id"))
-        with transaction.atomic():
-            for drop in reasons:
-                detail = f"repeats {names[drop.repeats]}" if drop.repeats else drop.detail
-                for ids in chunks(alike[drop]):
-                    planned = cleaning.changes.filter(listing_id__in=ids)
-                    planned.update(drop_reason=drop.step, drop_detail=detail)
+def _planning_drops(cleaning: Cleaning, drops: Mapping[int, tuple[str, str]]) -> Steps:
+    alike: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for pk, explained in drops.items():
+        alike[explained].append(pk)
+    for (reason, detail), listings in alike.items():
+        for ids in chunks(listings):
+            yield
+            planned = cleaning.changes.filter(listing_id__in=ids)
+            planned.update(drop_reason=reason, drop_detail=detail)
 
 
 def _sample(sample: list[int], pk: int) -> None:

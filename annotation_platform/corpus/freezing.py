@@ -2,6 +2,7 @@
 
 from django.db.models import Exists, ForeignObjectRel, OuterRef, Q, QuerySet
 
+from annotation_platform.corpus.changes import require_no_change
 from annotation_platform.corpus.models import Listing
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project
@@ -23,6 +24,7 @@ def is_frozen() -> Q:
 def hold_texts(project: Project) -> None:
     """Keep cleaning out until the transaction ends. Call it before reading a text to point into."""
     locked(project)
+    require_no_change(project)
 
 
 def awaiting_cleaning(project: Project) -> QuerySet[Listing]:

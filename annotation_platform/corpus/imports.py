@@ -1,8 +1,7 @@
 """The life of an import, whatever it reads.
 
-A table's listings are written hidden, in short transactions, so that a large file never blocks the
-crowd on SQLite. One last transaction shows them all; a failure deletes them. Those that come with
-spans are written together with the spans, in that last transaction.
+Nothing shows until the whole file has been read and checked: a table's listings are written hidden,
+and a failure deletes them. What then follows cannot be refused, and is a change of `changes.py`.
 """
 
 import json
@@ -14,10 +13,11 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 
-from annotation_platform.corpus.chunks import chunks
-from annotation_platform.corpus.freezing import hold_texts, is_frozen
+from annotation_platform.corpus.changes import corpus_lane, require_no_change
+from annotation_platform.corpus.chunks import among, chunks
 from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Import, Listing
+from annotation_platform.db.steps import Steps, deleting, write_in_steps
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -47,11 +47,6 @@ def queue_import(source: Import, job_kind: str, options: Mapping[str, Any]) -> I
     return source
 
 
-def corpus_lane(project: Project) -> str:
-    """One job at a time changes a project's listings, so each sees all that came before."""
-    return f"corpus {project.pk}"
-
-
 def insert_listings(
     source: Import, documents: Iterable[tuple[int | None, Document]], *, staged: bool
 ) -> None:
@@ -71,9 +66,17 @@ def _listing_row(line: int | None, document: Document) -> tuple[object, ...]:
 
 @transaction.atomic
 def finish_import(source: Import, progress: Progress, **counts: object) -> None:
+    """For an import that is written in one transaction."""
     progress(1)  # in this transaction, so a cancelled or replaced attempt cannot commit
+    write_in_steps(finishing(source, **counts))
+
+
+def finishing(source: Import, **counts: object) -> Steps:
+    """Show the hidden listings, and record the result."""
     added = Listing.including_staged.filter(source=source)
-    added.filter(staged=True).update(staged=False)
+    for ids in chunks(list(added.filter(staged=True).values_list("pk", flat=True))):
+        yield
+        Listing.including_staged.filter(pk__in=among(ids)).update(staged=False)
     source.result = {"listings": added.count(), **counts}
     source.save(update_fields=["result"])
     audit.record(source.project, source.created_by, f"{source.kind} imported", file=source.name)
@@ -81,35 +84,18 @@ def finish_import(source: Import, progress: Progress, **counts: object) -> None:
     transaction.on_commit(partial(source.file.storage.delete, source.file.name))
 
 
+def begin_import(source: Import) -> None:
+    """Clear what an earlier attempt left, unless this one has to finish that."""
+    if not source.is_partly_written:
+        require_no_change(source.project)
+        undo_import(source.pk)
+
+
 def undo_import(import_id: int) -> None:
     """Also clears what a dead neighbour in the lane left, or this import would build on it."""
     source = Import.objects.get(pk=import_id)
-    if source.result is not None:
+    if source.result is not None or source.project.unfinished_changes.exists():
         return
     staged = Listing.including_staged.filter(project_id=source.project_id, staged=True)
-    for ids in chunks(list(staged.values_list("pk", flat=True))):
-        staged.filter(pk__in=ids).only("pk").delete()
-    source.refused_rows.all().delete()
-
-
-@transaction.atomic
-def take_back_import(source: Import, actor: User) -> None:
-    """Delete an import with its listings, as after choosing the wrong columns."""
-    project = source.project
-    hold_texts(project)
-    if project.jobs.filter(lane=corpus_lane(project), finished_at=None).exists():
-        raise Refusal("An import or a cleaning is under way. Try again when it has ended.")
-    if source.kind != Import.Kind.LISTINGS and source.result is not None:
-        raise Refusal("Imported spans are never deleted.")
-    if used := source.listings.filter(is_frozen()).count():
-        raise Refusal(
-            f"{used:,} of its listings are in a batch or in other use, so it has to stay."
-        )
-    for ids in chunks(
-        list(Listing.including_staged.filter(source=source).values_list("pk", flat=True))
-    ):
-        Listing.including_staged.filter(pk__in=ids).only("pk").delete()
-    project.cleanings.filter(applied_at=None).update(outdated=True)
-    audit.record(project, actor, "import taken back", file=source.name)
-    transaction.on_commit(partial(source.file.storage.delete, source.file.name))
-    source.delete()
+    for rows in staged, source.refused_rows.all(), source.skipped_rows.all():
+        write_in_steps(deleting(rows))

@@ -1,17 +1,20 @@
 """Listings from a table: preview, choose the columns, import."""
 
+import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any
 
 from django.core.files import File
 
-from annotation_platform.corpus import imports
+from annotation_platform.corpus import changes, imports
 from annotation_platform.corpus.chunks import chunks
-from annotation_platform.corpus.models import Import, Listing, RefusedRow
+from annotation_platform.corpus.inserting import insert_rows
+from annotation_platform.corpus.models import Import, Listing, RefusedRow, SkippedRow
+from annotation_platform.db.steps import Steps
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project, User
@@ -73,17 +76,36 @@ def import_listings(import_id: int, progress: Progress) -> None:
     source = Import.objects.get(pk=import_id)
     if source.result is not None:
         return
-    imports.undo_import(import_id)
+    imports.begin_import(source)
+    change = changes.unfinished(JOB, import_id)
+    counts = change.notes if change else _stage_file(source, progress)
+    steps = imports.finishing(source, **counts)
+    changes.carry_out(source.project, JOB, import_id, steps, progress, notes=counts)
+
+
+def importing_skipped_rows(source: Import) -> Steps:
+    """After listings were deleted, the rows that repeated them are duplicates no longer."""
+    for ids in chunks(list(source.skipped_rows.order_by("line").values_list("pk", flat=True)), 250):
+        yield
+        skipped = SkippedRow.objects.filter(pk__in=ids).order_by("line")
+        rows = [(row.line, Document(**row.document)) for row in skipped]
+        skipped.delete()
+        counts = _add(source, rows, staged=False)
+        source.refresh_from_db(fields=["result"])
+        counts.update(source.result, duplicates=-len(rows))
+        source.result = dict(counts)
+        source.save(update_fields=["result"])
+
+
+def _stage_file(source: Import, progress: Progress) -> dict[str, int]:
     options = source.options
     columns = Columns(text=options["text"], title=options["title"], id=options["id"])
     counts: Counter[str] = Counter()
     with _open(source, options["sheet"], columns.text) as table:
         for rows in chunks(read_listings(table, columns)):
-            progress(table.progress)
-            counts += _stage(source, rows)
-    imports.finish_import(
-        source, progress, duplicates=counts["duplicates"], refused=counts["refused"]
-    )
+            progress(0.9 * table.progress)
+            counts += _add(source, rows, staged=True)
+    return {"duplicates": counts["duplicates"], "refused": counts["refused"]}
 
 
 @contextmanager
@@ -92,7 +114,9 @@ def _open(source: Import, sheet: str, text_column: str | None = None) -> Iterato
         yield open_table(path, name=source.name, text_column=text_column, sheet=sheet or None)
 
 
-def _stage(source: Import, rows: list[tuple[int, Document] | BadRow]) -> Counter[str]:
+def _add(
+    source: Import, rows: Sequence[tuple[int, Document] | BadRow], *, staged: bool
+) -> Counter[str]:
     refused = [row for row in rows if isinstance(row, BadRow)]
     read = [(row[0], row[1]) for row in rows if not isinstance(row, BadRow)]
     known = dict(
@@ -101,6 +125,7 @@ def _stage(source: Import, rows: list[tuple[int, Document] | BadRow]) -> Counter
         ).values_list("external_id", "source_digest")
     )
     new, same_texts = [], _known_under_another_id(source, [document for _, document in read])
+    skipped = []
     for line, document in read:
         text_digest = digest(document.text)
         if document.id not in known and text_digest not in same_texts:
@@ -108,11 +133,14 @@ def _stage(source: Import, rows: list[tuple[int, Document] | BadRow]) -> Counter
             new.append((line, document))
         elif known.get(document.id, text_digest) != text_digest:
             refused.append(BadRow(line, f"the id {document.id!r} belongs to another text"))
-    imports.insert_listings(source, new, staged=True)
+        else:
+            skipped.append((line, json.dumps(asdict(document))))
+    imports.insert_listings(source, new, staged=staged)
+    insert_rows(SkippedRow(source=source), ["line", "document"], skipped, plain=True)
     RefusedRow.objects.bulk_create(
         RefusedRow(source=source, line=row.line, cause=row.cause) for row in refused
     )
-    return Counter(refused=len(refused), duplicates=len(rows) - len(new) - len(refused))
+    return Counter(listings=len(new), refused=len(refused), duplicates=len(skipped))
 
 
 def _known_under_another_id(source: Import, documents: list[Document]) -> set[str]:

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from annotation_platform.corpus.chunks import among, chunks
 from annotation_platform.corpus.imports import insert_listings
 from annotation_platform.corpus.models import Import, Listing
+from annotation_platform.db.steps import Steps, write_in_steps
 from annotation_platform.projects.tokens import digest
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
@@ -46,7 +47,14 @@ def add_unmatched(
     source: Import, documents: Mapping[str, Document], matched: MutableMapping[str, int]
 ) -> None:
     """Give each other document a new listing. Call it in the transaction that ends the import."""
+    write_in_steps(adding_unmatched(source, documents, matched))
+
+
+def adding_unmatched(
+    source: Import, documents: Mapping[str, Document], matched: MutableMapping[str, int]
+) -> Steps:
     for chunk in chunks(_unmatched(documents, matched), _TEXTS_AT_ONCE):
+        yield
         taken = _pks(source, [document.id for document in chunk])
         new = [replace(each, id=_spare_id(each)) if each.id in taken else each for each in chunk]
         insert_listings(source, ((None, document) for document in new), staged=False)

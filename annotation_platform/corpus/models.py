@@ -14,6 +14,20 @@ def upload_path(source: "Import", _name: str) -> str:
     return f"imports/{source.project_id}/{new_token()}"
 
 
+def _state_of_work(job: Job) -> str:
+    """Work that was cut off halfway has not failed: the sweep will queue its job again."""
+    has_stopped = job.state in (Job.State.FAILED, Job.State.CANCELLED)
+    return Job.State.QUEUED if has_stopped and _left_a_change_unfinished(job) else job.state
+
+
+def _is_under_way(job: Job | None) -> bool:
+    return job is not None and _state_of_work(job) in (Job.State.QUEUED, Job.State.RUNNING)
+
+
+def _left_a_change_unfinished(job: Job) -> bool:
+    return UnfinishedChange.objects.filter(kind=job.kind, subject_id=job.subject_id).exists()
+
+
 class Import(models.Model):
     """An uploaded file, how to read it, and what came of it."""
 
@@ -44,11 +58,15 @@ class Import(models.Model):
     def state(self) -> str:
         if self.result is not None:
             return Job.State.DONE
-        return self.job.state if self.job else "uploaded"
+        return _state_of_work(self.job) if self.job else "uploaded"
 
     @property
     def can_start(self) -> bool:
-        return self.result is None and not (self.job and self.job.is_active)
+        return self.result is None and not _is_under_way(self.job)
+
+    @property
+    def is_partly_written(self) -> bool:
+        return self.job is not None and _left_a_change_unfinished(self.job)
 
 
 class RefusedRow(models.Model):
@@ -61,6 +79,29 @@ class RefusedRow(models.Model):
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.cause}"
+
+
+class SkippedRow(models.Model):
+    """A row whose listing was there already. It comes in if that listing is taken back."""
+
+    source = models.ForeignKey(Import, models.CASCADE, related_name="skipped_rows")
+    line = models.PositiveIntegerField()
+    document = models.JSONField(help_text="The fields of a `Document`.")
+
+    def __str__(self) -> str:
+        return f"line {self.line} of import {self.source_id}"
+
+
+class UnfinishedChange(models.Model):
+    """A change that is partly written, and must be finished. See `changes.py`."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="unfinished_changes")
+    kind = models.CharField(max_length=50, help_text="Of the job that finishes it.")
+    subject_id = models.BigIntegerField()
+    notes = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.subject_id}"
 
 
 class VisibleListings(models.Manager["Listing"]):
@@ -177,12 +218,12 @@ class Cleaning(models.Model):
         if self.outdated:
             return "outdated"
         if self.job and self.job.state != Job.State.DONE:
-            return self.job.state
+            return _state_of_work(self.job)
         return "previewed"
 
     @property
     def can_apply(self) -> bool:
-        is_busy = self.job is not None and self.job.is_active
+        is_busy = _is_under_way(self.job)
         return self.report is not None and not (self.applied_at or self.outdated or is_busy)
 
 

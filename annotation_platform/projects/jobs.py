@@ -10,6 +10,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from annotation_platform.projects import audit
+from annotation_platform.projects.clock import within
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Job, Project, User
@@ -80,13 +81,26 @@ def retry_job(job: Job, actor: User) -> Job:
         raise Refusal(f"This job is {job.state}, and only a failed one can be tried again.")
     if jobs_on(job.kind, job.subject_id).filter(pk__gt=job.pk).exists():
         raise Refusal("A later job has taken over this work.")
+    _queue_again(job)
+    audit.record(job.project, actor, "job retried", job=job.pk, kind=job.kind)
+    return job
+
+
+def requeue_when_rested(job: Job) -> None:
+    """For work that must be finished, though its job has failed or was cancelled."""
+    ended = Job.objects.filter(pk=job.pk, finished_at__isnull=False)
+    if (rested := ended.exclude(within("finished_at", SILENCE), state=Job.State.FAILED)).exists():
+        with transaction.atomic():
+            for row in rested.select_for_update():
+                _queue_again(row)
+
+
+def _queue_again(job: Job) -> None:
     job.state, job.error, job.progress, job.attempts = Job.State.QUEUED, "", 0, 0
     job.cancel_requested, job.seen_at = False, timezone.now()
     job.started_at = job.finished_at = None
     job.save()
-    audit.record(job.project, actor, "job retried", job=job.pk, kind=job.kind)
     transaction.on_commit(lambda: deliver(job))
-    return job
 
 
 def with_successors(rows: QuerySet[Job]) -> QuerySet[Job]:

@@ -9,9 +9,9 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from annotation_platform.corpus import listing_import
-from annotation_platform.corpus.imports import take_back_import
 from annotation_platform.corpus.models import Import
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
+from annotation_platform.corpus.taking_back import take_back_import
 from annotation_platform.crowd.answer_import import start_answer_import
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.models import Project, Role

@@ -3,7 +3,14 @@
 import logging
 
 from annotation_platform.consensus import aggregation, agreement, annotators, bulk_decisions
-from annotation_platform.corpus import cleaning, cleaning_preview, imports, listing_import
+from annotation_platform.corpus import (
+    changes,
+    cleaning,
+    cleaning_preview,
+    imports,
+    listing_import,
+    taking_back,
+)
 from annotation_platform.crowd import answer_import, leases, rewards, trust
 from annotation_platform.projects import job_runner, jobs, workers
 from annotation_platform.projects.job_runner import JobKind
@@ -36,6 +43,7 @@ JOB_KINDS = {
     gold_import.JOB: JobKind(gold_import.import_gold, imports.undo_import),
     cleaning_preview.JOB: JobKind(cleaning_preview.preview_cleaning, cleaning_preview.discard_plan),
     cleaning.JOB: JobKind(cleaning.apply_cleaning),
+    taking_back.JOB: JobKind(taking_back.finish_taking_back),
     lifecycle.JOB: JobKind(lifecycle.learn_labels),
     running.JOB: JobKind(running.run_machine, running.forget_unanswered),
     erasure.JOB: JobKind(erasure.delete_project),
@@ -60,6 +68,7 @@ JOB_KINDS = {
 SWEEP_STEPS = (
     workers.note_sweep,
     jobs.requeue_lost_jobs,
+    changes.resume_changes,
     erasure.resume_erasures,
     leases.expire_leases,
     rewards.release_lapsed_rewards,

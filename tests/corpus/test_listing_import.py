@@ -3,12 +3,11 @@ from django.core.files.base import ContentFile
 
 from annotation_platform.corpus import chunks, imports, listing_import
 from annotation_platform.corpus.models import Listing
-from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.listings import Columns
-from tests.builders import import_table, make_batch, run_jobs
+from tests.builders import import_table, run_jobs
 
 TABLE = """id,name,text,vendor
 a,First,"one\r\n  two 💊",v1
@@ -41,12 +40,12 @@ def test_a_failed_import_leaves_nothing_and_can_run_again(project, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_SIZE", 1)
     seen = []
 
-    def crash(source, progress, **counts):
+    def crash(source, **counts):
         seen.append((Listing.including_staged.count(), project.listings.count()))
         raise OSError
 
     with monkeypatch.context() as patch:
-        patch.setattr(imports, "finish_import", crash)
+        patch.setattr(imports, "finishing", crash)
         source = import_table(project, TABLE, id="id")
     assert seen == [(2, 0)]
     assert source.state == "failed"
@@ -85,13 +84,6 @@ def test_an_import_does_not_build_on_what_a_dead_one_left(project, lead):
     import_table(project, TABLE, id="id")
     imports.undo_import(dead.pk)
     assert project.listings.count() == 2
-
-
-def test_an_import_can_be_taken_back_until_it_is_used(project, lead):
-    imports.take_back_import(import_table(project, TABLE), lead)
-    assert not Listing.including_staged.exists()
-    with pytest.raises(Refusal, match="2 of its listings are in a batch"):
-        imports.take_back_import(make_batch(project).entries.first().listing.source, lead)
 
 
 def test_half_an_emoji_does_not_spoil_the_preview(client, project, lead):

@@ -8,9 +8,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation_platform.corpus import changes
+from annotation_platform.corpus.models import UnfinishedChange
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.budgets import budget_of
-from annotation_platform.crowd.models import Assignment, Batch, Erasure, LedgerEntry
+from annotation_platform.crowd.models import Assignment, Batch, Erasure
+from annotation_platform.db.steps import Steps, deleting
 from annotation_platform.projects import jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -43,6 +46,7 @@ def erase_project(project: Project, actor: User, *, name: str) -> None:
     project.members.all().delete()
     project.invitations.all().delete()
     project.jobs.filter(state=Job.State.QUEUED).delete()
+    project.unfinished_changes.all().delete()
     project.batches.filter(state=Batch.State.OPEN).update(state=Batch.State.CLOSED)
     totals = ledger.totals(project)
     spent = {"paid": totals.paid, "fees": totals.fees, "currency": budget_of(project).currency}
@@ -53,16 +57,13 @@ def erase_project(project: Project, actor: User, *, name: str) -> None:
 def delete_project(project_id: int, progress: Progress) -> None:
     """Files go first: the rows are what makes an attempt that was cut off run again."""
     project = Project.objects.get(pk=project_id)
-    if steps := steps_before_erasing(project):  # something began while it was being shut
+    # Something may have begun while the project was being shut. Half its books would mislead.
+    if not changes.unfinished(JOB, project_id) and (steps := steps_before_erasing(project)):
         raise Refusal(" ".join(steps))
     for kind in _kinds_of_files():
         storage.delete_stored(storage.stored_names(f"{kind}/{project_id}"))
     storage.clear_scratch(f"project-{project_id}-*")
-    with transaction.atomic():
-        project.payouts.all().delete()
-        LedgerEntry._base_manager.filter(project=project).delete()  # append-only but for this
-        project.delete()
-        Erasure.objects.filter(project_number=project_id).update(finished_at=timezone.now())
+    changes.carry_out(project, JOB, project_id, _deleting_rows(project_id))
 
 
 def resume_erasures() -> None:
@@ -76,6 +77,12 @@ def erasures_seen_by(user: User) -> QuerySet[Erasure]:
     if not user.is_operator:
         raise PermissionDenied("Only the operator sees which projects were erased.")
     return Erasure.objects.select_related("actor")
+
+
+def _deleting_rows(project_id: int) -> Steps:
+    """With the ledger, which is append-only but for this. The job's own rows go last."""
+    yield from deleting(Project.objects.filter(pk=project_id), sparing=[Job, UnfinishedChange])
+    Erasure.objects.filter(project_number=project_id).update(finished_at=timezone.now())
 
 
 def _kinds_of_files() -> list[str]:
