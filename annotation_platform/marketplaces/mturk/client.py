@@ -12,6 +12,8 @@ from django.conf import settings
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.addresses import is_loopback
 from annotation_platform.marketplaces.errors import Declined, MarketplaceError, NoReply, TryLater
+from annotation_platform.marketplaces.mturk import replies
+from annotation_platform.marketplaces.replies import Reply, read_reply
 
 Json = dict[str, Any]
 
@@ -73,9 +75,10 @@ class Client:
     def _try(self, operation: str, request: Json) -> Json:
         from botocore import exceptions
 
+        send = getattr(_connect(*_account(self._mode)), operation)
         # botocore's own messages quote the endpoint, so none is passed on.
         try:
-            reply: Json = getattr(_connect(*_account(self._mode)), operation)(**request)
+            reply: Json = send(**request)
         except exceptions.ClientError as error:
             raise _failure(dict(error.response)) from None
         except exceptions.ParamValidationError:
@@ -84,6 +87,9 @@ class Client:
             raise TryLater("MTurk cannot be reached.") from None
         except exceptions.BotoCoreError:
             raise NoReply("MTurk did not reply.") from None
+        except (AttributeError, TypeError, ValueError, RuntimeError, OverflowError):
+            # botocore's parser trusts every field to have its type, also those that we never read.
+            raise NoReply("MTurk sent a reply that could not be read.") from None
         return reply
 
 
@@ -126,13 +132,23 @@ def _connect(url: str, key_id: str, secret: str) -> Any:
     )
     session = boto3.Session(key_id, secret, region_name="us-east-1")
     try:
-        return session.client("mturk", endpoint_url=url, config=config)
+        client = session.client("mturk", endpoint_url=url, config=config)
     except ValueError:
         raise TryLater("The endpoint that the operator set for MTurk is not an address.") from None
+    client.meta.events.register("before-parse", _check_reply)
+    return client
+
+
+def _check_reply(operation_model: Any, response_dict: Json, **_: object) -> None:
+    """Left to itself, botocore takes any page with status 200 for a success with no fields."""
+    status = response_dict["status_code"]
+    shape = replies.SHAPES.get(operation_model.name, Reply) if status < 300 else replies.Error
+    if status != 429:  # it asks for fewer calls, whatever its body
+        read_reply(shape, response_dict["body"] or b"{}", "MTurk", status)
 
 
 def _failure(reply: Json) -> MarketplaceError:
-    kind, detail = reply["Error"].get("Code", ""), reply["Error"].get("Message", "")
+    kind, detail = reply["Error"].get("Code") or "", reply["Error"].get("Message") or ""
     code, status = reply.get("TurkErrorCode", ""), reply["ResponseMetadata"]["HTTPStatusCode"]
     if "Throttl" in kind or status == 429:
         return _NotNow("MTurk asks for fewer calls.")

@@ -25,8 +25,8 @@ class Faults:
         self.stall_seconds = 2.0
         self.calls_per_second: int | None = None
         self.calls: Counter[str] = Counter()
-        self.injected: list[tuple[str, Fault]] = []
-        self._scripts: defaultdict[str, deque[Fault | None]] = defaultdict(deque)
+        self.injected: list[tuple[str, Fault | Response]] = []
+        self._scripts: defaultdict[str, deque[Fault | Response | None]] = defaultdict(deque)
         self._rates: Mapping[Fault, float] = {}
         self._operations: Collection[str] | None = None
         self._random = random.Random(0)
@@ -35,8 +35,11 @@ class Faults:
         self._releases = 0
         self._changed = threading.Condition()
 
-    def script(self, operation: str, *faults: Fault | None) -> None:
-        """Give the operation's next calls these faults, in order. None lets a call through."""
+    def script(self, operation: str, *faults: Fault | Response | None) -> None:
+        """Give the operation's next calls these faults, in order. None lets a call through.
+
+        A response is sent in place of the service's own, as a gateway's error page would be.
+        """
         with self._changed:
             self._scripts[operation].extend(faults)
 
@@ -73,6 +76,8 @@ class Faults:
     ) -> Response:
         """Make the call, or not, as its fate says. Do not hold a lock: this may stall."""
         fault = self._draw(operation)
+        if isinstance(fault, Response):
+            return fault
         if fault == Fault.THROTTLE:
             return throttled
         if fault == Fault.FAIL:
@@ -86,10 +91,10 @@ class Faults:
             self._stall()
         return response
 
-    def _draw(self, operation: str) -> Fault | None:
+    def _draw(self, operation: str) -> Fault | Response | None:
         with self._changed:
             self.calls[operation] += 1
-            fault = None
+            fault: Fault | Response | None = None
             if self._scripts[operation]:
                 fault = self._scripts[operation].popleft()
             elif self._too_fast():
