@@ -42,12 +42,23 @@ class AssignmentSerializer(serializers.ModelSerializer):
             "decided_at",
             "decided_by",
             "reason",
+            "category",
+            "rejection_is_pending",
+            "rejection_declined",
             "malformed",
             "fingerprint",
         ]
 
 
-class RejectionSerializer(Input):
+class Categorised(Input):
+    category = serializers.ChoiceField(
+        Assignment.Category.choices,
+        required=False,
+        help_text="Which of Prolific's valid reasons a rejection rests on. Others ignore it.",
+    )
+
+
+class RejectionSerializer(Categorised):
     reason = serializers.CharField(help_text="The annotator sees it.")
 
 
@@ -89,7 +100,10 @@ class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
     @extend_schema(request=RejectionSerializer)
     @action(["post"], detail=True)
     def reject(self, request: Request, **path: int) -> Response:
-        """The answers leave agreement and consensus, and their slots open for someone else."""
+        """The answers leave agreement and consensus, and their slots open for someone else.
+
+        If the marketplace declines, the assignment is `submitted` again, and its answers count.
+        """
         assignment = self.get_object()
         return self.show(reject_assignment(assignment, self.user, **self.read(RejectionSerializer)))
 
@@ -133,7 +147,7 @@ class BulkScopeSerializer(Input):
     )
 
 
-class BulkConfirmationSerializer(Input):
+class BulkConfirmationSerializer(Categorised):
     decision = serializers.ChoiceField(BulkDecision.Decision.choices)
     reason = serializers.CharField(required=False, help_text="Needed to reject.")
 

@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject, open_to
+from annotation_platform.api.fields import Amount
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.prolific.status import status_of
 from annotation_platform.projects.models import Role
@@ -14,6 +15,11 @@ from annotation_platform.projects.models import Role
 
 class ProlificStatusSerializer(serializers.Serializer):
     study_id = serializers.CharField(help_text="Prolific's. Empty until the study is created.")
+    study_status = serializers.CharField(help_text="Prolific's, such as ACTIVE or PAUSED.")
+    hourly_reward = Amount(
+        allow_null=True, help_text="Prolific's figure, from the times that participants took."
+    )
+    is_underpaying = serializers.BooleanField(help_text="As Prolific judges it.")
     submissions = serializers.DictField(
         child=serializers.IntegerField(), help_text="How many have each of Prolific's statuses."
     )

@@ -9,8 +9,8 @@ from django.db.models import F, QuerySet
 from annotation_platform.consensus.annotators import flagged_annotators
 from annotation_platform.consensus.models import BulkDecision
 from annotation_platform.crowd.decisions import (
-    REASON_CHARACTERS,
     approve_assignment,
+    check_rejection,
     reject_assignment,
 )
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
@@ -22,7 +22,6 @@ from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.text import check_text
 
 JOB = "decide assignments"
 MOST_WITHOUT_JOB = 20
@@ -78,20 +77,20 @@ def bulk_stakes(bulk: BulkDecision) -> BulkStakes:
 
 
 def confirm_decision(
-    bulk: BulkDecision, actor: User, *, decision: str, reason: str = ""
+    bulk: BulkDecision, actor: User, *, decision: str, reason: str = "", category: str = ""
 ) -> BulkDecision:
-    reason = check_text(reason, "the reason", REASON_CHARACTERS).strip()
     if decision not in BulkDecision.Decision.values:
         raise InputError("Choose to approve or to reject.")
     if decision == BulkDecision.Decision.APPROVE:
-        reason = ""
-    elif not reason:
-        raise InputError("Give a reason for the rejection: the annotators will see it.")
+        reason = category = ""
+    else:
+        reason = check_rejection(reason, category)
     with transaction.atomic():
         bulk = locked(bulk)
         if bulk.decision:
             raise Refusal(f"This was already confirmed: {bulk.decision}.")
-        bulk.decision, bulk.reason, bulk.decided_by = decision, reason, actor
+        bulk.decision, bulk.decided_by = decision, actor
+        bulk.reason, bulk.category = reason, category
         if bulk.count > MOST_WITHOUT_JOB:
             bulk.job = jobs.enqueue(bulk.project, JOB, bulk.pk)
         bulk.save()
@@ -120,5 +119,5 @@ def _decide_if_waiting(bulk: BulkDecision, assignment: Assignment) -> None:
     if bulk.decision == BulkDecision.Decision.APPROVE:
         approve_assignment(assignment, bulk.decided_by)
     else:
-        reject_assignment(assignment, bulk.decided_by, reason=bulk.reason)
+        reject_assignment(assignment, bulk.decided_by, reason=bulk.reason, category=bulk.category)
     BulkDecision.objects.filter(pk=bulk.pk).update(decided=F("decided") + 1)

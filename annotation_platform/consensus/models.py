@@ -3,7 +3,7 @@ from django.db.models import ExpressionWrapper, F, Q
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.models import Annotator, Batch
+from annotation_platform.crowd.models import Annotator, Assignment, Batch
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.spans.aggregation import METHODS_VERSION
 
@@ -164,6 +164,12 @@ class BulkDecision(models.Model):
         max_length=10, choices=Decision, blank=True, help_text="Empty until it is confirmed."
     )
     reason = models.TextField(blank=True)
+    category = models.CharField(
+        max_length=20,
+        choices=Assignment.Category,
+        blank=True,
+        help_text="Of the rejection, for Prolific.",
+    )
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decided = models.PositiveIntegerField(default=0, help_text="How many it has decided so far.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")

@@ -1,5 +1,8 @@
 """Keeping count of the slots of each listing: wanted = answered + leased + free.
 
+A rejected answer keeps its slot, as leased, until its marketplace has taken the rejection. One that
+is declined gets paid, and the listing must not have been bought again meanwhile.
+
 Whoever changes a lease or an answer's flags locks the listings' rows first and recounts after.
 Locks are taken in one order, so nothing deadlocks: annotator, assignment, gold, standings,
 slots by id, budget, batch. Gold has no slots.
@@ -34,7 +37,8 @@ def recount(batch_id: int, listing_ids: Collection[int]) -> Update:
     listing = OuterRef("listing_id")
     holds = HitListing.objects.filter(listing_id=listing, gold=None).order_by().values("listing_id")
     leased = holds.annotate(n=Sum("hit__open_places", filter=Q(hit__batch_id=batch_id)))
-    counts = {"answered": _answered(batch_id), "leased": Coalesce(Subquery(leased.values("n")), 0)}
+    held = Coalesce(Subquery(leased.values("n")), 0) + _held_by_rejections(batch_id)
+    counts = {"answered": _answered(batch_id), "leased": held}
     entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=listing_ids)
     return Update(entries, {**counts, "unweighed": True})
 
@@ -53,12 +57,29 @@ def fit_to_answers(batch_id: int, listing_ids: Collection[int]) -> None:
 
 
 def _answered(batch_id: int) -> Coalesce:
+    return _count_on_listing(Answer.objects.counted(), Q(batch_id=batch_id))
+
+
+def _held_by_rejections(batch_id: int) -> Coalesce:
+    rejected = Answer.objects.filter(rejected=True, surplus=False, untrusted=False, gold=None)
+    return _count_on_listing(rejected, Q(batch_id=batch_id, assignment__rejection_is_pending=True))
+
+
+def _count_on_listing(answers: QuerySet[Answer], of_batch: Q) -> Coalesce:
     # The batch is tested in the sum. As a filter, it leads a database that has no statistics on
     # a new batch to read all of it for each listing.
-    answers = Answer.objects.counted().filter(listing_id=OuterRef("listing_id"))
-    groups = answers.order_by().values("listing_id")
-    counts = groups.annotate(n=Count("pk", filter=Q(batch_id=batch_id)))
-    return Coalesce(Subquery(counts.values("n")), 0)
+    groups = answers.filter(listing_id=OuterRef("listing_id")).order_by().values("listing_id")
+    return Coalesce(Subquery(groups.annotate(n=Count("pk", filter=of_batch)).values("n")), 0)
+
+
+def spare_answers(batch: Batch) -> QuerySet[Answer]:
+    """Answers that would count, if only their listings had a free slot."""
+    same = batch.answers.counted().filter(
+        listing_id=OuterRef("listing_id"), annotator_id=OuterRef("annotator_id")
+    )
+    return batch.answers.filter(
+        ~Exists(same), surplus=True, repeat=False, rejected=False, untrusted=False, gold=None
+    )
 
 
 def refill(batch: Batch, listing_ids: Collection[int]) -> bool:
@@ -66,18 +87,7 @@ def refill(batch: Batch, listing_ids: Collection[int]) -> bool:
     recount(batch.pk, listing_ids)
     if batch.state in (Batch.State.CLOSED, Batch.State.IMPORTED):
         return False
-    same = batch.answers.counted().filter(
-        listing_id=OuterRef("listing_id"), annotator_id=OuterRef("annotator_id")
-    )
-    spare = batch.answers.filter(
-        ~Exists(same),
-        listing_id__in=list(listing_ids),
-        surplus=True,
-        repeat=False,
-        rejected=False,
-        untrusted=False,
-        gold=None,
-    )
+    spare = spare_answers(batch).filter(listing_id__in=list(listing_ids))
     filled = False
     for answer_id, listing_id in spare.values_list("pk", "listing_id"):
         has_room = batch.entries.get(listing_id=listing_id).free

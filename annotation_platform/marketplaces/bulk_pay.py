@@ -17,6 +17,8 @@ class Stakes:
     """Of approving them, with fees."""
     play_cost: Decimal
     rejection_warnings: list[str]
+    rejection_categories: dict[str, str]
+    """The reasons to choose from, by value. Empty unless some of the work came from Prolific."""
 
 
 def stakes_of(assignment_ids: Iterable[int]) -> Stakes:
@@ -42,4 +44,6 @@ def stakes_of(assignment_ids: Iterable[int]) -> Stakes:
         rejection_warning(batches[0], sum(counts[batch.pk] for batch in batches))
         for batches in by_account.values()
     )
-    return Stakes(costs[True], costs[False], list(filter(None, warnings)))
+    on_prolific = any(name == Batch.Marketplace.PROLIFIC for name, _ in by_account)
+    categories = {each.value: each.label for each in Assignment.Category if on_prolific}
+    return Stakes(costs[True], costs[False], list(filter(None, warnings)), categories)

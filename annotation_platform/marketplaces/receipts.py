@@ -14,6 +14,7 @@ from annotation_platform.marketplaces.models import Receipt
 from annotation_platform.projects.locks import locked
 
 _Ours, _Theirs = Assignment.State, Receipt.State
+_FINAL = (_Theirs.APPROVED, _Theirs.PARTIAL, _Theirs.SCREENED)
 AUTO_APPROVAL_NOTICE = timedelta(hours=24)
 
 
@@ -38,28 +39,48 @@ def auto_approval_warning(batch: Batch) -> str:
     return f"{name} will approve {work} by itself within 24 hours. An approval is final."
 
 
+def declined_rejections() -> QuerySet[Assignment]:
+    """Work that waits for a decision again, because its marketplace would not reject it."""
+    return Assignment.objects.filter(state=_Ours.SUBMITTED).exclude(rejection_declined="")
+
+
+def declined_rejections_warning(batch: Batch) -> str:
+    if not (count := declined_rejections().filter(batch=batch).count()):
+        return ""
+    rejections = "1 rejection" if count == 1 else f"{count:,} rejections"
+    return (
+        f"{batch.get_marketplace_display()} did not take {rejections}. That work counts and waits "
+        "for a decision again. Unless it is rejected or returned after all, it will be paid."
+    )
+
+
 def deliver_decision(receipt: Receipt, marketplace: Marketplace) -> None:
-    receipt.assignment.refresh_from_db()  # a rejection may have been overturned meanwhile
+    assignment = receipt.assignment
+    assignment.refresh_from_db()  # a rejection may have been overturned meanwhile
     try:
         note_state(receipt, marketplace.deliver(receipt))
     except Declined as error:
-        Receipt.objects.filter(pk=receipt.pk).update(error=str(error))
+        if assignment.state == _Ours.REJECTED:
+            decisions.undo_rejection(assignment, str(error))
+        else:
+            Receipt.objects.filter(pk=receipt.pk).update(error=str(error))
 
 
 @transaction.atomic
 def note_state(receipt: Receipt, state: str) -> None:
-    """Record what the marketplace did, at our request, by itself or through its own pages.
-
-    A rejection of ours that came too late stays in force for the answers, though they are paid.
-    """
+    """Record what the marketplace did, at our request, by itself or through its own pages."""
     assignment = locked(receipt.assignment)
-    moved = Receipt.objects.filter(pk=receipt.pk).exclude(state__in=[state, _Theirs.APPROVED])
+    moved = Receipt.objects.filter(pk=receipt.pk).exclude(state__in=[state, *_FINAL])
     if not moved.update(state=state, error=""):
         return
-    undecided = assignment.state == _Ours.SUBMITTED
-    if state == _Theirs.APPROVED:
-        if undecided:
-            decisions.approve_assignment(assignment, None)
+    if state == _Theirs.SUBMITTED:
+        decisions.undo_rejection(assignment, "The rejection was taken back at the marketplace.")
+    elif state in (_Theirs.APPROVED, _Theirs.PARTIAL):
+        decisions.accept_payment(assignment)
+    else:
+        if assignment.state == _Ours.SUBMITTED:
+            reason = f"{_Theirs(state).label} at the marketplace."
+            decisions.reject_assignment(assignment, None, reason=reason)
+        decisions.confirm_rejection(assignment)
+    if state == _Theirs.APPROVED:  # a part of the reward is recorded once its amount is known
         rewards.record_reward(assignment)
-    elif undecided and state != _Theirs.SUBMITTED:
-        decisions.reject_assignment(assignment, None, reason=f"{state.title()} at the marketplace.")

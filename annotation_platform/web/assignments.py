@@ -83,9 +83,9 @@ def bulk_decision(request: Request, project: Project, pk: int) -> HttpResponse:
         if "stop" in request.POST and bulk.job is not None:
             cancel_job(bulk.job)
         else:
-            decision, reason = request.POST.get("decision", ""), request.POST.get("reason", "")
+            decision = request.POST.get("decision", "")
             with refusals_in(request):
-                confirm_decision(bulk, request.user, decision=decision, reason=reason)
+                confirm_decision(bulk, request.user, decision=decision, **_grounds_in(request))
         return redirect("bulk", project.pk, pk)
     context: dict[str, Any] = {"bulk": bulk}
     if not bulk.decision:
@@ -107,11 +107,15 @@ def assignment_detail(request: Request, project: Project, pk: int) -> HttpRespon
     return render(request, "assignments/detail.html", context)
 
 
+def _grounds_in(request: Request) -> dict[str, str]:
+    return {name: request.POST.get(name, "") for name in ("reason", "category")}
+
+
 def _decide(request: Request, assignment: Assignment) -> HttpResponse:
     if request.POST.get("decision") == "approve":
         decided = approve_assignment(assignment, request.user, seen=seen_in(request))
     else:
-        decided = reject_assignment(assignment, request.user, reason=request.POST.get("reason", ""))
+        decided = reject_assignment(assignment, request.user, **_grounds_in(request))
     messages.success(request, f"{decided} is {decided.state}.")
     batch = assignment.batch
     # The key that approves must never run on into another batch, which may pay real money.

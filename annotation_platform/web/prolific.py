@@ -60,7 +60,8 @@ def _welcome(request: HttpRequest, batch: Batch, arrived: arrivals.Arrival) -> H
     assignment = arrivals.claim_for(arrived)
     if batch.assignments.filter(annotator=annotator).exclude(submitted_at=None).exists():
         return redirect("work-hit", assignment.token)
-    context |= {"assignment": assignment, **guideline_context(batch, annotator)}
+    minutes = min(filter(None, [batch.minutes_allowed, arrived.submission.study.minutes_allowed]))
+    context |= {"assignment": assignment, "minutes": minutes, **guideline_context(batch, annotator)}
     return render(request, "prolific/welcome.html", context)
 
 

@@ -107,14 +107,16 @@ class ProlificSite(Site):
             except Declined:  # no place is open to them
                 return done
             try:
-                self._work_on_our_page(place["url"], person, crowd)
+                seconds = self._work_on_our_page(place["url"], person, crowd)
             except NoWork:
                 self._call("give_back", **who, submission_id=place["id"])
                 return done
-            self._call("submit", **who, submission_id=place["id"], code=study.completion_code)
+            completion = {"code": study.completion_code, "seconds": seconds}
+            self._call("submit", **who, submission_id=place["id"], **completion)
         return most_hits
 
-    def _work_on_our_page(self, url: str, person: Person, crowd: Crowd) -> None:
+    def _work_on_our_page(self, url: str, person: Person, crowd: Crowd) -> float:
+        """Returns the seconds that the work took."""
         arrival = confirm_arrival(self.batch, dict(parse_qsl(urlsplit(url).query)))
         give_consent(arrival.annotator)
         assignment = claim_for(arrival)
@@ -123,6 +125,7 @@ class ProlificSite(Site):
         started = timezone.now() - timedelta(seconds=work.seconds)
         self.batch.assignments.filter(pk=assignment.pk).update(leased_at=started)
         take_submission(assignment, work.answers)
+        return work.seconds
 
 
 SITES: dict[str, type[Site]] = {

@@ -24,6 +24,7 @@ class AtOwnLink:
 class AtMturk:
     mode = "rehearsal"
     calls = ("CreateHITWithHITType", "ApproveAssignment", "SendBonus")
+    rejecting = "RejectAssignment"
 
     def __init__(self, stand_in):
         self.stand_in = stand_in
@@ -40,6 +41,7 @@ class AtMturk:
 class AtProlific:
     mode = "rehearsal"
     calls = ("create_study", "transition_submission", "pay_bonus")
+    rejecting = "transition_submission"
 
     def __init__(self, stand_in):
         self.stand_in = stand_in

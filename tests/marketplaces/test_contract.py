@@ -96,6 +96,31 @@ def test_rejected_work_is_redone_and_unpaid_until_it_is_overturned(crowd, batch,
     assert (batch.answers.counted().count(), books(crowd, batch).paid) == (2, batch.reward)
 
 
+def test_an_overturned_answer_counts_and_its_replacement_is_withdrawn(crowd, batch, lead):
+    rejected = reject_assignment(work(crowd, batch, "AANN"), lead, reason="Careless")
+    sync_twice(batch)
+    approve_assignment(rejected, lead)
+    assert sync(batch) == ""
+    assert batch.answers.counted().count() == 1
+    work(crowd, batch, "ABOB")
+    assert (batch.answers.counted().count(), crowd.start(batch, "ACY")) == (2, None)
+    assert books(crowd, batch).reserved == batch.reward + batch.fee
+
+
+@with_a_remote_account
+def test_work_is_not_bought_again_until_its_rejection_is_taken(crowd, batch, lead):
+    rejected, _ = work(crowd, batch, "AANN"), work(crowd, batch, "ABOB")
+    reject_assignment(rejected, lead, reason="Careless")
+    crowd.stand_in.faults.seed(0, {Fault.THROTTLE: 1}, [crowd.rejecting])
+    assert sync(batch) != ""
+    assert (batch.answers.counted().count(), crowd.start(batch, "ACY")) == (1, None)
+    crowd.stand_in.advance(days=22)  # by then the marketplace has paid both
+    sync_twice(batch)
+    assert (batch.answers.counted().count(), crowd.start(batch, "ACY")) == (2, None)
+    assert list(batch.assignments.values_list("state", flat=True)) == ["approved", "approved"]
+    assert books(crowd, batch).paid == 2 * batch.reward
+
+
 def test_a_bonus_that_is_ordered_twice_is_paid_once(crowd, batch, lead):
     assignment = approve_assignment(work(crowd, batch, "AANN"), lead)
     for _ in range(2):

@@ -1,13 +1,17 @@
 """A study on the stand-in, and what its participants do there and on our pages."""
 
+from decimal import Decimal
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from django.test import Client
 
 from annotation_platform.crowd.models import Assignment
+from annotation_platform.marketplaces.models import Posting
+from annotation_platform.marketplaces.reconciling import reconcile
 from annotation_platform.marketplaces.stand_ins.prolific import ProlificStandIn
 from tests.builders import answers_marking, make_paid_batch, sync
+from tests.mturk.steps import money
 
 TOKEN = "a-dummy-token-for-live-mode"
 
@@ -20,10 +24,12 @@ def prolific(settings):
         yield stand_in
 
 
-def publish(project, texts=("Pure MDMA",), *, mode="rehearsal", offer=True, **settings):
+def publish(
+    project, texts=("Pure MDMA",), *, mode="rehearsal", options=None, offer=True, **settings
+):
     """A HIT pays 0.50, and 0.67 with its fee."""
     settings = {"answers_wanted": 2, "max_redone_share": 1} | settings
-    pay = {"marketplace": "prolific", "mode": mode}
+    pay = {"marketplace": "prolific", "mode": mode, "options": options}
     batch = make_paid_batch(project, texts, pay=pay, **settings)
     if offer:
         assert sync(batch) == ""
@@ -42,6 +48,12 @@ def places(prolific):
 
 def statuses(prolific):
     return [row["status"] for row in study(prolific)["submissions"]]
+
+
+def assert_books_agree(batch, prolific, spent):
+    reconcile(batch)
+    assert Posting.objects.get().differences == []
+    assert money(batch)[1] == prolific.books()["totals"]["spent"] == Decimal(spent)
 
 
 class Participant:

@@ -53,8 +53,9 @@ def test_low_pay_and_another_currency_are_named(project, lead, prolific):
         make_paid_batch(project, pay=pay)
 
 
-def test_fees_are_the_accounts_own_and_a_slow_bonus_is_waited_for(project, lead, prolific):
+def test_fees_are_the_workspaces_and_a_slow_bonus_is_waited_for(project, lead, prolific):
     batch = publish(project, mode="live")
+    assert (batch.fee, len(prolific.books()["studies"])) == (Decimal("0.20"), 1)
     assignment = approve_assignment(work(prolific, "ann").assignment, lead)
     place_order(assignment, lead, kind="bonus", key="k", text="Thanks", amount=Decimal(3))
     prolific.faults.script("pay_bonus", Fault.LOSE_REPLY)

@@ -10,12 +10,19 @@ from annotation_platform.crowd.decisions import approve_assignment, reject_assig
 from annotation_platform.marketplaces.models import Order, Posting, Receipt
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.prolific import marketplace
-from annotation_platform.marketplaces.reconciling import reconcile
 from annotation_platform.marketplaces.stand_ins.faults import Fault
 from tests.api.client import in_project
 from tests.builders import settle, sync
 from tests.mturk.steps import money, usd
-from tests.prolific.steps import Participant, places, publish, statuses, study, work
+from tests.prolific.steps import (
+    Participant,
+    assert_books_agree,
+    places,
+    publish,
+    statuses,
+    study,
+    work,
+)
 
 
 @pytest.fixture
@@ -31,12 +38,6 @@ def ann(batch, prolific):
 def bonus(person, lead, key="first"):
     fields = {"kind": "bonus", "key": key, "text": "Thank you", "amount": Decimal("1.50")}
     return place_order(person.assignment, lead, **fields)
-
-
-def assert_books_agree(batch, prolific, spent):
-    reconcile(batch)
-    assert Posting.objects.get().differences == []
-    assert money(batch)[1] == prolific.books()["totals"]["spent"] == Decimal(spent)
 
 
 def test_reject_and_overturn_through_lost_replies(batch, ann, lead, prolific):
@@ -57,7 +58,7 @@ def test_a_return_on_request_frees_the_slot_and_can_still_be_paid(batch, ann, le
     assert (bool(sync(batch)), sync(batch)) == (True, "")
     assert len(prolific.books()["messages"]) == 1
     ann.give_back()
-    assert (sync(batch), ann.assignment.state, places(prolific)[2]) == ("", "rejected", 1)
+    assert (sync(batch), ann.assignment.state, batch.entries.get().free) == ("", "rejected", 1)
     approve_assignment(ann.assignment, lead)
     sync(batch)
     assert_books_agree(batch, prolific, "0.67")

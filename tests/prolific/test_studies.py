@@ -4,9 +4,12 @@ from django.utils import timezone
 from annotation_platform.crowd.batches import move_batch
 from annotation_platform.crowd.budgets import set_budget
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.ledger import OverBudget
 from annotation_platform.marketplaces.models import Posting
 from annotation_platform.marketplaces.reconciling import reconcile
 from annotation_platform.marketplaces.stand_ins.faults import Fault
+from annotation_platform.projects.models import Project
+from tests.api.client import in_project
 from tests.builders import sync
 from tests.mturk.steps import money, usd
 from tests.prolific.steps import Participant, places, publish, statuses, study, work
@@ -82,6 +85,64 @@ def test_redone_work_stops_at_the_budget(project, lead, prolific):
     set_budget(project, lead, cap=usd("3")[0])
     assert sync(batch) == ""
     assert (places(prolific)[2], money(batch)) == (1, usd("2.01", "0"))
+
+
+@pytest.mark.parametrize("how", ["rejected", "returned", "timed out"])
+def test_a_place_that_prolific_reopens_does_not_pass_the_cap(project, lead, prolific, how):
+    batch, ann = publish(project, cap="1.34"), Participant(prolific, "ann")
+    ann.arrive()
+    if how == "rejected":
+        ann.answer()
+        reject_assignment(ann.assignment, lead, reason="Careless")
+        prolific.faults.script("transition_study", Fault.FAIL)  # so the study is not paused in time
+        sync(batch)
+    else:
+        ann.give_back() if how == "returned" else prolific.advance(hours=1)
+    work(prolific, "bob")
+    Participant(prolific, "cy").complete()
+    prolific.advance(days=22)
+    sync(batch)
+    assert money(batch) == usd("0", "1.34") == (0, prolific.books()["totals"]["spent"])
+    if how == "rejected":
+        with pytest.raises(OverBudget):
+            approve_assignment(ann.assignment, lead)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(1, 12), (45, 45), (7 * 24 * 60, 1439)])
+def test_the_time_allowed_is_one_that_prolific_takes(project, prolific, ours, theirs):
+    publish(project, minutes_allowed=ours)
+    assert study(prolific)["maximum_allowed_time"] == theirs
+    assert f"within {min(ours, theirs)} minute" in Participant(prolific, "ann").arrive().text
+
+
+@pytest.mark.parametrize(
+    ("wording", "chosen", "sent"),
+    [
+        ("", "", None),
+        ("Drugs", "", ["explicit"]),
+        ("Drugs", "sensitive", ["sensitive"]),
+        ("", "explicit", ["explicit"]),
+    ],
+)
+def test_the_lead_says_how_strong_the_content_is(project, prolific, wording, chosen, sent):
+    Project.objects.update(content_warning=wording)
+    publish(project, options={"content_warning": chosen})
+    assert study(prolific).get("content_warnings") == sent
+    assert study(prolific).get("content_warning_details", "") == wording
+
+
+def test_underpaying_is_read_and_shown(project, lead, prolific, client):
+    batch, api = publish(project), in_project(project, lead)
+    before = api.get(f"batches/{batch.pk}/prolific/")
+    assert (before["hourly_reward"], before["is_underpaying"]) == ("10.00", False)
+    ann = Participant(prolific, "ann")
+    prolific.advance(minutes=30)
+    ann.complete()
+    sync(batch)
+    after = api.get(f"batches/{batch.pk}/prolific/")
+    assert (after["hourly_reward"], after["is_underpaying"]) == ("1.00", True)
+    client.force_login(lead)
+    assert "this study underpays" in client.get(f"/projects/{project.pk}/batches/{batch.pk}/").text
 
 
 @pytest.mark.parametrize("status", ["RETURNED", "TIMED-OUT"])

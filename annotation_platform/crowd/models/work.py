@@ -55,6 +55,14 @@ class Assignment(Fingerprinted):
         APPROVED = "approved"
         REJECTED = "rejected"
 
+    class Category(models.TextChoices):
+        """The only grounds on which Prolific allows a rejection."""
+
+        TOO_FAST = "too_fast", "Exceptionally fast: three standard deviations under the mean time"
+        SKIPPED = "skipped", "Skipped crucial questions"
+        FAILED_CHECKS = "failed_checks", "Failed attention checks"
+        LOW_EFFORT = "low_effort", "Clear low effort"
+
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="assignments")
     hit = models.ForeignKey(Hit, models.CASCADE, related_name="assignments")
     annotator = models.ForeignKey(
@@ -68,6 +76,15 @@ class Assignment(Fingerprinted):
     decided_at = models.DateTimeField(null=True)
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     reason = models.TextField(blank=True, help_text="Why it was rejected. The annotator sees it.")
+    category = models.CharField(
+        max_length=20, choices=Category, blank=True, help_text="Of the rejection, for Prolific."
+    )
+    rejection_is_pending = models.BooleanField(
+        default=False, help_text="Its marketplace has yet to take the rejection, and may decline."
+    )
+    rejection_declined = models.TextField(
+        blank=True, help_text="Why its marketplace did not take a rejection."
+    )
     malformed = models.TextField(blank=True, help_text="Why its answers could not be read.")
     lot = models.FloatField(
         null=True, help_text="From 0 to 1, drawn at its submit. A low one gets it reviewed."

@@ -6,7 +6,11 @@ from annotation_platform.marketplaces.models.mturk import (
     MturkQualification,
     MturkRun,
 )
-from annotation_platform.marketplaces.models.prolific import ProlificStudy, ProlificSubmission
+from annotation_platform.marketplaces.models.prolific import (
+    ProlificGroup,
+    ProlificStudy,
+    ProlificSubmission,
+)
 
 __all__ = [
     "MturkGrant",
@@ -16,6 +20,7 @@ __all__ = [
     "Order",
     "Payout",
     "Posting",
+    "ProlificGroup",
     "ProlificStudy",
     "ProlificSubmission",
     "Receipt",

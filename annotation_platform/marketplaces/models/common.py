@@ -31,6 +31,8 @@ class Receipt(models.Model):
         APPROVED = "approved"
         REJECTED = "rejected"
         RETURNED = "returned"
+        PARTIAL = "partial", "Partly approved"
+        SCREENED = "screened", "Screened out"
 
     assignment = models.OneToOneField(Assignment, models.CASCADE, related_name="receipt")
     remote_id = models.CharField(max_length=100, db_index=True)

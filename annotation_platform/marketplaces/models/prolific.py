@@ -2,7 +2,7 @@ import secrets
 
 from django.db import models
 
-from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.models import AmountField, Assignment, Batch
 
 
 def new_code() -> str:
@@ -11,6 +11,13 @@ def new_code() -> str:
 
 class ProlificStudy(models.Model):
     """Written before the study is created there."""
+
+    class Status(models.TextChoices):
+        UNPUBLISHED = "UNPUBLISHED"
+        ACTIVE = "ACTIVE"
+        PAUSED = "PAUSED"
+        AWAITING_REVIEW = "AWAITING REVIEW"
+        COMPLETED = "COMPLETED"
 
     batch = models.OneToOneField(Batch, models.CASCADE, related_name="prolific_study")
     remote_id = models.CharField(max_length=100, blank=True)
@@ -21,9 +28,48 @@ class ProlificStudy(models.Model):
     may_recruit = models.BooleanField(
         default=False, help_text="From before it is started until Prolific shows it at rest."
     )
+    status = models.CharField(
+        max_length=30, blank=True, help_text="Prolific's, as we last saw or left it."
+    )
+    is_pausing = models.BooleanField(
+        default=False, help_text="We have asked for a pause, and have not seen the result."
+    )
+    minutes_allowed = models.PositiveIntegerField(null=True, help_text="Until Prolific times out.")
+    hourly_reward = AmountField(  # type: ignore[misc]
+        null=True, help_text="By the times that participants took."
+    )
+    is_underpaying = models.BooleanField(default=False, help_text="As Prolific judges it.")
 
     def __str__(self) -> str:
         return f"study of batch {self.batch_id}"
+
+    def note(self, **changes: object) -> None:
+        for field, value in changes.items():
+            setattr(self, field, value)
+        self.save(update_fields=list(changes))
+
+
+class ProlificGroup(models.Model):
+    """A participant group that a study's filters name."""
+
+    class Purpose(models.TextChoices):
+        ADMITTED = "admitted"
+        KEPT_OUT = "kept out"
+
+    study = models.ForeignKey(ProlificStudy, models.CASCADE, related_name="groups")
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    remote_id = models.CharField(max_length=100)
+    members_digest = models.CharField(
+        max_length=64, blank=True, help_text="Of the members that Prolific has confirmed."
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "purpose"], name="prolific_group_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.purpose} in study {self.study_id}"
 
 
 class ProlificSubmission(models.Model):
@@ -37,6 +83,8 @@ class ProlificSubmission(models.Model):
         REJECTED = "REJECTED"
         RETURNED = "RETURNED"
         TIMED_OUT = "TIMED-OUT"
+        PARTIALLY_APPROVED = "PARTIALLY APPROVED"
+        SCREENED_OUT = "SCREENED OUT"
 
     study = models.ForeignKey(ProlificStudy, models.CASCADE, related_name="submissions")
     remote_id = models.CharField(max_length=100)
@@ -56,6 +104,13 @@ class ProlificSubmission(models.Model):
         return f"submission {self.pk}"
 
 
-WORKING = (ProlificSubmission.Status.RESERVED, ProlificSubmission.Status.ACTIVE)
-COMPLETED = (ProlificSubmission.Status.AWAITING_REVIEW, ProlificSubmission.Status.APPROVED)
-HOLDS_A_PLACE = (*WORKING, *COMPLETED)
+ENDED = (ProlificStudy.Status.AWAITING_REVIEW, ProlificStudy.Status.COMPLETED)
+
+_Status = ProlificSubmission.Status
+WORKING = (_Status.RESERVED, _Status.ACTIVE)
+UNDECIDED = (*WORKING, _Status.AWAITING_REVIEW)
+FILLS_A_PLACE = (_Status.AWAITING_REVIEW, _Status.APPROVED, _Status.PARTIALLY_APPROVED)
+HOLDS_A_PLACE = (*WORKING, *FILLS_A_PLACE)
+PAID_IN_PART = (_Status.PARTIALLY_APPROVED, _Status.SCREENED_OUT)
+LEFT_UNPAID = (_Status.REJECTED, _Status.RETURNED, _Status.TIMED_OUT)
+"""Prolific has reopened their places, and pays them only if we ask it to."""

@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator
 from datetime import timedelta
 from itertools import islice
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.slots import spare_answers
 from annotation_platform.marketplaces.errors import Declined
 from annotation_platform.marketplaces.models import MturkHit, Receipt
 from annotation_platform.marketplaces.mturk.client import PAGE_SIZE, Client, Json
@@ -45,10 +46,14 @@ def pull(batch: Batch, client: Client, progress: Progress) -> bool:
     rows = due | {row.remote_id: row for row in published.filter(active)}
 
     is_over, failures = not wants_more_work(run_of(batch)), list[Declined]()
-    for number, hit in enumerate(survey(client, rows.keys(), failures)):
-        row = rows[hit["HITId"]]
+    maybe_unneeded = set(_unneeded(batch).values_list("pk", flat=True))
+    for number, surveyed in enumerate(survey(client, rows.keys(), failures)):
+        row = rows[surveyed["HITId"]]
+        # Asked again for each, since a HIT that was released just now has used spare answers up.
+        is_unneeded = row.pk in maybe_unneeded and _unneeded(batch).filter(pk=row.pk).exists()
+        hit = _take_down_if_idle(row, surveyed, client) if is_unneeded else surveyed
         # Paused HITs keep their places. The counts were read before the list, so none is missed.
-        has_ended = _has_ended(hit) and (is_over or row.ends_at is not None)
+        has_ended = _has_ended(hit) and (is_over or is_unneeded or row.ends_at is not None)
         releases = has_ended and row.hit.open_places
         if row.remote_id in due or releases or row.counts != _counts(hit):
             progress(number / len(rows))
@@ -85,6 +90,26 @@ def survey(client: Client, remote_ids: Collection[str], failures: list[Declined]
 def assignments_in(client: Client, remote_id: str) -> list[Json]:
     found = client.rows("list_assignments_for_hit", "Assignments", HITId=remote_id)
     return sorted(found, key=lambda each: each["SubmitTime"])
+
+
+def _unneeded(batch: Batch) -> QuerySet[MturkHit]:
+    """HITs whose open places keep the slots of paid answers, such as an overturned rejection's."""
+    spare = spare_answers(batch).values("listing_id")
+    holds_their_slots = Q(hit__entries__listing_id__in=spare, hit__entries__gold=None)
+    return hits_of(batch).filter(_HOLDS_PLACES, holds_their_slots)
+
+
+def _take_down_if_idle(row: MturkHit, hit: Json, client: Client) -> Json:
+    """A HIT cannot shrink, so all its places go. Those that are still needed get a new HIT."""
+    if _has_ended(hit) or hit["NumberOfAssignmentsPending"]:
+        return hit
+    row.ends_at, row.end_confirmed = None, False
+    row.save(update_fields=["ends_at", "end_confirmed"])
+    yesterday = timezone.now() - timedelta(days=1)
+    client.call("update_expiration_for_hit", HITId=row.remote_id, ExpireAt=yesterday)
+    row.end_confirmed = True
+    row.save(update_fields=["end_confirmed"])
+    return dict(client.call("get_hit", HITId=row.remote_id)["HIT"])
 
 
 def _read(row: MturkHit, hit: Json, client: Client) -> None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from django.db import transaction
 
 from annotation_platform.crowd.admission import NoWork
-from annotation_platform.crowd.annotators import annotator_for
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.ledger import OverBudget
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
@@ -16,6 +15,8 @@ from annotation_platform.marketplaces.models import ProlificStudy, ProlificSubmi
 from annotation_platform.marketplaces.models.prolific import WORKING
 from annotation_platform.marketplaces.prolific import places
 from annotation_platform.marketplaces.prolific.client import client_for
+from annotation_platform.marketplaces.prolific.people import participant
+from annotation_platform.marketplaces.prolific.replies import SubmissionInFull
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 
@@ -31,13 +32,6 @@ class Arrival(NamedTuple):
     annotator: Annotator
 
 
-def participant(batch: Batch, prolific_id: str) -> Annotator:
-    if batch.is_live:
-        return annotator_for(batch.project, "prolific", prolific_id)
-    name = f"Simulated {prolific_id}"
-    return annotator_for(batch.project, "prolific-rehearsal", prolific_id, name=name)
-
-
 def confirm_arrival(batch: Batch, query: Mapping[str, object]) -> Arrival:
     """`query` is that of the address, which anyone can type. Nothing is stored until confirmed."""
     person, study_id, session = (
@@ -47,14 +41,14 @@ def confirm_arrival(batch: Batch, query: Mapping[str, object]) -> Arrival:
     if not (study and study.remote_id == study_id and re.fullmatch("[0-9A-Za-z]{1,64}", session)):
         raise NotConfirmed(_UNKNOWN)
     try:
-        remote = client_for(batch).get(f"submissions/{session}/")
+        remote = client_for(batch).get(SubmissionInFull, f"submissions/{session}/")
     except Declined:
         raise NotConfirmed(_UNKNOWN) from None
-    if (remote.get("participant"), remote["study_id"]) != (person, study_id):
+    if (remote.participant, remote.study_id) != (person, study_id):
         raise NotConfirmed(_UNKNOWN)
-    study.batch, status = batch, remote["status"]
+    study.batch, status = batch, remote.status
     submission, _ = study.submissions.get_or_create(
-        remote_id=remote["id"], defaults={"status": status}
+        remote_id=remote.id, defaults={"status": status}
     )
     may_finish = submission.assignment_id and status != ProlificSubmission.Status.RETURNED
     if status not in WORKING and not may_finish:

@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from functools import cache
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 import httpx
 from django.conf import settings
 
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.errors import Declined, NoReply, TryLater
+from annotation_platform.marketplaces.prolific import replies
+from annotation_platform.marketplaces.prolific.replies import RowT
+from annotation_platform.marketplaces.replies import R, read_reply, unreadable
 
 Json = dict[str, Any]
 _PAGE_SIZE = 200
@@ -24,17 +27,8 @@ class NotFound(Declined):
     pass
 
 
-class Balance(NamedTuple):
-    available: Decimal
-    currency: str
-
-
 def to_cents(amount: Decimal) -> int:
     return int(amount * 100)
-
-
-def from_cents(cents: float) -> Decimal:
-    return Decimal(str(cents)).quantize(Decimal(1), ROUND_HALF_UP).scaleb(-2)
 
 
 @dataclass(frozen=True)
@@ -47,49 +41,50 @@ class Client:
     bonus_delay: timedelta
     """How long a bonus may take to show in their books."""
 
-    def get(self, path: str, **query: str | int) -> Json:
-        return self._read(self.send("GET", path, params=query))
+    def get(self, shape: type[R], path: str, **query: str | int) -> R:
+        return _read(shape, self._request("GET", path, params=query))
 
-    def post(self, path: str, **body: object) -> Json:
-        return self._read(self.send("POST", path, json=body))
+    def post(self, shape: type[R], path: str, **body: object) -> R:
+        return _read(shape, self._request("POST", path, json=body))
 
-    def patch(self, path: str, **body: object) -> Json:
-        return self._read(self.send("PATCH", path, json=body))
+    def patch(self, shape: type[R], path: str, **body: object) -> R:
+        return _read(shape, self._request("PATCH", path, json=body))
 
-    def pages(self, path: str, **query: str) -> Iterator[Json]:
+    def send(self, method: str, path: str, **content: Any) -> None:
+        """For a call whose reply holds nothing that we need. An error page is still no success."""
+        if (response := self._request(method, path, **content)).content:
+            _read(replies.Anything, response)
+
+    def pages(self, shape: type[RowT], path: str, **query: str) -> Iterator[RowT]:
         """Every row, once. A short page is not the end: Prolific may cap their size."""
         seen: set[str] = set()
+        of_rows: type[replies.Page[RowT]] = replies.Page[shape]  # type: ignore[valid-type]
         for number in count(1):
             try:
-                page = self.get(path, page=number, page_size=_PAGE_SIZE, **query)
+                page = self.get(of_rows, path, page=number, page_size=_PAGE_SIZE, **query)
             except NotFound:
                 if number == 1:
                     raise
                 return
-            rows = {row["id"]: row for row in page["results"] if row["id"] not in seen}
+            rows = {row.id: row for row in page.results if row.id not in seen}
             seen.update(rows)
             yield from rows.values()
-            if not rows or len(seen) == page.get("meta", {}).get("count"):
+            if not rows or (page.meta and len(seen) == page.meta.count):
                 return
 
-    def balance(self) -> Balance:
-        workspace = self.get(f"projects/{self.project}/")["workspace"]
-        funds = self.get(f"workspaces/{workspace}/balance/")
-        return Balance(from_cents(funds["available_balance"]), funds["currency_code"])
+    def workspace(self) -> str:
+        """The one that holds the project, and pays. It need not be the token owner's own."""
+        return self.get(replies.Project, f"projects/{self.project}/").workspace
+
+    def balance(self) -> replies.Balance:
+        return self.get(replies.Balance, f"workspaces/{self.workspace()}/balance/")
 
     def require_funds(self, amount: Decimal) -> None:
         """Ask first: Prolific's refusal for lack of funds looks like any that is final."""
         if (funds := self.balance()).available < amount:
             raise TryLater(f"The Prolific workspace has only {funds.available} {funds.currency}.")
 
-    def fee(self, amount: Decimal) -> Decimal:
-        """With VAT, at this account's rates."""
-        cost = self.post(
-            "study-cost-calculator/", reward=to_cents(amount), total_available_places=1
-        )
-        return from_cents(cost["total_cost"]) - amount
-
-    def send(self, method: str, path: str, **content: Any) -> httpx.Response:
+    def _request(self, method: str, path: str, **content: Any) -> httpx.Response:
         if not (self.url and self.token and self.project):
             raise TryLater("The operator has not set up Prolific for this mode.")
         http = _http(through_proxies=self.url.startswith("https:"))
@@ -110,29 +105,25 @@ class Client:
         status = response.status_code
         if status == httpx.codes.TOO_MANY_REQUESTS:
             raise TryLater("Prolific asks us to slow down.")
-        if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
-            raise TryLater("Prolific does not accept the operator's token for this.")
         if response.is_client_error:
+            detail = _read(replies.Error, response).text if response.content else ""
+            if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+                raise TryLater("Prolific does not accept the operator's token for this.")
+            if not detail:  # its own refusals say why
+                raise unreadable("Prolific", status)
             kind = NotFound if status == httpx.codes.NOT_FOUND else Declined
-            raise kind(f"Prolific declined: {self._detail(response)}")
+            raise kind(f"Prolific declined: {self._storable(detail)}")
         if not response.is_success:
             raise NoReply(f"Prolific failed with status {status}.")
 
-    def _detail(self, response: httpx.Response) -> str:
+    def _storable(self, detail: str) -> str:
         """Without the token or people's ids, since it is stored and shown."""
-        try:
-            body = response.json()
-            detail = str(body.get("error", body)["detail"])
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return f"status {response.status_code}."
-        return _PROLIFIC_ID.sub("…", detail.replace(self.token, "…"))[:500]
+        text = _PROLIFIC_ID.sub("…", detail.replace(self.token, "…"))[:500]
+        return "".join(each if each.isprintable() else " " for each in text)
 
-    @staticmethod
-    def _read(response: httpx.Response) -> Json:
-        try:
-            return dict(response.json())
-        except (ValueError, TypeError):
-            raise NoReply("Prolific's reply could not be read.") from None
+
+def _read(shape: type[R], response: httpx.Response) -> R:
+    return read_reply(shape, response.content, "Prolific", response.status_code)
 
 
 def client_for(batch: Batch) -> Client:

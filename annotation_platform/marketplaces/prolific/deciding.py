@@ -3,11 +3,18 @@
 from annotation_platform.crowd.models import Assignment
 from annotation_platform.marketplaces.errors import Declined, NotYet
 from annotation_platform.marketplaces.models import ProlificSubmission, Receipt
-from annotation_platform.marketplaces.models.prolific import WORKING
+from annotation_platform.marketplaces.models.prolific import LEFT_UNPAID, WORKING
 from annotation_platform.marketplaces.prolific.client import Client
 from annotation_platform.marketplaces.prolific.pulling import RECEIPT_STATES, note_status
+from annotation_platform.marketplaces.prolific.replies import Moved
 
 _Status = ProlificSubmission.Status
+_CATEGORIES: dict[str, str] = {
+    Assignment.Category.TOO_FAST: "TOO_QUICKLY",
+    Assignment.Category.SKIPPED: "NO_DATA",
+    Assignment.Category.FAILED_CHECKS: "FAILED_CHECK",
+    Assignment.Category.LOW_EFFORT: "LOW_EFFORT",
+}
 _SHORTEST_REJECTION = 100
 _EXPLANATION = (
     "We reviewed this submission and could not accept it, for the reason above. If you think "
@@ -21,13 +28,15 @@ def rejection_message(reason: str) -> str:
 
 def deliver(assignment: Assignment, client: Client) -> Receipt.State:
     submission = ProlificSubmission.objects.get(assignment=assignment)
-    note_status(submission, client.get(f"submissions/{submission.remote_id}/")["status"])
+    note_status(submission, client.get(Moved, f"submissions/{submission.remote_id}/").status)
     if submission.status in WORKING:
         _complete(submission, client)
     if assignment.state == Assignment.State.APPROVED:
         _approve(submission, client)
     elif submission.status == _Status.AWAITING_REVIEW:
-        category = "NO_DATA" if assignment.malformed else "FAILED_INSTRUCTIONS"
+        # Where nobody chose a category, we accuse the participant of nothing that we do not know.
+        unchosen = "NO_DATA" if assignment.malformed else "OTHER"
+        category = _CATEGORIES.get(assignment.category, unchosen)
         message = rejection_message(assignment.reason)
         _move(submission, client, "REJECT", rejection_category=category, message=message)
     elif submission.status == _Status.TIMED_OUT:  # unpaid already, and no mark on their record
@@ -46,7 +55,7 @@ def _complete(submission: ProlificSubmission, client: Client) -> None:
 
 
 def _approve(submission: ProlificSubmission, client: Client) -> None:
-    if submission.status in (_Status.REJECTED, _Status.TIMED_OUT, _Status.RETURNED):
+    if submission.status in LEFT_UNPAID:
         batch = submission.study.batch
         client.require_funds(batch.reward + batch.fee)  # Prolific holds nothing back for these
     if submission.status == _Status.REJECTED:
@@ -57,4 +66,4 @@ def _approve(submission: ProlificSubmission, client: Client) -> None:
 
 def _move(submission: ProlificSubmission, client: Client, action: str, **fields: str) -> None:
     path = f"submissions/{submission.remote_id}/transition/"
-    note_status(submission, client.post(path, action=action, **fields)["status"])
+    note_status(submission, client.post(Moved, path, action=action, **fields).status)

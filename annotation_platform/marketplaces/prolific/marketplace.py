@@ -13,6 +13,8 @@ from annotation_platform.marketplaces.interface import Charge, Marketplace
 from annotation_platform.marketplaces.models import Order, ProlificStudy, Receipt
 from annotation_platform.marketplaces.prolific import (
     deciding,
+    groups,
+    pricing,
     pulling,
     recruiting,
     sending,
@@ -39,16 +41,23 @@ class Prolific(Marketplace):
 
     def problems(self) -> list[str]:
         try:
-            currency = self.client.balance().currency
+            currency, found = (
+                self.client.balance().currency,
+                groups.problems(self.batch, self.client),
+            )
         except MarketplaceError as error:
             return [str(error)]
-        return self._live_problems(currency) if self.batch.is_live else []
+        return found + (self._live_problems(currency) if self.batch.is_live else [])
 
     def reward_fee(self) -> Decimal:
-        return self.client.fee(self.batch.reward)
+        allowed = Budget.objects.filter(project=self.batch.project_id, may_use_accounts=True)
+        if self.batch.is_live and not allowed.exists():  # then it may not write to the account
+            return pricing.token_owners_fee(self.client, self.batch.reward)
+        return pricing.workspace_fee(self.client, self.batch.reward)
 
     def bonus_fee(self, amount: Decimal) -> Decimal:
-        return self.client.fee(amount)
+        """The workspace's own fee replaces it when the bonus is set up, before it is paid."""
+        return pricing.token_owners_fee(self.client, amount)
 
     def balance(self) -> Decimal:
         return self.client.balance().available

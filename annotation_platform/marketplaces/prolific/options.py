@@ -13,6 +13,7 @@ from annotation_platform.marketplaces.models import ProlificStudy
 from annotation_platform.marketplaces.prolific.client import Json, to_cents
 
 LEAST_HOURLY_PAY = {"GBP": Decimal(6), "USD": Decimal(8)}
+_MOST_MINUTES = 24 * 60 - 1
 _PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 
 
@@ -41,6 +42,16 @@ class ProlificOptions(forms.Form):
         help_text="The id of a filter set saved on Prolific. Leave empty to admit everyone.",
         error_messages={"invalid": "An id on Prolific has 24 letters and digits."},
     )
+    content_warning = forms.ChoiceField(
+        choices=[
+            ("", "Explicit if the project has a content warning, and otherwise none"),
+            ("sensitive", "Sensitive: topics such as health, drugs or politics"),
+            ("explicit", "Explicit: graphic, violent or sexual text"),
+        ],
+        required=False,
+        initial="",
+        help_text="Prolific shows it before anyone takes a place, with the project's own wording.",
+    )
 
 
 def internal_name(batch: Batch) -> str:
@@ -58,6 +69,7 @@ def study_fields(study: ProlificStudy) -> Json:
     page = (settings.PUBLIC_URL or settings.LOCAL_URL) + reverse(
         "prolific-arrival", args=[batch.token]
     )
+    least_allowed = ceil(2 + 2 * minutes + 2 * sqrt(minutes))  # Prolific's own formula
     review = [{"action": "MANUALLY_REVIEW"}]
     fields = {
         "name": options["title"],
@@ -73,14 +85,15 @@ def study_fields(study: ProlificStudy) -> Json:
             ]
         ],
         "estimated_completion_time": minutes,
-        # Prolific allows no less than the second figure.
-        "maximum_allowed_time": max(batch.minutes_allowed, ceil(2 * (1 + minutes + sqrt(minutes)))),
+        "maximum_allowed_time": min(max(batch.minutes_allowed, least_allowed), _MOST_MINUTES),
         "reward": to_cents(batch.reward),
         "submissions_config": submissions_config(batch),
         "study_labels": ["annotation"],
     }
-    if options["filter_set"]:
-        fields["filter_set_id"] = options["filter_set"]
-    if warning := batch.project.content_warning:
-        fields |= {"content_warnings": ["sensitive"], "content_warning_details": warning}
+    # We cannot tell how strong the texts are, so a lead who has not said gets the stronger warning.
+    wording = batch.project.content_warning
+    if kind := options.get("content_warning") or (wording and "explicit"):
+        fields["content_warnings"] = [kind]
+    if wording:
+        fields["content_warning_details"] = wording
     return fields

@@ -7,25 +7,20 @@ from decimal import Decimal
 from math import ceil
 
 from django.db import transaction
-from django.db.models import F, Max, Q, QuerySet, Sum
+from django.db.models import F, Max, QuerySet, Sum
 
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.gold_supply import usable_gold
 from annotation_platform.crowd.models import ZERO, Assignment, Batch
 from annotation_platform.marketplaces.models import ProlificStudy, ProlificSubmission
-from annotation_platform.marketplaces.models.prolific import HOLDS_A_PLACE
+from annotation_platform.marketplaces.models.prolific import HOLDS_A_PLACE, LEFT_UNPAID
+from annotation_platform.projects.locks import locked
 
 PLACES = "places"
 
 
 def taken(study: ProlificStudy) -> int:
-    """Without those that a rejection on its way will reopen: a place added for them would stay."""
-    reopening = Q(
-        status=ProlificSubmission.Status.AWAITING_REVIEW,
-        assignment__state=Assignment.State.REJECTED,
-        assignment__receipt__error="",
-    )
-    return study.submissions.filter(status__in=HOLDS_A_PLACE).exclude(reopening).count()
+    return study.submissions.filter(status__in=HOLDS_A_PLACE).count()
 
 
 def needed(study: ProlificStudy) -> int:
@@ -68,6 +63,43 @@ def ensure_backed(submission: ProlificSubmission) -> None:
     others = _without_work(submission.study).filter(turned_away=False).exclude(pk=submission.pk)
     least = (others.count() + 1) * _cost(batch)
     ledger.reserve(batch, PLACES, max(least, ledger.reserved_for(batch, PLACES)))
+
+
+def back_taken_places(study: ProlificStudy) -> None:
+    """Reserve a reward for everyone who holds a place, since Prolific pays whoever completes one.
+
+    A place that Prolific reopened can be taken before we know of it. If the budget has nothing
+    left, the place gets back the money of a submission that left it.
+    """
+    while _is_short(study) and _back_one_more(study):
+        pass
+
+
+def _is_short(study: ProlificStudy) -> bool:
+    batch = study.batch
+    return ledger.reserved_for(batch, PLACES) < _without_work(study).count() * _cost(batch)
+
+
+@transaction.atomic
+def _back_one_more(study: ProlificStudy) -> bool:
+    batch = study.batch
+    left = batch.assignments.filter(
+        prolific_submission__status__in=LEFT_UNPAID, reserved_until__isnull=False
+    )
+    # Rejected work gives way first, since late work is the likelier of the two to be paid.
+    leaver = left.filter(state=Assignment.State.REJECTED).first() or left.first()
+    if leaver:
+        locked(leaver)
+    ledger.lock_budget(batch.project_id)
+    more = ledger.reserved_for(batch, PLACES) + _cost(batch)
+    try:
+        ledger.reserve(batch, PLACES, more)
+    except ledger.OverBudget:
+        if leaver and left.filter(pk=leaver.pk).update(reserved_until=None):
+            ledger.reserve(batch, ledger.subject_of(leaver), ZERO, assignment=leaver)
+            ledger.reserve(batch, PLACES, more, owed=True)
+        return leaver is not None
+    return True
 
 
 def hand_over(batch: Batch) -> None:

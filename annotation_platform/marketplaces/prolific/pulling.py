@@ -10,10 +10,12 @@ from annotation_platform.crowd.models import Assignment
 from annotation_platform.crowd.submissions import submit_malformed
 from annotation_platform.marketplaces import receipts
 from annotation_platform.marketplaces.models import ProlificStudy, ProlificSubmission, Receipt
-from annotation_platform.marketplaces.models.prolific import COMPLETED, HOLDS_A_PLACE, WORKING
+from annotation_platform.marketplaces.models.prolific import FILLS_A_PLACE, HOLDS_A_PLACE, UNDECIDED
 from annotation_platform.marketplaces.prolific import places
-from annotation_platform.marketplaces.prolific.arrivals import participant
-from annotation_platform.marketplaces.prolific.client import Client, Json
+from annotation_platform.marketplaces.prolific.client import Client
+from annotation_platform.marketplaces.prolific.part_payments import record_part_payments
+from annotation_platform.marketplaces.prolific.people import participant
+from annotation_platform.marketplaces.prolific.replies import Submission
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.locks import locked
 
@@ -23,33 +25,49 @@ RECEIPT_STATES: dict[str, Receipt.State] = {
     _Status.APPROVED: Receipt.State.APPROVED,
     _Status.REJECTED: Receipt.State.REJECTED,
     _Status.RETURNED: Receipt.State.RETURNED,
+    _Status.PARTIALLY_APPROVED: Receipt.State.PARTIAL,
+    _Status.SCREENED_OUT: Receipt.State.SCREENED,
 }
+_PAYABLE = (*FILLS_A_PLACE, _Status.SCREENED_OUT)
 AUTO_APPROVAL = timedelta(days=21)
 NO_WORK = "Prolific has this submission as completed, but no answers were sent to us."
 
 
-def remote_submissions(study: ProlificStudy, client: Client) -> list[Json]:
+def remote_submissions(study: ProlificStudy, client: Client) -> list[Submission]:
     if not study.remote_id:
         return []
-    return list(client.pages("submissions/", study=study.remote_id, ordering="started_at"))
+    query = {"study": study.remote_id, "ordering": "started_at"}
+    return list(client.pages(Submission, "submissions/", **query))
 
 
 def pull_submissions(study: ProlificStudy, client: Client, progress: Progress) -> bool:
     """True if more can still come."""
     rows = remote_submissions(study, client)
     known = {row.remote_id: row for row in study.submissions.select_related("assignment__receipt")}
+    without_work = []
     for number, remote in enumerate(rows):
         progress(number / len(rows))
-        submission = known.get(remote["id"])
+        submission = known.get(remote.id)
         if submission is None:
             submission, _ = study.submissions.get_or_create(
-                remote_id=remote["id"], defaults={"status": remote["status"]}
+                remote_id=remote.id, defaults={"status": remote.status}
             )
-        _follow(submission, remote)
+        note_status(submission, remote.status)
+        if submission.status in _PAYABLE and not _is_submitted(submission):
+            without_work.append((submission, remote))
+        else:
+            _follow(submission, remote)
+    places.back_taken_places(study)  # only now is it known who has left a place
+    for submission, remote in without_work:
+        progress(1)
+        _follow(_take_without_work(submission, remote.participant or remote.id), remote)
+    record_part_payments(study, client)
     if not study.may_recruit:
         places.release_unfilled(study)
-    undecided = study.submissions.filter(status__in=[*WORKING, _Status.AWAITING_REVIEW])
-    return study.may_recruit or undecided.exists()
+    # A return or a rejection wakes a study that awaits review, which then has to be halted.
+    can_wake = study.status == ProlificStudy.Status.AWAITING_REVIEW
+    undecided = study.submissions.filter(status__in=UNDECIDED)
+    return study.may_recruit or can_wake or undecided.exists()
 
 
 def note_status(submission: ProlificSubmission, status: str) -> None:
@@ -58,14 +76,11 @@ def note_status(submission: ProlificSubmission, status: str) -> None:
         submission.save(update_fields=["status"])
 
 
-def _follow(submission: ProlificSubmission, remote: Json) -> None:
-    note_status(submission, remote["status"])
-    if submission.status in COMPLETED and not _is_submitted(submission):
-        submission = _take_without_work(submission, remote["participant_id"])
+def _follow(submission: ProlificSubmission, remote: Submission) -> None:
     if (assignment := submission.assignment) is None:
         return
     if assignment.submitted_at:
-        _keep_receipt(submission, assignment, remote.get("completed_at"))
+        _keep_receipt(submission, assignment, remote.completed_at)
     elif assignment.state == Assignment.State.LEASED and submission.status not in HOLDS_A_PLACE:
         still_tied = Assignment.objects.filter(prolific_submission=submission)
         with transaction.atomic():
@@ -85,7 +100,7 @@ def _take_without_work(submission: ProlificSubmission, prolific_id: str) -> Prol
     if assignment := submission.assignment:
         leased = assignment.state == Assignment.State.LEASED
         running = leased and timezone.now() < assignment.expires_at
-        if running and submission.status != _Status.APPROVED:
+        if running and submission.status == _Status.AWAITING_REVIEW:
             return submission  # the answers may yet come
         submission.assignment = submit_malformed(assignment, NO_WORK)
         return submission
@@ -103,7 +118,7 @@ def _take_without_work(submission: ProlificSubmission, prolific_id: str) -> Prol
 
 
 def _keep_receipt(
-    submission: ProlificSubmission, assignment: Assignment, completed_at: str | None
+    submission: ProlificSubmission, assignment: Assignment, completed_at: datetime | None
 ) -> None:
     receipt = getattr(assignment, "receipt", None)
     if receipt is None:
@@ -111,7 +126,7 @@ def _keep_receipt(
             assignment=assignment, defaults={"remote_id": submission.remote_id}
         )
     if completed_at and receipt.auto_approves_at is None:
-        receipt.auto_approves_at = datetime.fromisoformat(completed_at) + AUTO_APPROVAL
+        receipt.auto_approves_at = completed_at + AUTO_APPROVAL
         receipt.save(update_fields=["auto_approves_at"])
     # A time-out changes nothing here: the work was done, and can still be approved.
     if (state := RECEIPT_STATES.get(submission.status, receipt.state)) != receipt.state:

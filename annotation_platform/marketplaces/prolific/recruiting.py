@@ -4,24 +4,36 @@ from annotation_platform.crowd.ledger import OverBudget
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.errors import TryLater
 from annotation_platform.marketplaces.models import ProlificStudy
-from annotation_platform.marketplaces.prolific import options, places
+from annotation_platform.marketplaces.models.prolific import ENDED
+from annotation_platform.marketplaces.prolific import groups, options, places
 from annotation_platform.marketplaces.prolific.client import Client, Json
+from annotation_platform.marketplaces.prolific.replies import ListedStudy, Moved, Row, Study
+from annotation_platform.marketplaces.prolific.watching import read_study
 
-_AT_REST = ("UNPUBLISHED", "PAUSED", "AWAITING REVIEW", "COMPLETED")
-_STARTED_BY = {"UNPUBLISHED": "PUBLISH", "PAUSED": "START", "AWAITING REVIEW": "START"}
+_Status = ProlificStudy.Status
+_AT_REST = (_Status.UNPUBLISHED, _Status.PAUSED, *ENDED)
+_STARTED_BY: dict[str, str] = {_Status.UNPUBLISHED: "PUBLISH", _Status.PAUSED: "START"}
 
 
 def follow_batch(study: ProlificStudy, client: Client) -> None:
-    remote = client.get(f"studies/{study.remote_id}/") if study.remote_id else None
-    wanted = places.needed(study) if study.batch.state == Batch.State.OPEN else 0
-    if not wanted:
+    was_open = study.batch.state == Batch.State.OPEN
+    remote = read_study(study, client)
+    if study.batch.state != Batch.State.OPEN:
+        _rest(study, client, remote)
+    elif was_open:  # one that has only just followed its study has had no pull yet
+        _offer_places(study, client, remote)
+
+
+def _offer_places(study: ProlificStudy, client: Client, remote: Study | None) -> None:
+    if not (wanted := places.needed(study)):
         return _rest(study, client, remote)
     taken, least = places.taken(study), _least_places(remote)
     aim = max(taken + wanted, least)
-    _note_recruiting(study, may_recruit=True)
+    study.note(may_recruit=True)
     backed = places.reserve_up_to(study, aim)
     if backed >= max(least, taken + 1):
         _recruit(study, client, remote or _find_or_create(study, client, backed), backed)
+        groups.update_members(study, client)  # last, since our page keeps people out meanwhile
     else:  # places cannot be taken away, so none can stay open
         _rest(study, client, remote)
     if backed < aim:
@@ -29,49 +41,52 @@ def follow_batch(study: ProlificStudy, client: Client) -> None:
     return None
 
 
-def _least_places(remote: Json | None) -> int:
-    if remote is None or remote["status"] == "UNPUBLISHED":
+def _least_places(remote: Study | None) -> int:
+    if remote is None or remote.status == _Status.UNPUBLISHED:
         return 0
-    # Only a further place wakes a completed study.
-    return int(remote["total_available_places"]) + int(remote["status"] == "COMPLETED")
+    # A study that has ended cannot be started. Only a further place wakes it.
+    return remote.total_available_places + (remote.status in ENDED)
 
 
-def _find_or_create(study: ProlificStudy, client: Client, total: int) -> Json:
+def _find_or_create(study: ProlificStudy, client: Client, total: int) -> Study:
     """Should a slow call make a second draft after all, only the recorded one is published."""
-    name = options.internal_name(study.batch)
-    earlier = client.pages(f"projects/{client.project}/studies/", ordering="-date_created")
-    found = next((row for row in earlier if row.get("internal_name") == name), None)
-    fields = options.study_fields(study) | {"project": client.project}
-    remote = found or client.post("studies/", total_available_places=total, **fields)
-    ProlificStudy.objects.filter(pk=study.pk, remote_id="").update(remote_id=remote["id"])
+    name, path = options.internal_name(study.batch), f"projects/{client.project}/studies/"
+    earlier = client.pages(ListedStudy, path, ordering="-date_created")
+    draft: Row | None = next((row for row in earlier if row.internal_name == name), None)
+    if draft is None:
+        fields = options.study_fields(study) | {"filters": groups.filters_for(study, client)}
+        draft = client.post(
+            Row, "studies/", project=client.project, total_available_places=total, **fields
+        )
+    ProlificStudy.objects.filter(pk=study.pk, remote_id="").update(remote_id=draft.id)
     study.refresh_from_db(fields=["remote_id"])
-    return client.get(f"studies/{study.remote_id}/")
+    remote = read_study(study, client)
+    assert remote
+    return remote
 
 
-def _recruit(study: ProlificStudy, client: Client, remote: Json, total: int) -> None:
+def _recruit(study: ProlificStudy, client: Client, remote: Study, total: int) -> None:
     changes: Json = {}
-    if total != remote["total_available_places"]:
+    if total != remote.total_available_places:
         changes["total_available_places"] = total
     config = options.submissions_config(study.batch)
-    if not config.items() <= (remote.get("submissions_config") or {}).items():
+    if not config.items() <= (remote.submissions_config or {}).items():
         changes["submissions_config"] = config
-    if changes:
-        remote = client.patch(f"studies/{study.remote_id}/", **changes)
-    if action := _STARTED_BY.get(remote["status"]):
-        client.post(f"studies/{study.remote_id}/transition/", action=action)
+    path = f"studies/{study.remote_id}/"
+    status = client.patch(Moved, path, **changes).status if changes else remote.status
+    if action := _STARTED_BY.get(status):
+        client.post(Moved, f"{path}transition/", action=action)
+    # If it has not woken after all, the next round takes that for a halt, and adds no more places.
+    study.note(status=_Status.ACTIVE)
 
 
-def _rest(study: ProlificStudy, client: Client, remote: Json | None) -> None:
+def _rest(study: ProlificStudy, client: Client, remote: Study | None) -> None:
     if remote:
         closed = study.batch.state == Batch.State.CLOSED
-        if remote["status"] == "ACTIVE" or (closed and remote["status"] == "PAUSED"):
-            action = "STOP" if closed else "PAUSE"
-            remote = client.post(f"studies/{study.remote_id}/transition/", action=action)
-        if remote["status"] not in _AT_REST:
-            raise TryLater(f"The study is {remote['status'].lower()}, and cannot be halted yet.")
-    _note_recruiting(study, may_recruit=False)
-
-
-def _note_recruiting(study: ProlificStudy, *, may_recruit: bool) -> None:
-    study.may_recruit = may_recruit
-    study.save(update_fields=["may_recruit"])
+        if remote.status == _Status.ACTIVE or (closed and remote.status == _Status.PAUSED):
+            study.note(is_pausing=True)
+            path, action = f"studies/{study.remote_id}/transition/", "STOP" if closed else "PAUSE"
+            study.note(status=client.post(Moved, path, action=action).status, is_pausing=False)
+        if study.status not in _AT_REST:
+            raise TryLater(f"The study is {study.status.lower()}, and cannot be halted yet.")
+    study.note(may_recruit=False)

@@ -6,7 +6,8 @@ from django.utils import timezone
 from annotation_platform.crowd import ledger
 from annotation_platform.marketplaces.errors import Declined, NoReply, NotYet, TryLater
 from annotation_platform.marketplaces.models import Order, ProlificSubmission
-from annotation_platform.marketplaces.prolific.client import Client, Json, from_cents
+from annotation_platform.marketplaces.prolific.client import Client
+from annotation_platform.marketplaces.prolific.replies import Bonus, Messages, SubmissionInFull
 
 
 def send(order: Order, client: Client) -> None:
@@ -18,10 +19,10 @@ def send(order: Order, client: Client) -> None:
         client.send("POST", path, json={"request_return_reasons": [order.text]})
     else:
         try:
-            remote = client.get(f"submissions/{submission.remote_id}/")
+            remote = client.get(SubmissionInFull, f"submissions/{submission.remote_id}/")
         except NoReply as error:  # only a question was lost
             raise TryLater(str(error)) from None
-        message = {"recipient_id": remote["participant"], "study_id": remote["study_id"]}
+        message = {"recipient_id": remote.participant, "study_id": remote.study_id}
         client.send("POST", "messages/", json=message | {"body": order.text})
 
 
@@ -30,9 +31,9 @@ def was_sent(order: Order, client: Client) -> bool | None:
     if order.kind == Order.Kind.BONUS and not order.remote_id:
         return False
     submission = ProlificSubmission.objects.get(assignment=order.assignment)
-    remote = client.get(f"submissions/{submission.remote_id}/")
+    remote = client.get(SubmissionInFull, f"submissions/{submission.remote_id}/")
     if order.kind == Order.Kind.RETURN:
-        return bool(remote.get("return_requested"))
+        return bool(remote.return_requested)
     if order.kind == Order.Kind.BONUS:
         return _bonus_shows(order, remote, client) or None
     return _message_shows(order, remote, client) or None
@@ -41,46 +42,47 @@ def was_sent(order: Order, client: Client) -> bool | None:
 def _send_bonus(order: Order, submission: ProlificSubmission, client: Client) -> None:
     """`remote_id` is set just when the paying call may have been made, and bars another."""
     bonus = client.post(
+        Bonus,
         "submissions/bonus-payments/",
         study_id=submission.study.remote_id,
         csv_bonuses=f"{submission.remote_id},{order.amount:.2f}",
     )
-    total = from_cents(bonus["total_amount"])
+    total = bonus.total_amount
     client.require_funds(total)
     ours = Order.objects.filter(pk=order.pk, attempts=order.attempts, state=Order.State.SENT)
     try:
         with transaction.atomic():
             order.fee = total - order.amount
-            if not ours.filter(remote_id="").update(remote_id=bonus["id"], fee=order.fee):
+            if not ours.filter(remote_id="").update(remote_id=bonus.id, fee=order.fee):
                 raise NoReply("Another attempt is paying this bonus.")
             assignment, subject = order.assignment, ledger.subject_of(order)
             ledger.reserve(assignment.batch, subject, total, on_top=True, assignment=assignment)
     except ledger.OverBudget as error:
         raise Declined(f"Prolific's fee is higher than was reserved. {error}") from None
     try:
-        client.send("POST", f"bulk-bonus-payments/{bonus['id']}/pay/")
+        client.send("POST", f"bulk-bonus-payments/{bonus.id}/pay/")
     except TryLater:  # it was refused at the door, or never got there
         ours.update(remote_id="")
         raise
 
 
-def _bonus_shows(order: Order, remote: Json, client: Client) -> bool:
+def _bonus_shows(order: Order, remote: SubmissionInFull, client: Client) -> bool:
     """Their books give amounts alone, so every bonus of this amount must be accounted for."""
     alike = order.assignment.orders.filter(kind=order.kind, amount=order.amount)
     expected = alike.exclude(remote_id="").exclude(state=Order.State.FAILED).count()
-    if [*map(from_cents, remote.get("bonus_payments", []))].count(order.amount) >= expected:
+    if remote.bonus_payments.count(order.amount) >= expected:
         return True
     if order.sent_at and timezone.now() < order.sent_at + client.bonus_delay:
         raise NotYet("A bonus got no reply. We wait for it to show in Prolific's books.")
     return False
 
 
-def _message_shows(order: Order, remote: Json, client: Client) -> bool:
+def _message_shows(order: Order, remote: SubmissionInFull, client: Client) -> bool:
     """Prolific may alter a message's text, so not finding it proves nothing."""
-    person = remote["participant"]
+    person = remote.participant or ""
     found = sum(
-        message["sender_id"] != person and message["body"] == order.text
-        for message in client.get("messages/", user_id=person)["results"]
+        message.sender_id != person and message.body == order.text
+        for message in client.get(Messages, "messages/", user_id=person).results
     )
     alike = Order.objects.filter(
         assignment__annotator=order.assignment.annotator_id, kind=order.kind, text=order.text

@@ -7,10 +7,12 @@ expect, and whatever their totals hold beyond that is a line of its own.
 from collections.abc import Iterator
 
 from annotation_platform.crowd import ledger
-from annotation_platform.crowd.models import ZERO
+from annotation_platform.crowd.models import ZERO, LedgerEntry
 from annotation_platform.marketplaces.interface import Charge
 from annotation_platform.marketplaces.models import Order, ProlificStudy, ProlificSubmission
-from annotation_platform.marketplaces.prolific.client import Client, Json, from_cents
+from annotation_platform.marketplaces.models.prolific import PAID_IN_PART, UNDECIDED
+from annotation_platform.marketplaces.prolific import replies
+from annotation_platform.marketplaces.prolific.client import Client
 from annotation_platform.marketplaces.prolific.pulling import remote_submissions
 
 _Status = ProlificSubmission.Status
@@ -21,31 +23,38 @@ def charges(study: ProlificStudy, client: Client) -> list[Charge]:
         return []
     rows = remote_submissions(study, client)
     rewards, bonuses = list(_rewards(study, client, rows)), list(_bonuses(study, client))
-    totals = client.get(f"studies/{study.remote_id}/cost/")
-    rests = [_rest("other bonuses and fees", totals["bonuses"], bonuses)]
+    totals = client.get(replies.StudyCost, f"studies/{study.remote_id}/cost/")
+    rests = [_rest("other bonuses and fees", totals.bonuses, bonuses)]
     # Their documents do not say whether the total includes work that is undecided.
-    if not any(row["status"] in (_Status.ACTIVE, _Status.AWAITING_REVIEW) for row in rows):
-        rests.append(_rest("other rewards and fees", totals["rewards"], rewards))
+    if not any(row.status in UNDECIDED for row in rows):
+        rests.append(_rest("other rewards and fees", totals.rewards, rewards))
     return [*rewards, *bonuses, *(rest for rest in rests if rest.paid or rest.fee)]
 
 
-def _rewards(study: ProlificStudy, client: Client, rows: list[Json]) -> Iterator[Charge]:
-    reward = from_cents(client.get(f"studies/{study.remote_id}/")["reward"])
+def _rewards(
+    study: ProlificStudy, client: Client, rows: list[replies.Submission]
+) -> Iterator[Charge]:
+    reward = client.get(replies.Study, f"studies/{study.remote_id}/").reward
     subjects = {
         row.remote_id: ledger.subject_of(row.assignment)
         for row in study.submissions.select_related("assignment")
         if row.assignment
     }
     for row in rows:
-        if row["status"] == _Status.APPROVED:
-            yield Charge(subjects.get(row["id"], "unknown submissions"), reward, study.batch.fee)
+        if row.status == _Status.APPROVED:
+            yield Charge(subjects.get(row.id, "unknown submissions"), reward, study.batch.fee)
+    # Prolific lists no amount for these, so only its totals can show that ours are wrong.
+    in_part = study.batch.ledger.filter(
+        kind=LedgerEntry.Kind.REWARD, assignment__prolific_submission__status__in=PAID_IN_PART
+    )
+    yield from (Charge(entry.subject, entry.paid, entry.fee) for entry in in_part)
 
 
 def _bonuses(study: ProlificStudy, client: Client) -> Iterator[Charge]:
     sent = Order.objects.filter(kind=Order.Kind.BONUS).exclude(remote_id="")
     for submission in study.submissions.filter(assignment__in=sent.values("assignment")):
-        remote = client.get(f"submissions/{submission.remote_id}/")
-        unclaimed = [*map(from_cents, remote.get("bonus_payments", []))]
+        path = f"submissions/{submission.remote_id}/"
+        unclaimed = client.get(replies.SubmissionInFull, path).bonus_payments
         orders = sent.filter(assignment=submission.assignment_id)
         for order in sorted(orders, key=lambda order: order.state != Order.State.DONE):
             if order.amount in unclaimed:
@@ -53,8 +62,8 @@ def _bonuses(study: ProlificStudy, client: Client) -> Iterator[Charge]:
                 yield Charge(ledger.subject_of(order), order.amount, order.fee)
 
 
-def _rest(subject: str, total: Json, listed: list[Charge]) -> Charge:
-    paid, fees, tax = (from_cents(total[name]["amount"]) for name in ("rewards", "fees", "tax"))
+def _rest(subject: str, total: replies.Totals, listed: list[Charge]) -> Charge:
+    paid, fees, tax = total.rewards.amount, total.fees.amount, total.tax.amount
     return Charge(
         subject,
         paid - sum((charge.paid for charge in listed), ZERO),

@@ -56,6 +56,47 @@ def test_a_reward_is_whole_cents(http):
     assert http.post("studies/", json=STUDY | {"reward": 0.6}).status_code == 400
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"maximum_allowed_time": 11},
+        {"maximum_allowed_time": 24 * 60},
+        {"content_warnings": ["sensitive", "explicit"]},
+        {"filter_set_id": "saved", "filters": [{"filter_id": "age"}]},
+        {"filters": [{"filter_id": "participant_group_blocklist", "selected_values": ["none"]}]},
+    ],
+)
+def test_a_study_outside_prolifics_rules_is_refused(http, fields):
+    assert http.post("studies/", json=STUDY | fields).status_code == 400
+
+
+def test_a_full_study_cannot_be_started_and_comes_back_paused_after_a_return(prolific, http):
+    key = http.post("studies/", json=STUDY | {"total_available_places": 1}).json()["id"]
+    prolific.researcher.move_study(key, "PUBLISH")
+    place = prolific.crowd.accept("ann", key)["id"]
+    prolific.crowd.submit("ann", place)
+    assert http.post(f"studies/{key}/transition/", json={"action": "START"}).status_code == 400
+    prolific.crowd.give_back("ann", place)
+    assert http.get(f"studies/{key}/").json()["status"] == "PAUSED"
+
+
+@pytest.mark.parametrize("action", ["screen_out", "approve_part"])
+def test_a_part_payment_is_final(prolific, http, submission, action):
+    getattr(prolific.researcher, action)(submission, "0.20")
+    reply = http.post(f"submissions/{submission}/transition/", json={"action": "APPROVE"})
+    assert (reply.status_code, prolific.books()["totals"]["rewards"]) == (400, Decimal("0.20"))
+
+
+def test_the_calculator_does_not_know_the_workspaces_vat():
+    with ProlificStandIn(vat_percent=20) as prolific:
+        client = {"base_url": f"{prolific.url}/api/v1/", "trust_env": False}
+        with httpx.Client(**client, headers={"Authorization": "Token stand-in"}) as http:
+            replies = [
+                http.post(path, json=STUDY) for path in ("study-cost-calculator/", "studies/")
+            ]
+    assert [reply.json()["total_cost"] for reply in replies] == [2000, 2100]
+
+
 def test_places_only_grow_and_only_within_the_funds(http, study):
     replies = [
         http.patch(f"studies/{study}/", json={"total_available_places": places}).status_code

@@ -6,6 +6,7 @@ with ProlificStandIn(funds="100") as prolific:  # path=FILE loads and saves its 
     place = prolific.crowd.accept("ann", study_id)   # {"id": the submission's, "url": our page}
     prolific.crowd.submit("ann", place["id"], "CODE")   # give_back() returns it
     page.goto(prolific.page_url("bob"))         # "Take part" redirects to the study's page
+    prolific.researcher.move_study(study_id, "PAUSE")   # as someone would on Prolific's site
     prolific.advance(days=21)                   # time-outs, auto-approval, delayed bonuses
     prolific.books()                            # other processes: see `ProlificStandIn`
 """

@@ -18,7 +18,8 @@ T = TypeVar("T")
 
 WORKING = ("RESERVED", "ACTIVE")
 UNDECIDED = (*WORKING, "AWAITING REVIEW")
-HOLDS_A_PLACE = (*UNDECIDED, "APPROVED")
+HOLDS_A_PLACE = (*UNDECIDED, "APPROVED", "PARTIALLY APPROVED")
+WORKSPACE = "standin"
 
 
 class Refused(RefusedCall):
@@ -75,6 +76,7 @@ class Submission:
     completed_at: float | None = None
     code: str | None = None
     feedback: str = ""
+    rejection_category: str = ""
     return_requested: float | None = None
 
 
@@ -83,6 +85,7 @@ class Account:
     funds: int
     currency: str = "USD"
     vat_percent: int = 0
+    """The workspace's. The token's owner, whose rates the cost calculator uses, pays none."""
     bonus_delay: float = 0
     clock_offset: float = 0
     studies: dict[str, Study] = field(default_factory=dict)
@@ -92,6 +95,10 @@ class Account:
     payments: list[Json] = field(default_factory=list)
     bonuses: list[Json] = field(default_factory=list)
     messages: list[Json] = field(default_factory=list)
+    groups: dict[str, Json] = field(default_factory=dict)
+    filter_sets: dict[str, list[Json]] = field(default_factory=dict)
+    rejection_limit: int = 10
+    """For each study. Prolific does not publish its own."""
 
     def now(self) -> float:
         return time.time() + self.clock_offset

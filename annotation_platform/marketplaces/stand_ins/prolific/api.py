@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from annotation_platform.marketplaces.stand_ins.faults import Faults
-from annotation_platform.marketplaces.stand_ins.prolific import money, studies, submissions
+from annotation_platform.marketplaces.stand_ins.prolific import groups, money, studies, submissions
 from annotation_platform.marketplaces.stand_ins.prolific.account import (
     Account,
     Json,
@@ -27,6 +27,7 @@ ROUTES: list[tuple[str, str, Operation, int]] = [
     ("POST", "studies/", studies.create_study, 201),
     ("GET", "studies/{id}/", studies.get_study, 200),
     ("PATCH", "studies/{id}/", studies.update_study, 200),
+    ("DELETE", "studies/{id}/", studies.delete_study, 200),
     ("POST", "studies/{id}/transition/", studies.transition_study, 200),
     ("GET", "studies/{id}/cost/", money.get_study_cost, 200),
     ("GET", "submissions/", submissions.list_submissions, 200),
@@ -35,6 +36,10 @@ ROUTES: list[tuple[str, str, Operation, int]] = [
     ("POST", "submissions/{id}/request-return/", submissions.request_return, 200),
     ("POST", "submissions/bonus-payments/", money.set_up_bonus, 201),
     ("POST", "bulk-bonus-payments/{id}/pay/", money.pay_bonus, 202),
+    ("GET", "participant-groups/", groups.list_groups, 200),
+    ("POST", "participant-groups/", groups.create_group, 201),
+    ("PATCH", "participant-groups/{id}/", groups.update_group, 200),
+    ("GET", "filter-sets/{id}/", groups.get_filter_set, 200),
     ("GET", "messages/", submissions.list_messages, 200),
     ("POST", "messages/", submissions.send_message, 204),
 ]

@@ -2,7 +2,7 @@
 
 import re
 
-from annotation_platform.marketplaces.stand_ins.prolific import submissions
+from annotation_platform.marketplaces.stand_ins.prolific import groups, submissions
 from annotation_platform.marketplaces.stand_ins.prolific.account import (
     UNDECIDED,
     WORKING,
@@ -48,20 +48,31 @@ class Crowd:
         return {"id": row.id, "url": url}
 
     def give_back(self, annotator_id: str, submission_id: str) -> None:
-        """Return it, before completing or after."""
+        """Return it, before completing or after. A study that had ended comes back paused."""
         with self._open_account() as account:
-            _theirs(account, annotator_id, submission_id, UNDECIDED).status = "RETURNED"
+            row = _theirs(account, annotator_id, submission_id, UNDECIDED)
+            row.status, study = "RETURNED", account.studies[row.study_id]
+            if study.status == "AWAITING REVIEW":
+                study.status = "PAUSED"
 
-    def submit(self, annotator_id: str, submission_id: str, code: str = "NOCODE") -> None:
-        """As on Prolific, a wrong code or none completes a submission just as well."""
+    def submit(
+        self, annotator_id: str, submission_id: str, code: str = "NOCODE", seconds: float = 0
+    ) -> None:
+        """As on Prolific, a wrong code or none completes a submission just as well.
+
+        Simulated work takes no time, so its start is dated back by `seconds`.
+        """
         with self._open_account() as account:
             row = _theirs(account, annotator_id, submission_id, WORKING)
+            row.started_at -= seconds
             submissions.complete(account, row, code)
 
 
 def _obstacle(account: Account, annotator_id: str, study: Study) -> str:
     if study.status != "ACTIVE" or not account.free_places(study):
         return "This study has no open place."
+    if not groups.admits(account, study, annotator_id):
+        return "This study is for other participants."
     theirs = [row for row in account.submissions_of(study) if row.annotator_id == annotator_id]
     if any(row.status in WORKING for row in theirs):
         return "Finish or return your submission first."

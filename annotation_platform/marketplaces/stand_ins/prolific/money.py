@@ -3,6 +3,7 @@
 from annotation_platform.marketplaces.stand_ins.prolific.account import (
     UNDECIDED,
     WORKING,
+    WORKSPACE,
     Account,
     Json,
     Study,
@@ -15,10 +16,10 @@ from annotation_platform.marketplaces.stand_ins.prolific.account import (
 )
 
 
-def charge(account: Account, amount: int) -> dict[str, int]:
+def charge(amount: int, vat_percent: int) -> dict[str, int]:
     """One reward or bonus: a third on top, and VAT on that third, each to the nearest cent."""
     fee = (amount + 1) // 3
-    return {"amount": amount, "fee": fee, "vat": (fee * account.vat_percent + 50) // 100}
+    return {"amount": amount, "fee": fee, "vat": (fee * vat_percent + 50) // 100}
 
 
 def total(row: Json) -> int:
@@ -26,7 +27,7 @@ def total(row: Json) -> int:
 
 
 def place_cost(account: Account, study: Study) -> int:
-    return total(charge(account, study.fields["reward"]))
+    return total(charge(study.fields["reward"], account.vat_percent))
 
 
 def on_hold(account: Account) -> int:
@@ -48,8 +49,11 @@ def require_funds(account: Account, amount: int) -> None:
     require(amount <= available(account), "The workspace has insufficient funds.")
 
 
-def pay(account: Account, submission: Submission, *, automatic: bool = False) -> None:
-    row = _entry(account, submission, account.studies[submission.study_id].fields["reward"])
+def pay(
+    account: Account, submission: Submission, *, part: int | None = None, automatic: bool = False
+) -> None:
+    reward = account.studies[submission.study_id].fields["reward"]
+    row = _entry(account, submission, reward if part is None else part)
     account.payments.append(row | {"automatic": automatic, "at": account.now()})
     account.funds -= total(row)
     submission.status = "APPROVED"
@@ -69,20 +73,23 @@ def catch_up(account: Account) -> None:
     account.funds -= sum(map(total, due))
     for study in account.studies.values():
         if study.status in ("ACTIVE", "PAUSED", "AWAITING REVIEW"):
-            _end_if_full(account, study)
+            _end_or_reopen(account, study)
 
 
-def _end_if_full(account: Account, study: Study) -> None:
+def _end_or_reopen(account: Account, study: Study) -> None:
     statuses = {each.status for each in account.submissions_of(study)}
     if not account.free_places(study) and statuses.isdisjoint(WORKING):
         study.status = "AWAITING REVIEW" if "AWAITING REVIEW" in statuses else "COMPLETED"
+    elif study.status == "AWAITING REVIEW":
+        study.status = "ACTIVE"
 
 
 def get_project(account: Account, request: Json) -> Json:
-    return {"id": request["id"], "title": "Rehearsals", "workspace": "standin"}
+    return {"id": request["id"], "title": "Rehearsals", "workspace": WORKSPACE}
 
 
 def get_balance(account: Account, request: Json) -> Json:
+    require(request["id"] == WORKSPACE, "There is no such workspace.", 404)
     return {
         "currency_code": account.currency,
         "total_balance": account.funds,
@@ -91,7 +98,7 @@ def get_balance(account: Account, request: Json) -> Json:
 
 
 def calculate_cost(account: Account, request: Json) -> Json:
-    each = total(charge(account, request["reward"]))
+    each = total(charge(request["reward"], vat_percent=0))
     return {"total_cost": float(each * request["total_available_places"])}
 
 
@@ -136,7 +143,7 @@ def pay_bonus(account: Account, request: Json) -> str:
 
 
 def books(account: Account) -> Json:
-    """A copy of every study, payment, bonus and message, with totals. Fees include VAT."""
+    """A copy of every study, payment, bonus, message and group, with totals that include VAT."""
     rewards = sum(row["amount"] for row in account.payments)
     bonuses = sum(row["amount"] for row in account.bonuses)
     spent = sum(map(total, account.payments + account.bonuses))
@@ -145,6 +152,7 @@ def books(account: Account) -> Json:
         "payments": [_in_units(row) for row in account.payments],
         "bonuses": [_in_units(row) for row in account.bonuses],
         "messages": [dict(row) for row in account.messages],
+        "groups": [dict(row) for row in account.groups.values()],
         "totals": {
             "rewards": in_units(rewards),
             "bonuses": in_units(bonuses),
@@ -161,7 +169,7 @@ def _entry(account: Account, submission: Submission, amount: int) -> Json:
         "study_id": submission.study_id,
         "assignment_id": submission.id,
         "annotator_id": submission.annotator_id,
-        **charge(account, amount),
+        **charge(amount, account.vat_percent),
     }
 
 

@@ -12,6 +12,7 @@ from annotation_platform.marketplaces.stand_ins.prolific.account import (
 )
 from annotation_platform.marketplaces.stand_ins.prolific.api import PREFIX, Api
 from annotation_platform.marketplaces.stand_ins.prolific.crowd import Crowd
+from annotation_platform.marketplaces.stand_ins.prolific.researcher import Researcher
 from annotation_platform.marketplaces.stand_ins.server import (
     LoopbackServer,
     Request,
@@ -47,6 +48,7 @@ class ProlificStandIn(StandIn[Account]):
         super().__init__(account, money.catch_up, path)
         self.api = Api(self._open_account, self.faults)
         self.crowd = crowd = Crowd(self._open_account)
+        self.researcher = Researcher(self._open_account)
         site = pages.Pages(self._open_account, crowd)
         self._routes: Routes = {
             ("GET", "/studies"): site.studies,
@@ -76,8 +78,12 @@ class ProlificStandIn(StandIn[Account]):
         with self._open_account() as account:
             account.funds = cents(funds)
 
+    def set_rejection_limit(self, limit: int) -> None:
+        with self._open_account() as account:
+            account.rejection_limit = limit
+
     def books(self) -> Json:
-        """`studies`, `payments`, `bonuses`, `messages` and `totals`: see `money.books`."""
+        """`studies`, `payments`, `bonuses`, `messages`, `groups`, `totals`: see `money.books`."""
         with self._open_account() as account:
             return money.books(account)
 

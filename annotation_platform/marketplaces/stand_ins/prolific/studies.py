@@ -1,8 +1,9 @@
 """Creating, changing and moving studies."""
 
 from math import sqrt
+from statistics import median
 
-from annotation_platform.marketplaces.stand_ins.prolific import money
+from annotation_platform.marketplaces.stand_ins.prolific import groups, money
 from annotation_platform.marketplaces.stand_ins.prolific.account import (
     Account,
     Json,
@@ -19,6 +20,7 @@ REQUIRED = {
 OPTIONAL = {
     *("internal_name", "project", "maximum_allowed_time", "submissions_config", "filter_set_id"),
     *("device_compatibility", "study_labels", "content_warnings", "content_warning_details"),
+    "filters",
 }
 CHANGEABLE_ONCE_PUBLISHED = {"internal_name", "total_available_places", "submissions_config"}
 TRANSITIONS = {
@@ -27,8 +29,9 @@ TRANSITIONS = {
     ("ACTIVE", "STOP"): "COMPLETED",
     ("PAUSED", "START"): "ACTIVE",
     ("PAUSED", "STOP"): "COMPLETED",
-    ("AWAITING REVIEW", "START"): "ACTIVE",
 }
+MINUTES_IN_A_DAY = 24 * 60
+LEAST_CENTS_AN_HOUR = {"GBP": 600, "USD": 800}
 
 
 def list_studies(account: Account, request: Json) -> list[Json]:
@@ -43,16 +46,23 @@ def get_study(account: Account, request: Json) -> Json:
 
 
 def create_study(account: Account, request: Json) -> Json:
-    _check(request)
+    _check(account, request)
     study = Study(new_id(), request)
     account.studies[study.id] = study
     return _shown(account, study)
 
 
+def delete_study(account: Account, request: Json) -> Json:
+    study = find(account.studies, "study", request["id"])
+    require(study.status == "UNPUBLISHED", "Only a draft can be deleted.")
+    del account.studies[study.id]
+    return {}
+
+
 def update_study(account: Account, request: Json) -> Json:
     study = find(account.studies, "study", request.pop("id"))
     changed = Study(study.id, study.fields | request, study.status, study.submission_ids)
-    _check(changed.fields)
+    _check(account, changed.fields)
     if study.status != "UNPUBLISHED":
         fixed = request.keys() - CHANGEABLE_ONCE_PUBLISHED
         require(not fixed, f"A published study cannot change {sorted(fixed)}.")
@@ -80,7 +90,7 @@ def _require_funds(account: Account, study: Study, places: int) -> None:
     money.require_funds(account, places * money.place_cost(account, study))
 
 
-def _check(fields: Json) -> None:
+def _check(account: Account, fields: Json) -> None:
     missing = REQUIRED - {name for name, value in fields.items() if value}
     require(not missing, f"These fields are required: {sorted(missing)}.")
     unknown = fields.keys() - REQUIRED - OPTIONAL
@@ -89,7 +99,11 @@ def _check(fields: Json) -> None:
         require(isinstance(fields[name], int) and fields[name] > 0, f"{name} is a whole number.")
     minutes = fields["estimated_completion_time"]
     least = 2 + 2 * minutes + 2 * sqrt(minutes)
-    require(fields.get("maximum_allowed_time", least) >= least, "The time allowed is too short.")
+    allowed = fields.get("maximum_allowed_time", least)
+    require(least <= allowed < MINUTES_IN_A_DAY, "The time allowed is too short, or a day or more.")
+    warnings = fields.get("content_warnings", [])
+    require(warnings in ([], ["sensitive"], ["explicit"]), "Give one content warning at most.")
+    groups.check_filters(account, fields)
     require(fields["external_study_url"].startswith(("http://", "https://")), "Give a web address.")
     codes = fields["completion_codes"]
     complete = all({"code", "code_type", "actions"} <= code.keys() for code in codes)
@@ -99,4 +113,21 @@ def _check(fields: Json) -> None:
 
 def _shown(account: Account, study: Study) -> Json:
     numbers = {name: float(study.fields[name]) for name in ("reward", "total_available_places")}
-    return study.fields | numbers | {"id": study.id, "status": study.status}
+    hourly = _cents_an_hour(account, study)
+    derived = {
+        "total_cost": numbers["total_available_places"] * money.place_cost(account, study),
+        "average_reward_per_hour": hourly,
+        "is_underpaying": hourly < LEAST_CENTS_AN_HOUR.get(account.currency, 0),
+    }
+    return study.fields | numbers | derived | {"id": study.id, "status": study.status}
+
+
+def _cents_an_hour(account: Account, study: Study) -> float:
+    """By the median time that participants took, and by the estimate until one has finished."""
+    times = [
+        max(row.completed_at - row.started_at, 1)
+        for row in account.submissions_of(study)
+        if row.completed_at
+    ]
+    seconds = median(times or [60 * study.fields["estimated_completion_time"]])
+    return float(study.fields["reward"] * 3600 / seconds)

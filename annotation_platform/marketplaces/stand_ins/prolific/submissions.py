@@ -61,7 +61,10 @@ def _carry_out(account: Account, row: Submission, request: Json) -> None:
     if request["action"] == "REJECT":
         require(request["rejection_category"] in REJECTION_CATEGORIES, "No such category.")
         require(len(request["message"]) >= 100, "The message needs at least 100 characters.")
+        rejected = sum(each.status == "REJECTED" for each in account.submissions_of(study))
+        require(rejected < account.rejection_limit, "This study has reached its rejection limit.")
         row.status, row.feedback = "REJECTED", request["message"]
+        row.rejection_category = request["rejection_category"]
         return
     if row.status not in UNDECIDED:
         money.require_funds(account, money.place_cost(account, study))

@@ -1,0 +1,60 @@
+"""Entering in the ledger what Prolific paid for screened-out and partly approved submissions.
+
+Prolific does not list those amounts. They are what the study's totals hold beyond the ledger.
+"""
+
+from decimal import Decimal
+
+from django.db import transaction
+
+from annotation_platform.crowd import ledger
+from annotation_platform.crowd.models import ZERO, Batch, LedgerEntry
+from annotation_platform.marketplaces.models import ProlificStudy
+from annotation_platform.marketplaces.models.prolific import PAID_IN_PART, UNDECIDED
+from annotation_platform.marketplaces.prolific.client import Client, to_cents
+from annotation_platform.marketplaces.prolific.replies import StudyCost
+from annotation_platform.projects import audit
+
+_REWARD = LedgerEntry.Kind.REWARD
+
+
+def record_part_payments(study: ProlificStudy, client: Client) -> None:
+    """Call it after a whole pull. Until an amount is certain, the full reward stays reserved."""
+    batch = study.batch
+    rewards = batch.ledger.filter(kind=_REWARD)
+    unrecorded = batch.assignments.filter(prolific_submission__status__in=PAID_IN_PART).exclude(
+        pk__in=rewards.values("assignment")
+    )
+    if not (assignments := list(unrecorded)):
+        return
+    totals, count = (
+        client.get(StudyCost, f"studies/{study.remote_id}/cost/").rewards,
+        len(assignments),
+    )
+    paid, fees = totals.rewards.amount, totals.fees.amount + totals.tax.amount
+    for entry in rewards:
+        paid, fees = paid - entry.paid, fees - entry.fee
+    # Prolific's documents do not say whether the totals include undecided work. A rest that is
+    # under one reward cannot.
+    is_undecided = study.submissions.filter(status__in=UNDECIDED).exists()
+    is_certain = 0 < paid < batch.reward * (1 if is_undecided else count)
+    if is_certain or not (is_undecided or study.may_recruit):
+        shares = zip(
+            _shares(paid, batch.reward, count), _shares(fees, batch.fee, count), strict=True
+        )
+        with transaction.atomic():
+            for assignment, (reward, fee) in zip(assignments, shares, strict=True):
+                subject = ledger.subject_of(assignment)
+                if ledger.record_payment(assignment, _REWARD, subject, reward, fee):
+                    _audit(batch, assignment.pk, reward, fee)
+
+
+def _shares(total: Decimal, most_each: Decimal, count: int) -> list[Decimal]:
+    """Equal to the cent. What does not fit is left for reconciling to show."""
+    each, rest = divmod(to_cents(min(max(total, ZERO), most_each * count)), count)
+    return [Decimal(each + (number < rest)).scaleb(-2) for number in range(count)]
+
+
+def _audit(batch: Batch, assignment_id: int, reward: Decimal, fee: Decimal) -> None:
+    amounts = {"reward": str(reward), "fee": str(fee)}
+    audit.record(batch.project, None, "reward paid in part", assignment=assignment_id, **amounts)
