@@ -8,7 +8,7 @@ x-crowdspan: &crowdspan
   env_file:
     - path: .env
       required: false
-  environment:
+  environment: &environment
     CROWDSPAN_URL: ${CROWDSPAN_URL:-http://localhost:8000}
     DATABASE_URL: postgres://crowdspan:${POSTGRES_PASSWORD:?choose one and put it in .env}@postgres/crowdspan
     REDIS_URL: redis://redis/0
@@ -61,6 +61,9 @@ services:
       context: .
       args:
         EXTRAS: "[training]"
+    environment:
+      <<: *environment
+      CROWDSPAN_DEVICE: cuda # a job fails with the cause, and does not take days on the CPU
     command: >- # a new process for each job gives the GPU's memory back
       celery --app worker.app worker --queues training --concurrency 1 --max-tasks-per-child 1
       --hostname gpu@%h

@@ -33,6 +33,11 @@ def test_every_service_has_a_health_check_and_no_open_port(services):
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", [])), name
 
 
+def test_the_gpu_worker_has_the_sites_variables_and_insists_on_its_gpu(services):
+    expected = services["worker"]["environment"] | {"CROWDSPAN_DEVICE": "cuda"}
+    assert services["gpu-worker"]["environment"] == expected
+
+
 def test_its_commands_make_a_healthy_site_behind_an_https_proxy(services, full_setup):
     port = str(free_port())
     full_setup.environment |= {

@@ -14,6 +14,7 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.learning.evaluation import f1_on
 from annotation_platform.spans.learning.examples import Corpus, Example, fingerprint, labels_of
 from annotation_platform.spans.learning.model import OnProgress
+from annotation_platform.spans.learning.record import read_record
 from annotation_platform.spans.learning.settings import Settings
 from annotation_platform.spans.learning.tags import tag
 from worker.training.encoding import padded
@@ -67,7 +68,8 @@ def load(folder: Path, settings: Settings, labels: tuple[str, ...]) -> Tagger:
     damaged = InputError("the model's files are damaged; copy them again", file=str(folder))
     if not (folder / ENCODER).is_dir():
         raise damaged
-    tagger = Tagger(str(folder / ENCODER), replace(settings, precision="auto"), labels)
+    encoding = int(read_record(folder).environment.get("encoding", 1))
+    tagger = Tagger(str(folder / ENCODER), replace(settings, precision="auto"), labels, encoding)
     try:
         tagger.head.load_state_dict(load_file(folder / HEAD))
     except (OSError, RuntimeError, SafetensorError):

@@ -13,6 +13,11 @@ from annotation_platform.spans.learning.settings import Settings
 from annotation_platform.spans.learning.tags import Tokens
 from annotation_platform.spans.learning.windows import Window, sentence_starts, windows
 from annotation_platform.spans.tokens import tokenize
+from worker.training.within_words import without_word_starts
+
+# A saved model keeps reading text as it was trained to. Version 1 lets a tokenizer begin a word at
+# every token, and version 2 only after white space.
+VERSION = 2
 
 
 class Passage(NamedTuple):
@@ -31,8 +36,11 @@ class Batch(NamedTuple):
 
 
 class Encoding:
-    def __init__(self, tokenizer: Any, config: Any, settings: Settings) -> None:
-        self.tokenizer = tokenizer
+    def __init__(
+        self, tokenizer: Any, config: Any, settings: Settings, version: int = VERSION
+    ) -> None:
+        self.tokenizer, self.version = tokenizer, version
+        self._within_words = without_word_starts(tokenizer) if version > 1 else None
         self._settings = settings
         probe = tokenizer("a", return_special_tokens_mask=True)
         special, ids = probe["special_tokens_mask"], probe["input_ids"]
@@ -82,6 +90,10 @@ class Encoding:
         distinct = list(set(words))
         found = self.tokenizer(distinct, add_special_tokens=False)["input_ids"]
         known, unknown = dict(zip(distinct, found, strict=True)), self.tokenizer.unk_token_id or 0
+        if self._within_words:
+            for word in distinct:
+                if not word.startswith(" "):
+                    known[word] = self._within_words.encode(word, add_special_tokens=False).ids
         return [known[word][: self._room // 4] or [unknown] for word in words]
 
 

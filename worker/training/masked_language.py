@@ -20,8 +20,9 @@ _HIDDEN = 0.15  # of the subwords; of those, BERT's recipe masks 80% and swaps 1
 
 class MaskedLanguage:
     def __init__(self, settings: Settings, texts: Sequence[str]) -> None:
-        self._hardware = Hardware.choose(settings)
-        self._network = load_masked_language_model(settings.model).to(self._hardware.device)
+        hardware = Hardware.choose(settings)
+        self._network = load_masked_language_model(settings.model).to(hardware.device)
+        self._hardware = hardware.able_to_run(self._network)
         self._tokenizer = load_tokenizer(settings.model)
         if self._tokenizer.mask_token_id is None:
             raise InputError(f"{settings.model} has no mask token, so it cannot adapt to a domain")

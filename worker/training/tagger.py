@@ -15,7 +15,7 @@ from annotation_platform.spans.learning.decoding import Decoder, Scores
 from annotation_platform.spans.learning.settings import Settings
 from annotation_platform.spans.learning.tags import tag_count
 from annotation_platform.spans.learning.windows import batches_by_length
-from worker.training.encoding import Batch, Encoding, Passage
+from worker.training.encoding import VERSION, Batch, Encoding, Passage
 from worker.training.hardware import Hardware, explaining_out_of_memory
 from worker.training.heads import make_head
 from worker.training.pretrained import load_encoder, load_tokenizer
@@ -25,14 +25,17 @@ _DOCUMENTS_AT_ONCE = 1000
 
 
 class Tagger(nn.Module):
-    def __init__(self, source: str, settings: Settings, labels: tuple[str, ...]) -> None:
+    def __init__(
+        self, source: str, settings: Settings, labels: tuple[str, ...], encoding: int = VERSION
+    ) -> None:
         super().__init__()
         self.settings, self.labels = settings, labels
-        self.hardware = Hardware.choose(settings)
+        hardware = Hardware.choose(settings)
         self.encoder = load_encoder(source)
-        self.encoding = Encoding(load_tokenizer(source), self.encoder.config, settings)
+        self.encoding = Encoding(load_tokenizer(source), self.encoder.config, settings, encoding)
         self.head = make_head(settings, self.encoder.config.hidden_size, tag_count(labels))
-        self.to(self.hardware.device)
+        self.to(hardware.device)
+        self.hardware = hardware.able_to_run(self.encoder)
 
     def forward(self, batch: Batch) -> Tensor:
         """A score for each token and tag. The head is small, so it keeps full precision."""
@@ -67,6 +70,7 @@ class Tagger(nn.Module):
         return {
             "torch": str(torch.__version__),
             "transformers": transformers.__version__,
+            "encoding": str(self.encoding.version),
             "device": self.hardware.device,
             "precision": "bf16" if self.hardware.bf16 else "fp32",
         }

@@ -8,6 +8,7 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import Spans
 from annotation_platform.spans.tagged_pieces import Piece, label_of, spans_from_pieces
+from worker.training.hardware import choose_device
 from worker.training.pretrained import NO_KERNEL
 
 _LONGEST_WINDOW = 512
@@ -29,7 +30,7 @@ class TokenClassifier:
             raise InputError(f"“{name}” is not a trained token classifier. Choose a NER model.")
         if not self._tokenizer.is_fast:
             raise InputError(f"The tokenizer of “{name}” cannot say where its tokens stand.")
-        self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        self._model = model.to(choose_device()).eval()
         self._tags: dict[int, str] = model.config.id2label
         # RoBERTa's relatives spend two positions on padding.
         positions = getattr(model.config, "max_position_embeddings", _LONGEST_WINDOW) - 2

@@ -14,8 +14,9 @@ from worker.training.pretrained import load_encoder, load_tokenizer
 class TokenVectors:
     def __init__(self, source: str) -> None:
         settings = Settings(source)
-        self._hardware = Hardware.choose(settings)
-        self._encoder = load_encoder(source).to(self._hardware.device).eval()
+        hardware = Hardware.choose(settings)
+        self._encoder = load_encoder(source).to(hardware.device).eval()
+        self._hardware = hardware.able_to_run(self._encoder)
         self._encoding = Encoding(load_tokenizer(source), self._encoder.config, settings)
 
     @explaining_out_of_memory()
