@@ -7,11 +7,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import BaseViewSet, InProject
-from annotation_platform.api.fields import Amount, IdFilter, Input
+from annotation_platform.api.base import BaseViewSet, InProject, checks_seen
+from annotation_platform.api.fields import Amount, Fingerprint, IdFilter, Input
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.budgets import budget_of, projects_to_fund, set_budget
-from annotation_platform.crowd.models import LedgerEntry
+from annotation_platform.crowd.models import ZERO, Budget, LedgerEntry
 from annotation_platform.marketplaces.link.payouts import owed
 from annotation_platform.projects.models import Project
 from annotation_platform.workflows.costs import batch_costs
@@ -21,12 +21,19 @@ from annotation_platform.workflows.erasure.projects import erasures_seen_by
 class BudgetChangeSerializer(Input):
     cap = Amount(min_value=0, help_text="All that the project may ever spend, fees included.")
     currency = serializers.CharField(required=False, max_length=3)
+    fair_rate = Amount(
+        required=False,
+        allow_null=True,
+        help_text="For an hour. Null takes the currency's usual one.",
+    )
     may_use_accounts = serializers.BooleanField(
         required=False, help_text="The operator's to allow."
     )
 
 
 class BudgetSerializer(BudgetChangeSerializer):
+    fair_hourly_rate = Amount(allow_null=True, help_text="The rate in force, if one is known.")
+    fingerprint = Fingerprint()
     spent = Amount(source="totals.spent", help_text="Real money, fees included.")
     fees = Amount(source="totals.fees")
     reserved = Amount(source="totals.reserved")
@@ -42,8 +49,8 @@ class BatchCostSerializer(serializers.Serializer):
     reserved = Amount()
     listings = serializers.IntegerField(help_text="With a counted answer.")
     spans = serializers.IntegerField(help_text="In their reviews, or else the newest consensus.")
-    per_listing = serializers.DecimalField(None, 4, allow_null=True)
-    per_span = serializers.DecimalField(None, 4, allow_null=True)
+    per_listing = serializers.DecimalField(None, None, allow_null=True)
+    per_span = serializers.DecimalField(None, None, allow_null=True)
 
 
 @extend_schema(tags=["money"])
@@ -59,9 +66,10 @@ class BudgetViewSet(InProject):
 
     @extend_schema(request=BudgetChangeSerializer)
     @budget.mapping.post
+    @checks_seen
     def set_budget(self, request: Request, **path: int) -> Response:
         """Once a project may use the operator's accounts, only the operator raises its cap."""
-        set_budget(self.project, self.user, **self.read(BudgetChangeSerializer))
+        set_budget(self.project, self.user, seen=self.seen, **self.read(BudgetChangeSerializer))
         return self._show_budget()
 
     @extend_schema(responses=BatchCostSerializer(many=True))
@@ -72,8 +80,9 @@ class BudgetViewSet(InProject):
         return Response(BatchCostSerializer(costs, many=True).data)
 
     def _show_budget(self) -> Response:
-        figures = {"totals": ledger.totals(self.project), "to_pay_out": owed(self.project)}
-        return self.show(vars(budget_of(self.project)) | figures)
+        budget = budget_of(self.project)
+        vars(budget).update(totals=ledger.totals(self.project), to_pay_out=owed(self.project))
+        return self.show(budget)
 
 
 class LedgerEntrySerializer(serializers.ModelSerializer):
@@ -82,6 +91,7 @@ class LedgerEntrySerializer(serializers.ModelSerializer):
     fee = Amount()
     held = Amount(help_text="All that is reserved for the subject, after this entry.")
     committed = Amount(help_text="All that the book has reserved or spent, after this entry.")
+    limit_used = Amount(allow_null=True, help_text="Of the batch's limit, after this entry.")
 
     class Meta:
         model = LedgerEntry
@@ -111,6 +121,10 @@ class FundedProjectSerializer(serializers.Serializer):
     currency = serializers.CharField(source="budget.currency", allow_null=True)
     may_use_accounts = serializers.BooleanField(source="budget.may_use_accounts", allow_null=True)
     committed = Amount(help_text="Spent or reserved.")
+    fingerprint = serializers.SerializerMethodField(help_text="Of the budget, for `?seen=`.")
+
+    def get_fingerprint(self, project: Project) -> str:
+        return getattr(project, "budget", Budget(cap=ZERO)).fingerprint
 
 
 class ErasureSerializer(serializers.Serializer):
@@ -142,12 +156,13 @@ class SpendingViewSet(BaseViewSet):
 
     @extend_schema(request=FundingSerializer)
     @projects.mapping.post
+    @checks_seen
     def fund(self, request: Request) -> Response:
         """Set a project's cap, and whether it may spend from your marketplace accounts."""
         projects, change = projects_to_fund(self.user), self.read(FundingSerializer)
         if (project := projects.filter(pk=change.pop("project")).first()) is None:
             raise serializers.ValidationError({"project": ["There is no such project."]})
-        set_budget(project, self.user, **change)
+        set_budget(project, self.user, seen=self.seen, **change)
         return self.show(projects.get(pk=project.pk))
 
     @extend_schema(responses=ErasureSerializer(many=True))

@@ -1,6 +1,7 @@
 """Parts that the serializers and filters of several subjects share."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any, cast
 
 from django import forms
@@ -11,6 +12,10 @@ from django_filters import Filter
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
+
+from annotation_platform.crowd.budgets import budget_of
+from annotation_platform.crowd.currencies import with_decimals
+from annotation_platform.crowd.models import Budget
 
 LARGEST_ID = BigIntegerField.MAX_BIGINT
 
@@ -43,10 +48,26 @@ class IdFilter(Filter):  # type: ignore[misc]
 
 
 class Amount(serializers.DecimalField):
-    """Money, as a decimal string."""
+    """Money, as a decimal string with the decimals of the row's currency, or else the project's."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(max_digits=20, decimal_places=2, **options)
+        super().__init__(max_digits=24, decimal_places=6, **options)
+
+    def get_attribute(self, instance: Any) -> Any:
+        if (amount := super().get_attribute(instance)) is None:
+            return None
+        currency = getattr(instance, "currency", None) or self._project_currency()
+        return with_decimals(Decimal(amount), currency)
+
+    def to_representation(self, value: Any) -> str:
+        return f"{Decimal(value):f}"
+
+    def _project_currency(self) -> str:
+        context = cast(dict[str, Any], self.context)
+        if "currency" not in context:  # it is read once for a whole page of rows
+            project = getattr(context.get("view"), "project", None)
+            context["currency"] = (budget_of(project) if project else Budget()).currency
+        return str(context["currency"])
 
 
 class Fingerprint(serializers.CharField):

@@ -9,12 +9,12 @@ from rest_framework.response import Response
 from annotation_platform.api.base import InProject
 from annotation_platform.api.fields import Amount, Input, RowOfProject
 from annotation_platform.crowd.models import Batch
-from annotation_platform.marketplaces.hourly_pay import FAIR_RATE, paying_batches
+from annotation_platform.marketplaces.hourly_pay import paying_batches
 from annotation_platform.workflows.top_ups import plan_top_up, top_up
 
 
 class RateSerializer(Input):
-    rate = Amount(default=FAIR_RATE, help_text="An hour.")
+    rate = Amount(required=False, help_text="An hour. By default, the budget's fair rate.")
     batch = RowOfProject(
         queryset=Batch.objects.all(), required=False, help_text="By default, all that are live."
     )
@@ -53,7 +53,7 @@ class HourlyPayViewSet(InProject):
         """Each annotator's hourly pay in each batch, with a preview of the top-up."""
         asked = self.read_query(RateSerializer)
         batches = paying_batches(self.project, asked.get("batch"))
-        return self.show(plan_top_up(self.project, batches, asked["rate"]))
+        return self.show(plan_top_up(self.project, batches, asked.get("rate")))
 
     @extend_schema(request=TopUpConfirmationSerializer)
     @action(["post"], detail=False, url_path="top-up")

@@ -6,8 +6,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject, open_to
-from annotation_platform.api.fields import Input
+from annotation_platform.api.base import InProject, checks_seen, open_to
+from annotation_platform.api.fields import Amount, Fingerprint, Input
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.mturk.runs import extend_run
 from annotation_platform.marketplaces.mturk.status import status_of
@@ -20,7 +20,9 @@ class MturkStatusSerializer(serializers.Serializer):
     open_places = serializers.IntegerField(help_text="Assignments that can still come.")
     ends_at = serializers.DateTimeField(help_text="When the HITs expire.")
     quiz_places_left = serializers.IntegerField(allow_null=True, help_text="Null with no quiz.")
+    quiz_cost = Amount(help_text="What each further place in the quiz adds to the spending limit.")
     warnings = serializers.ListField(child=serializers.CharField())
+    fingerprint = Fingerprint()
 
 
 class MturkExtensionSerializer(Input, serializers.Serializer):
@@ -41,9 +43,10 @@ class MturkViewSet(InProject):
 
     @extend_schema(request=MturkExtensionSerializer)
     @action(["post"], detail=True, url_path="mturk/extend")
+    @checks_seen
     def extend(self, request: Request, **path: int) -> Response:
-        """Keep the HITs on offer for more hours, or pay more people to take the quiz."""
+        """Keep the HITs on offer for more hours, or raise the limit by more places in the quiz."""
         batch = self.get_object()
-        extend_run(batch, self.user, **self.read(MturkExtensionSerializer))
+        extend_run(batch, self.user, seen=self.seen, **self.read(MturkExtensionSerializer))
         request_sync(batch)
         return self.show(status_of(batch))

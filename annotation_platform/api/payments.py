@@ -10,11 +10,14 @@ from rest_framework.response import Response
 from annotation_platform.api.base import InProject, open_to
 from annotation_platform.api.fields import Amount, IdFilter, Input
 from annotation_platform.api.jobs import JobSerializer
+from annotation_platform.crowd import ledger
 from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.spending_limits import raise_spending_limit
 from annotation_platform.marketplaces import attention
 from annotation_platform.marketplaces.bulk_pay import stakes_of
 from annotation_platform.marketplaces.models import Order, Posting, Receipt
 from annotation_platform.marketplaces.orders import cancel_order, place_order, resolve_order
+from annotation_platform.marketplaces.stalls import money_stalls
 from annotation_platform.projects.models import Role
 from annotation_platform.workflows import syncing
 
@@ -38,6 +41,18 @@ class SyncStateSerializer(serializers.Serializer):
     )
 
 
+class NewLimitSerializer(Input):
+    limit = Amount(min_value=0, help_text="The new limit as a whole, not what is added to it.")
+
+
+class LimitSerializer(serializers.Serializer):
+    limit = Amount(allow_null=True, help_text="Null where only the budget holds the batch.")
+    used = Amount(allow_null=True, help_text="Spent or reserved, bonuses aside.")
+    stalls = serializers.ListField(
+        child=serializers.CharField(), help_text="What waits for a higher limit or cap."
+    )
+
+
 @extend_schema(tags=["money"])
 class SyncViewSet(InProject):
     queryset = Batch.objects.all()
@@ -49,9 +64,10 @@ class SyncViewSet(InProject):
         batch = self.get_object()
         this = Batch.objects.filter(pk=batch.pk)
         warnings = attention.needs_attention(this).get(batch, [])
+        stalls = money_stalls(this).get(batch, [])
         state = {
             "posting": Posting.objects.filter(batch=batch).first(),
-            "warnings": [*warnings, *attention.nearing_auto_approval(this).values()],
+            "warnings": [*stalls, *warnings, *attention.nearing_auto_approval(this).values()],
             "declined": attention.declined_decisions(batch).values_list("assignment", flat=True),
         }
         return self.show(state)
@@ -67,6 +83,23 @@ class SyncViewSet(InProject):
     def reconcile(self, request: Request, **path: int) -> Response:
         """Queue a comparison of the ledger with the marketplace's books."""
         return self.show(syncing.request_reconciling(self.get_object()))
+
+    @action(["get"], detail=True, serializer_class=LimitSerializer)
+    def limit(self, request: Request, **path: int) -> Response:
+        """The most that the batch's work may cost, and whether it has stalled for lack of money."""
+        return self._show_limit(self.get_object())
+
+    @extend_schema(request=NewLimitSerializer)
+    @limit.mapping.post
+    def raise_limit(self, request: Request, **path: int) -> Response:
+        """Let the batch cost more than the worst case that was confirmed."""
+        batch, asked = self.get_object(), self.read(NewLimitSerializer)
+        return self._show_limit(raise_spending_limit(batch, self.user, **asked))
+
+    def _show_limit(self, batch: Batch) -> Response:
+        stalls = money_stalls(Batch.objects.filter(pk=batch.pk)).get(batch, [])
+        used = ledger.limit_used(batch)
+        return self.show({"limit": batch.spending_limit, "used": used, "stalls": stalls})
 
 
 class OrderSerializer(serializers.ModelSerializer):

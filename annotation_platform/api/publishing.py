@@ -8,9 +8,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_platform.api.base import InProject
+from annotation_platform.api.base import InProject, checks_seen
 from annotation_platform.api.batches import BatchSerializer
-from annotation_platform.api.fields import Amount, Input
+from annotation_platform.api.fields import Amount, Fingerprint, Input
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.publishing import publish_batch, set_pay
 from annotation_platform.marketplaces.registry import MARKETPLACES
@@ -48,18 +48,22 @@ class CostSerializer(serializers.Serializer):
 
 
 class EstimateSerializer(serializers.Serializer):
-    assignments = serializers.IntegerField()
-    expected = CostSerializer()
+    assignments = serializers.IntegerField(help_text="With those of the quizzes.")
+    expected = CostSerializer(help_text="With the quizzes of `quiz_takers` people.")
     most_assignments = serializers.IntegerField()
-    worst_case = CostSerializer(help_text="With the most adaptive overlap and redone work.")
-    quiz = CostSerializer(help_text="On top, for each newcomer.")
+    worst_case = CostSerializer(help_text="Its total becomes the batch's spending limit.")
+    quiz = CostSerializer(help_text="For each newcomer.")
+    quiz_takers = serializers.IntegerField(help_text="How many the expected cost includes.")
+    most_quiz_takers = serializers.IntegerField(help_text="How many the worst case includes.")
 
 
 class QuoteSerializer(serializers.Serializer):
     mode = serializers.CharField(source="batch.mode")
     currency = serializers.CharField()
+    fingerprint = Fingerprint(source="batch.fingerprint")
     estimate = EstimateSerializer(allow_null=True, help_text="Null if the fee is not known.")
     hourly_pay = Amount(allow_null=True)
+    fair_rate = Amount(allow_null=True, help_text="For an hour. Null if none is known.")
     hit_seconds = serializers.FloatField()
     time_measured_in = serializers.IntegerField(
         source="time.measured_in.pk", allow_null=True, help_text="A batch. Null for a guess."
@@ -73,6 +77,7 @@ class QuoteSerializer(serializers.Serializer):
 class PublishSerializer(Input):
     confirmed_total = Amount(help_text="The quote's expected total.")
     confirmed_mode = serializers.ChoiceField(Batch.Mode.choices, help_text="The quote's mode.")
+    confirmed_currency = serializers.CharField(required=False, help_text="The quote's currency.")
 
 
 @extend_schema(tags=["money"])
@@ -94,9 +99,11 @@ class PublishingViewSet(InProject):
 
     @extend_schema(request=PaySerializer)
     @action(["post"], detail=True)
+    @checks_seen
     def pay(self, request: Request, **path: int) -> Response:
         """Set a draft's marketplace and reward. What is left out gets its default."""
-        return self.show(set_pay(self.get_object(), self.user, **self.read(PaySerializer)))
+        batch, pay = self.get_object(), self.read(PaySerializer)
+        return self.show(set_pay(batch, self.user, seen=self.seen, **pay))
 
     @action(["get"], detail=True, serializer_class=QuoteSerializer)
     def quote(self, request: Request, **path: int) -> Response:
@@ -105,7 +112,8 @@ class PublishingViewSet(InProject):
 
     @extend_schema(request=PublishSerializer)
     @action(["post"], detail=True)
+    @checks_seen
     def publish(self, request: Request, **path: int) -> Response:
         """Set the expected cost aside and open the batch. 409 if the quote has changed."""
-        batch = self.get_object()
-        return self.show(publish_batch(batch, self.user, **self.read(PublishSerializer)))
+        batch, confirmed = self.get_object(), self.read(PublishSerializer)
+        return self.show(publish_batch(batch, self.user, seen=self.seen, **confirmed))

@@ -12,7 +12,7 @@ from annotation_platform.crowd import rewards, slots
 from annotation_platform.crowd.admission import NoWork, admit
 from annotation_platform.crowd.gold_supply import draw_gold, gold_places
 from annotation_platform.crowd.grading import scores_of
-from annotation_platform.crowd.ledger import OverBudget
+from annotation_platform.crowd.ledger import Frozen, OverBudget
 from annotation_platform.crowd.listing_supply import has_listings_for, lock_listings_for
 from annotation_platform.crowd.models import (
     HAS_FREE_SLOT,
@@ -30,6 +30,14 @@ _NOTHING_LEFT = "There is no work left for you in this batch right now. Thank yo
 _ALL_SEEN = (
     "There is no work left for you here: you have seen every text that still needs an answer, "
     "and nobody gets one twice. Thank you."
+)
+_OUT_OF_MONEY = (
+    "This batch has used up the money that was set aside for it, and cannot pay for another HIT "
+    "unless its organisers add more. Work that you submitted is kept, and stays payable."
+)
+_PAY_IS_FROZEN = (
+    "This batch cannot pay for another HIT while its organisers check their books. Try later. "
+    "Work that you submitted is kept, and stays payable."
 )
 
 
@@ -135,8 +143,8 @@ def _reserve(assignment: Assignment) -> None:
     """Someone whom a marketplace sent has been promised the reward already."""
     try:
         rewards.reserve_reward(assignment, owed=assignment.batch.is_remote)
-    except OverBudget:
-        raise NoWork("This batch cannot pay for more work at the moment. Try later.") from None
+    except OverBudget as error:
+        raise NoWork(_PAY_IS_FROZEN if isinstance(error, Frozen) else _OUT_OF_MONEY) from None
 
 
 def _quiz(batch: Batch, annotator: Annotator) -> Hit | None:

@@ -1,29 +1,42 @@
 """The ledger. Money is reserved for a subject before it is promised, and paid at most once.
 
+Two bounds hold for every reservation: the project's cap, and the batch's own spending limit.
 The budget's lock comes after those of the slots, and before the batch's.
 """
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, Model, Q, QuerySet, Subquery, Sum
+from django.db.models import Model, QuerySet, Sum
 
-from annotation_platform.crowd.models import ZERO, Assignment, Batch, Budget, Freeze, LedgerEntry
+from annotation_platform.crowd.books import EARMARK as EARMARK
+from annotation_platform.crowd.books import Books, books_of, held_for
+from annotation_platform.crowd.currencies import written
+from annotation_platform.crowd.models import (
+    ZERO,
+    Assignment,
+    Batch,
+    Budget,
+    Debt,
+    Freeze,
+    LedgerEntry,
+)
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 from annotation_platform.projects.prepared import first, insert_all, prepared
 
-EARMARK = "earmark"
-"""What publishing sets aside for a batch. Its rewards draw on this first."""
+NO_BUDGET = "This project has no budget yet. Set one first."
 FROZEN = "Spending is frozen after a restore, until the operator has reconciled the books."
 NOT_ALLOWED = "The operator has not allowed this project to spend from their accounts."
 _Kind = LedgerEntry.Kind
-_PLAY_MONEY = Decimal(1_000_000)
 
 
 class OverBudget(Refusal):
+    pass
+
+
+class Frozen(OverBudget):
     pass
 
 
@@ -43,16 +56,6 @@ class Totals:
         return self.cap - self.reserved - self.spent
 
 
-class _Books(NamedTuple):
-    """All that a new entry depends on. One query reads it, since others wait meanwhile."""
-
-    held: Decimal
-    is_paid: bool
-    earmark: Decimal
-    committed: Decimal
-    is_frozen: bool
-
-
 def subject_of(row: Model) -> str:
     return f"{row._meta.model_name} {row.pk}"
 
@@ -64,7 +67,7 @@ def totals(project: Project, *, real: bool = True) -> Totals:
 
 
 def reserved_for(batch: Batch, subject: str) -> Decimal:
-    return first(_held(batch.pk, subject)) or ZERO
+    return held_for(batch.pk, subject)
 
 
 def is_frozen() -> bool:
@@ -74,14 +77,24 @@ def is_frozen() -> bool:
 def lock_budget(project_id: int) -> Budget:
     budget = first(_lock_budget(project_id))
     if budget is None:
-        raise OverBudget("This project has no budget yet. Set one first.")
+        raise OverBudget(NO_BUDGET)
     return budget
 
 
 def available_to(batch: Batch) -> Decimal:
-    """A batch in play money has the whole cap to itself, and needs none to have been set."""
-    cap = _cap(batch.project_id) or (ZERO if batch.is_live else _PLAY_MONEY)
-    return max(cap - _books(batch, EARMARK).committed, ZERO)
+    """What the batch can still reserve for work, besides its earmark."""
+    return books_of(batch, EARMARK).room()
+
+
+def limit_used(batch: Batch) -> Decimal | None:
+    """What the batch's work has spent or reserved. None if the batch has no spending limit."""
+    return books_of(batch, EARMARK).limit_used
+
+
+def shortage(batch: Batch, amount: Decimal, *, owed: bool = False) -> str:
+    """Why the batch could not reserve this much more for work. Empty if it could."""
+    books = books_of(batch, EARMARK)
+    return _shortage(books, amount - books.earmark, owed=owed)
 
 
 def reserve_in_transaction(
@@ -95,53 +108,88 @@ def reserve_in_transaction(
 ) -> None:
     """Make `amount` the subject's whole reservation, so that repeating the call changes nothing.
 
-    Only what is `owed` already may pass the cap: work that was done has to be paid. What comes
-    `on_top` leaves the earmark alone, which the batch needs in order to finish.
+    What is `owed` already is never refused: where it does not fit, it waits as a debt. A bonus
+    comes `on_top`: it takes nothing from the batch's earmark or its spending limit.
     """
     budget = lock_budget(batch.project_id)
-    books = _books(batch, subject)
+    books = _books_without_own_debt(batch, subject)
     if not (change := amount - books.held) or books.is_paid:
         return
-    entries = []
-    if change > 0 and not owed:
+    earmark, drawn = books.earmark if subject != EARMARK and not on_top else ZERO, ZERO
+    if change > 0 and owed:
+        # The batch needs its earmark in order to finish, so that is drawn on last.
+        if (drawn := max(change - books.room(owed=True), ZERO)) > earmark:
+            Debt.objects.create(batch=batch, subject=subject, amount=change, assignment=assignment)
+            return
+    elif change > 0:
         if batch.is_live and books.is_frozen:
-            raise OverBudget(FROZEN)
+            raise Frozen(FROZEN)
         if batch.is_live and batch.is_remote and not budget.may_use_accounts:
             raise OverBudget(NOT_ALLOWED)
-        earmark = books.earmark if subject != EARMARK and not on_top else ZERO
         drawn = min(change, earmark)
-        if change > drawn and change - drawn > (available := available_to(batch)):
-            raise OverBudget(
-                f"This needs {change - drawn} {budget.currency} more, and the budget has "
-                f"{available} left."
-            )
-        if drawn:
-            left = earmark - drawn
-            entries = [LedgerEntry(kind=_Kind.RELEASE, subject=EARMARK, reserved=-drawn, held=left)]
+        if cause := _shortage(books, change - drawn, on_top=on_top):
+            raise OverBudget(cause)
+    entries = []
+    if drawn:
+        left = earmark - drawn
+        entries = [LedgerEntry(kind=_Kind.RELEASE, subject=EARMARK, reserved=-drawn, held=left)]
     kind = _Kind.RESERVATION if change > 0 else _Kind.RELEASE
     own = LedgerEntry(
         kind=kind, subject=subject, reserved=change, held=amount, assignment=assignment
     )
-    _append(budget, batch, books.committed, *entries, own)
+    _append(batch, books, *entries, own, on_top=on_top)
 
 
 reserve = transaction.atomic(reserve_in_transaction)
 
 
+def settle_debts(debts: QuerySet[Debt]) -> None:
+    """Turn each debt that fits into a reservation, oldest first."""
+    for debt in debts.select_related("batch", "assignment"):
+        batch, subject = debt.batch, debt.subject
+        if shortage(batch, debt.amount, owed=True):
+            continue
+        with transaction.atomic():
+            lock_budget(batch.project_id)
+            if Debt.objects.filter(pk=debt.pk).exists():
+                amount = reserved_for(batch, subject) + debt.amount
+                reserve(batch, subject, amount, owed=True, assignment=debt.assignment)
+
+
 @transaction.atomic
 def record_payment(
     assignment: Assignment, kind: str, subject: str, paid: Decimal, fee: Decimal
-) -> bool:
-    """Turn the subject's reservation into its payment. False if that was recorded before."""
+) -> LedgerEntry | None:
+    """Turn the subject's reservation into its payment. None if that was recorded before.
+
+    It refuses nothing, since the money has moved.
+    """
     batch = assignment.batch
-    budget = lock_budget(batch.project_id)
-    books = _books(batch, subject)
+    lock_budget(batch.project_id)
+    books = _books_without_own_debt(batch, subject)
     if books.is_paid:
-        return False
+        return None
     amounts = {"reserved": -books.held, "held": ZERO, "paid": paid, "fee": fee}
     entry = LedgerEntry(kind=kind, subject=subject, assignment=assignment, **amounts)
-    _append(budget, batch, books.committed, entry)
-    return True
+    _append(batch, books, entry, on_top=kind == _Kind.BONUS)
+    return entry
+
+
+def _shortage(books: Books, needed: Decimal, *, owed: bool = False, on_top: bool = False) -> str:
+    if needed <= 0:
+        return ""
+    currency, causes = books.currency, []
+    if books.limit is not None and not on_top and needed > books.under_limit(owed=owed):
+        causes.append(
+            f"The batch has reached its spending limit of {written(books.limit, currency)}. "
+            "A lead can raise that on the batch's Money tab."
+        )
+    if needed > (left := books.under_cap(owed=owed)):
+        causes.append(
+            f"This needs {written(needed, currency)} more, and the budget has "
+            f"{written(left, currency)} left."
+        )
+    return " ".join(causes)
 
 
 def _cap(project_id: int) -> Decimal:
@@ -154,44 +202,21 @@ def _lock_budget(project_id: int) -> QuerySet[Budget]:
     return Budget.objects.select_for_update(no_key=True).filter(project_id=project_id)
 
 
-def _books(batch: Batch, subject: str) -> _Books:
-    [row] = _last_figures(batch.project_id, batch.pk, subject, real=batch.is_live)
-    held, kind, earmark, committed, frozen = row
-    is_paid = kind in (_Kind.REWARD, _Kind.BONUS)
-    return _Books(held or ZERO, is_paid, earmark or ZERO, committed or ZERO, frozen)
+def _books_without_own_debt(batch: Batch, subject: str) -> Books:
+    """A new reservation or a payment replaces what the subject was waiting for."""
+    if (books := books_of(batch, subject)).is_debt:
+        batch.debts.filter(subject=subject).delete()
+        return books_of(batch, subject)
+    return books
 
 
-@prepared
-def _last_figures(
-    project_id: int, batch_id: int, subject: str, *, real: bool
-) -> QuerySet[Batch, tuple[Any, ...]]:
-    """A subject's last entry tells all about it, since none follows a payment."""
-    book = LedgerEntry.objects.filter(
-        Q(project=project_id, real=True) if real else Q(batch=batch_id)
-    )
-    return Batch.objects.filter(pk=batch_id).values_list(
-        Subquery(_last("held", batch_id, subject)),
-        Subquery(_last("kind", batch_id, subject)),
-        Subquery(_last("held", batch_id, EARMARK)),
-        Subquery(book.order_by("-pk").values("committed")[:1]),
-        Exists(Freeze.objects.all()),
-    )
-
-
-@prepared
-def _held(batch_id: int, subject: str) -> QuerySet[LedgerEntry, Decimal]:
-    return _last("held", batch_id, subject)
-
-
-def _last(field: str, batch_id: int, subject: str) -> QuerySet[LedgerEntry, Any]:
-    # As a range, or PostgreSQL would look for a frequent subject by walking the whole ledger.
-    entries = LedgerEntry.objects.filter(batch=batch_id, subject__range=(subject, subject))
-    return entries.order_by("-subject", "-pk").values_list(field, flat=True)[:1]
-
-
-def _append(budget: Budget, batch: Batch, committed: Decimal, *entries: LedgerEntry) -> None:
+def _append(batch: Batch, books: Books, *entries: LedgerEntry, on_top: bool) -> None:
+    committed, used = books.committed, books.limit_used
     for entry in entries:
-        committed += entry.reserved + entry.paid + entry.fee
+        change = entry.reserved + entry.paid + entry.fee
+        committed += change
+        if used is not None and not on_top:
+            used += change
         entry.project_id, entry.batch, entry.real = batch.project_id, batch, batch.is_live
-        entry.committed, entry.currency = committed, budget.currency
+        entry.committed, entry.limit_used, entry.currency = committed, used, books.currency
     insert_all(entries)

@@ -7,13 +7,12 @@ from decimal import Decimal
 
 from django.db.models import Min, Q, QuerySet, Sum
 
+from annotation_platform.crowd.currencies import smallest_unit
 from annotation_platform.crowd.models import ZERO, Assignment, Batch
 from annotation_platform.crowd.typical_time import typical_seconds
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.projects.models import Project
 
-FAIR_RATE = Decimal("12.00")
-"""An hour, in the budget's currency."""
 HOUR = 3600
 
 
@@ -21,6 +20,7 @@ HOUR = 3600
 class Earnings:
     """For work that was decided on. A payment on its way counts, so that none is made twice."""
 
+    currency: str
     batch_id: int = 0
     annotator_id: int = 0
     first_paid_assignment: int | None = None
@@ -37,16 +37,17 @@ class Earnings:
 
     @property
     def hourly(self) -> Decimal | None:
-        return per_hour(self.earned, self.own_seconds)
+        return per_hour(self.earned, self.own_seconds, self.currency)
 
     @property
     def typical_hourly(self) -> Decimal | None:
-        return per_hour(self.earned, self.typical_seconds)
+        return per_hour(self.earned, self.typical_seconds, self.currency)
 
 
-def per_hour(amount: Decimal, seconds: float | None) -> Decimal | None:
-    # Less than a second is no measurement, and its rate could overflow.
-    return (amount * HOUR / Decimal(seconds)).quantize(ZERO) if seconds and seconds >= 1 else None
+def per_hour(amount: Decimal, seconds: float | None, currency: str) -> Decimal | None:
+    if not seconds or seconds < 1:  # that is no measurement, and its rate could overflow
+        return None
+    return (amount * HOUR / Decimal(seconds)).quantize(smallest_unit(currency))
 
 
 def paying_batches(project: Project, batch: Batch | None = None) -> QuerySet[Batch]:
@@ -55,9 +56,11 @@ def paying_batches(project: Project, batch: Batch | None = None) -> QuerySet[Bat
     return paying.filter(pk=batch.pk) if batch else paying.filter(mode=Batch.Mode.LIVE)
 
 
-def earnings_in(batch_ids: Collection[int], too_fast: Collection[int]) -> list[Earnings]:
+def earnings_in(
+    batch_ids: Collection[int], too_fast: Collection[int], currency: str
+) -> list[Earnings]:
     """Annotators who are `too_fast` have no part in the typical time."""
-    rows: dict[tuple[int, int], Earnings] = defaultdict(Earnings)
+    rows: dict[tuple[int, int], Earnings] = defaultdict(lambda: Earnings(currency))
     typical, is_approved = typical_seconds(batch_ids, too_fast), Q(state=Assignment.State.APPROVED)
     is_paid = is_approved | Q(receipt__state=Receipt.State.APPROVED)
     is_decided = Q(decided_at__isnull=False, answer_count__gt=0)

@@ -7,6 +7,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation_platform.crowd import ledger
+from annotation_platform.crowd.budgets import budget_of, payable_unit
+from annotation_platform.crowd.currencies import check_amount, with_decimals
 from annotation_platform.crowd.models import ZERO, Assignment, Batch, LedgerEntry, as_amount
 from annotation_platform.marketplaces.errors import Declined, NoReply, TryLater
 from annotation_platform.marketplaces.interface import Marketplace
@@ -40,14 +42,16 @@ def place_order(
         raise Refusal("This assignment has not been submitted.")
     if amount < 0 or bool(amount) != (kind == Order.Kind.BONUS):
         raise InputError("A bonus needs an amount above 0, and nothing else takes one.")
+    currency = budget_of(batch.project).currency
+    check_amount(amount, payable_unit(batch, currency), currency)
     order = Order(assignment=assignment, kind=kind, amount=amount, created_by=actor)
     order.key, order.text = check_text(key, "the key"), check_text(text, "the text").strip()
     order.clean_fields()
     order.fee = marketplace.bonus_fee(amount) if amount else ZERO  # a call, so not under a lock
     with transaction.atomic():
         if earlier := locked(assignment).orders.filter(key=key).first():
-            if (earlier.kind, earlier.amount) != (kind, amount):
-                raise Refusal("This key was used for something else.")
+            if (earlier.kind, earlier.amount, earlier.text) != (kind, amount, order.text):
+                raise Refusal("This key was used for something else, so nothing was ordered.")
             return earlier
         record_order(order)
     return order
@@ -121,13 +125,19 @@ def _finish(order: Order, state: str, error: str = "", actor: User | None = None
     if order.amount and state == _State.DONE:
         ledger.record_payment(assignment, LedgerEntry.Kind.BONUS, subject, order.amount, order.fee)
     elif order.amount and state == _State.FAILED:
-        ledger.reserve(assignment.batch, subject, ZERO, assignment=assignment)
+        ledger.reserve(assignment.batch, subject, ZERO, on_top=True, assignment=assignment)
     _audit(order, actor, state)
 
 
 def _audit(order: Order, actor: User | None, event: str) -> None:
     batch: Batch = order.assignment.batch
-    money = {"amount": str(order.amount), "fee": str(order.fee)} if order.amount else {}
+    money = {}
+    if order.amount:
+        currency, amounts = (
+            budget_of(batch.project).currency,
+            {"amount": order.amount, "fee": order.fee},
+        )
+        money = {name: str(with_decimals(each, currency)) for name, each in amounts.items()}
     action = f"{order.kind} {event}"
     audit.record(
         batch.project, actor, action, order=order.pk, assignment=order.assignment_id, **money

@@ -1,9 +1,7 @@
-"""Choosing a draft's marketplace and pay, pricing it, and publishing it."""
+"""Choosing a draft's marketplace and pay, and publishing it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from decimal import Decimal
-from math import ceil
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -12,10 +10,11 @@ from django.utils import timezone
 
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.batches import move_batch
-from annotation_platform.crowd.gold_supply import usable_gold
+from annotation_platform.crowd.budgets import budget_of, payable_unit
+from annotation_platform.crowd.currencies import check_amount, with_decimals, written
 from annotation_platform.crowd.models import Batch, Budget
 from annotation_platform.crowd.pre_annotations import pre_annotation_problem
-from annotation_platform.marketplaces.fees import Cost
+from annotation_platform.marketplaces.estimates import estimate
 from annotation_platform.marketplaces.models import Posting
 from annotation_platform.marketplaces.registry import MARKETPLACES, marketplace_of
 from annotation_platform.projects import audit
@@ -23,34 +22,6 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.spans.errors import InputError
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Counts of assignments. Quizzes come on top, since nobody knows how many people will try."""
-
-    reward: Decimal
-    fee: Decimal
-    assignments: int
-    most_assignments: int
-    """With adaptive overlap at its most, and as much redone as pauses the batch."""
-    quiz_assignments: int
-    """For each newcomer."""
-
-    @property
-    def expected(self) -> Cost:
-        return self._cost(self.assignments)
-
-    @property
-    def worst_case(self) -> Cost:
-        return self._cost(self.most_assignments)
-
-    @property
-    def quiz(self) -> Cost:
-        return self._cost(self.quiz_assignments)
-
-    def _cost(self, assignments: int) -> Cost:
-        return Cost(self.reward * assignments, self.fee * assignments)
 
 
 @transaction.atomic
@@ -62,6 +33,7 @@ def set_pay(
     reward: Decimal,
     mode: str = "",
     options: Mapping[str, Any] | None = None,
+    seen: str | None = None,
 ) -> Batch:
     """Options that are left out get their defaults."""
     batch = _lock_draft(batch)
@@ -77,68 +49,95 @@ def set_pay(
     )
     if not form.is_valid():
         raise ValidationError([f"{name}: {errors[0]}" for name, errors in form.errors.items()])
-    batch.marketplace, batch.mode = marketplace, mode or chosen.modes[0]
-    batch.reward, batch.options = reward, form.cleaned_data
+    mode = mode or chosen.modes[0]
+    pay = {"marketplace": marketplace, "mode": mode, "reward": reward, "options": form.cleaned_data}
+    batch.require_seen("the draft", seen, pay)
+    for name, value in pay.items():
+        setattr(batch, name, value)
     batch.full_clean()
+    _check_reward(batch)
     batch.save()
-    detail = {"marketplace": marketplace, "mode": str(batch.mode), "reward": str(batch.reward)}
+    reward = with_decimals(batch.reward, budget_of(batch.project).currency)
+    detail = {"marketplace": marketplace, "mode": str(mode), "reward": str(reward)}
     audit.record(batch.project, actor, "pay set", batch=batch.pk, **detail)
     return batch
 
 
-def estimate(batch: Batch) -> Estimate:
-    gold, marketplace = usable_gold(batch).count(), marketplace_of(batch)
-    listings, size = batch.entries.count(), batch.listings_per_hit
-    assignments = marketplace.hits() * batch.answers_wanted
-    # Further answers are asked for one listing at a time, so each can need a HIT of its own.
-    further = listings * ((batch.max_answers or batch.answers_wanted) - batch.answers_wanted)
-    return Estimate(
-        reward=batch.reward,
-        fee=batch.fee if batch.published_at else marketplace.reward_fee(),
-        assignments=assignments,
-        most_assignments=assignments
-        + further
-        + ceil(round(assignments * batch.max_redone_share, 6)),
-        quiz_assignments=ceil(min(batch.quiz_questions, gold) / size),
-    )
-
-
 def publishing_problems(batch: Batch) -> list[str]:
-    budget = Budget.objects.filter(project_id=batch.project_id).first()
-    if batch.reward and batch.is_live and budget is None:
-        return ["This project has no budget yet. Set one first."]
-    if batch.is_remote and batch.is_live and not (budget and budget.may_use_accounts):
+    budget = budget_of(batch.project)
+    if batch.reward and batch.is_live and not budget.is_set:
+        return [ledger.NO_BUDGET]
+    if batch.is_remote and batch.is_live and not budget.may_use_accounts:
         return [ledger.NOT_ALLOWED]
+    try:
+        _check_reward(batch)  # the currency may have changed since it was set
+    except InputError as error:
+        return [f"A reward of {error}"]
     if problem := pre_annotation_problem(batch):
         return [problem]
     return marketplace_of(batch).problems()
 
 
 def publish_batch(
-    batch: Batch, actor: User, *, confirmed_total: Decimal, confirmed_mode: str = ""
+    batch: Batch,
+    actor: User,
+    *,
+    confirmed_total: Decimal,
+    confirmed_mode: str = "",
+    confirmed_currency: str = "",
+    seen: str | None = None,
 ) -> Batch:
-    """Set the expected cost aside and open the batch, if that is still the cost that was seen."""
+    """Open the batch, if its expected cost is still the one that was seen.
+
+    That cost is set aside, and the worst case becomes the batch's spending limit.
+    """
+    require_draft(batch)
+    batch.require_seen("the draft", seen)
     if confirmed_mode and confirmed_mode != batch.mode:
         raise Refusal(f"This draft is {batch.mode}, not {confirmed_mode}. Confirm it again.")
+    currency = budget_of(batch.project).currency
     if problems := publishing_problems(batch):
         raise Refusal(" ".join(problems))
     priced, terms = estimate(batch), _terms(batch)
-    if (total := priced.expected.total) != confirmed_total:
-        raise Refusal(f"The expected cost is {total}, not {confirmed_total}. Confirm it again.")
+    total, confirmed_currency = priced.expected.total, confirmed_currency.upper() or currency
+    if (total, currency) != (confirmed_total, confirmed_currency):
+        raise Refusal(
+            f"The expected cost is {written(total, currency)}, not "
+            f"{written(confirmed_total, confirmed_currency)}. Confirm it again."
+        )
     with transaction.atomic():
-        if not batch.is_live:  # play money needs no cap, but takes the same lock
-            Budget.objects.get_or_create(project_id=batch.project_id, defaults={"cap": 0})
         if total:
-            ledger.reserve(batch, ledger.EARMARK, total)
+            # Play money needs no budget to have been set, but takes the same lock.
+            Budget.objects.get_or_create(project_id=batch.project_id, defaults={"cap": 0})
+            if ledger.lock_budget(batch.project_id).currency != currency:
+                raise Refusal("The budget's currency has just been changed. Confirm it again.")
         batch = _lock_draft(batch)
         if _terms(batch) != terms:
             raise Refusal("The draft has just been changed. Confirm it again.")
         batch.fee, batch.published_at = priced.fee, timezone.now()
-        batch.save(update_fields=["fee", "published_at"])
+        batch.spending_limit = priced.worst_case.total if total else None
+        batch.save(update_fields=["fee", "published_at", "spending_limit"])
+        if total:
+            ledger.reserve(batch, ledger.EARMARK, total)
         Posting.objects.create(batch=batch)
-        detail = {"marketplace": batch.marketplace, "mode": batch.mode, "expected": str(total)}
+        detail = {
+            "marketplace": batch.marketplace,
+            "mode": batch.mode,
+            "expected": str(with_decimals(total, currency)),
+            "worst_case": str(with_decimals(priced.worst_case.total, currency)),
+        }
         audit.record(batch.project, actor, "batch published", batch=batch.pk, **detail)
         return move_batch(batch, actor, Batch.State.OPEN)
+
+
+def require_draft(batch: Batch) -> None:
+    if batch.state != Batch.State.DRAFT:
+        raise Refusal("This batch is published already.")
+
+
+def _check_reward(batch: Batch) -> None:
+    currency = budget_of(batch.project).currency
+    check_amount(batch.reward, payable_unit(batch, currency), currency)
 
 
 def _terms(batch: Batch) -> list[object]:
@@ -146,7 +145,5 @@ def _terms(batch: Batch) -> list[object]:
 
 
 def _lock_draft(batch: Batch) -> Batch:
-    batch = locked(batch)
-    if batch.state != Batch.State.DRAFT:
-        raise Refusal("This batch is published already.")
+    require_draft(batch := locked(batch))
     return batch

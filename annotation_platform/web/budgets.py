@@ -1,5 +1,8 @@
 """A project's budget, costs and ledger, and the operator's list of who may spend."""
 
+from decimal import Decimal
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -8,11 +11,14 @@ from django.urls import path
 
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.budgets import budget_of, projects_to_fund, set_budget
-from annotation_platform.crowd.models import LedgerEntry
+from annotation_platform.crowd.currencies import usual_fair_rate, written
+from annotation_platform.crowd.models import ZERO, Budget, LedgerEntry
 from annotation_platform.marketplaces.attention import needs_attention
+from annotation_platform.marketplaces.stalls import money_stalls
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
-from annotation_platform.web.forms import AmountField, first_error
+from annotation_platform.web.amounts import AmountField
+from annotation_platform.web.forms import EditForm, first_error
 from annotation_platform.web.pages import (
     Request,
     chosen_row,
@@ -25,20 +31,39 @@ from annotation_platform.web.pages import (
 from annotation_platform.workflows.costs import batch_costs
 
 
-class BudgetForm(forms.Form):
+class BudgetForm(EditForm):
     cap = AmountField(help_text="All that the project may ever spend, fees included.")
     currency = forms.CharField(max_length=3, help_text="Fixed once the ledger has an entry.")
+    fair_rate = AmountField(
+        label="Fair pay for an hour",
+        required=False,
+        help_text="A quote warns below it, and a top-up starts from it.",
+    )
     may_use_accounts = forms.BooleanField(
         label="May spend from your marketplace accounts",
         required=False,
         help_text="From then on, only you can raise the cap.",
     )
 
+    def __init__(self, budget: Budget, **kwargs: Any) -> None:
+        initial = forms.model_to_dict(budget) | {"seen": budget.fingerprint}
+        super().__init__(initial=initial, **kwargs)
+        self.currency = budget.currency
+        for field in self.fields.values():
+            if isinstance(field, AmountField):
+                field.show_in(budget.currency, can_change=True)
+        self.fields["fair_rate"].widget.attrs["placeholder"] = usual_fair_rate(self.currency) or ""
+
+    def describe(self, name: str, value: object) -> object:
+        if isinstance(value, Decimal):
+            return written(value, self.currency)
+        return super().describe(name, value)
+
 
 @project_page(Role.LEAD)
 def money(request: Request, project: Project) -> HttpResponse:
     budget = budget_of(project)
-    form = BudgetForm(**posted(request), initial=forms.model_to_dict(budget))
+    form = BudgetForm(budget, **posted(request))
     if not request.user.is_operator:
         del form.fields["may_use_accounts"]
     if form.is_valid():
@@ -51,6 +76,7 @@ def money(request: Request, project: Project) -> HttpResponse:
         "form": form,
         "totals": ledger.totals(project),
         "costs": batch_costs(project.batches.all()),
+        "stalls": money_stalls(project.batches.all()),
         "attention": needs_attention(project.batches.all()),
     }
     return render(request, "money/budget.html", context)
@@ -72,12 +98,15 @@ def spending(request: Request) -> HttpResponse:
     projects = projects_to_fund(request.user)
     if project := chosen_row(projects, request.POST.get("project", "")):
         with refusals_in(request):
-            if not (form := BudgetForm(request.POST)).is_valid():
+            form = BudgetForm(budget_of(project), data=request.POST)
+            del form.fields["fair_rate"]  # that is the lead's to choose
+            if not form.is_valid():
                 raise InputError(first_error(form))
             set_budget(project, request.user, **form.cleaned_data)
             messages.success(request, f"The budget of {project} is saved.")
         return redirect(request.get_full_path())
-    return render(request, "money/spending.html", {"page": page_of(request, projects)})
+    context = {"page": page_of(request, projects), "no_budget": Budget(cap=ZERO)}
+    return render(request, "money/spending.html", context)
 
 
 urlpatterns = [

@@ -50,11 +50,6 @@ class EditForm(forms.Form):
         return bool(value != (typed.replace("\r\n", "\n") if isinstance(typed, str) else typed))
 
 
-class AmountField(forms.DecimalField):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(min_value=0, max_digits=11, decimal_places=2, **options)
-
-
 class _ManyFilesInput(forms.FileInput):
     allow_multiple_selected = True
 

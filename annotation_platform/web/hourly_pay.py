@@ -9,19 +9,24 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from annotation_platform.crowd.budgets import budget_of
-from annotation_platform.marketplaces.hourly_pay import FAIR_RATE, paying_batches
+from annotation_platform.marketplaces.hourly_pay import paying_batches
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
-from annotation_platform.web.forms import AmountField, first_error
+from annotation_platform.web.amounts import AmountField
+from annotation_platform.web.forms import first_error
 from annotation_platform.web.pages import Request, chosen_row, page_of, project_page, refusals_in
 from annotation_platform.workflows.top_ups import plan_top_up, top_up
 
 
 class RateForm(forms.Form):
+    def __init__(self, currency: str, rate: object) -> None:
+        super().__init__({"rate": rate})
+        missing = f"Give an hourly rate, or set a fair rate in {currency} in the budget."
+        self.fields["rate"] = AmountField(currency, error_messages={"required": missing})
+
+
+class TopUpForm(forms.Form):
     rate = AmountField()
-
-
-class TopUpForm(RateForm):
     confirmed_total = AmountField()
 
 
@@ -36,12 +41,9 @@ def hourly_pay(request: Request, project: Project) -> HttpResponse:
             done = top_up(project, request.user, batches, **confirmed.cleaned_data)
             messages.success(request, f"Bonuses ordered: {len(done.due):,}.")
         return redirect(request.get_full_path())
-    form = RateForm({"rate": request.GET.get("rate", FAIR_RATE)})
-    context: dict[str, Any] = {
-        "batch": batch,
-        "form": form,
-        "currency": budget_of(project).currency,
-    }
+    budget = budget_of(project)
+    form = RateForm(budget.currency, request.GET.get("rate", budget.fair_hourly_rate))
+    context: dict[str, Any] = {"batch": batch, "form": form, "currency": budget.currency}
     if form.is_valid():
         with refusals_in(form):
             plan = plan_top_up(project, batches, form.cleaned_data["rate"])

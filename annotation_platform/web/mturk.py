@@ -18,7 +18,7 @@ from annotation_platform.marketplaces.mturk.questions import Questions
 from annotation_platform.marketplaces.mturk.runs import extend_run
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
-from annotation_platform.web.pages import Request, project_page, refusals_in
+from annotation_platform.web.pages import Request, project_page, refusals_in, seen_in
 from annotation_platform.workflows.syncing import request_sync
 
 
@@ -47,7 +47,8 @@ def extend(request: Request, project: Project, pk: int) -> HttpResponse:
     with refusals_in(request):
         if not form.is_valid():
             raise InputError("Give whole numbers of hours and of people.")
-        extend_run(batch, request.user, **{key: n or 0 for key, n in form.cleaned_data.items()})
+        more = {key: number or 0 for key, number in form.cleaned_data.items()}
+        extend_run(batch, request.user, seen=seen_in(request), **more)
         request_sync(batch)
         messages.success(request, "Extended. The HITs on MTurk follow in a moment.")
     return redirect("batch", project.pk, batch.pk)

@@ -1,5 +1,6 @@
 """A published batch's money and marketplace, and the orders that go there."""
 
+from decimal import ROUND_UP, Decimal
 from typing import Any
 
 from django import forms
@@ -9,17 +10,24 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from annotation_platform.crowd import ledger
 from annotation_platform.crowd.budgets import budget_of
-from annotation_platform.crowd.models import ZERO, Assignment
+from annotation_platform.crowd.currencies import smallest_unit, written
+from annotation_platform.crowd.models import ZERO, Assignment, Batch
+from annotation_platform.crowd.spending_limits import raise_spending_limit
 from annotation_platform.marketplaces.attention import declined_decisions
 from annotation_platform.marketplaces.models import Order, Posting
 from annotation_platform.marketplaces.orders import cancel_order, place_order, resolve_order
+from annotation_platform.marketplaces.stalls import money_stalls
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
-from annotation_platform.web.forms import AmountField, first_error
+from annotation_platform.web.amounts import AmountField
+from annotation_platform.web.forms import first_error
 from annotation_platform.web.pages import PAGE_SIZE, Request, page_of, project_page, refusals_in
 from annotation_platform.workflows import syncing
 from annotation_platform.workflows.costs import batch_costs
+
+_SUGGESTED_RAISE = Decimal("1.25")
 
 
 class OrderForm(forms.Form):
@@ -27,6 +35,10 @@ class OrderForm(forms.Form):
     key = forms.CharField()
     text = forms.CharField()
     amount = AmountField(required=False)
+
+
+class LimitForm(forms.Form):
+    limit = AmountField()
 
 
 @project_page(Role.LEAD)
@@ -42,9 +54,13 @@ def batch_money(request: Request, project: Project, pk: int) -> HttpResponse:
     orders = Order.objects.filter(assignment__batch=batch)
     orders = orders.select_related("assignment__annotator__identity").order_by("-id")
     asked = project.jobs.filter(lane=syncing.lane_of(batch))
+    currency = budget_of(project).currency
     context = {
         "batch": batch,
-        "currency": budget_of(project).currency,
+        "currency": currency,
+        "limit_used": ledger.limit_used(batch),
+        "suggested_limit": _suggested_limit(batch, currency),
+        "is_stalled": bool(money_stalls(project.batches.filter(pk=pk))),
         "cost": next(iter(batch_costs(project.batches.filter(pk=pk))), None),
         "posting": Posting.objects.filter(batch=batch).first(),
         "is_busy": asked.filter(finished_at=None).exists(),
@@ -56,6 +72,24 @@ def batch_money(request: Request, project: Project, pk: int) -> HttpResponse:
     return render(request, "money/batch.html", context)
 
 
+def _suggested_limit(batch: Batch, currency: str) -> Decimal:
+    raised = (batch.spending_limit or ZERO) * _SUGGESTED_RAISE
+    return raised.quantize(smallest_unit(currency), ROUND_UP)
+
+
+@project_page(Role.LEAD)
+@require_POST
+def raise_limit(request: Request, project: Project, pk: int) -> HttpResponse:
+    batch = get_object_or_404(project.batches, pk=pk)
+    with refusals_in(request):
+        if not (form := LimitForm(request.POST)).is_valid():
+            raise InputError(first_error(form))
+        raise_spending_limit(batch, request.user, **form.cleaned_data)
+        limit = written(form.cleaned_data["limit"], budget_of(project).currency)
+        messages.success(request, f"This batch may cost up to {limit}.")
+    return redirect("batch-money", project.pk, pk)
+
+
 @project_page(Role.LEAD)
 @require_POST
 def order_for(request: Request, project: Project, pk: int) -> HttpResponse:
@@ -65,7 +99,11 @@ def order_for(request: Request, project: Project, pk: int) -> HttpResponse:
             raise InputError(first_error(form))
         terms: dict[str, Any] = form.cleaned_data | {"amount": form.cleaned_data["amount"] or ZERO}
         order = place_order(assignment, request.user, **terms)
-        messages.success(request, f"The {order.get_kind_display().lower()} is on its way.")
+        kind = order.get_kind_display().lower()
+        if order.state == Order.State.WAITING:
+            messages.success(request, f"The {kind} is on its way.")
+        else:
+            messages.info(request, f"This {kind} was ordered before, and is not sent again.")
     return redirect("assignment", project.pk, pk)
 
 
@@ -83,6 +121,7 @@ def settle_order(request: Request, project: Project, pk: int) -> HttpResponse:
 
 urlpatterns = [
     path("batches/<int:pk>/money/", batch_money, name="batch-money"),
+    path("batches/<int:pk>/limit/", raise_limit, name="batch-limit"),
     path("assignments/<int:pk>/orders/", order_for, name="assignment-order"),
     path("orders/<int:pk>/", settle_order, name="order-settle"),
 ]

@@ -1,5 +1,6 @@
 """Choosing a draft's marketplace and pay, and confirming its cost."""
 
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -9,11 +10,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
 from annotation_platform.crowd.budgets import budget_of
+from annotation_platform.crowd.currencies import written
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.publishing import publish_batch, set_pay
 from annotation_platform.marketplaces.registry import MARKETPLACES
+from annotation_platform.projects.fingerprints import Outdated
 from annotation_platform.projects.models import Project, Role
-from annotation_platform.web.forms import AmountField
+from annotation_platform.web.amounts import AmountField
+from annotation_platform.web.forms import EditForm
 from annotation_platform.web.pages import Request, posted, project_page, refusals_in
 from annotation_platform.workflows.quotes import quote
 
@@ -24,23 +28,50 @@ _MODES = {
 }
 
 
-class PayForm(forms.Form):
-    def __init__(self, modes: tuple[Batch.Mode, ...], currency: str, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+class PayForm(EditForm):
+    """Mode and reward. `options` is the marketplace's own form, which is sent with it."""
+
+    def __init__(self, batch: Batch, marketplace: str, **sent: Any) -> None:
+        chosen, as_saved = MARKETPLACES[marketplace], marketplace == batch.marketplace
+        initial = {"reward": batch.reward, "seen": batch.fingerprint}
+        super().__init__(initial=initial | ({"mode": batch.mode} if as_saved else {}), **sent)
+        saved_options = batch.options if as_saved else {}
+        self.options = chosen.options_form(prefix="option", initial=saved_options, **sent)
+        self.marketplace, self.currency = marketplace, budget_of(batch.project).currency
+        modes = chosen.modes
         self.fields["mode"] = forms.ChoiceField(
             choices=[(mode, _MODES[mode]) for mode in modes],
             initial=modes[0],
             widget=forms.RadioSelect if len(modes) > 1 else forms.HiddenInput,
         )
         self.fields["reward"] = AmountField(
-            label=f"Reward for a HIT, in {currency}",
+            self.currency,
+            label=f"Reward for a HIT, in {self.currency}",
             help_text="Before fees. The next page shows the hourly pay that follows from it.",
         )
+
+    def show_outdated(self, error: Outdated) -> None:
+        super().show_outdated(error)
+        if (saved := error.stored["marketplace"]) != self.marketplace:
+            self.add_error(None, f"The marketplace that is stored is {MARKETPLACES[saved].title}.")
+            return
+        self.options.saved_meanwhile = {  # type: ignore[attr-defined]
+            name: self.describe(name, value)
+            for name, value in error.stored["options"].items()
+            if value != self.options.cleaned_data.get(name)
+        }
+
+    def describe(self, name: str, value: object) -> object:
+        if isinstance(value, Decimal):
+            return written(value, self.currency)
+        return super().describe(name, value)
 
 
 class ConfirmationForm(forms.Form):
     confirmed_total = AmountField()
     confirmed_mode = forms.ChoiceField(choices=Batch.Mode.choices)
+    confirmed_currency = forms.CharField(required=False)
+    seen = forms.CharField(required=False)
 
 
 @project_page(Role.LEAD)
@@ -48,12 +79,8 @@ def pay(request: Request, project: Project, pk: int) -> HttpResponse:
     batch = get_object_or_404(project.batches, pk=pk)
     name = request.GET.get("marketplace", "")
     name = name if name in MARKETPLACES else batch.marketplace
-    chosen, as_saved = MARKETPLACES[name], name == batch.marketplace
-    initial = {"reward": batch.reward} | ({"mode": batch.mode} if as_saved else {})
-    form = PayForm(chosen.modes, budget_of(project).currency, **posted(request), initial=initial)
-    options = chosen.options_form(
-        **posted(request), prefix="option", initial=batch.options if as_saved else {}
-    )
+    form = PayForm(batch, name, **posted(request))
+    options = form.options
     if form.is_valid() and options.is_valid():
         with refusals_in(form):
             terms: dict[str, Any] = form.cleaned_data | {"options": options.cleaned_data}
@@ -61,7 +88,7 @@ def pay(request: Request, project: Project, pk: int) -> HttpResponse:
             return redirect("batch-publish", project.pk, pk)
     context = {"batch": batch, "form": form, "options": options, "name": name}
     context["marketplaces"] = {key: each.title for key, each in MARKETPLACES.items()}
-    return render(request, "money/pay.html", context | {"notice": chosen.notice})
+    return render(request, "money/pay.html", context | {"notice": MARKETPLACES[name].notice})
 
 
 @project_page(Role.LEAD)

@@ -18,14 +18,14 @@ from django.db.models import (
 )
 
 from annotation_platform.consensus.models import ConsensusListing, ConsensusSource
+from annotation_platform.crowd.currencies import smallest_unit
 from annotation_platform.crowd.models import Batch, BatchListing, LedgerEntry
-
-_SHOWN = Decimal("0.0001")
 
 
 @dataclass(frozen=True)
 class BatchCost:
     batch: Batch
+    currency: str
     paid: Decimal
     fees: Decimal
     reserved: Decimal
@@ -41,14 +41,18 @@ class BatchCost:
 
     @property
     def per_listing(self) -> Decimal | None:
-        return (self.spent / self.listings).quantize(_SHOWN) if self.listings else None
+        return self._rounded(self.spent / self.listings) if self.listings else None
 
     @property
     def per_span(self) -> Decimal | None:
         """Listings whose spans are not known yet take their share of the cost with them."""
         if not self.spans:
             return None
-        return (self.spent * self.settled_listings / self.listings / self.spans).quantize(_SHOWN)
+        return self._rounded(self.spent * self.settled_listings / self.listings / self.spans)
+
+    def _rounded(self, share: Decimal) -> Decimal:
+        """To two more decimals than the currency has, since a span often costs under a cent."""
+        return share.quantize(smallest_unit(self.currency).scaleb(-2))
 
 
 class _Length(Func):
@@ -65,8 +69,9 @@ def batch_costs(batches: QuerySet[Batch]) -> list[BatchCost]:
     entries = LedgerEntry.objects.filter(batch__in=list(batches)).order_by().values_list("batch")
     sums = {pk: rest for pk, *rest in entries.annotate(Sum("paid"), Sum("fee"), Sum("reserved"))}
     results = _results(list(sums))
+    currencies = dict(batches.values_list("pk", "project__budget__currency"))
     return [
-        BatchCost(batch, *sums[batch.pk], *results.get(batch.pk, ()))
+        BatchCost(batch, currencies[batch.pk], *sums[batch.pk], *results.get(batch.pk, ()))
         for batch in batches
         if batch.pk in sums
     ]

@@ -11,8 +11,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation_platform.crowd import ledger
-from annotation_platform.crowd.models import Batch, BatchListing, Budget
+from annotation_platform.crowd.currencies import written
+from annotation_platform.crowd.models import ZERO, Batch, BatchListing, Budget
 from annotation_platform.marketplaces.attention import nearing_auto_approval
+from annotation_platform.marketplaces.stalls import money_stalls
 from annotation_platform.projects import jobs, mail, workers
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Notice, Project, Role
@@ -25,7 +27,7 @@ _BETWEEN_LOOKS = timedelta(minutes=1)
 def queue_notices() -> None:
     if not (settings.EMAIL_URL and workers.is_due("notices", _BETWEEN_LOOKS)):
         return
-    for notice in [*_auto_approvals(), *_low_budgets(), *_finished_batches()]:
+    for notice in [*_auto_approvals(), *_low_budgets(), *_stalled_batches(), *_finished_batches()]:
         if not Notice.objects.filter(key=notice.key).exists():
             with transaction.atomic():
                 notice.save()
@@ -52,8 +54,18 @@ def _low_budgets() -> Iterator[Notice]:
     for budget in Budget.objects.filter(cap__gt=0).select_related("project"):
         if (left := ledger.totals(budget.project).available) < budget.cap * LOW_SHARE:
             key = f"budget of {budget} low in project {budget.project_id}"
-            text = f"Of {budget}, {max(left, 0):.2f} is neither spent nor reserved."
+            free = written(max(left, ZERO), budget.currency)
+            text = f"Of {budget}, {free} is neither spent nor reserved."
             yield _notice(budget.project, key, "The budget is low", text, "money")
+
+
+def _stalled_batches() -> Iterator[Notice]:
+    """Once for each cap and spending limit."""
+    live = Batch.objects.filter(mode=Batch.Mode.LIVE).select_related("project__budget")
+    for batch, texts in money_stalls(live).items():
+        key = f"batch {batch.pk} stalled at {batch.spending_limit} of {batch.project.budget}"
+        subject = f"“{batch}” needs more money"
+        yield _notice(batch.project, key, subject, " ".join(texts), "batch-money", batch.pk)
 
 
 def _finished_batches() -> Iterator[Notice]:

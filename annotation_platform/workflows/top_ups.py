@@ -9,6 +9,8 @@ from django.db.models import QuerySet
 
 from annotation_platform.consensus.annotators import too_fast_annotators
 from annotation_platform.crowd import ledger
+from annotation_platform.crowd.budgets import budget_of, payable_unit
+from annotation_platform.crowd.currencies import check_amount, smallest_unit, with_decimals, written
 from annotation_platform.crowd.models import ZERO, Assignment, Batch, as_amount
 from annotation_platform.marketplaces.hourly_pay import HOUR, Earnings, earnings_in
 from annotation_platform.marketplaces.models import Order
@@ -20,7 +22,7 @@ from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.tokens import new_token
 from annotation_platform.spans.errors import InputError
 
-HIGHEST_RATE = Decimal(100_000)
+HIGHEST_RATE = Decimal(10_000_000)
 _CHANGED = "The top-up has changed since you saw it. Look at it again."
 
 
@@ -50,16 +52,23 @@ class TopUp:
         return sum((line.bonus for line in self.lines), self.fees)
 
 
-def plan_top_up(project: Project, batches: QuerySet[Batch], rate: Decimal) -> TopUp:
+def plan_top_up(project: Project, batches: QuerySet[Batch], rate: Decimal | None = None) -> TopUp:
+    """Without a rate, to the budget's fair one."""
+    budget = budget_of(project)
+    currency, rate = budget.currency, budget.fair_hourly_rate if rate is None else rate
+    if rate is None:
+        raise InputError(f"Give an hourly rate, or set a fair rate in {currency} in the budget.")
     if not 0 < (rate := as_amount(rate)) <= HIGHEST_RATE:
         raise InputError(f"The hourly rate must be above 0, and at most {HIGHEST_RATE:,}.")
+    check_amount(rate, smallest_unit(currency), currency)
     by_id = batches.in_bulk()
 
     @cache  # a marketplace may have to be asked
     def fee(batch_id: int, bonus: Decimal) -> Decimal:
         return marketplace_of(by_id[batch_id]).bonus_fee(bonus) if bonus else ZERO
 
-    due = [(row, _shortfall(row, rate)) for row in _earnings(project, batches)]
+    units = {pk: payable_unit(batch, currency) for pk, batch in by_id.items()}
+    due = [(row, _shortfall(row, rate, units[row.batch_id])) for row in _earnings(project, batches)]
     return TopUp(rate, [Line(row, bonus, fee(row.batch_id, bonus)) for row, bonus in due])
 
 
@@ -68,7 +77,7 @@ def top_up(
     actor: User,
     batches: QuerySet[Batch],
     *,
-    rate: Decimal,
+    rate: Decimal | None = None,
     confirmed_total: Decimal,
 ) -> TopUp:
     """Order all the bonuses or none. Earlier ones count as earned, so a repeat orders nothing."""
@@ -81,10 +90,10 @@ def top_up(
         ids = [line.earnings.first_paid_assignment for line in plan.due]
         carriers = Assignment.objects.select_for_update(no_key=True).filter(pk__in=ids)
         assignments = {row.pk: row for row in carriers}
-        budget = ledger.lock_budget(project.pk)  # every other bonus waits for it
+        currency = ledger.lock_budget(project.pk).currency  # every other bonus waits for it
         if _earnings(project, batches) != [line.earnings for line in plan.lines]:
             raise Refusal(_CHANGED)
-        text = f"To bring your pay up to {plan.rate} {budget.currency} an hour. Thank you."
+        text = f"To bring your pay up to {written(plan.rate, currency)} an hour. Thank you."
         for line, pk in zip(plan.due, ids, strict=True):
             assert pk is not None
             order = Order(assignment=assignments[pk], kind=Order.Kind.BONUS, created_by=actor)
@@ -93,19 +102,21 @@ def top_up(
             try:
                 record_order(order)
             except ledger.OverBudget:
-                message = f"The budget cannot cover {plan.total} {budget.currency} of bonuses."
+                message = f"The budget cannot cover {written(plan.total, currency)} of bonuses."
                 raise ledger.OverBudget(f"{message} None was ordered.") from None
-        detail = {"rate": str(plan.rate), "bonuses": len(ids), "total": str(plan.total)}
+        rate, total = (with_decimals(each, currency) for each in (plan.rate, plan.total))
+        detail = {"rate": str(rate), "bonuses": len(ids), "total": str(total)}
         audit.record(project, actor, "pay topped up", **detail)
     return plan
 
 
 def _earnings(project: Project, batches: QuerySet[Batch]) -> list[Earnings]:
-    return earnings_in(list(batches.values_list("pk", flat=True)), too_fast_annotators(project))
+    ids = list(batches.values_list("pk", flat=True))
+    return earnings_in(ids, too_fast_annotators(project), budget_of(project).currency)
 
 
-def _shortfall(row: Earnings, rate: Decimal) -> Decimal:
+def _shortfall(row: Earnings, rate: Decimal, unit: Decimal) -> Decimal:
     if not row.typical_seconds:
         return ZERO
     seconds = round(Decimal(row.typical_seconds), 3)  # or a float's last bit could cost a cent
-    return max((rate * seconds / HOUR).quantize(ZERO, ROUND_UP) - row.earned, ZERO)
+    return max(rate * seconds / HOUR - row.earned, ZERO).quantize(unit, ROUND_UP)

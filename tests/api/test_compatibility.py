@@ -17,6 +17,8 @@ CHANGED_ON_PURPOSE = [
     "GET /api/v1/projects/{project_id}/consensus/{id}/results/: "
     "200.results[].confidence differs in whether it can be null",
     "POST /api/v1/projects/{project_id}/releases/: body.group_by has another default",
+    "GET /api/v1/projects/{project_id}/money/hourly/: parameters.rate has another default",
+    "POST /api/v1/projects/{project_id}/money/top-up/: body.rate has another default",
 ]
 
 

@@ -13,14 +13,11 @@ from annotation_platform.crowd.admission import NoWork
 from annotation_platform.crowd.batches import move_batch
 from annotation_platform.crowd.budgets import set_budget
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.publishing import estimate, publish_batch, set_pay
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.workflows.background import sweep
-from annotation_platform.workflows.submitting import take_submission
 from tests.builders import (
-    answers_marking,
     make_annotator,
     make_batch,
     make_gold,
@@ -66,7 +63,7 @@ def test_a_paid_draft_opens_only_at_the_cost_that_was_confirmed(project, lead):
     draft = priced_draft(project, lead)
     with pytest.raises(Refusal, match="Confirm its cost"):
         move_batch(draft, lead, "open")
-    with pytest.raises(Refusal, match=r"is 1\.50, not 1"):
+    with pytest.raises(Refusal, match=r"is 1\.50 USD, not 1\.00 USD"):
         publish_batch(draft, lead, confirmed_total=Decimal(1))
     assert not project.ledger.exists()
 
@@ -75,8 +72,10 @@ def test_the_estimate_counts_gold_quiz_adaptive_overlap_and_redone_work(project,
     make_gold(project, 7)
     texts = [f"text {n}" for n in range(40)]
     priced = estimate(priced_draft(project, lead, texts, answers_wanted=2, max_answers=5))
-    assert (priced.assignments, priced.quiz_assignments) == (20, 2)
-    assert priced.most_assignments == 20 + 40 * 3 + 6
+    assert (priced.work, priced.quiz_takers, priced.quiz_assignments) == (20, 14, 2)
+    assert priced.expected.total == (20 + 14 * 2) * HALF
+    assert priced.most_work == 20 + 40 * 3 + 6 + 14
+    assert priced.worst_case.total == (priced.most_work + 28 * 2) * HALF
 
 
 def test_a_rejection_holds_its_money_while_it_can_be_overturned(project, lead, time_machine):
@@ -90,17 +89,6 @@ def test_a_rejection_holds_its_money_while_it_can_be_overturned(project, lead, t
         approve_assignment(rejected, lead)
     approve_assignment(work(batch), lead)
     assert books(project) == ("0.00", "0.50")
-
-
-def test_work_that_comes_very_late_is_owed_even_past_the_cap(project, lead, time_machine):
-    batch = make_paid_batch(project, cap="0.50", answers_wanted=1)
-    late = claim_hit(batch, make_annotator(project))
-    for _ in range(2):
-        time_machine.move_to(timezone.now() + timedelta(hours=25))
-        sweep()
-    work(batch)
-    approve_assignment(take_submission(late, answers_marking(late)), lead)
-    assert books(project) == ("0.50", "0.50")
 
 
 def test_a_bonus_is_paid_once_and_within_the_budget(project, lead):
@@ -156,8 +144,8 @@ def test_the_books_add_up_whatever_a_crowd_does_at_once(project):
     random.seed(0)
     make_gold(project, 4)
     rules = {"listings_per_hit": 3, "quiz_questions": 1, "max_redone_share": 1}
-    batch = make_paid_batch(project, [f"text {n}" for n in range(9)], cap="8", **rules)
+    batch = make_paid_batch(project, [f"text {n}" for n in range(9)], cap="12", **rules)
     annotators = [make_annotator(project) for _ in range(8)]
     in_threads(lambda seed: act_at_random(batch, annotators, seed, 30), range(6))
-    assert max(entry.committed for entry in project.ledger.all()) <= 8
+    assert max(entry.committed for entry in project.ledger.all()) <= 12
     assert books(project)[1] == str(HALF * batch.assignments.filter(state="approved").count())

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 from annotation_platform.cli.main import app
 from annotation_platform.crowd.budgets import set_budget
+from annotation_platform.crowd.decisions import reject_assignment
 from annotation_platform.marketplaces.models import Receipt
 from annotation_platform.projects.jobs import retry_job
 from annotation_platform.projects.models import Notice, Pulse
@@ -69,6 +70,13 @@ def test_a_low_budget_is_reported_once_for_each_cap(inbox, project, lead):
         set_budget(project, lead, cap=Decimal(cap))
         look()
     assert [mail.get_content()[:17] for mail in inbox] == ["Of 1.11 USD, 0.11", "Of 1.05 USD, 0.05"]
+
+
+def test_a_stalled_batch_is_reported_once(inbox, project, lead):
+    batch = make_paid_batch(project, cap="0.50", answers_wanted=1)
+    reject_assignment(work(batch), lead, reason="Nothing marked")
+    look(), look()
+    assert sum("has stalled" in mail.get_content() for mail in inbox) == 1
 
 
 def test_auto_approval_is_announced(inbox, project, turk):

@@ -21,7 +21,7 @@ def paid_and_invited(project, name="Paid"):
 
 
 def money_bodies(batch):
-    budget = {"cap": "200", "currency": "USD", "may_use_accounts": True}
+    budget = {"cap": "200", "currency": "USD", "fair_rate": "15", "may_use_accounts": True}
     options = {"completion_code": "C1", "participant_parameter": "id", "hits_to_complete": 2}
     pay = {"marketplace": "link", "reward": "0.10", "mode": "live", "options": options}
     return {
@@ -30,6 +30,7 @@ def money_bodies(batch):
         "POST money-budget": budget,
         "POST spending-projects": budget | {"project": batch.project_id},
         "POST payment-orders": {"kind": "bonus", "key": "a", "text": "Thanks", "amount": "1"},
+        "POST sync-limit": {"limit": "500"},
         "POST order-resolve": {"happened": True},
         "POST hourly-pay-top-up": {"rate": "12", "batch": batch.pk, "confirmed_total": "0"},
         "POST work-invitation-invite": {"batch": batch.pk, "names": ["A"], "count": 1},

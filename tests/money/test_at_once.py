@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from annotation_platform.marketplaces.hourly_pay import FAIR_RATE, paying_batches
+from annotation_platform.marketplaces.hourly_pay import paying_batches
 from annotation_platform.marketplaces.link.invitations import invite_annotators
 from annotation_platform.marketplaces.link.payouts import make_payout
 from annotation_platform.marketplaces.link.visitors import Visitor, claim_at_link
@@ -28,6 +28,6 @@ def test_several_tabs_make_one_payout_and_one_top_up(project, lead):
     for name in "AB":
         paid_work(batch, name, 300)
     assert sum(at_once(*[partial(make_payout, project, lead)] * 3)) == 1
-    terms = {"rate": FAIR_RATE, "confirmed_total": 1}
+    terms = {"confirmed_total": 1}
     at_once(*[lambda: top_up(project, lead, paying_batches(project), **terms)] * 3)
     assert Order.objects.count() == 2

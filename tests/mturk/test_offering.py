@@ -174,7 +174,7 @@ def test_extending_has_limits(project, lead, turk):
 def test_redone_work_stops_at_the_budget(project, turk):
     batch = publish(project, cap="1.20")
     work(turk, "AANN", raw="?")
-    assert "the budget has 0.00 left" in sync(batch)
+    assert "the budget has 0.00 USD left" in sync(batch)
     assert places(turk) == [(2, 1)]
     assert max(batch.ledger.values_list("committed", flat=True)) == Decimal("1.20")
 

@@ -2,7 +2,7 @@ from annotation_platform.crowd.models.amounts import ZERO, AmountField, as_amoun
 from annotation_platform.crowd.models.annotators import Annotator, Consent, Identity, Pool
 from annotation_platform.crowd.models.batches import HAS_FREE_SLOT, Batch, BatchListing
 from annotation_platform.crowd.models.machines import Machine
-from annotation_platform.crowd.models.money import Budget, Erasure, Freeze, LedgerEntry
+from annotation_platform.crowd.models.money import Budget, Debt, Erasure, Freeze, LedgerEntry
 from annotation_platform.crowd.models.trust import Contest, Standing
 from annotation_platform.crowd.models.work import (
     COMMENT_CHARACTERS,
@@ -27,6 +27,7 @@ __all__ = [
     "Budget",
     "Consent",
     "Contest",
+    "Debt",
     "Erasure",
     "Freeze",
     "Hit",

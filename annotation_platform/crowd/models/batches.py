@@ -200,6 +200,11 @@ class Batch(Fingerprinted):
     options = models.JSONField(default=dict, blank=True, help_text="The marketplace's own.")
     reward = AmountField(default=ZERO, validators=[MinValueValidator(ZERO)], help_text="For a HIT.")
     fee = AmountField(default=ZERO, editable=False, help_text="On the reward, when published.")
+    spending_limit = AmountField(
+        null=True,
+        editable=False,
+        help_text="The most that its work may cost, bonuses aside. Null if none was confirmed.",
+    )
     published_at = models.DateTimeField(null=True, editable=False)
 
     revision = models.PositiveBigIntegerField(

@@ -1,3 +1,4 @@
+from decimal import Decimal
 from typing import Any, NoReturn
 
 from django.core.validators import MinValueValidator, RegexValidator
@@ -5,21 +6,32 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotation_platform.crowd.currencies import usual_fair_rate, with_decimals
 from annotation_platform.crowd.models.amounts import ZERO, AmountField
 from annotation_platform.crowd.models.batches import Batch
 from annotation_platform.crowd.models.work import Assignment
+from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.models import Project, User
 
 
-class Budget(models.Model):
+class Budget(Fingerprinted):
     """Its row lock puts a project's ledger entries in one order."""
+
+    fingerprinted_fields = ("cap", "currency", "fair_rate", "may_use_accounts")
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="budget")
     cap = AmountField(validators=[MinValueValidator(ZERO)], help_text="Fees included.")
+    is_set = models.BooleanField(
+        default=False,
+        help_text="Until a cap is set, the row is only a lock for rehearsals.",
+    )
     currency = models.CharField(
         max_length=3,
         default="USD",
         validators=[RegexValidator(r"\A[A-Z]{3}\Z", "Use three capital letters, such as USD.")],
+    )
+    fair_rate = AmountField(
+        null=True, blank=True, help_text="For an hour. Null takes the currency's usual one."
     )
     may_use_accounts = models.BooleanField(
         "may spend from the marketplace accounts",
@@ -28,7 +40,12 @@ class Budget(models.Model):
     )
 
     def __str__(self) -> str:
-        return f"{self.cap} {self.currency}"
+        return f"{with_decimals(self.cap, self.currency)} {self.currency}"
+
+    @property
+    def fair_hourly_rate(self) -> Decimal | None:
+        """The lead's own rate, or else the currency's usual one, if it has one."""
+        return self.fair_rate or usual_fair_rate(self.currency)
 
 
 def _append_only(*_: Any, **__: Any) -> NoReturn:
@@ -49,7 +66,7 @@ class LedgerEntry(models.Model):
         BONUS = "bonus"
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="ledger")
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="ledger")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="ledger", db_index=False)
     assignment = models.ForeignKey(Assignment, models.PROTECT, null=True, related_name="ledger")
     real = models.BooleanField(help_text="Sandboxes and rehearsals keep a book of their own.")
     kind = models.CharField(max_length=12, choices=Kind)
@@ -59,6 +76,9 @@ class LedgerEntry(models.Model):
     fee = AmountField(default=ZERO, help_text="To the marketplace.")
     held = AmountField(help_text="All that is reserved for the subject, after this entry.")
     committed = AmountField(help_text="All that the book has reserved or spent, after this entry.")
+    limit_used = AmountField(
+        null=True, help_text="Of the batch's spending limit, if it has one, after this entry."
+    )
     currency = models.CharField(max_length=3)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -68,6 +88,7 @@ class LedgerEntry(models.Model):
         ordering = ["id"]
         indexes = [
             models.Index(fields=["project", "real", "id"]),
+            models.Index(fields=["batch", "id"], name="ledger_by_batch"),
             models.Index(fields=["batch", "subject", "id"]),
             models.Index(fields=["batch", "real", "reserved", "paid", "fee"], name="ledger_sums"),
         ]
@@ -88,6 +109,25 @@ class LedgerEntry(models.Model):
         super().save(*args, **kwargs)
 
     delete = _append_only
+
+
+class Debt(models.Model):
+    """Money that is owed, and that does not fit under the cap or the batch's limit yet.
+
+    Nothing new is reserved ahead of it, and it becomes a reservation as soon as it fits.
+    """
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="debts")
+    assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="debts")
+    subject = models.CharField(max_length=40, help_text="As in the ledger.")
+    amount = AmountField(help_text="What the subject's reservation lacks.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["batch", "subject"], name="debt_once")]
+
+    def __str__(self) -> str:
+        return f"debt for {self.subject}"
 
 
 class Freeze(models.Model):

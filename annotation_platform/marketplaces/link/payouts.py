@@ -11,6 +11,7 @@ from django.utils.crypto import salted_hmac
 
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.annotators import annotator_names
+from annotation_platform.crowd.currencies import with_decimals
 from annotation_platform.crowd.models import ZERO, Batch, LedgerEntry
 from annotation_platform.marketplaces.models import Payout
 from annotation_platform.projects import audit
@@ -48,7 +49,8 @@ def payments_not_downloaded(project: Project) -> QuerySet[LedgerEntry]:
 
 @transaction.atomic
 def make_payout(project: Project, actor: User) -> Payout:
-    ledger.lock_budget(project.pk)  # then no entry with a lower id is still to be committed
+    # Under the lock, no entry with a lower id is still to be committed.
+    currency = ledger.lock_budget(project.pk).currency
     if ledger.is_frozen():
         raise Refusal(ledger.FROZEN)
     after = _paid_out_to(project)
@@ -56,7 +58,8 @@ def make_payout(project: Project, actor: User) -> Payout:
     if not due["total"]:
         raise Refusal("Nothing is owed that is not in an earlier payout file.")
     payout = project.payouts.create(after_entry=after, created_by=actor, **due)
-    audit.record(project, actor, "payout made", payout=payout.pk, total=str(payout.total))
+    total = str(with_decimals(payout.total, currency))
+    audit.record(project, actor, "payout made", payout=payout.pk, total=total)
     return payout
 
 
@@ -80,7 +83,8 @@ def payout_csv(payout: Payout) -> str:
     writer = csv.writer(file)
     writer.writerow(_COLUMNS)
     for pk, currency, rewards, total in sums.order_by("assignment__annotator"):
-        amounts = [rewards or ZERO, total - (rewards or ZERO), total]
+        parts = [rewards or ZERO, total - (rewards or ZERO), total]
+        amounts = [with_decimals(part, currency) for part in parts]
         name = ";".join(map(as_text, names[pk].split(";")))  # some spreadsheets split there
         writer.writerow([pk, name, payment_reference(pk), *amounts, currency])
     return file.getvalue()

@@ -3,11 +3,14 @@ from decimal import Decimal
 from django.db import models
 
 from annotation_platform.crowd.models import AmountField, Annotator, Batch, Hit
+from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.tokens import new_token
 
 
-class MturkRun(models.Model):
+class MturkRun(Fingerprinted):
     """The limits of a batch on MTurk that a lead can raise while it runs."""
+
+    fingerprinted_fields = ("ends_at", "quiz_takers")
 
     batch = models.OneToOneField(Batch, models.CASCADE, related_name="mturk_run")
     token = models.CharField(max_length=32, default=new_token, help_text="Names qualifications.")

@@ -103,8 +103,8 @@ class MTurk(Marketplace):
         return [too_large_message(listing, questions) for listing in too_large]
 
     def _account_problems(self) -> list[str]:
-        # Publishing imports every marketplace.
-        from annotation_platform.marketplaces.publishing import estimate
+        # Estimates import every marketplace.
+        from annotation_platform.marketplaces.estimates import estimate
 
         try:
             balance = self.balance()

@@ -54,7 +54,7 @@ class Offer:
         self.qualifications.update_holders()
         planner = Planner(self.run, self.questions)
         stale = (row for row in self._unfinished() if not self._is_up(row))
-        for row in chain(stale, planner.quiz(), planner.extensions(), planner.new_hits()):
+        for row in chain(stale, planner.plans()):
             progress(0)
             if not self._is_open():  # thousands of HITs take minutes, and a pause cannot wait
                 return self._take_down(progress)

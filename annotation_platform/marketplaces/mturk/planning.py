@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd import leases, slots
+from annotation_platform.crowd import leases, ledger, slots
 from annotation_platform.crowd.gold_supply import pick_gold, usable_gold
 from annotation_platform.crowd.models import HAS_FREE_SLOT, Batch, BatchListing, HitListing
 from annotation_platform.guidelines.models import GoldQuestion
@@ -22,6 +22,7 @@ from annotation_platform.marketplaces.mturk.runs import hits_of, lapsed_hits
 from annotation_platform.projects.locks import locked
 
 _MOST_AT_THE_LOW_FEE = MTURK_LARGE_HIT - 1
+QUIZ_PLACES_AT_ONCE = _MOST_AT_THE_LOW_FEE
 _GOLD_REMEMBERED = 100
 
 
@@ -39,12 +40,20 @@ class Planner:
     def __init__(self, run: MturkRun, questions: Questions) -> None:
         self.run, self.batch, self.questions = run, run.batch, questions
 
-    def quiz(self) -> Iterator[MturkHit]:
+    def plans(self) -> Iterator[MturkHit]:
+        """The quote covers the first quiz. Later ones get the money that the work leaves."""
+        if not self.batch.hits.filter(is_quiz=True).exists():
+            yield from self._quiz()
+        yield from self._extensions()
+        yield from self._new_hits()
+        yield from self._quiz()
+
+    def _quiz(self) -> Iterator[MturkHit]:
         """One HIT at a time. It pays a reward for each HIT's worth of questions in it."""
         if not has_quiz(self.batch):
             return
         with transaction.atomic():
-            places = min(quiz_places_left(locked(self.run)), _MOST_AT_THE_LOW_FEE)
+            places = min(quiz_places_left(locked(self.run)), QUIZ_PLACES_AT_ONCE)
             held = self.batch.hits.filter(is_quiz=True).aggregate(n=Sum("open_places"))["n"]
             if held or places <= 0 or lapsed_hits(self.run).filter(hit__is_quiz=True).exists():
                 return
@@ -57,10 +66,12 @@ class Planner:
             if not gold:
                 raise Declined("No gold question is small enough for the quiz's HIT.")
             rewards = ceil(len(gold) / self.batch.listings_per_hit)
+            # With money for no place at all, reserving one raises the refusal that says why.
+            places = max(min(places, self._affordable_places(rewards)), 1)
             row = self._store([], gold, places, rewards=rewards, is_quiz=True)
         yield row
 
-    def extensions(self) -> Iterator[MturkHit]:
+    def _extensions(self) -> Iterator[MturkHit]:
         """Better than a new HIT, since MTurk lets nobody take the same HIT twice."""
         free = self._free().values("listing_id")
         asked = HitListing.objects.filter(hit=OuterRef("hit"), gold=None)
@@ -74,7 +85,7 @@ class Planner:
             if extended := self._extend(row):
                 yield extended
 
-    def new_hits(self) -> Iterator[MturkHit]:
+    def _new_hits(self) -> Iterator[MturkHit]:
         """Listings share a HIT with others that lack as many answers."""
         free = self._free().annotate(lacking=F("wanted") - F("answered") - F("leased"))
         queues: dict[int, deque[int]] = {}
@@ -100,6 +111,11 @@ class Planner:
         if too_large:
             listing = Listing.objects.get(pk=too_large[0])
             raise Declined(packing.too_large_message(listing, self.questions))
+
+    def _affordable_places(self, rewards: int) -> int:
+        batch, reward = self.batch, self.batch.reward * rewards
+        funds = ledger.available_to(batch) + ledger.reserved_for(batch, ledger.EARMARK)
+        return int(funds // (reward + mturk_fee(reward, masters=batch.options["masters"])))
 
     def _free(self) -> QuerySet[BatchListing]:
         waiting = HitListing.objects.filter(hit__mturk__in=lapsed_hits(self.run), gold=None)

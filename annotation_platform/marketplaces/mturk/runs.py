@@ -1,12 +1,17 @@
 """How long a batch stays on offer, and to how many newcomers."""
 
 from datetime import timedelta
+from math import ceil
 
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd import ledger
+from annotation_platform.crowd.gold_supply import usable_gold
+from annotation_platform.crowd.models import ZERO, Batch
+from annotation_platform.crowd.spending_limits import raise_spending_limit
+from annotation_platform.marketplaces.fees import Cost, mturk_fee
 from annotation_platform.marketplaces.models import MturkHit, MturkRun
 from annotation_platform.marketplaces.mturk.options import LONGEST_LIFETIME_HOURS, MOST_QUIZ_TAKERS
 from annotation_platform.projects import audit
@@ -26,10 +31,24 @@ def run_of(batch: Batch) -> MturkRun:
     return MturkRun.objects.get_or_create(batch=batch, defaults=first)[0]
 
 
+def quiz_cost(batch: Batch) -> Cost:
+    """For one person. The quiz is one HIT, with a reward for each HIT's worth of questions."""
+    questions = min(batch.quiz_questions, usable_gold(batch).count())
+    reward = batch.reward * ceil(questions / batch.listings_per_hit)
+    return Cost(reward, mturk_fee(reward, masters=batch.options["masters"]) if reward else ZERO)
+
+
 @transaction.atomic
-def extend_run(batch: Batch, actor: User, *, hours: int = 0, quiz_takers: int = 0) -> MturkRun:
-    """Add hours to the lifetime, counted from now if it is over, or places in the quiz."""
+def extend_run(
+    batch: Batch, actor: User, *, hours: int = 0, quiz_takers: int = 0, seen: str | None = None
+) -> MturkRun:
+    """Add hours to the lifetime, counted from now if it is over, or places in the quiz.
+
+    Those places are added to the spending limit. With `seen`, a request that is sent twice
+    extends once.
+    """
     run = locked(run_of(batch))
+    run.require_seen("the end of the offer or the size of the quiz", seen)
     if batch.state == Batch.State.CLOSED:
         raise Refusal("This batch is closed.")
     if min(hours, quiz_takers) < 0 or not (hours or quiz_takers):
@@ -44,6 +63,10 @@ def extend_run(batch: Batch, actor: User, *, hours: int = 0, quiz_takers: int = 
         run.ends_at = now + left + timedelta(hours=hours)
     run.quiz_takers += quiz_takers
     run.save()
+    if quiz_takers and batch.spending_limit is not None:
+        ledger.lock_budget(batch.project_id)
+        limit = locked(batch).spending_limit or ZERO
+        raise_spending_limit(batch, actor, limit=limit + quiz_takers * quiz_cost(batch).total)
     detail = {"batch": batch.pk, "hours": hours, "quiz_takers": quiz_takers}
     audit.record(batch.project, actor, "batch extended", **detail)
     return run

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from decimal import Decimal
 
 from django.db.models import Count, F, Q, Sum
 from django.utils import timezone
@@ -9,7 +10,7 @@ from django.utils import timezone
 from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces.models import MturkRun, Receipt
 from annotation_platform.marketplaces.mturk.planning import has_quiz, quiz_places_left
-from annotation_platform.marketplaces.mturk.runs import hits_of, lapsed_hits, run_of
+from annotation_platform.marketplaces.mturk.runs import hits_of, lapsed_hits, quiz_cost, run_of
 from annotation_platform.marketplaces.receipts import auto_approval_warning
 
 _GOOD_APPROVAL_PERCENT = 98
@@ -21,7 +22,9 @@ class Status:
     open_places: int
     ends_at: datetime
     quiz_places_left: int | None
+    quiz_cost: Decimal
     warnings: list[str]
+    fingerprint: str
 
 
 def status_of(batch: Batch) -> Status:
@@ -37,7 +40,9 @@ def status_of(batch: Batch) -> Status:
         open_places=totals["open"] or 0,
         ends_at=run.ends_at,
         quiz_places_left=quiz_places,
+        quiz_cost=quiz_cost(batch).total,
         warnings=list(filter(None, warnings)),
+        fingerprint=run.fingerprint,
     )
 
 

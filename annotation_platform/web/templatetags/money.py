@@ -6,17 +6,33 @@ from typing import Any
 from django import template
 
 from annotation_platform.crowd.budgets import budget_of
+from annotation_platform.crowd.currencies import smallest_unit, with_decimals
 from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces.attention import nearing_auto_approval, needs_attention
 from annotation_platform.marketplaces.registry import MARKETPLACES
+from annotation_platform.marketplaces.stalls import money_stalls
 from annotation_platform.projects.tokens import new_token
 
 register = template.Library()
 
 
 @register.filter
-def amount(value: object) -> str:
-    return f"{value:,}" if isinstance(value, Decimal) else "\N{EN DASH}"
+def amount(value: object, currency: str = "") -> str:
+    """With the currency's decimals. Without a currency, with those that the value has."""
+    if not isinstance(value, Decimal):
+        return "\N{EN DASH}"
+    return f"{with_decimals(value, currency) if currency else value:,f}"
+
+
+@register.filter
+def typed_amount(value: Decimal, currency: str) -> str:
+    """As the value of an input."""
+    return f"{with_decimals(value, currency):f}"
+
+
+@register.filter
+def step_in(currency: str) -> str:
+    return str(smallest_unit(currency))
 
 
 @register.simple_tag
@@ -26,7 +42,8 @@ def currency_of(batch: Batch) -> str:
 
 @register.simple_tag
 def attention_in(batch: Batch) -> list[str]:
-    return needs_attention(Batch.objects.filter(pk=batch.pk)).get(batch, [])
+    this = Batch.objects.filter(pk=batch.pk)
+    return [*money_stalls(this).get(batch, []), *needs_attention(this).get(batch, [])]
 
 
 @register.simple_tag(takes_context=True)
