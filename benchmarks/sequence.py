@@ -48,15 +48,19 @@ def f1(data: Dataset, predictions: Sequence[Prediction], reference: Reference, b
 
 
 def calibration_error(predictions: Sequence[Prediction], reference: Reference) -> float:
-    """The gap between confidence and the share that is right, over ten bins of equal width."""
-    sure, right = np.array(
+    return calibration_gap(
         [
             (confidence, span in reference[each.document])
             for each in predictions
             if each.document in reference
             for span, confidence in each.spans.items()
         ]
-    ).T
+    )
+
+
+def calibration_gap(outcomes: Sequence[tuple[float, bool]]) -> float:
+    """The gap between confidence and the share that is right, over ten bins of equal width."""
+    sure, right = np.array(outcomes).T
     gaps = np.bincount(np.minimum((sure * 10).astype(int), 9), sure - right)
     return float(np.abs(gaps).sum() / len(sure))
 

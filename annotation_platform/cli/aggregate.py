@@ -46,6 +46,11 @@ def aggregate(
     note(f"Wrote {spans} on {counted(len(predictions), 'document')} to {output}, by {chosen.name}.")
     if unanswered := len(dataset.documents) - len(predictions):
         note(f"{counted(unanswered, 'document')} had no answer: no spans, and no confidence.")
+    if left_out := aggregation.nested_spans_left_out(dataset, consensus):
+        note(
+            f"Left out {counted(left_out, 'nested span')}. Only sequence, share and crowdtruth "
+            "keep nested spans, and only those that enough annotators marked."
+        )
     if unknown := sum(each.confidence is None for each in consensus):
         note(
             f"Nobody marked anything, so there is no confidence on {counted(unknown, 'document')}."

@@ -25,6 +25,7 @@ from annotation_platform.spans.aggregation import (
     METHODS_VERSION,
     aggregate,
     choose_method,
+    nested_spans_left_out,
 )
 from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.span import Spans
@@ -93,11 +94,16 @@ def compute_consensus(
     known = {}
     if expert_spans and choose_method(consensus.method).learns:
         known = expert_spans(consensus.project, dataset)
+    valid = valid_spans(revisions)
     predictions = aggregate(
-        dataset, consensus.method, consensus.threshold, gold_scores=grades, known=known
+        dataset,
+        consensus.method,
+        consensus.threshold,
+        gold_scores=grades,
+        known=known,
+        verified=valid,
     )
     answers = dataset.counted_answers()
-    valid = valid_spans(revisions)
     spans = {p.document: stored_spans(p, valid.get(p.document, ())) for p in predictions}
     confidences = [p.confidence for p in predictions if p.confidence is not None]
     summary = {
@@ -105,6 +111,7 @@ def compute_consensus(
         "answers": sum(map(len, answers.values())),
         "spans": sum(map(len, spans.values())),
         "confidence": fmean(confidences) if confidences else None,
+        "nested_left_out": nested_spans_left_out(dataset, predictions, valid),
         "learned_from": len(known),
     }
     outdated, changed = _changes(consensus, predictions, spans, answers)

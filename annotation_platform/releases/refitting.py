@@ -39,6 +39,11 @@ def refitted_results(consensus: Consensus, in_train: set[int]) -> Iterator[Resul
     grades = {str(pk): own for pk, own in scores_by_annotator(graded).items()}
     valid = valid_spans(batch_ids)
     for each in aggregate(
-        dataset, consensus.method, consensus.threshold, gold_scores=grades, known=known
+        dataset,
+        consensus.method,
+        consensus.threshold,
+        gold_scores=grades,
+        known=known,
+        verified=valid,
     ):
         yield int(each.document), stored_spans(each, valid.get(each.document, ())), each.confidence

@@ -1,7 +1,7 @@
 """One label a character, for the measures and formats that need it. The longer span wins."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 from annotation_platform.spans.span import Span, Spans
@@ -23,6 +23,11 @@ def without_overlaps(spans: Iterable[Span]) -> Spans:
         if clear_before and clear_after:
             kept.insert(place, span)
     return tuple(kept)
+
+
+def nested(spans: Collection[Span]) -> set[Span]:
+    """The spans that `without_overlaps` leaves out: those inside or across a longer one."""
+    return set(spans).difference(without_overlaps(spans))
 
 
 def in_lanes(spans: Iterable[Span]) -> list[Spans]:

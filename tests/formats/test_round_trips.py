@@ -74,6 +74,7 @@ def test_token_formats_account_for_every_span(tmp_path_factory, name, dataset):
     assert len(marked(back)) + losses.lost == len(marked(dataset))
     assert set(marked(back)) <= set(marked(dataset))
     if name == "spacy":
+        assert set(marked(back)) == {each for each in marked(dataset) if each[0]}
         assert back.documents == dataset.documents
         changed = [set(back.reference[key]) - set(old) for key, old in dataset.reference.items()]
         assert sum(map(len, changed)) <= losses.moved

@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 from sklearn.metrics import cohen_kappa_score
 
+from annotation_platform.spans import panels
 from annotation_platform.spans.agreement import kappa_band, measure_agreement
 from annotation_platform.spans.tokens import tokenize
+from benchmarks.crowded import many_answers
 from tests.spans.crowds import character_labels, crowd, datasets
 
 UNDEFINED = {"f1_micro": None, "f1_macro": None, "kappa": None}
@@ -139,3 +141,20 @@ def test_kappa_bands():
         0.81: "almost perfect",
     }
     assert {kappa: kappa_band(kappa) for kappa in bands} == bands
+
+
+def test_a_sample_of_the_pairs_leaves_micro_f1_and_alpha_exact(monkeypatch):
+    dataset = many_answers(240)
+    whole = measure_agreement(dataset).as_json(most_pairs=5)
+    monkeypatch.setattr(panels, "_PAIRS", 0)
+    sampled = measure_agreement(dataset).as_json(most_pairs=5)
+    assert (whole["share_of_pairs"], sampled["share_of_pairs"], len(whole["pairs"])) == (1, 0.2, 5)
+    assert sampled["disputed"] == whole["disputed"]
+    for level in LEVELS:
+        for exact in "f1_micro", "alpha":
+            assert sampled[level][exact] == whole[level][exact]
+        for mean_of_pairs in "f1_macro", "kappa":
+            expected = pytest.approx(whole[level][mean_of_pairs], abs=0.005)
+            assert sampled[level][mean_of_pairs] == expected
+        one, other = (each["annotators"]["a7"][level] for each in (whole, sampled))
+        assert one["f1_micro"] == other["f1_micro"]

@@ -19,7 +19,7 @@ from annotation_platform.spans.aggregation.sequence.crowd import (
 from annotation_platform.spans.aggregation.sequence.lattice import Lattice
 from annotation_platform.spans.dataset import Answer, Dataset, Document
 from annotation_platform.spans.formats.exchange import read_folder
-from annotation_platform.spans.overlap import without_overlaps
+from annotation_platform.spans.overlap import nested, without_overlaps
 from annotation_platform.spans.span import Span
 from benchmarks.sequence import calibration_error, f1, replay
 from tests.shared_data import shared
@@ -58,7 +58,7 @@ def test_the_lattice_matches_trying_every_choice(drawn):
     st.lists(span_sets(), min_size=1, max_size=6),
     st.none() | span_sets(),
 )
-def test_any_answers_give_spans_in_the_text_that_do_not_overlap(texts, marked, expert):
+def test_any_answers_give_spans_in_the_text_that_overlap_only_as_given(texts, marked, expert):
     documents = {str(n): Document(str(n), text) for n, text in enumerate(texts)}
     answers = [Answer(str(n % len(texts)), f"a{n % 4}", own) for n, own in enumerate(marked)]
     known = {} if expert is None else {str(len(texts) - 1): expert}
@@ -66,7 +66,9 @@ def test_any_answers_give_spans_in_the_text_that_do_not_overlap(texts, marked, e
     predictions = aggregate(dataset, known=known)
     assert [each.document for each in predictions] == list(dataset.counted_answers())
     for each in predictions:
-        assert tuple(each.spans) == without_overlaps(each.spans)
+        given = {s for answer in answers if answer.document == each.document for s in answer.spans}
+        assert list(each.spans) == sorted(each.spans)
+        assert nested(given) or not nested(each.spans)
         assert all(0 <= start < end <= 12 for start, end, _ in each.spans)
         assert all(0 <= sure <= 1 for sure in (each.confidence or 0, *each.spans.values()))
     for key, own in dataset.counted_answers().items():

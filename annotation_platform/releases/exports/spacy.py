@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from annotation_platform.releases.exports.part import Part, Row
 from annotation_platform.releases.exports.streams import Download, zipped
 from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.span_sets import taggable
 
 
 def write(part: Part) -> Download:
@@ -21,12 +20,11 @@ def write(part: Part) -> Download:
 
 
 def check(part: Part) -> Losses:
+    from annotation_platform.spans.formats.spacy_docbin import fit_spans  # spaCy is optional
+
     losses = Losses()
     for row in part.rows():
-        text, spans = row.document.text, row.plain_spans
-        kept = {trimmed for span in spans for trimmed in taggable(text, [span], losses)}
-        overlapping = len(kept) - len(taggable(text, spans, Losses()))
-        losses.note("overlapping spans that are in doc.spans but not in doc.ents", overlapping)
+        fit_spans(row.document.text, row.plain_spans, losses)
     return losses
 
 

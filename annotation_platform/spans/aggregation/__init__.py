@@ -1,6 +1,6 @@
 """From many answers to one consensus. One method a file, each listed in `METHODS`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from annotation_platform.spans.aggregation.crowdtruth import CROWDTRUTH
 from annotation_platform.spans.aggregation.dawid_skene import DAWID_SKENE
@@ -12,9 +12,18 @@ from annotation_platform.spans.aggregation.union import UNION
 from annotation_platform.spans.aggregation.weighted import WEIGHTED
 from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.overlap import nested
 from annotation_platform.spans.span import Spans
 
-__all__ = ["DEFAULT_METHOD", "METHODS", "METHODS_VERSION", "Method", "aggregate", "choose_method"]
+__all__ = [
+    "DEFAULT_METHOD",
+    "METHODS",
+    "METHODS_VERSION",
+    "Method",
+    "aggregate",
+    "choose_method",
+    "nested_spans_left_out",
+]
 
 METHODS: dict[str, Method] = {
     method.name: method
@@ -22,7 +31,7 @@ METHODS: dict[str, Method] = {
 }
 DEFAULT_METHOD = SEQUENCE.name
 # Raise it when a method gives other results, and every stored consensus is computed again.
-METHODS_VERSION = 1
+METHODS_VERSION = 2
 
 
 def aggregate(
@@ -32,11 +41,13 @@ def aggregate(
     *,
     gold_scores: Mapping[str, Sequence[float]] | None = None,
     known: Mapping[str, Spans] | None = None,
+    verified: Collection[str] = (),
 ) -> list[Prediction]:
     """A consensus for each document that has counted answers, in the order of the documents.
 
     `gold_scores` are each annotator's grades on gold, for the methods that weigh annotators.
     `known` are an expert's spans by document, for the methods that learn from them.
+    `verified` are the documents of a verify task, where spans that overlap are not nested ones.
     """
     chosen = choose_method(method, threshold)
     if threshold is None:
@@ -45,8 +56,30 @@ def aggregate(
     if not any(answer.spans for own in answers.values() for answer in own):
         # Texts without spans and a crowd that overlooks them all would look alike.
         return [Prediction(key, {}, None) for key in answers]
-    evidence = Evidence(dataset.documents, answers, threshold, gold_scores or {}, known or {})
-    return chosen.predict(evidence)
+    verified = _verified(dataset, verified)
+    return chosen.predict(
+        Evidence(dataset.documents, answers, threshold, gold_scores or {}, known or {}, verified)
+    )
+
+
+def nested_spans_left_out(
+    dataset: Dataset, predictions: Iterable[Prediction], verified: Collection[str] = ()
+) -> int:
+    """Distinct spans that an answer has inside or across a longer one, and the consensus lacks."""
+    answers, verified = dataset.counted_answers(), _verified(dataset, verified)
+    return sum(
+        len({span for own in answers[each.document] for span in nested(own.spans)} - {*each.spans})
+        for each in predictions
+        if each.document not in verified
+    )
+
+
+def _verified(dataset: Dataset, named: Collection[str]) -> set[str]:
+    """A document from a verify task's report has its candidates among its metadata."""
+    return {
+        *named,
+        *(key for key, each in dataset.documents.items() if "candidates" in each.metadata),
+    }
 
 
 def choose_method(name: str, threshold: float | None = None) -> Method:

@@ -1,6 +1,6 @@
 """The interface that every method of aggregation has."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from annotation_platform.spans.dataset import Answer, Document, Prediction
@@ -20,6 +20,7 @@ class Evidence:
     threshold: float = 0.0  # set only for a method that has a default threshold
     gold_scores: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by annotator
     known: Mapping[str, Spans] = field(default_factory=dict)  # by document
+    verified: Collection[str] = ()  # documents on which overlapping spans are alternatives
 
 
 @dataclass(frozen=True, slots=True)

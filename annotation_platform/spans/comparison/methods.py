@@ -56,7 +56,12 @@ def compare_methods(
         def predict(learned: Mapping[str, Spans]) -> list[Prediction]:
             progress(done)
             return aggregate(
-                dataset, method.name, threshold, gold_scores=gold_scores, known={**known, **learned}
+                dataset,
+                method.name,
+                threshold,
+                gold_scores=gold_scores,
+                known={**known, **learned},
+                verified=valid,
             )
 
         if method.learns:

@@ -52,6 +52,7 @@ def write(dataset: Dataset, path: Path, losses: Losses, *, bilou: bool = False) 
     chosen = [d for d in dataset.documents.values() if d.id in spans or not spans]
     written = [document for document in chosen if document.text.strip()]
     losses.note("documents without annotation left out", len(dataset.documents) - len(chosen))
+    losses.note("documents without annotation written as empty", 0 if spans else len(written))
     losses.note("empty documents left out", len(chosen) - len(written))
     losses.note(
         "documents written without their title or metadata",

@@ -49,32 +49,41 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
     spans = one_set_each(dataset, losses)
     vocab, docs = Vocab(), DocBin(store_user_data=True)
     for key, document in dataset.documents.items():
-        kept = taggable(document.text, spans.get(key, ()), losses)
-        doc = _doc(vocab, document, kept)
         if key in spans:
-            entities = [doc.char_span(start, end, label) for start, end, label in kept]
-            doc.set_ents([entity for entity in entities if entity is not None], default="outside")
-        docs.add(doc)
+            docs.add(_annotated(vocab, document, spans[key], losses))
+        else:
+            docs.add(_doc(vocab, document, ()))
     with replacing(path) as scratch:
         scratch.write_bytes(docs.to_bytes())
 
 
 def docbin_bytes(documents: Iterable[tuple[Document, Spans, dict[str, object]]]) -> bytes:
-    """A DocBin with every span in `doc.spans["sc"]`, since `doc.ents` cannot hold overlaps.
-
-    Each document comes with its spans, and with what else goes into its `user_data`.
-    """
+    """Each document comes with its spans, and with what else goes into its `user_data`."""
     vocab, docs = Vocab(), DocBin(["ENT_IOB", "ENT_TYPE"], store_user_data=True)
     for document, spans, user_data in documents:
-        text = document.text
-        trimmed = sorted({kept for span in spans for kept in taggable(text, [span], Losses())})
-        doc = _doc(vocab, document, tuple(trimmed))
+        doc = _annotated(vocab, document, spans, Losses())
         doc.user_data.update(user_data)
-        found = {span: cut for span in trimmed if (cut := doc.char_span(*span)) is not None}
-        doc.spans[_SPAN_GROUP] = list(found.values())
-        doc.set_ents([found[span] for span in taggable(text, spans, Losses())], default="outside")
         docs.add(doc)
     return docs.to_bytes()
+
+
+def fit_spans(text: str, spans: Spans, losses: Losses) -> tuple[Spans, Spans]:
+    """The spans for `doc.spans["sc"]`, and those for `doc.ents`, which cannot hold overlaps."""
+    each = [kept for span in set(spans) for kept in taggable(text, [span], losses)]
+    every, entities = tuple(sorted(set(each))), taggable(text, spans, Losses())
+    losses.lost += len(each) - len(every)  # They differed only in white space.
+    overlapping = len(every) - len(entities)
+    losses.note("overlapping spans that are in doc.spans but not in doc.ents", overlapping)
+    return every, entities
+
+
+def _annotated(vocab: Vocab, document: Document, spans: Spans, losses: Losses) -> Doc:
+    every, entities = fit_spans(document.text, spans, losses)
+    doc = _doc(vocab, document, every)
+    found = {span: cut for span in every if (cut := doc.char_span(*span)) is not None}
+    doc.spans[_SPAN_GROUP] = list(found.values())
+    doc.set_ents([found[span] for span in entities], default="outside")
+    return doc
 
 
 def _doc(vocab: Vocab, document: Document, spans: Spans) -> Doc:

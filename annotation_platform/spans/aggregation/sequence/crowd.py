@@ -9,6 +9,7 @@ import numpy as np
 
 from annotation_platform.spans.aggregation.method import Evidence
 from annotation_platform.spans.aggregation.sequence.blocks import blocks, problem_of
+from annotation_platform.spans.aggregation.sequence.crowded import spread_out
 from annotation_platform.spans.aggregation.sequence.decoding import decode, span_density
 from annotation_platform.spans.aggregation.sequence.estimates import Floats, logistic, logit
 from annotation_platform.spans.aggregation.sequence.fit import fit, vote
@@ -43,6 +44,7 @@ class Crowd:
 
 def learn_crowd(evidence: Evidence) -> Crowd:
     """Rejected answers may be among the evidence: they are judged, but take no part in the fit."""
+    evidence, _ = spread_out(evidence)
     kept = {key: [a for a in own if not a.rejected] for key, own in evidence.answers.items()}
     counted = replace(evidence, answers={key: own for key, own in kept.items() if own})
     overall, by_annotator = [], defaultdict(list)

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from annotation_platform.spans.aggregation.sequence.counting import steadied
 from annotation_platform.spans.aggregation.sequence.estimates import (
     Flags,
     Floats,
+    Integers,
     logistic,
     logit,
     ridge_logistic,
@@ -34,8 +36,9 @@ def decode(
 ) -> list[Prediction]:
     """One prediction for each document. `density` is the spans a character, if known."""
     candidates, words = problem.candidates, problem.words
-    chance, sure = _honest_chances(problem, beliefs)
-    label, chosen = beliefs.labels.argmax(axis=1), _choose(problem, chance, beliefs.labels)
+    label = _labels(problem, beliefs)
+    chance, sure = _honest_chances(problem, beliefs, label)
+    chosen = _choose(problem, chance, beliefs.labels)
     if beliefs.unaided:
         shift, slope = _recalibration(problem, beliefs.unaided)
         sure = logistic(shift + (1 + slope) * logit(sure))
@@ -68,8 +71,20 @@ def span_density(problem: Problem, beliefs: Beliefs) -> float:
     return float(problem.lattice.chances(beliefs.scores).sum() / max(read, 1))
 
 
+def _labels(problem: Problem, beliefs: Beliefs) -> Integers:
+    """Each candidate's likeliest label, or the one that a lone answer gave it."""
+    of_mark, label = problem.candidates.of_mark, beliefs.labels.argmax(axis=1)
+    is_lone = _has_a_lone_answer(problem)[of_mark]
+    label[of_mark[is_lone]] = problem.answers.marks.label[is_lone]
+    return label
+
+
+def _has_a_lone_answer(problem: Problem) -> Flags:
+    return np.asarray(problem.answers.count[problem.candidates.document] == 1)
+
+
 def _choose(problem: Problem, chance: Floats, labels: Floats) -> Flags:
-    """What gains most in span F1 and character F1 together."""
+    """What gains most in span F1 and character F1 together. A lone answer is never overruled."""
     candidates = problem.candidates
     cuts, place = np.unique([candidates.start, candidates.end], return_inverse=True)
     first, stop = place.reshape(2, -1)
@@ -78,16 +93,20 @@ def _choose(problem: Problem, chance: Floats, labels: Floats) -> Flags:
     typical = (chance @ candidates.length + 1) / (chance.sum() + 0.1)
     by_character = (before[stop] - before[first] - WORTH_KEEPING * candidates.length) / typical
     by_span = chance * labels.max(axis=1) - WORTH_KEEPING
-    return problem.lattice.best(by_span + by_character)
+    best = problem.lattice.best(by_span + by_character)
+    return np.where(_has_a_lone_answer(problem), candidates.is_marked, best)
 
 
-def _honest_chances(problem: Problem, beliefs: Beliefs) -> tuple[Floats, Floats]:
-    """Each candidate's chance of being a span, and of being one with its likeliest label."""
+def _honest_chances(problem: Problem, beliefs: Beliefs, label: Integers) -> tuple[Floats, Floats]:
+    """Each candidate's chance of being a span, and of being one with this label."""
     softened = beliefs.labels**LABEL_TEMPER
     chance = problem.lattice.chances(beliefs.scores * beliefs.temper)
-    label = softened.max(axis=1) / softened.sum(axis=1)
-    label *= 1 - BY_DISPUTE * _dispute(problem, chance, beliefs.labels)[problem.candidates.document]
-    return chance, np.asarray(SUREST * chance * label)
+    right = softened[np.arange(len(label)), label] / softened.sum(axis=1)
+    right *= 1 - BY_DISPUTE * _dispute(problem, chance, beliefs.labels)[problem.candidates.document]
+    sure = np.asarray(SUREST * chance * right)
+    if beliefs.share is not None:
+        sure = np.minimum(steadied(problem, sure, label, beliefs.share), SUREST)
+    return chance, sure
 
 
 def _dispute(problem: Problem, chance: Floats, labels: Floats) -> Floats:
@@ -101,11 +120,11 @@ def _dispute(problem: Problem, chance: Floats, labels: Floats) -> Floats:
 
 def _recalibration(problem: Problem, beliefs: Beliefs) -> Floats:
     """Platt's scaling on the documents that an expert has done. It needs many to move far."""
-    of_known = problem.candidates.of_known
-    chance, sure = _honest_chances(problem, beliefs)
+    of_known, label = problem.candidates.of_known, _labels(problem, beliefs)
+    chance, sure = _honest_chances(problem, beliefs, label)
     checked = _choose(problem, chance, beliefs.labels) & is_checked(problem)
     right = np.zeros(len(checked))
-    right[of_known] = beliefs.labels[of_known].argmax(axis=1) == problem.known.label
+    right[of_known] = label[of_known] == problem.known.label
     odds = logit(sure)[checked]
     ones = np.ones(len(odds))
     return ridge_logistic(np.stack([ones, odds]), right[checked], ones, odds, _CALIBRATION_PENALTY)

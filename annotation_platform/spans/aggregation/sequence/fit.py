@@ -37,6 +37,9 @@ class Beliefs:
     noticed: Floats  # by document, the chance that a given span was marked at all
     traits: Traits
     temper: float = 1.0  # what the scores are multiplied by for an honest confidence
+    share: Floats | None = (
+        None  # each answer's vote, if the beliefs were learned from these answers
+    )
     unaided: "Beliefs | None" = None  # as they were before an expert's spans were taken as true
 
 
@@ -100,7 +103,7 @@ class _Model:
         )
         parts = np.stack([prior, support, silence])
         labels = self._labels.update(chance, labels)
-        return parts, Beliefs(parts.sum(axis=0), labels, noticed, traits, TEMPER)
+        return parts, Beliefs(parts.sum(axis=0), labels, noticed, traits, TEMPER, share)
 
 
 def _redraws_a_mark(problem: Problem) -> Flags:

@@ -25,7 +25,7 @@ class Marks:
         rows, documents = array("q"), array("q")
         for owner, (document, spans) in enumerate(owners):
             documents.append(document)
-            for start, end, label in without_overlaps(_trimmed(spans, texts[document])):
+            for start, end, label in without_overlaps(trimmed(spans, texts[document])):
                 rows.extend((owner, start, end, label_number[label]))
         self.document_of_owner = np.array(documents, np.int64)
         self.owner, starts, ends, self.label = np.array(rows, np.int64).reshape(-1, 4).T
@@ -59,7 +59,7 @@ class Answers:
         return len(self.annotator)
 
 
-def _trimmed(spans: Iterable[Span], text: str) -> Iterator[Span]:
+def trimmed(spans: Iterable[Span], text: str) -> Iterator[Span]:
     """White space at either end is a slip of the mouse, not another opinion."""
     for span in spans:
         if not (text[span.start].isspace() or text[span.end - 1].isspace()):
