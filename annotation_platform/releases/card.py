@@ -135,6 +135,12 @@ def _limits(release: Release, gathered: Gathered) -> Iterator[str]:
             )
         else:
             limits[-1] += " Their confidence is unknown, because nobody marked anything."
+    summary = gathered.consensus.summary if unreviewed and gathered.consensus else None
+    if left_out := (summary or {}).get("nested_left_out"):
+        limits.append(
+            f"Over all its listings, the consensus leaves out {counted(left_out, 'span')} that "
+            "annotators marked inside or across a longer one."
+        )
     if gathered.below_confidence:
         limits.append("Leaving out doubtful listings makes the data set easier than its source.")
     if len(unreviewed) < len(gathered.entries):
