@@ -18,12 +18,14 @@ _SECONDS_BETWEEN_NOTES = 10
 
 
 def describe(corpus: Corpus) -> None:
+    kept = corpus.without_leaks()
+    if left_out := len(corpus.train) - len(kept.train):
+        note(f"Left out of train, because dev or test has it too: {counted(left_out, 'text')}.")
     for earlier, later in combinations(("train", "dev", "test"), 2):
-        known = {each.document.text for each in getattr(corpus, earlier)}
+        known = {each.document.text for each in getattr(kept, earlier)}
         if repeats := sum(each.document.text in known for each in getattr(corpus, later) or ()):
             texts_repeated = counted(repeats, f"{later} text")
             note(f"{earlier.capitalize()} repeats {texts_repeated}, which flatters that score.")
-    kept = corpus.without_leaks()
     task_texts = [each.document.text for each in kept.task]
     for name, given, texts in (
         ("Domain", corpus.domain, kept.domain),

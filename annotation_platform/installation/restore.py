@@ -17,6 +17,7 @@ from django.db.migrations.executor import MigrationExecutor
 from annotation_platform.crowd.models import Freeze
 from annotation_platform.installation import backup, tables
 from annotation_platform.spans.errors import InputError
+from annotation_platform.training.runs import forget_lost_checkpoints
 from annotation_platform.workflows.freeze import start_reconciling
 
 
@@ -40,6 +41,7 @@ def restore_backup(path: Path) -> backup.Contents:
             cause = str(error).splitlines()[0]
             raise InputError(f"the database refuses a row: {cause}", file=str(path)) from None
         call_command("migrate", interactive=False, verbosity=0)
+        forget_lost_checkpoints()
         start_reconciling(Freeze.objects.all()[0])
         return backup.contents_of(archive)
 

@@ -85,6 +85,13 @@ def delete_run(run: Run, actor: User) -> None:
     run.delete()
 
 
+def forget_lost_checkpoints() -> None:
+    """A backup can miss a checkpoint that was being replaced. Its run then starts again."""
+    for run in Run.objects.filter(finished_at=None):
+        if not set(run.checkpoint.values()) <= set(storage.stored_names(run.storage_folder)):
+            Run.objects.filter(pk=run.pk).update(checkpoint={})
+
+
 def _queue(run: Run) -> None:
     run.job = queueing.enqueue(run.project, queueing.TRAIN_JOB, run.pk, encoder=run.uses_encoder)
     run.save(update_fields=["name", "job"])

@@ -37,6 +37,12 @@ def test_neither_a_near_duplicate_nor_a_short_line_of_held_out_text_is_read():
     assert kept.domain == [other]
 
 
+def test_train_loses_the_texts_of_dev_and_test():
+    data = shop.corpus()
+    leaking = shop.corpus(train=[data.dev[0], *data.train, data.test[0]])
+    assert leaking.without_leaks().train == data.train
+
+
 def test_a_larger_few_shot_draw_holds_the_smaller():
     def drawn(**settings):
         return shop.corpus().as_used(Settings(**settings)).train

@@ -1,18 +1,23 @@
 import pytest
 import time_machine
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from annotation_platform.guidelines.gold import create_gold
 from annotation_platform.spans.dataset import Document, Prediction
 from annotation_platform.spans.learning.examples import Example
 from annotation_platform.spans.learning.label_errors import fold_numbers, suspicion
 from annotation_platform.spans.span import Span
 from annotation_platform.training import mistakes
+from annotation_platform.training.models import Run
 from annotation_platform.training.predicting import KEPT_FOR, delete_old_predictions
+from annotation_platform.training.runs import forget_lost_checkpoints, start_run
 from tests.api.client import in_project
 from tests.builders import make_batch, make_listings, run_jobs, spans_of
 from tests.releases.rows import make_release
 from tests.review.rows import make_queue, review
-from tests.training.rows import make_run, make_shop_release
+from tests.training.rows import finished, make_run, make_shop_release
 
 QUICK = {"iterations": 25}
 
@@ -64,6 +69,27 @@ def test_a_model_answers_listings_as_a_machine(api, project, lead, run):
     assert listing.answers.get().spans == spans_of(listing.text, "aspirin")
     api.expect(204, "DELETE", f"runs/{run.pk}/")
     assert "was deleted" in api.expect(409, "POST", f"machines/{machine['id']}/run/", {})["detail"]
+
+
+def test_a_model_is_not_graded_on_gold_that_it_learnt(api, project, lead, run):
+    learnt, unseen = (run.release.entries.filter(split=split)[0] for split in ("train", "test"))
+    for entry in learnt, unseen:
+        create_gold(entry.listing, lead, spans=entry.spans)
+    machine = api.create("machines/", {"name": "Ours", "kind": "trained", "run": run.pk})
+    api.post(f"machines/{machine['id']}/run/", {"listing_ids": []})
+    run_jobs()
+    graded = project.machines.get().batch.answers.exclude(score=None)
+    assert [answer.listing for answer in graded] == [unseen.listing]
+
+
+def test_a_run_whose_checkpoint_a_backup_missed_starts_again(run):
+    kept, lost = (start_run(run.release, run.created_by, settings=QUICK) for _ in range(2))
+    stored = default_storage.save(f"{kept.storage_folder}/here", ContentFile(b""))
+    for each, name in (kept, stored), (lost, f"{lost.storage_folder}/gone"):
+        Run.objects.filter(pk=each.pk).update(checkpoint={"train.pt": name})
+    forget_lost_checkpoints()
+    assert Run.objects.get(pk=kept.pk).checkpoint == {"train.pt": stored}
+    assert finished(lost).state == "done"
 
 
 def test_picks_are_doubted_unlike_and_free(api, project, run):

@@ -25,7 +25,8 @@ def train(
 ) -> Record:
     """Train, choose on dev, save, and score test once. Called again, it resumes or reports."""
     corpus.check(settings)
-    fit(settings, corpus.without_leaks(), folder, on_progress)
+    corpus = corpus.without_leaks()
+    fit(settings, corpus, folder, on_progress)
     return score_test(corpus, folder)
 
 

@@ -63,9 +63,13 @@ class Corpus:
         return found[: len(self.domain)], found[len(self.domain) :]
 
     def without_leaks(self) -> Self:
-        """With no dev or test text in what the adaptations read."""
+        """With no dev or test text in what training and the adaptations read."""
+        held_out = {each.document.text for each in (*self.dev, *(self.test or ()))}
+        train = [each for each in self.train if each.document.text not in held_out]
+        if not any(each.spans for each in train):  # one file as every split, to try things out
+            train = list(self.train)
         if not self.domain and not self.task:
-            return self
+            return replace(self, train=train)
         in_domain, in_task = self.leaks()
         pairs = zip(self.domain, in_domain, strict=True)
         domain = [text for text, leaks in pairs if text.strip() and not leaks]
@@ -73,7 +77,7 @@ class Corpus:
         for name, given, kept in ("domain", self.domain, domain), ("task", self.task, task):
             if given and not kept:
                 raise InputError(f"all text for {name} adaptation is empty, or dev or test text")
-        return replace(self, domain=domain, task=task)
+        return replace(self, train=train, domain=domain, task=task)
 
     def as_used(self, settings: Settings) -> Self:
         """What a run with these settings reads. With one seed, a larger draw holds a smaller."""

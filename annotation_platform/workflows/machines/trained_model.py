@@ -1,11 +1,14 @@
 """A machine that is one of the project's own trained models."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from annotation_platform.crowd.models import Machine
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job, Project, User
+from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.span import Spans
 from annotation_platform.training.loading import model_of
 from annotation_platform.training.models import Run
 from annotation_platform.workflows.machines.kind import Loaded, MachineKind, Prepared
@@ -26,10 +29,22 @@ def _run_of(content: dict[str, Any]) -> Run:
 
 
 def _load(content: dict[str, Any]) -> Loaded:
-    model = model_of(_run_of(content))
-    return Loaded(
-        model.labels, lambda documents: [tuple(each.spans) for each in model.predict(documents)]
+    run = _run_of(content)
+    model = model_of(run)
+    # Graded on gold that it was trained on, a model would seem far more accurate than it is.
+    learnt_gold = set(
+        run.project.gold_questions.filter(
+            active=True,
+            listing__release_entries__release__in=run.releases_learnt_from(),
+            listing__release_entries__split="train",
+        ).values_list("listing__external_id", flat=True)
     )
+
+    def predict(documents: Sequence[Document]) -> list[Spans | None]:
+        predictions = model.predict(documents)
+        return [None if each.document in learnt_gold else tuple(each.spans) for each in predictions]
+
+    return Loaded(model.labels, predict)
 
 
 def _queue(machine: Machine) -> str:
