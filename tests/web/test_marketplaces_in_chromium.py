@@ -77,6 +77,8 @@ def run_campaign(batch, lead, page, work, stand_in):
     assert bob.answers.get().spans == spans_of(TEXT, "Pure")
     open_assignment(bob)
     page.get_by_label("Reason for rejecting").fill("Pure is no drug")
+    if batch.marketplace == "prolific":
+        page.get_by_label("Prolific's reason").select_option("low_effort")
     press(page, "Reject")
     expect(page.get_by_text(f"{bob} is rejected")).to_be_visible()
     assert sync(batch) == ""
