@@ -53,8 +53,10 @@ def add_unmatched(
 def adding_unmatched(
     source: Import, documents: Mapping[str, Document], matched: MutableMapping[str, int]
 ) -> Steps:
-    for chunk in chunks(_unmatched(documents, matched), _TEXTS_AT_ONCE):
+    had_matches = bool(matched)
+    for some in chunks(documents.values(), _TEXTS_AT_ONCE):
         yield
+        chunk = [each for each in some if each.id not in matched] if had_matches else some
         taken = _pks(source, [document.id for document in chunk])
         new = [replace(each, id=_spare_id(each)) if each.id in taken else each for each in chunk]
         insert_listings(source, ((None, document) for document in new), staged=False)

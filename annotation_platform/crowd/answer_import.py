@@ -1,27 +1,26 @@
 """Answers that were collected elsewhere. They go into a batch of their own kind, with no HITs."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.files import File
-from django.db import transaction
 
-from annotation_platform.corpus import imports
-from annotation_platform.corpus.chunks import CHUNK_SIZE
-from annotation_platform.corpus.matching import add_unmatched, matched_listings
+from annotation_platform.corpus import changes, imports
+from annotation_platform.corpus.matching import adding_unmatched, matched_listings
 from annotation_platform.corpus.models import Import
 from annotation_platform.corpus.span_uploads import store_span_files
-from annotation_platform.crowd.annotators import annotator_for
+from annotation_platform.crowd.annotators import annotator_for, find_annotator
 from annotation_platform.crowd.imported_batches import (
     ImportedAnswer,
-    Incoming,
-    add_imported_answers,
+    adding_answers,
+    batch_of_the_same_file,
 )
-from annotation_platform.crowd.models import Annotator, Batch, BatchListing
+from annotation_platform.crowd.models import Annotator, Batch
+from annotation_platform.db.steps import Steps
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import ensure_labels
@@ -30,13 +29,23 @@ from annotation_platform.projects.stored_files import local_path
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import read_into
-from annotation_platform.spans.formats.spooling import Spool, spool
+from annotation_platform.spans.formats.spooling import Spool, SpooledAnswer, spool
 from annotation_platform.spans.span import spans_as_text
 from annotation_platform.spans.text import check_text
 
 JOB = "import answers"
 _REFERENCE = "reference"
 _VERIFY_FORMAT = "appen"
+
+
+class _Part(NamedTuple):
+    """The answers of a file that go into one batch."""
+
+    name: str
+    kind: str
+    annotators: list[str]
+    rows: Iterator[SpooledAnswer]
+    batch_id: int | None
 
 
 def start_answer_import(
@@ -71,15 +80,16 @@ def import_answers(import_id: int, progress: Progress) -> None:
     source = Import.objects.get(pk=import_id)
     if source.result is not None:
         return
-    imports.undo_import(import_id)
+    imports.begin_import(source)
     with spool() as read:
         _read(source, read)
         progress(0.4)
         with matched_listings(source, read.documents) as listings:
+            parts = _parts(source, read, listings)
+            labels = read.answers.labels | {s.label for own in read.reference.values() for s in own}
             progress(0.6)
-            with transaction.atomic():
-                add_unmatched(source, read.documents, listings)
-                imports.finish_import(source, progress, **_store(source, read, listings))
+            steps = _storing(source, read, listings, labels, parts)
+            changes.carry_out(source.project, JOB, import_id, steps, progress)
 
 
 def _read(source: Import, into: Spool) -> None:
@@ -91,75 +101,98 @@ def _read(source: Import, into: Spool) -> None:
         raise InputError("holds no answers. Import plain text as listings.", file=source.name)
 
 
-def _store(source: Import, read: Spool, listings: Mapping[str, int]) -> dict[str, Any]:
-    labels = read.answers.labels | {s.label for spans in read.reference.values() for s in spans}
-    ensure_labels(source.project, source.created_by, sorted(labels))
+def _parts(source: Import, read: Spool, listings: Mapping[str, int]) -> list[_Part]:
+    """The crowd's answers, and apart from them the reference: it must not vote on itself.
+
+    The slow work of sorting the rows and of looking for their batch is done here, before any write.
+    """
     stem = Path(source.name).stem
     title, chosen = source.options["name"] or stem[:80], source.options["batch"]
     expert = source.options["annotator"] or (_REFERENCE if read.answers else stem)
-    batch_ids = []
 
-    def add(incoming: Incoming, name: str, batch_id: int | None) -> Counter[str]:
-        batch, counts = add_imported_answers(source, incoming, name, batch_id)
-        if source.options["format"] == _VERIFY_FORMAT:
-            _store_candidates(batch, read, listings)
-        batch_ids.append(batch.pk)
-        return counts
+    def reference() -> Iterator[SpooledAnswer]:
+        for document, spans in read.reference.items():
+            yield SpooledAnswer(document, expert, spans_as_text(spans), len(spans), "", None, False)
+
+    def part(
+        name: str,
+        kind: str,
+        annotators: Iterable[str],
+        rows: Callable[[], Iterator[SpooledAnswer]],
+        batch_id: int | None,
+    ) -> _Part:
+        if batch_id is None and source.project.batches.filter(state=Batch.State.IMPORTED).exists():
+            found = (
+                (key, find_annotator(source.project, _issuer(source), key)) for key in annotators
+            )
+            known = {key: annotator.pk for key, annotator in found if annotator}
+            batch_id = batch_of_the_same_file(source, _with_ids(rows(), listings, known))
+        return _Part(name, kind, list(annotators), rows(), batch_id)
 
     if not read.answers:
-        counts = add(_reference_rows(source, read, listings, expert), title, chosen)
-    else:
-        counts = add(_crowd_rows(source, read, listings), title, chosen)
-        if read.reference:  # it is kept apart: it must not vote on itself
-            apart = add(
-                _reference_rows(source, read, listings, expert), f"{title} (reference)", None
-            )
-            counts.update(reference=apart["answers"], duplicates=apart["duplicates"])
-    return {**counts, "batches": batch_ids}
+        return [part(title, Annotator.Kind.EXPERT, [expert], reference, chosen)]
+    parts = [part(title, Annotator.Kind.CROWD, read.answers.annotators, read.answers.rows, chosen)]
+    if read.reference:
+        parts.append(part(f"{title} (reference)", Annotator.Kind.EXPERT, [expert], reference, None))
+    return parts
 
 
-def _store_candidates(batch: Batch, read: Spool, listings: Mapping[str, int]) -> None:
+def _storing(
+    source: Import,
+    read: Spool,
+    listings: MutableMapping[str, int],
+    labels: set[str],
+    parts: Sequence[_Part],
+) -> Steps:
+    project, batch_ids, counts = source.project, list[int](), Counter[str]()
+    ensure_labels(project, source.created_by, sorted(labels))  # the last thing that can refuse
+    yield from adding_unmatched(source, read.documents, listings)
+    for part in parts:
+        annotators = {}
+        for key in part.annotators:
+            yield
+            annotators[key] = annotator_for(
+                project, _issuer(source), key, name=key, kind=part.kind
+            ).pk
+        incoming = _with_ids(part.rows, listings, annotators)
+        batch, added = yield from adding_answers(source, incoming, part.name, part.batch_id)
+        if source.options["format"] == _VERIFY_FORMAT:
+            yield from _storing_candidates(batch, read, listings)
+        if batch_ids:
+            counts.update(reference=added["answers"], duplicates=added["duplicates"])
+        else:
+            counts = added
+        batch_ids.append(batch.pk)
+    yield from imports.finishing(source, **counts, batches=batch_ids)
+
+
+def _storing_candidates(batch: Batch, read: Spool, listings: Mapping[str, int]) -> Steps:
     """This makes it a verify batch, whose candidates are scored and become alternatives."""
-    units = {listings[key]: each.metadata["candidates"] for key, each in read.documents.items()}
-    entries = [entry for entry in batch.entries.all() if entry.listing_id in units]
-    for entry in entries:
-        entry.clusters = [[(each["start"], each["end"]) for each in units[entry.listing_id]]]
-    BatchListing.objects.bulk_update(entries, ["clusters"], CHUNK_SIZE)
+    for key, document in read.documents.items():
+        yield
+        cluster = [(each["start"], each["end"]) for each in document.metadata["candidates"]]
+        batch.entries.filter(listing=listings[key]).update(clusters=[cluster])
     batch.task = Batch.Task.VERIFY
     batch.save(update_fields=["task"])
 
 
-def _crowd_rows(source: Import, read: Spool, listings: Mapping[str, int]) -> Incoming:
-    kind = Annotator.Kind.CROWD
-    annotators = {name: _annotator_id(source, name, kind) for name in read.answers.annotators}
-
-    def rows() -> Iterator[ImportedAnswer]:
-        for document, answers in groupby(read.answers.rows(), attrgetter("document")):
-            listing_id = listings[document]
-            for answer in answers:
-                yield ImportedAnswer(
-                    listing_id=listing_id,
-                    annotator_id=annotators[answer.annotator],
-                    spans=answer.spans,
-                    span_count=answer.span_count,
-                    rejected=bool(answer.rejected),
-                    comment=answer.comment,
-                    seconds=answer.seconds,
-                )
-
-    return rows
+def _with_ids(
+    rows: Iterable[SpooledAnswer], listings: Mapping[str, int], annotators: Mapping[str, int]
+) -> Iterator[ImportedAnswer]:
+    """A listing or annotator that is not stored yet gets an id that no row has."""
+    for number, (document, answers) in enumerate(groupby(rows, attrgetter("document"))):
+        listing_id = listings.get(document, -number)
+        for answer in answers:
+            yield ImportedAnswer(
+                listing_id=listing_id,
+                annotator_id=annotators.get(answer.annotator, 0),
+                spans=answer.spans,
+                span_count=answer.span_count,
+                rejected=bool(answer.rejected),
+                comment=answer.comment,
+                seconds=answer.seconds,
+            )
 
 
-def _reference_rows(
-    source: Import, read: Spool, listings: Mapping[str, int], name: str
-) -> Incoming:
-    expert = _annotator_id(source, name, Annotator.Kind.EXPERT)
-    return lambda: (
-        ImportedAnswer(listings[document], expert, spans_as_text(spans), len(spans), rejected=False)
-        for document, spans in read.reference.items()
-    )
-
-
-def _annotator_id(source: Import, name: str, kind: str) -> int:
-    issuer = "mturk" if source.options["format"] == "mturk-csv" else "import"
-    return annotator_for(source.project, issuer, name, name=name, kind=kind).pk
+def _issuer(source: Import) -> str:
+    return "mturk" if source.options["format"] == "mturk-csv" else "import"

@@ -1,10 +1,13 @@
 """Making a batch, and moving it between its states."""
 
+import json
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
 
-from annotation_platform.corpus.chunks import CHUNK_SIZE
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.crowd.candidates import Verifying, entries_to_verify
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.crowd.models.batches import (
@@ -30,7 +33,6 @@ _REACHED_FROM: dict[str, set[str]] = {
 }
 
 
-@transaction.atomic
 def create_batch(
     project: Project,
     actor: User,
@@ -44,16 +46,22 @@ def create_batch(
         settings = {**OFF_WHEN_VERIFYING, **settings, "task": Batch.Task.VERIFY}
     batch = Batch(project=project, **settings)
     batch.full_clean()
-    _pin_guideline(batch, actor)
-    entries = entries_to_verify(batch, selection, verify) if verify else _entries(batch, selection)
-    if not entries:
-        raise Refusal(
-            "No listing fits this choice. Import listings, widen the search, or include "
-            "those that are in other batches."
-        )
-    batch.save()
-    BatchListing.objects.bulk_create(entries, CHUNK_SIZE)
-    audit.record(project, actor, "batch created", batch=batch.pk, listings=len(entries))
+    asked = None
+    if verify:  # slow, so it is done before the transaction; machines' answers freeze their texts
+        entries = entries_to_verify(batch, selection, verify)
+        asked = {e.listing_id: (json.dumps(e.clusters), json.dumps(e.settled)) for e in entries}
+        selection = replace(selection, sample_size=None)
+    with transaction.atomic():
+        _pin_guideline(batch, actor)
+        ids = [pk for pk in select_listings(project, selection) if asked is None or pk in asked]
+        if not ids:
+            raise Refusal(
+                "No listing fits this choice. Import listings, widen the search, or include "
+                "those that are in other batches."
+            )
+        batch.save()
+        _add_entries(batch, ids, asked)
+        audit.record(project, actor, "batch created", batch=batch.pk, listings=len(ids))
     return batch
 
 
@@ -122,9 +130,14 @@ def delete_draft(batch: Batch, actor: User, *, seen: str | None = None) -> None:
     batch.delete()
 
 
-def _entries(batch: Batch, selection: Selection) -> list[BatchListing]:
-    ids = select_listings(batch.project, selection)
-    return [BatchListing(batch=batch, listing_id=pk, wanted=batch.answers_wanted) for pk in ids]
+def _add_entries(batch: Batch, ids: list[int], asked: Mapping[int, tuple[str, str]] | None) -> None:
+    """`asked` holds, for a verify batch, each listing's clusters and settled spans as JSON."""
+    common = BatchListing(batch=batch, wanted=batch.answers_wanted)
+    if asked is None:
+        insert_rows(common, ["listing_id"], zip(ids), plain=True)
+    else:
+        rows = ((pk, *asked[pk]) for pk in ids)
+        insert_rows(common, ["listing_id", "clusters", "settled"], rows, plain=True)
 
 
 def _pin_guideline(batch: Batch, actor: User) -> None:

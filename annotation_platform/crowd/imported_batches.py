@@ -1,7 +1,7 @@
 """Merging answers into an imported batch, so that a repeated or longer file adds only the new."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
 from operator import attrgetter
@@ -16,7 +16,7 @@ from annotation_platform.crowd.models import Answer, Batch
 from annotation_platform.projects.labels import label_snapshot
 from annotation_platform.spans.span import spans_as_text, spans_from_json
 
-_LISTINGS_AT_ONCE = 500
+_LISTINGS_AT_ONCE = 200
 
 
 @dataclass(slots=True)
@@ -31,20 +31,20 @@ class ImportedAnswer:
     rejected: bool
     surplus: bool = False
     pk: int = 0
+    source_id: int | None = None
     untrusted: bool = False
     comment: str = ""
     seconds: float | None = None
 
 
-Incoming = Callable[[], Iterable[ImportedAnswer]]
-"""A file's answers, those to one listing together. Each call starts at the first."""
+Incoming = Iterable[ImportedAnswer]
+"""A file's answers, those to one listing together."""
 
 
-def add_imported_answers(
+def adding_answers(
     source: Import, incoming: Incoming, name: str, batch_id: int | None
-) -> tuple[Batch, Counter[str]]:
-    """The batch, with the counts of new `answers`, of their `spans`, and of `duplicates`."""
-    batch_id = batch_id or _batch_of_the_same_file(source, incoming)
+) -> Generator[None, None, tuple[Batch, Counter[str]]]:
+    """Steps that return the batch, and count new `answers`, their `spans`, and `duplicates`."""
     if batch_id is None:
         batch = source.project.batches.create(name=name, state=Batch.State.IMPORTED)
     else:
@@ -52,12 +52,14 @@ def add_imported_answers(
     batch.labels = label_snapshot(source.project)
     batch.save(update_fields=["labels"])
 
-    counts, withdrawn = Counter[str](), False
-    for answers in _in_chunks(incoming()):
-        new, changed = _add_chunk(source, batch, answers)
-        spans = sum(answer.span_count for answer in new)
-        counts.update(answers=len(new), spans=spans, duplicates=len(answers) - len(new))
+    # An attempt that was cut off may have withdrawn answers, and has told nobody.
+    counts, withdrawn = Counter[str](), source.is_partly_written
+    for answers in _in_chunks(incoming):
+        added, changed = _add_chunk(source, batch, answers)
+        spans = sum(answer.span_count for answer in added)
+        counts.update(answers=len(added), spans=spans, duplicates=len(answers) - len(added))
         withdrawn |= bool(changed)
+        yield  # only with answers in it can the next attempt recognise the batch
     if counts["answers"] or withdrawn:
         slots.note_changed_answers(batch.pk, withdrawn=withdrawn)
     return batch, counts
@@ -72,7 +74,7 @@ def _in_chunks(answers: Iterable[ImportedAnswer]) -> Iterator[list[ImportedAnswe
 def _add_chunk(
     source: Import, batch: Batch, answers: Sequence[ImportedAnswer]
 ) -> tuple[list[ImportedAnswer], list[ImportedAnswer]]:
-    """The new answers, and the stored ones whose flags changed."""
+    """The answers that this import added, in any attempt, and those whose flags changed."""
     ids = _listings_of(answers)
     entries = batch.entries.filter(listing__in=among(ids)).order_by()
     known = set(entries.values_list("listing", flat=True))
@@ -89,7 +91,7 @@ def _add_chunk(
     slots.add_filled(batch, {pk: counted[pk] for pk in ids if pk not in known})
     if touched := known.intersection(answer.listing_id for answer in [*new, *changed]):
         slots.fit_to_answers(batch.pk, touched)
-    return new, changed
+    return [*new, *(row for row in stored if row.source_id == source.pk)], changed
 
 
 def _listings_of(answers: Iterable[ImportedAnswer]) -> list[int]:
@@ -103,10 +105,12 @@ def _answers_to(listing_ids: Collection[int]) -> QuerySet[Answer]:
 def _stored(answers: QuerySet[Answer], batch_id: int) -> Iterator[ImportedAnswer]:
     # The sum hides the index on batches, by which all of a batch would be read for each chunk.
     answers = answers.alias(unindexed=F("batch_id") + 0).filter(unindexed=batch_id)
-    rows = answers.values_list("listing", "annotator", "spans", "rejected", "surplus", "pk")
-    for listing, annotator, spans, rejected, surplus, pk in rows:
+    rest = "rejected", "surplus", "pk", "source"
+    for listing, annotator, spans, *others in answers.values_list(
+        "listing", "annotator", "spans", *rest
+    ):
         text = spans_as_text(spans_from_json(spans))  # PostgreSQL has its own order of keys
-        yield ImportedAnswer(listing, annotator, text, len(spans), rejected, surplus, pk)
+        yield ImportedAnswer(listing, annotator, text, len(spans), *others)
 
 
 def _insert(source: Import, batch: Batch, answers: Sequence[ImportedAnswer]) -> None:
@@ -123,13 +127,13 @@ def _content(answer: ImportedAnswer) -> Hashable:
     return answer.listing_id, answer.annotator_id, answer.spans
 
 
-def _batch_of_the_same_file(source: Import, incoming: Incoming) -> int | None:
+def batch_of_the_same_file(source: Import, incoming: Incoming) -> int | None:
     """A batch that holds all of these answers, or whose answers are all among them."""
     imported = Answer.objects.filter(source__project=source.project)
     if not imported.exists():
         return None
     total, shared = 0, Counter[int]()
-    for answers in _in_chunks(incoming()):
+    for answers in _in_chunks(incoming):
         total += len(answers)
         contents = Counter(map(_content, answers))
         rows = _answers_to(_listings_of(answers)).exclude(source=None)

@@ -1,5 +1,6 @@
 """On SQLite a large change takes many transactions, and is all or nothing wherever it stops."""
 
+import json
 from contextlib import contextmanager, suppress
 from itertools import count
 
@@ -9,6 +10,8 @@ from django.urls import reverse
 
 from annotation_platform.corpus import changes, cleaning, listing_import, taking_back
 from annotation_platform.corpus.models import Listing, UnfinishedChange
+from annotation_platform.crowd import imported_batches
+from annotation_platform.crowd.answer_import import start_answer_import
 from annotation_platform.crowd.models import Erasure
 from annotation_platform.crowd.selection import Selection, select_listings
 from annotation_platform.db import steps
@@ -26,6 +29,7 @@ pytestmark = [pytest.mark.sqlite, pytest.mark.django_db(transaction=True)]
 @pytest.fixture(autouse=True)
 def _one_step_at_a_time(monkeypatch):
     monkeypatch.setattr(steps, "SECONDS_AT_A_TIME", 0)
+    monkeypatch.setattr(imported_batches, "_LISTINGS_AT_ONCE", 2)
     monkeypatch.setattr(cleaning, "_AT_ONCE", 2)
     monkeypatch.setattr(taking_back, "_AT_ONCE", 2)
 
@@ -63,8 +67,17 @@ def let_the_sweep_finish():
 def contents(project):
     listings = Listing.including_staged.filter(project=project).order_by("external_id")
     shown = listings.values_list("external_id", "staged", "length", "drop_detail", "original__text")
-    results = project.imports.values_list("result", flat=True)
-    return list(shown), list(results), list(project.cleanings.values_list("report", flat=True))
+    done = project.imports.exclude(result=None).values_list("result", flat=True)
+    results = [result | {"batches": len(result.get("batches", ()))} for result in done]
+    batches = [
+        (
+            list(batch.answers.values_list("listing__external_id", "rejected")),
+            list(batch.entries.values_list("answered", flat=True)),
+            batch.revision > 0,
+        )
+        for batch in project.batches.all()
+    ]
+    return list(shown), results, batches, list(project.cleanings.values_list("report", flat=True))
 
 
 def importing(project):
@@ -86,7 +99,31 @@ def taking_it_back(project):
     return lambda: taking_back.take_back_import(first, lead_of(project))
 
 
-@pytest.mark.parametrize("prepare", [importing, applying, taking_it_back])
+def importing_answers(project):
+    """A longer file for a batch that is there: it adds answers and listings, and rejects one."""
+
+    def start(documents, rejected):
+        texts = [{"id": key, "text": f"LSD {key}"} for key in documents]
+        marked = [{"start": 0, "end": 3, "label": "Drug"}]
+        answers = [
+            {"document": key, "worker": who, "spans": marked, "rejected": who == rejected}
+            for key in documents
+            for who in ("w1", "w2")
+        ]
+        reference = [{"document": key, "spans": marked} for key in documents[1:]]
+        parts = {"documents": texts, "answers": answers, "reference": reference}
+        files = [
+            ContentFile("\n".join(map(json.dumps, rows)).encode(), name=f"{name}.jsonl")
+            for name, rows in parts.items()
+        ]
+        return start_answer_import(project, lead_of(project), files, format_name="exchange")
+
+    start("a", rejected="")
+    run_jobs()
+    return lambda: start("abc", rejected="w2")
+
+
+@pytest.mark.parametrize("prepare", [importing, importing_answers, applying, taking_it_back])
 def test_a_change_that_is_cut_off_is_undone_or_finished(prepare):
     unbroken = make_project()
     prepare(unbroken)()

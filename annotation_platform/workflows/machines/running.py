@@ -6,12 +6,13 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import Avg, Count, F, Q, QuerySet
 
-from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd import slots
 from annotation_platform.crowd.grading import grade_answer
 from annotation_platform.crowd.models import Answer, BatchListing, Machine
 from annotation_platform.crowd.selection import Selection, select_listings
+from annotation_platform.db.steps import deleting, write_in_steps
 from annotation_platform.guidelines.label_maps import LabelMap, relabelled
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects import audit
@@ -62,9 +63,8 @@ def ask_to_answer(machine: Machine, actor: User, chosen: Sequence[int]) -> Machi
     new = set(chosen) - set(batch.entries.filter(answered=1).values_list("listing_id", flat=True))
     if not new and not unseen_gold(machine).exists():
         raise Refusal("It has answered all of these." if chosen else "No listing fits this choice.")
-    for ids in chunks(sorted(new)):
-        entries = [BatchListing(batch=batch, listing_id=pk, wanted=1) for pk in ids]
-        BatchListing.objects.bulk_create(entries, ignore_conflicts=True)
+    unlisted = sorted(new.difference(batch.entries.values_list("listing_id", flat=True)))
+    insert_rows(BatchListing(batch=batch, wanted=1), ["listing_id"], zip(unlisted), plain=True)
     batch.labels, machine.skipped = label_snapshot(machine.project), 0
     batch.save(update_fields=["labels"])
     machine.save(update_fields=["skipped"])
@@ -100,7 +100,7 @@ def run_machine(machine_id: int, progress: Progress) -> None:
 
 
 def forget_unanswered(machine_id: int) -> None:
-    BatchListing.objects.filter(batch__machine=machine_id, answered=0).delete()
+    write_in_steps(deleting(BatchListing.objects.filter(batch__machine=machine_id, answered=0)))
 
 
 def unseen_gold(machine: Machine) -> QuerySet[GoldQuestion]:
