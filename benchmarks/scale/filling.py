@@ -190,15 +190,16 @@ class _Filler:
     def _add_books(self, assignments: range, approved: int) -> None:
         """What leasing and approving write: three ledger entries and two lines of the audit log."""
         ledger.reserve(self.batch, ledger.EARMARK, REWARD * len(assignments))
-        cents, committed = int(REWARD * 100), int(self.batch.ledger.last().committed * 100)
+        stored = LedgerEntry._meta.get_field("paid").get_prep_value
+        cost, committed = stored(REWARD), stored(self.batch.ledger.last().committed)
 
         def entries() -> Iterator[tuple[object, ...]]:
             for n, pk in enumerate(assignments, 1):
-                left = cents * (len(assignments) - n)
-                yield "release", ledger.EARMARK, None, -cents, 0, left, committed - cents
-                yield "reservation", f"assignment {pk}", pk, cents, 0, cents, committed
+                left = cost * (len(assignments) - n)
+                yield "release", ledger.EARMARK, None, -cost, 0, left, committed - cost
+                yield "reservation", f"assignment {pk}", pk, cost, 0, cost, committed
                 if n <= approved:
-                    yield "reward", f"assignment {pk}", pk, -cents, cents, 0, committed
+                    yield "reward", f"assignment {pk}", pk, -cost, cost, 0, committed
 
         same = {"project": self.project, "batch": self.batch, "real": True, "currency": "USD"}
         copy(LedgerEntry, "kind subject assignment reserved paid held committed", entries(), **same)

@@ -16,6 +16,7 @@ from annotation_platform.crowd.decisions import approve_assignment, reject_assig
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.publishing import estimate, publish_batch, set_pay
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.spans.errors import InputError
 from annotation_platform.workflows.background import sweep
 from tests.builders import (
     make_annotator,
@@ -109,8 +110,10 @@ def test_the_ledger_is_append_only_and_exact(project, lead):
     for change in (entry.save, entry.delete, project.ledger.all().delete):
         with pytest.raises(TypeError, match="append-only"):
             change()
-    with pytest.raises(ValidationError):
+    with pytest.raises(InputError, match="too many decimals"):
         set_budget(project, lead, cap=Decimal("10.005"))
+    with pytest.raises(ValidationError):
+        ledger.reserve(batch, "too fine", Decimal("0.0000001"))
     for number in range(30):
         ledger.reserve(batch, f"test {number}", Decimal("0.10"))
     assert books(project) == ("3.00", "0.00")

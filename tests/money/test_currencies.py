@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 from babel.numbers import list_currencies
 
-from annotation_platform.crowd import currencies
+from annotation_platform.crowd import currencies, ledger
 from annotation_platform.crowd.budgets import set_budget
 from annotation_platform.marketplaces.link.payouts import make_payout, payout_csv
 from annotation_platform.marketplaces.publishing import set_pay
@@ -38,6 +38,7 @@ def test_each_usual_rate_can_be_paid_in_its_currency():
     ("currency", "reward", "rate", "bonus", "total"),
     [
         ("JPY", "30", "1800", "21", "51"),  # 101 seconds are worth 50.5
+        ("KWD", "0.025", "3.700", "0.079", "0.104"),
         ("USD", "0.10", "12.00", "0.24", "0.34"),
     ],
 )
@@ -67,6 +68,21 @@ def test_a_campaign_keeps_to_its_currency(
         "money/ledger/": f">{reward}</td>",
     }.items():
         assert text in client.get(f"/projects/{project.pk}/{page}").text
+
+
+def test_the_ledger_adds_fractions_of_a_cent_exactly(api, project):
+    batch = make_paid_batch(project)
+    for number in range(30):
+        ledger.reserve(batch, f"call {number}", Decimal("0.000011"), on_top=True)
+    assert api.rows("ledger/")[-1]["reserved"] == "0.000011"
+    assert api.get("money/budget/")["reserved"] == "1.50033"
+
+
+def test_a_marketplace_is_given_whole_cents_only(api, project):
+    api.post("money/budget/", {"cap": "9.125", "currency": "KWD"})
+    path = f"batches/{make_batch(project, state='draft').pk}/pay/"
+    assert api.post(path, {"marketplace": "link", "reward": "0.125"})["reward"] == "0.125"
+    api.expect(400, "POST", path, {"marketplace": "prolific", "reward": "0.125"})
 
 
 def test_no_part_of_a_yen_can_be_entered(api, project, lead):

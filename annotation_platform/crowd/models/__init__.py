@@ -1,4 +1,4 @@
-from annotation_platform.crowd.models.amounts import ZERO, AmountField, as_amount
+from annotation_platform.crowd.models.amount_field import ZERO, AmountField, as_amount
 from annotation_platform.crowd.models.annotators import Annotator, Consent, Identity, Pool
 from annotation_platform.crowd.models.batches import HAS_FREE_SLOT, Batch, BatchListing
 from annotation_platform.crowd.models.machines import Machine

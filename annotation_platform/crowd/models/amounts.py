@@ -1,51 +1,43 @@
-"""A column for money."""
+"""For migrations only: the column that the first ones name, and the step that converts it.
 
-from decimal import Decimal, InvalidOperation
-from typing import TYPE_CHECKING, Any
+A backup is read and restored with the columns of its own migrations, so this one has to stay.
+"""
 
-from django import forms
-from django.core.exceptions import ValidationError
-from django.db import models
+from typing import Any
 
-ZERO = Decimal("0.00")
-LARGEST = Decimal(1_000_000_000)
+from django.db.migrations.operations.base import Operation
 
-if TYPE_CHECKING:
-    _Column = models.Field[Decimal, Decimal]
-else:
-    _Column = models.Field
+from annotation_platform.crowd.models import amount_field
 
 
-class AmountField(_Column):
-    """A decimal with two places, stored as whole cents: SQLite would add decimals as floats."""
+class AmountField(amount_field.AmountField):
+    """Whole cents."""
 
-    def get_internal_type(self) -> str:
-        return "BigIntegerField"
-
-    def from_db_value(self, cents: int | None, *_: object) -> Decimal | None:
-        return None if cents is None else Decimal(cents).scaleb(-2)
-
-    def get_prep_value(self, amount: Any) -> int | None:
-        return None if amount is None else int(as_amount(amount).scaleb(2))
-
-    def to_python(self, value: Any) -> Decimal | None:
-        return None if value is None else as_amount(value)
-
-    def formfield(self, *args: Any, **kwargs: Any) -> forms.Field | None:
-        digits: dict[str, Any] = {
-            "form_class": forms.DecimalField,
-            "max_digits": 11,
-            "decimal_places": 2,
-        }
-        return super().formfield(*args, **(digits | kwargs))
+    places = 2
 
 
-def as_amount(value: object) -> Decimal:
-    """Never rounds: a fraction of a cent is a mistake upstream."""
-    try:
-        amount = Decimal(str(value))
-        if abs(amount) <= LARGEST and amount == amount.quantize(ZERO):
-            return amount.quantize(ZERO)
-    except InvalidOperation:
-        pass
-    raise ValidationError("An amount is a number with at most two decimals, up to a billion.")
+class CentsToMillionths(Operation):
+    """Convert all of a model's amounts in one pass. The columns keep their type."""
+
+    reversible = False
+
+    def __init__(self, model_name: str) -> None:
+        self.model_name = model_name
+
+    def state_forwards(self, app_label: str, state: Any) -> None:
+        for name, field in self._in_cents(app_label, state).items():
+            converted = amount_field.AmountField(**field.deconstruct()[3])
+            state.alter_field(app_label, self.model_name, name, converted, preserve_default=True)
+
+    def database_forwards(
+        self, app_label: str, schema_editor: Any, from_state: Any, to_state: Any
+    ) -> None:
+        quoted = schema_editor.quote_name
+        table = quoted(from_state.apps.get_model(app_label, self.model_name)._meta.db_table)
+        columns = map(quoted, self._in_cents(app_label, from_state))
+        changes = ", ".join(f"{column} = {column} * 10000" for column in columns)
+        schema_editor.execute(f"UPDATE {table} SET {changes}")
+
+    def _in_cents(self, app_label: str, state: Any) -> dict[str, AmountField]:
+        fields = state.models[app_label, self.model_name].fields
+        return {name: field for name, field in fields.items() if isinstance(field, AmountField)}

@@ -8,7 +8,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.models.amounts import ZERO, AmountField
+from annotation_platform.crowd.models.amount_field import ZERO, AmountField
 from annotation_platform.crowd.models.annotators import Pool
 from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.projects.fingerprints import Fingerprinted

@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Import, Listing
-from annotation_platform.crowd.models.amounts import ZERO, AmountField
+from annotation_platform.crowd.models.amount_field import ZERO, AmountField
 from annotation_platform.crowd.models.annotators import Annotator
 from annotation_platform.crowd.models.batches import Batch
 from annotation_platform.guidelines.models import GoldQuestion
