@@ -68,7 +68,7 @@ class Part:
             # Not a join: for each page, PostgreSQL would walk the listings from the first.
             listings = Listing.objects.filter(pk__in=among([row[0] for row in page]))
             texts = {pk: row for pk, *row in listings.values_list("pk", *_DOCUMENT)}
-            yield [Row(Document(key, *texts[pk]), *rest) for pk, key, *rest in page]
+            yield [Row(Document(row[1], *texts[row[0]]), *row[2:]) for row in page]
             last = page[-1][0]
 
     def rows(self, split: str = "") -> Iterator[Row]:

@@ -1,8 +1,9 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.models import OuterRef, Subquery
 
 
-def copy_ids(apps, schema_editor):
+def copy_ids(apps: Apps, schema_editor: object) -> None:
     """The checksums of existing releases cover the ids that their listings have today."""
     listings = apps.get_model("corpus", "Listing")._base_manager.filter(pk=OuterRef("listing"))
     entries = apps.get_model("releases", "ReleaseListing")._base_manager

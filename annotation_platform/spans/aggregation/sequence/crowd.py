@@ -92,7 +92,7 @@ def listing_confidence(
     own = np.array([crowd.habits.get(name) or logistic(usual + lead) for name, lead in leads])
     traits = Traits(*map(Rates, own.T, crowd.usual))
     beliefs = vote(problem, traits, np.ones(len(answers)), np.ones(len(names)))
-    return decode(problem, beliefs, [""], crowd.density)[0].confidence
+    return decode(problem, beliefs, [""], crowd.density)[0].confidence or 0.0
 
 
 def _judged(

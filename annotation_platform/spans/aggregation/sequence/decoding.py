@@ -76,7 +76,7 @@ def _labels(problem: Problem, beliefs: Beliefs) -> Integers:
     of_mark, label = problem.candidates.of_mark, beliefs.labels.argmax(axis=1)
     is_lone = _has_a_lone_answer(problem)[of_mark]
     label[of_mark[is_lone]] = problem.answers.marks.label[is_lone]
-    return label
+    return np.asarray(label)
 
 
 def _has_a_lone_answer(problem: Problem) -> Flags:
