@@ -20,6 +20,7 @@ const saved = new Set();
 let work, editor, suggestions, trouble, moving;
 let lastActive = performance.now();
 let arrival = {}; // the action that brought this listing up, when it did, and whether it was repeated
+let lastAction = null; // the latest click on a button outside the listing
 
 function countTime() {
   const now = performance.now();
@@ -168,6 +169,18 @@ function moveOn(action, event) {
   return move(action);
 }
 
+/** A new listing moves the buttons, so the second half of a double click may fall on its text. */
+function catchStrayClick(event) {
+  const { target, clientX: x, clientY: y } = event;
+  const isNear = lastAction && Math.hypot(x - lastAction.x, y - lastAction.y) < 12;
+  if (isNear && performance.now() - arrival.at < TOO_SOON && !target.closest(".review-actions")) {
+    event.preventDefault();
+    event.stopPropagation();
+  } else if (event.type === "click") {
+    lastAction = event.detail && target.closest("button") && !part("sheet").contains(target) ? { x, y } : null;
+  }
+}
+
 function noteAttention() {
   arrival = {};
   part("repeated").hidden = true;
@@ -301,6 +314,7 @@ function onKey(event) {
 
 addEventListener("keydown", onKey, { capture: true });
 addEventListener("pointerdown", countTime, { capture: true });
+for (const type of ["pointerdown", "mousedown", "click"]) addEventListener(type, catchStrayClick, { capture: true });
 part("sheet").addEventListener("pointerdown", noteAttention);
 addEventListener("focus", () => queue.isLoggedOut() && renew());
 addEventListener("beforeunload", (event) => queue.unsaved.size && event.preventDefault());

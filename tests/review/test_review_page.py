@@ -139,6 +139,16 @@ def test_a_double_save_reviews_one_listing_and_that_can_be_withdrawn(tab, projec
     assert second.reviews.get().withdrawn_at
 
 
+def test_a_double_click_marks_nothing_in_a_longer_listing(tab, project):
+    _, long = make_queue(project, ["LSD", "MDMA " + "and so on " * 300])
+    settle()
+    with tab.expect_response(lambda r: r.url.endswith("/next/") and "so on" in r.text()):
+        tab.goto(f"/projects/{project.pk}/review/work/")
+    tab.locator("#review-save").dblclick(delay=60)
+    shows(tab, long)
+    assert tab.locator(".se-mark").count() == 1
+
+
 @pytest.mark.parametrize(
     ("keys", "expected"),
     [
