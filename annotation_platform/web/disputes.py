@@ -11,11 +11,7 @@ from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
 from annotation_platform.web.aligned import label_colors
 from annotation_platform.web.pages import Request, page_of, project_page, refusals_in
-from annotation_platform.workflows.disputes import (
-    batch_disputes,
-    example_from_dispute,
-    gold_from_dispute,
-)
+from annotation_platform.workflows.disputes import batch_disputes, example_from_dispute
 
 
 class PlaceForm(forms.Form):
@@ -49,9 +45,9 @@ def use_dispute(request: Request, project: Project, pk: int) -> HttpResponse:
         if not form.is_valid():
             raise InputError("this project has no such listing or place")
         if "gold" in request.POST:
-            question = gold_from_dispute(batch, request.user, listing=form.cleaned_data["listing"])
-            messages.warning(request, "It is gold now, with the majority's spans. Check them.")
-            return redirect("gold-edit", project.pk, question.pk)
+            # The annotators disagree on it, so nobody is graded on it before a lead has saved it.
+            editor = reverse("gold-new", args=[project.pk])
+            return redirect(f"{editor}?listing={form.cleaned_data['listing'].pk}")
         example = example_from_dispute(batch, request.user, **form.cleaned_data)
         messages.success(request, "It is in the draft, with the majority's spans. Check them.")
         return redirect(f"{reverse('guideline-example', args=[project.pk])}?id={example['id']}")

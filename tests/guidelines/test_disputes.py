@@ -38,8 +38,9 @@ def test_a_dispute_becomes_gold_and_then_cannot_be_an_example(client, project, l
     url = reverse("batch-dispute-use", args=[project.pk, batch.pk])
     place = {"listing": batch.entries.first().listing_id, "start": START, "end": START + 4}
     response = client.post(url, place | {"gold": ""})
-    question = project.gold_questions.get()
-    assert response.url == reverse("gold-edit", args=[project.pk, question.pk])
+    assert response.url == f"{reverse('gold-new', args=[project.pk])}?listing={place['listing']}"
+    assert not project.gold_questions.exists(), "not before the lead has checked it"
+    question = disputes.gold_from_dispute(batch, lead, listing=batch.entries.first().listing)
     assert question.gold == (GoldSpan(Span(START, START + 4, "Drug")),)
     assert "give a gold question away" in client.post(url, place, follow=True).text
     assert current_draft(project).examples == []
