@@ -8,8 +8,9 @@ import pytest
 from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.labels import add_label
+from annotation_platform.projects.models import Project
 from annotation_platform.releases.exports import export_release
-from annotation_platform.review.label_studio import tasks
+from annotation_platform.review.label_studio import client, tasks
 from annotation_platform.review.label_studio.overview import latest_job, overview
 from annotation_platform.review.label_studio.syncing import request_pull
 from annotation_platform.review.models import StudioProject
@@ -79,6 +80,22 @@ def annotate(studio, listing, *words, **fields):
     return studio.call("POST", f"tasks/{task_of(listing).remote_id}/annotations/", body)["id"]
 
 
+def add_hash_in_editor(studio, editor, listing):
+    """Marks the word as Dose and submits. Returns the words that the prediction had marked."""
+    project = listing.project
+    tab = studio.call("POST", "dm/views/", {"project": remote(project), "data": {"title": "All"}})
+    editor.goto(f"{overview(project)['link']}?tab={tab['id']}&task={task_of(listing).remote_id}")
+    editor.wait_for_selector(".htx-highlight")
+    shown = editor.locator(".htx-highlight").all_inner_texts()
+    editor.locator(".lsf-label", has_text="Dose").first.click()
+    box = editor.evaluate(FIND_WORD, "hash")
+    editor.mouse.dblclick(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    editor.wait_for_selector(".htx-highlight >> text=hash")
+    with editor.expect_response(lambda r: "/annotations" in r.url and r.request.method == "POST"):
+        editor.get_by_role("button", name="Submit").first.click()
+    return shown
+
+
 def test_a_correction_in_its_own_editor_comes_back_by_beat(studio, editor, project, lead, settings):
     [listing] = make_queue(project, [AWKWARD])
     edit_draft(project, lead, expert_text="Count **hash** too.")
@@ -89,17 +106,7 @@ def test_a_correction_in_its_own_editor_comes_back_by_beat(studio, editor, proje
     [sent] = studio.call("GET", "predictions/", task=task_of(listing).remote_id)
     assert [each["score"] for each in sent["result"]] == pytest.approx([2 / 3, 1])
 
-    tab = studio.call("POST", "dm/views/", {"project": remote(project), "data": {"title": "All"}})
-    editor.goto(f"{overview(project)['link']}?tab={tab['id']}&task={task_of(listing).remote_id}")
-    editor.wait_for_selector(".htx-highlight")
-    assert editor.locator(".htx-highlight").all_inner_texts() == ["LSD", "MDMA"]
-    editor.locator(".lsf-label", has_text="Dose").first.click()
-    box = editor.evaluate(FIND_WORD, "hash")
-    editor.mouse.dblclick(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    editor.wait_for_selector(".htx-highlight >> text=hash")
-    with editor.expect_response(lambda r: "/annotations" in r.url and r.request.method == "POST"):
-        editor.get_by_role("button", name="Submit").first.click()
-
+    assert add_hash_in_editor(studio, editor, listing) == ["LSD", "MDMA"]
     settle()
     assert not listing.reviews.exists(), "the next pull is not due yet"
     settings.LABEL_STUDIO_SECONDS = 0
@@ -107,6 +114,55 @@ def test_a_correction_in_its_own_editor_comes_back_by_beat(studio, editor, proje
     assert marks(listing) == [("LSD", "Drug"), ("MDMA", "Drug"), ("hash", "Dose")]
     saved = listing.reviews.get()
     assert (saved.source, saved.method, len(saved.proposed)) == ("label-studio", "majority", 2)
+
+
+def test_its_editor_counts_white_space_as_we_do(studio, editor, project):
+    text = "  \n\tTwo  spaces,\u00a0a\ttab\rLSD e\u0301 ❤️ &amp; \r\n\r\n hash  MDMA \n"
+    [listing] = make_queue(project, [text])
+    assert listing.text.strip() == text.strip()
+    send(project)
+    assert add_hash_in_editor(studio, editor, listing) == ["LSD", "MDMA"]
+    pull(project)
+    assert marks(listing) == [("LSD", "Drug"), ("hash", "Dose"), ("MDMA", "Drug")]
+
+
+@pytest.mark.parametrize("name", ["A", "🍄" * 100])
+def test_any_name_makes_a_title(studio, project, name):
+    Project.objects.update(name=name)
+    make_queue(project, ["Pure MDMA"])
+    send(project)
+    assert studio.call("GET", f"projects/{remote(project)}/")["title"].startswith(name[:37])
+
+
+def test_tasks_that_fill_their_last_page_are_all_read(studio, project, monkeypatch):
+    """A page past the last would be a 404."""
+    listings = make_queue(project, [f"{n} MDMA" for n in range(4)])
+    send(project)
+    for listing in listings:
+        annotate(studio, listing, "MDMA", ground_truth=listing == listings[0])
+    monkeypatch.setattr(client, "_STAMPS_A_PAGE", 2)
+    monkeypatch.setattr(client, "_TASKS_A_PAGE", 2)
+    pull(project)
+    assert overview(project)["counts"]["reviewed"] == 4
+
+
+def test_exports_of_two_projects_and_of_an_untouched_one(studio, project):
+    used, skipped, idle = make_queue(project, ["used MDMA", "skipped MDMA", "idle MDMA"])
+    send(project, by_file=True)
+    configuration, content = downloaded(project, "configuration"), downloaded(project)
+    projects = [studio.new_project(configuration) for _ in range(3)]
+    for own in projects:
+        studio.import_file(own, content.encode())
+    for own, word in zip(projects, ["used", "MDMA"], strict=False):
+        there = {task["data"]["text"]: task["id"] for task in studio.tasks(own)}
+        studio.call("POST", f"tasks/{there[used.text]}/annotations/", annotation(used.text, word))
+        skip = annotation(skipped.text, was_cancelled=True)
+        studio.call("POST", f"tasks/{there[skipped.text]}/annotations/", skip)
+        assert upload(project, studio.call("GET", f"projects/{own}/export")).error == ""
+    assert upload(project, studio.tasks(projects[2])).error == ""
+    assert "made here" in upload(project, content).error
+    states = [task_of(listing).state for listing in (used, skipped, idle)]
+    assert states == ["disagreed", "skipped", "waiting"]
 
 
 def test_all_that_can_happen_to_a_task(studio, project):
@@ -149,12 +205,12 @@ def test_an_interrupted_send_resumes(studio, project, monkeypatch, ending, nth, 
     listings = make_queue(project, [f"{n} MDMA" for n in range(5)])
     really, calls = httpx.Client.send, count(1)
 
-    def breaking(client, request, **options):
+    def breaking(http, request, **options):
         if request.method == "POST" and request.url.path.endswith(ending) and next(calls) == nth:
             if arrives:
-                really(client, request, **options)
+                really(http, request, **options)
             raise httpx.ReadError("cut off")
-        return really(client, request, **options)
+        return really(http, request, **options)
 
     monkeypatch.setattr(tasks, "PAGE_SIZE", 2)
     monkeypatch.setattr(httpx.Client, "send", breaking)
