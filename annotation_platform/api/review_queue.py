@@ -16,7 +16,7 @@ from annotation_platform.api.fields import (
     SpanSerializer,
 )
 from annotation_platform.api.gold import GoldSpanSerializer
-from annotation_platform.api.reviews import ReviewSerializer
+from annotation_platform.api.reviews import AsStored, ReviewSerializer
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.models import Listing
 from annotation_platform.projects.models import Role
@@ -52,8 +52,8 @@ class SheetSerializer(serializers.Serializer):
     title = serializers.CharField(source="listing.title")
     text = serializers.CharField(source="listing.text")
     review = ReviewSerializer(allow_null=True)
-    spans = GoldSpanSerializer(many=True, help_text="The review's, or else the consensus.")
-    suggestions = SuggestionSerializer(many=True)
+    spans = AsStored(child=GoldSpanSerializer(), help_text="The review's, or else the consensus.")
+    suggestions = AsStored(child=SuggestionSerializer())
     answers = serializers.IntegerField()
     simulated = serializers.BooleanField(help_text="Some answers come from a rehearsal.")
     proposal = serializers.CharField(help_text="Send it back with the review.")

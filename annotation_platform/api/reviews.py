@@ -1,5 +1,7 @@
 """Reviews and their history."""
 
+from typing import Any
+
 from django_filters import FilterSet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -23,8 +25,15 @@ from annotation_platform.spans.gold import gold_to_json
 _DAY = 24 * 60 * 60
 
 
+class AsStored(serializers.ListSerializer):
+    """For rows that are in their child's form already. Copying thousands takes half a second."""
+
+    def to_representation(self, data: Any) -> Any:
+        return data
+
+
 class ReviewSerializer(serializers.ModelSerializer):
-    spans = GoldSpanSerializer(many=True)
+    spans = AsStored(child=GoldSpanSerializer())
     reviewer = serializers.CharField(allow_null=True)
     withdrawn_by = serializers.CharField(allow_null=True)
     source = serializers.CharField(help_text=", ".join(Review.Source.values))  # type: ignore[assignment]
