@@ -255,6 +255,11 @@ class Batch(Fingerprinted):
             raise ValidationError(
                 "Adaptive overlap starts with at least 2 answers, and fewer than the most."
             )
+        if self.max_answers and self.pre_annotator_id and self.state == self.State.DRAFT:
+            raise ValidationError(
+                "Pre-annotation does not go with adaptive overlap. People who start from the same "
+                "spans agree even where those are wrong, so it would stop too early."
+            )
         for row in (self.guideline, self.only_pool, self.barred_pool):
             if row is not None and self.project_id not in (None, row.project_id):
                 raise ValidationError(f"“{row}” belongs to another project.")

@@ -39,6 +39,7 @@ def _choose(batch: Batch, actor: User, machine: Machine | None) -> None:
     if machine is not None and machine.project_id != batch.project_id:
         raise Refusal("Choose a machine of this project.")
     batch.pre_annotator = machine
+    batch.clean()
     batch.save(update_fields=["pre_annotator"])
     chosen = batch.pre_annotator_id
     audit.record(batch.project, actor, "pre-annotation set", batch=batch.pk, machine=chosen)
