@@ -30,5 +30,7 @@ def with_nested_spans(flat: Prediction, answers: Sequence[Answer], text: str) ->
     votes = Counter(span for own in given for span in own)
     nestings = Counter(span for own in given for span in nested(own))
     inner = (s for s in nestings if 2 * nestings[s] > len(answers) or votes[s] == len(answers))
-    spans = {span: by_count(votes[span]) for span in inner} | dict(flat.spans)
+    # The model has not seen the nested marks, so it underrates such a span even where it keeps it.
+    counted = {span: max(by_count(votes[span]), flat.spans.get(span, 0)) for span in inner}
+    spans = {**flat.spans, **counted}
     return replace(flat, spans=dict(sorted(spans.items())))
