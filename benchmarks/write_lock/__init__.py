@@ -1,0 +1,1 @@
+"""How long each kind of work holds SQLite's write lock."""
