@@ -14,9 +14,15 @@ class ReadersAndWriters:
             pool.set_thread_count(threads_each)
 
     def add_task(self, channel: Any) -> None:
-        method = getattr(channel.requests[0], "command", "GET")  # a malformed request has none
-        (self._readers if method in ("GET", "HEAD") else self._writers).add_task(channel)
+        (self._readers if _only_reads(channel.requests[0]) else self._writers).add_task(channel)
 
     def shutdown(self) -> None:
         for pool in self._readers, self._writers:
             pool.shutdown()
+
+
+def _only_reads(request: Any) -> bool:
+    if request.error:  # Waitress answers a malformed request by itself
+        return True
+    # Prolific sends a participant with a GET, which claims a HIT.
+    return request.command in ("GET", "HEAD") and not request.path.startswith("/prolific/")

@@ -56,8 +56,9 @@ def examine() -> list[Finding]:
     found += _run("MTurk", _mturk, "CROWDSPAN_MTURK_*")
     found += _run("Prolific", _prolific, "CROWDSPAN_PROLIFIC_*")
     found += _run("Label Studio", _label_studio, "CROWDSPAN_LABEL_STUDIO_*")
-    if has_tables:
+    if has_tables and not faults.full_folders():  # workers write to show that they are alive
         found += _run("workers", _workers, "the database")
+    if has_tables:
         found += _run("data", _data, "the storage")
     return found
 

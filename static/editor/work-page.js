@@ -16,8 +16,8 @@ async function postAnswers(payload) {
   if (response?.status === 409 && reply?.next) {
     throw Object.assign(new Error(reply.detail), { next: reply.next });
   }
-  const refused = response?.status >= 400 && response.status < 500;
-  if (refused && typeof reply?.detail === "string") {
+  // A refusal says why, and so does a server whose database is busy or whose disk is full.
+  if (response?.status >= 400 && typeof reply?.detail === "string") {
     throw new Error(`Not submitted: ${reply.detail.replace(/[^.!?]$/, "$&.")}`);
   }
   throw new Error("Could not submit: no proper reply from the server.");

@@ -1,0 +1,38 @@
+"""On SQLite a page that writes, or only opens a transaction, waits for the write lock."""
+
+import pytest
+from django.db import connection
+
+from tests.api import world as api_world
+from tests.api.client import Api
+from tests.builders import lead_of
+from tests.web import world as web_world
+
+pytestmark = pytest.mark.sqlite
+
+
+def those_that_write(client, urls):
+    writing = set()
+
+    def watch(execute, sql, *rest):
+        if not sql.lstrip().startswith("SELECT"):
+            writing.add(url)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(watch):
+        for url in urls:
+            client.get(url).getvalue()
+    return {url for url in writing if "/payouts/" not in url}  # its download is recorded
+
+
+def test_no_page_needs_the_write_lock_to_be_read(db, client):
+    world = web_world.make_world()
+    urls = web_world.addresses_with_account(world) + web_world.addresses_without_account(world)
+    client.force_login(lead_of(world["project"]))
+    assert those_that_write(client, [*urls, "/health/"]) == set()
+
+
+def test_nor_does_the_api(db):
+    world = api_world.make_world()
+    urls = [world.url(route) for route in api_world.routes() if route.method == "GET"]
+    assert those_that_write(Api(lead_of(world.project)).client, urls) == set()
