@@ -99,7 +99,7 @@ def postgresql_is_full() -> bool:
             cursor.execute("CREATE TEMPORARY TABLE room AS SELECT generate_series(1, 10000)")
             transaction.set_rollback(True)
     except DatabaseError as error:
-        return getattr(error.__cause__, "pgcode", None) == errorcodes.DISK_FULL
+        return bool(getattr(error.__cause__, "pgcode", None) == errorcodes.DISK_FULL)
     return False
 
 

@@ -1,7 +1,7 @@
 """Long writes, cut into short transactions where they would keep everyone else from writing."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from django.db import connection, transaction
@@ -35,9 +35,10 @@ def deleting(rows: QuerySet[Any], *, sparing: Collection[type[Model]] = ()) -> S
     The rows of the `sparing` models go only at the last moment, with the row that they point at.
     """
     table = rows.model._base_manager
+    relations: Iterable[Any] = get_candidate_relations_to_delete(rows.model._meta)
     pointers = [
         relation
-        for relation in get_candidate_relations_to_delete(rows.model._meta)
+        for relation in relations
         if relation.on_delete is not SET_NULL and relation.related_model not in sparing
     ]
     ids = list(rows.order_by().values_list("pk", flat=True))

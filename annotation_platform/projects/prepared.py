@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cache, update_wrapper
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
-from django.core.exceptions import EmptyResultSet
+from django.core.exceptions import EmptyResultSet, ObjectDoesNotExist
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 from django.db.models.query import (  # type: ignore[attr-defined]
@@ -50,7 +50,7 @@ class Prepared:
         self.build = build
         self._compiled = cache(self._compile)
 
-    def __call__(self, *arguments: Any, **variant: Hashable) -> Any:
+    def __call__(self, *arguments: Any, **variant: Any) -> Any:
         groups = [each if _is_collection(each) else [each] for each in arguments]
         if max(map(len, groups), default=0) > _LONGEST_COLLECTION:
             query = self.build(*arguments, **variant)
@@ -94,7 +94,7 @@ def save_fields(row: Model, names: Sequence[str]) -> None:
     fields, write = _saver(type(row), tuple(names))
     values = [field.get_db_prep_save(field.pre_save(row, False), connection) for field in fields]
     if not write([*values, row.pk]):
-        raise type(row).DoesNotExist(f"{type(row).__name__} {row.pk} no longer exists.")
+        raise ObjectDoesNotExist(f"{type(row).__name__} {row.pk} no longer exists.")
 
 
 def insert_all(rows: Sequence[Model]) -> None:
@@ -156,7 +156,8 @@ def _row_shape(rows: QuerySet[Any], compiler: Any) -> Callable[[Sequence[Any]], 
         return lambda row: row[0]
     if rows._iterable_class is ValuesListIterable:
         return tuple
-    is_plain = not (rows.query.annotation_select or getattr(rows, "_prefetch_related_lookups", ()))
+    prefetches = getattr(rows, "_prefetch_related_lookups", ())
+    is_plain = not (rows.query.annotation_select or prefetches)
     if rows._iterable_class is not ModelIterable or not is_plain:
         raise Misuse("A prepared query gives tuples, single values, or models with no additions.")
     own = compiler.klass_info["select_fields"]

@@ -25,7 +25,8 @@ class Example:
 
     @classmethod
     def from_consensus(cls, document: Document, consensus: Prediction) -> Self:
-        return cls(document, tuple(consensus.spans), consensus.confidence, consensus.spans)
+        weight = 1.0 if consensus.confidence is None else consensus.confidence
+        return cls(document, tuple(consensus.spans), weight, consensus.spans)
 
 
 @dataclass(frozen=True, slots=True)

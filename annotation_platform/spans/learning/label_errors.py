@@ -36,4 +36,4 @@ def suspicion(labelled: Spans, predicted: Prediction) -> float:
         for span in labelled
         if not any(span.start < other.end and other.start < span.end for other in predicted.spans)
     ]
-    return sum(predicted.spans[span] for span in added) + len(unseen) * predicted.confidence
+    return sum(predicted.spans[span] for span in added) + len(unseen) * (predicted.confidence or 0)

@@ -15,7 +15,7 @@ def pick(documents: Sequence[Document], predictions: Sequence[Prediction], count
     """Ids, best first. Each has the most doubt times distance from the nearest earlier pick."""
     if count < 1 or not documents:
         return []
-    doubt_of = {each.document: 1 - each.confidence for each in predictions}
+    doubt_of = {each.document: 1 - (each.confidence or 0) for each in predictions}
     candidates = sorted(documents, key=lambda each: -doubt_of[each.id])
     del candidates[count * _CANDIDATES_PER_PICK :]
     doubts = np.array([doubt_of[each.id] for each in candidates])
