@@ -36,7 +36,9 @@ def approve_assignment(
         slots.lock_slots(assignment.hit)  # before the budget
         # Its money may have gone to a place that Prolific reopened.
         rewards.reserve_reward(assignment, owed=False)
-    if not assignment.batch.is_remote:  # elsewhere, it is paid when the marketplace says so
+    if assignment.batch.is_remote:  # it is paid when the marketplace says so
+        rewards.require_reserved(assignment)
+    else:
         rewards.record_reward(assignment)
     if overturned:
         _restore_answers(assignment)

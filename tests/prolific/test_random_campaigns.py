@@ -9,7 +9,9 @@ import pytest
 
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.batches import move_batch
+from annotation_platform.crowd.budgets import set_budget
 from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.spending_limits import raise_spending_limit
 from annotation_platform.marketplaces.models import Order, Posting
 from annotation_platform.marketplaces.orders import place_order, resolve_order
 from annotation_platform.marketplaces.reconciling import reconcile
@@ -39,6 +41,8 @@ class Campaign:
             self.reject: 2,
             self.give_bonus: 1.5,
             self.pause_or_resume: 0.3,
+            self.act_on_prolific: 1,
+            self.resume: 1,
             lambda: sync(self.batch): 4,
         }
         with suppress(Refusal, Refused):
@@ -84,12 +88,28 @@ class Campaign:
         self.batch.refresh_from_db()
         move_batch(self.batch, self.lead, "paused" if self.batch.state == "open" else "open")
 
-    def wind_up(self):
+    def act_on_prolific(self):
+        researcher, study_id = self.prolific.researcher, study(self.prolific)["id"]
+        if action := self.chance.choice(["PAUSE", "STOP", "", ""]):
+            researcher.move_study(study_id, action)
+        else:
+            for person in self._someone():
+                researcher.approve_part(person.id, "0.30")
+
+    def resume(self):
+        move_batch(self.batch, self.lead, "open")
+
+    def close(self):
+        """Prolific then pays all that it will pay without being asked."""
         self.prolific.faults.clear()
         move_batch(self.batch, self.lead, "closed")
-        self.prolific.advance(hours=25)
+        self.prolific.advance(days=22)
         self.batch.assignments.filter(state="leased").update(expires_at="2000-01-01T00:00Z")
         sync(self.batch)
+
+    def wind_up(self):
+        set_budget(self.batch.project, self.lead, cap=Decimal(1000))
+        raise_spending_limit(self.batch, self.lead, limit=Decimal(1000))
         for assignment in self.batch.assignments.filter(state="submitted"):
             approve_assignment(assignment, self.lead)
         for order in Order.objects.filter(state="unknown"):
@@ -110,22 +130,23 @@ class Campaign:
 @pytest.mark.parametrize("seed", range(3))
 def test_money_moves_once_and_no_answer_is_lost(project, lead, prolific, seed):
     texts = [f"Pure MDMA {number}" for number in range(6)]
-    cap = 10 if seed % 2 else 100
+    cap = Decimal("8.04") if seed % 2 else 100
     batch = publish(project, texts, listings_per_hit=1, cap=cap)
+    prolific.set_rejection_limit(2)
     campaign = Campaign(batch, lead, prolific, seed)
     prolific.faults.seed(seed, RATES)
     for _ in range(STEPS):
         campaign.step()
+    campaign.close()
+    assert max(batch.ledger.values_list("committed", flat=True)) <= cap
+    assert max(batch.ledger.values_list("limit_used", flat=True)) <= batch.spending_limit
     campaign.wind_up()
 
     books, totals = prolific.books(), ledger.totals(project, real=False)
     assert Posting.objects.get().differences == []
     assert totals.spent == books["totals"]["spent"] > 0
-    # Prolific reopens places by itself, and whoever takes one can complete it without our leave.
-    unasked = batch.assignments.exclude(malformed="").count() * (batch.reward + batch.fee)
-    assert totals.spent + totals.reserved <= cap + unasked
     approved = batch.assignments.filter(state="approved")
-    paid = [row["id"] for row in study(prolific)["submissions"] if row["status"] == "APPROVED"]
+    paid = [row["id"] for row in study(prolific)["submissions"] if "APPROVED" in row["status"]]
     assert sorted(paid) == sorted(approved.values_list("receipt__remote_id", flat=True))
     bonuses = Order.objects.filter(state="done").values_list(
         "assignment__receipt__remote_id", "amount"
@@ -134,6 +155,7 @@ def test_money_moves_once_and_no_answer_is_lost(project, lead, prolific, seed):
         bonuses
     )
     unpaid = batch.assignments.exclude(state="approved").exclude(reserved_until=None)
-    assert totals.reserved == unpaid.count() * (batch.reward + batch.fee)
+    held = [ledger.reserved_for(batch, ledger.subject_of(each)) for each in unpaid]
+    assert totals.reserved == sum(held)
     with_answers = batch.assignments.filter(pk__in=campaign.answered).exclude(answers=None)
     assert with_answers.count() == len(campaign.answered)

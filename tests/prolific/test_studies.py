@@ -80,7 +80,7 @@ def test_redone_work_stops_at_the_budget(project, lead, prolific):
     batch = publish(project, cap="1.50")
     work(prolific, "ann")
     reject_assignment(work(prolific, "bob").assignment, lead, reason="Careless")
-    assert "budget" in sync(batch)
+    assert "the budget has 0.16" in sync(batch)
     assert (places(prolific)[2], money(batch)) == (0, usd("1.34", "0"))
     set_budget(project, lead, cap=usd("3")[0])
     assert sync(batch) == ""
@@ -106,6 +106,19 @@ def test_a_place_that_prolific_reopens_does_not_pass_the_cap(project, lead, prol
     if how == "rejected":
         with pytest.raises(OverBudget):
             approve_assignment(ann.assignment, lead)
+
+
+def test_timed_out_work_whose_place_was_taken_is_paid_once_it_fits(project, lead, prolific):
+    batch, ann = publish(project, answers_wanted=1, cap="0.67"), Participant(prolific, "ann")
+    ann.arrive()
+    ann.answer()
+    prolific.advance(hours=1)
+    Participant(prolific, "bob").complete()
+    approve_assignment(ann.assignment, lead)
+    assert "the budget has 0.00" in sync(batch)
+    assert (statuses(prolific)[0], money(batch)) == ("TIMED-OUT", usd("0.67", "0"))
+    set_budget(project, lead, cap=usd("2")[0])
+    assert (sync(batch), money(batch)) == ("", usd("0.67", "0.67"))
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [(1, 12), (45, 45), (7 * 24 * 60, 1439)])

@@ -85,4 +85,4 @@ def _tie(submission: ProlificSubmission, assignment: Assignment) -> None:
     if untied.exists() and not locked(assignment).submitted_at:
         ProlificSubmission.objects.filter(assignment=assignment).update(assignment=None)
         untied.update(assignment=assignment, turned_away=False)
-        places.hand_over(assignment.batch)
+        places.hand_over(assignment)

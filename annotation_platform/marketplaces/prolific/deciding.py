@@ -1,5 +1,7 @@
 """Carrying an approval or a rejection to Prolific, from whatever status the submission has."""
 
+from annotation_platform.crowd import rewards
+from annotation_platform.crowd.ledger import OverBudget
 from annotation_platform.crowd.models import Assignment
 from annotation_platform.marketplaces.errors import Declined, NotYet
 from annotation_platform.marketplaces.models import ProlificSubmission, Receipt
@@ -32,7 +34,7 @@ def deliver(assignment: Assignment, client: Client) -> Receipt.State:
     if submission.status in WORKING:
         _complete(submission, client)
     if assignment.state == Assignment.State.APPROVED:
-        _approve(submission, client)
+        _approve(submission, assignment, client)
     elif submission.status == _Status.AWAITING_REVIEW:
         # Where nobody chose a category, we accuse the participant of nothing that we do not know.
         unchosen = "NO_DATA" if assignment.malformed else "OTHER"
@@ -54,10 +56,14 @@ def _complete(submission: ProlificSubmission, client: Client) -> None:
         raise NotYet(str(error)) from None
 
 
-def _approve(submission: ProlificSubmission, client: Client) -> None:
+def _approve(submission: ProlificSubmission, assignment: Assignment, client: Client) -> None:
     if submission.status in LEFT_UNPAID:
-        batch = submission.study.batch
-        client.require_funds(batch.reward + batch.fee)  # Prolific holds nothing back for these
+        try:
+            rewards.require_reserved(assignment)  # its money may have gone to its reopened place
+        except OverBudget as error:
+            raise NotYet(str(error)) from None
+        # Prolific holds nothing back for these.
+        client.require_funds(assignment.reward + assignment.fee)
     if submission.status == _Status.REJECTED:
         _move(submission, client, "UNREJECT")
     if submission.status in (_Status.AWAITING_REVIEW, _Status.TIMED_OUT, _Status.RETURNED):

@@ -8,7 +8,8 @@ from decimal import Decimal
 from django.db import transaction
 
 from annotation_platform.crowd import ledger
-from annotation_platform.crowd.models import ZERO, Batch, LedgerEntry
+from annotation_platform.crowd.currencies import with_decimals
+from annotation_platform.crowd.models import ZERO, LedgerEntry
 from annotation_platform.marketplaces.models import ProlificStudy
 from annotation_platform.marketplaces.models.prolific import PAID_IN_PART, UNDECIDED
 from annotation_platform.marketplaces.prolific.client import Client, to_cents
@@ -32,8 +33,8 @@ def record_part_payments(study: ProlificStudy, client: Client) -> None:
         len(assignments),
     )
     paid, fees = totals.rewards.amount, totals.fees.amount + totals.tax.amount
-    for entry in rewards:
-        paid, fees = paid - entry.paid, fees - entry.fee
+    for known in rewards:
+        paid, fees = paid - known.paid, fees - known.fee
     # Prolific's documents do not say whether the totals include undecided work. A rest that is
     # under one reward cannot.
     is_undecided = study.submissions.filter(status__in=UNDECIDED).exists()
@@ -45,8 +46,8 @@ def record_part_payments(study: ProlificStudy, client: Client) -> None:
         with transaction.atomic():
             for assignment, (reward, fee) in zip(assignments, shares, strict=True):
                 subject = ledger.subject_of(assignment)
-                if ledger.record_payment(assignment, _REWARD, subject, reward, fee):
-                    _audit(batch, assignment.pk, reward, fee)
+                if entry := ledger.record_payment(assignment, _REWARD, subject, reward, fee):
+                    _audit(entry)
 
 
 def _shares(total: Decimal, most_each: Decimal, count: int) -> list[Decimal]:
@@ -55,6 +56,7 @@ def _shares(total: Decimal, most_each: Decimal, count: int) -> list[Decimal]:
     return [Decimal(each + (number < rest)).scaleb(-2) for number in range(count)]
 
 
-def _audit(batch: Batch, assignment_id: int, reward: Decimal, fee: Decimal) -> None:
-    amounts = {"reward": str(reward), "fee": str(fee)}
-    audit.record(batch.project, None, "reward paid in part", assignment=assignment_id, **amounts)
+def _audit(entry: LedgerEntry) -> None:
+    reward, fee = (str(with_decimals(each, entry.currency)) for each in (entry.paid, entry.fee))
+    detail = {"assignment": entry.assignment_id, "reward": reward, "fee": fee}
+    audit.record(entry.project, None, "reward paid in part", **detail)

@@ -9,7 +9,7 @@ from math import ceil
 from django.db import transaction
 from django.db.models import F, Max, QuerySet, Sum
 
-from annotation_platform.crowd import ledger
+from annotation_platform.crowd import ledger, rewards
 from annotation_platform.crowd.gold_supply import usable_gold
 from annotation_platform.crowd.models import ZERO, Assignment, Batch
 from annotation_platform.marketplaces.models import ProlificStudy, ProlificSubmission
@@ -17,6 +17,9 @@ from annotation_platform.marketplaces.models.prolific import HOLDS_A_PLACE, LEFT
 from annotation_platform.projects.locks import locked
 
 PLACES = "places"
+_State = Assignment.State
+_GIVES_WAY = [_State.REJECTED, _State.EXPIRED, _State.LEASED, _State.SUBMITTED, _State.APPROVED]
+"""Whose money goes to a reopened place first: the work that is least likely to be paid."""
 
 
 def taken(study: ProlificStudy) -> int:
@@ -71,41 +74,51 @@ def back_taken_places(study: ProlificStudy) -> None:
     A place that Prolific reopened can be taken before we know of it. If the budget has nothing
     left, the place gets back the money of a submission that left it.
     """
-    while _is_short(study) and _back_one_more(study):
-        pass
-
-
-def _is_short(study: ProlificStudy) -> bool:
-    batch = study.batch
-    return ledger.reserved_for(batch, PLACES) < _without_work(study).count() * _cost(batch)
+    if not _lacking(study):
+        return
+    try:
+        _back_from_the_budget(study)
+    except ledger.OverBudget:
+        left = study.batch.assignments.filter(prolific_submission__status__in=LEFT_UNPAID)
+        for leaver in sorted(left, key=lambda each: _GIVES_WAY.index(each.state)):
+            if not _back_from(study, leaver):
+                return
 
 
 @transaction.atomic
-def _back_one_more(study: ProlificStudy) -> bool:
+def _back_from_the_budget(study: ProlificStudy) -> None:
     batch = study.batch
-    left = batch.assignments.filter(
-        prolific_submission__status__in=LEFT_UNPAID, reserved_until__isnull=False
-    )
-    # Rejected work gives way first, since late work is the likelier of the two to be paid.
-    leaver = left.filter(state=Assignment.State.REJECTED).first() or left.first()
-    if leaver:
-        locked(leaver)
     ledger.lock_budget(batch.project_id)
-    more = ledger.reserved_for(batch, PLACES) + _cost(batch)
-    try:
-        ledger.reserve(batch, PLACES, more)
-    except ledger.OverBudget:
-        if leaver and left.filter(pk=leaver.pk).update(reserved_until=None):
-            ledger.reserve(batch, ledger.subject_of(leaver), ZERO, assignment=leaver)
-            ledger.reserve(batch, PLACES, more, owed=True)
-        return leaver is not None
+    if lacking := _lacking(study):
+        ledger.reserve(batch, PLACES, ledger.reserved_for(batch, PLACES) + lacking)
+
+
+@transaction.atomic
+def _back_from(study: ProlificStudy, leaver: Assignment) -> bool:
+    """False if nothing is lacking any more."""
+    batch, leaver, subject = study.batch, locked(leaver), ledger.subject_of(leaver)
+    ledger.lock_budget(batch.project_id)
+    if not _lacking(study):
+        return False
+    if freed := ledger.reserved_for(batch, subject):
+        ledger.reserve(batch, subject, ZERO, assignment=leaver)
+        ledger.reserve(batch, PLACES, ledger.reserved_for(batch, PLACES) + freed, owed=True)
+        if leaver.state in (_State.SUBMITTED, _State.APPROVED):
+            rewards.reserve_reward(leaver, owed=True)  # it is still due, and waits as a debt
     return True
 
 
-def hand_over(batch: Batch) -> None:
-    """In the transaction that ties a place to an assignment, which has its own reservation."""
+def _lacking(study: ProlificStudy) -> Decimal:
+    due = _without_work(study).count() * _cost(study.batch)
+    return max(due - ledger.reserved_for(study.batch, PLACES), ZERO)
+
+
+def hand_over(assignment: Assignment) -> None:
+    """Give a place's money to its assignment, in the transaction that ties the two."""
+    batch = assignment.batch
     ledger.lock_budget(batch.project_id)
     ledger.reserve(batch, PLACES, max(ledger.reserved_for(batch, PLACES) - _cost(batch), ZERO))
+    rewards.reserve_reward(assignment, owed=True)
 
 
 def _without_work(study: ProlificStudy) -> QuerySet[ProlificSubmission]:

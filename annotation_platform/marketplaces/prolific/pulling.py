@@ -111,7 +111,7 @@ def _take_without_work(submission: ProlificSubmission, prolific_id: str) -> Prol
         reward=batch.reward,
         fee=batch.fee,
     )
-    places.hand_over(batch)
+    places.hand_over(empty)
     submission.assignment = submit_malformed(empty, NO_WORK)
     submission.save(update_fields=["assignment"])
     return submission

@@ -1,6 +1,6 @@
 """Making the study follow the batch. Each round starts from what Prolific says it is."""
 
-from annotation_platform.crowd.ledger import OverBudget
+from annotation_platform.crowd.ledger import OverBudget, shortage
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.errors import TryLater
 from annotation_platform.marketplaces.models import ProlificStudy
@@ -37,7 +37,8 @@ def _offer_places(study: ProlificStudy, client: Client, remote: Study | None) ->
     else:  # places cannot be taken away, so none can stay open
         _rest(study, client, remote)
     if backed < aim:
-        raise OverBudget(f"The budget is short of {aim - backed} of the places that are needed.")
+        cause = shortage(study.batch, (aim - backed) * (study.batch.reward + study.batch.fee))
+        raise OverBudget(f"There is no money for {aim - backed} of the places needed. {cause}")
     return None
 
 
