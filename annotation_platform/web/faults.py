@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.template.loader import render_to_string
-from django.urls import ResolverMatch
+from django.urls import NoReverseMatch, ResolverMatch
 
 from annotation_platform.crowd.models import Assignment, Batch, Erasure
 from annotation_platform.db import faults
@@ -16,7 +16,14 @@ logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 2
 # What code raises when one query names a row that the next query does not find.
-_SIGNS_OF_A_MISSING_ROW = (AttributeError, LookupError, StopIteration, ValueError)
+_SIGNS_OF_A_MISSING_ROW = (
+    AttributeError,
+    LookupError,
+    NoReverseMatch,
+    StopIteration,
+    TypeError,
+    ValueError,
+)
 
 
 class FaultsMiddleware:
