@@ -1,9 +1,13 @@
 """A study that is paused or stopped on Prolific stays so."""
 
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from annotation_platform.crowd.batches import move_batch
 from annotation_platform.crowd.decisions import approve_assignment
+from annotation_platform.marketplaces.models import ProlificStudy
 from annotation_platform.marketplaces.stand_ins.faults import Fault
 from tests.builders import sync
 from tests.prolific.steps import Participant, places, publish, study, work
@@ -74,6 +78,22 @@ def test_our_own_pause_is_known_for_ours_though_its_reply_was_lost(project, lead
     assert sync(move_batch(batch, lead, "paused")) != ""
     move_batch(batch, lead, "open")
     assert (state(batch), places(prolific)) == ("open", ("ACTIVE", 2, 2))
+
+
+@pytest.mark.parametrize(("paused_by", "expected"), [("us", "open"), ("them", "paused")])
+def test_a_pause_from_before_an_upgrade_keeps_its_author(
+    project, lead, prolific, paused_by, expected
+):
+    batch = publish(project)
+    if paused_by == "us":
+        sync(move_batch(batch, lead, "paused"))
+        move_batch(batch, lead, "open")
+    else:
+        prolific.researcher.move_study(study(prolific)["id"], "PAUSE")
+    ProlificStudy.objects.update(status="")  # the release stored none
+    migration = import_module("annotation_platform.marketplaces.migrations.0004_studies_at_rest")
+    migration.note_our_own_pauses(apps, None)
+    assert state(batch) == expected
 
 
 def test_a_study_that_ended_because_it_was_full_is_woken_for_more(project, lead, prolific):
