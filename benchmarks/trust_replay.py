@@ -1,68 +1,181 @@
-"""Replay real crowds under the trust rules, with a fifth of the reference as gold.
+"""Replay real crowds under the trust rules, with a fifth of the reference as gold, and with none.
 
-    python -m benchmarks.trust_replay ../shared/data/news ../shared/data/trials
+    python -m benchmarks.trust_replay ../shared/data/{news,trials,opinions}
 
-An annotator is graded on the gold that they happened to answer, in the order of the file. Once
-clearly below the minimum, all their answers are discarded. Nothing can be collected again in a
-replay, so a listing that loses every answer counts as empty.
+The documents are shuffled, and each annotator hands in their real answers in that order, five to
+a HIT. Up to seven that fall on gold come first, as their quiz. Someone who is stopped gives no more
+answers. Nothing can be collected again in a replay, so the consensus goes without them.
 """
 
 import sys
 from collections import defaultdict
-from itertools import product
-from operator import ge
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from random import Random
 from statistics import fmean
+from typing import NamedTuple
 
 from annotation_platform.spans.aggregation import aggregate
-from annotation_platform.spans.dataset import Dataset
+from annotation_platform.spans.carelessness import (
+    LATEST_ANSWERS,
+    Case,
+    Entry,
+    examine,
+    to_compare_with,
+)
+from annotation_platform.spans.dataset import Answer, Dataset
 from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.scores import character_f1, score
+from annotation_platform.spans.skill import Sheet
+from annotation_platform.spans.span import Spans
 from annotation_platform.spans.trust import (
     DEFAULT_MIN_ACCURACY,
     STRICT_MIN_ACCURACY,
     is_clearly_below,
 )
 
-SEEDS = range(10)
+SEEDS = range(5)
+METHODS = "majority", "weighted", "sequence"
+QUIZ, HIT = 7, 5
+MOST_EXTRA_ANSWERS, NOISE = 0.1, 0.002
 
 
-def replay(data: Dataset, seed: int, minimum: float, method: str) -> tuple[float, float, float]:
-    """The share of answers discarded, and the span and character F1 on the rest."""
-    gold = set(Random(seed).sample(sorted(data.reference), len(data.reference) // 5))
-    grades, stopped = defaultdict(list), set()
-    for answer in data.answers:
-        if answer.document in gold:
-            own = grades[answer.annotator]
-            own.append(character_f1(answer.spans, data.reference[answer.document]))
-            if is_clearly_below(own, minimum):
-                stopped.add(answer.annotator)
-    others = [answer for answer in data.answers if answer.document not in gold]
-    kept = [answer for answer in others if answer.annotator not in stopped]
+class Rules(NamedTuple):
+    minimum: float
+    finds_lapses: bool
+    has_gold: bool = True
+
+
+RULES = {
+    "accuracy alone": Rules(DEFAULT_MIN_ACCURACY, finds_lapses=False),
+    "default": Rules(DEFAULT_MIN_ACCURACY, finds_lapses=True),
+    "strict": Rules(STRICT_MIN_ACCURACY, finds_lapses=True),
+    "no gold, no rule": Rules(0, finds_lapses=False, has_gold=False),
+    "no gold, default": Rules(DEFAULT_MIN_ACCURACY, finds_lapses=True, has_gold=False),
+}
+
+
+class Batch:
+    """What crowd/trust.py keeps in the database, in memory. Nobody who is stopped comes back."""
+
+    def __init__(self, data: Dataset, gold: Mapping[str, Spans], rules: Rules) -> None:
+        self.gold, self.rules = gold, rules
+        self.sheets = {key: Sheet(document.text) for key, document in data.documents.items()}
+        self.answers: list[Answer] = []
+        self.grades: dict[str, list[float]] = defaultdict(list)
+        self.entries: dict[str, list[Entry]] = defaultdict(list)
+        self.cases: dict[str, list[Case]] = defaultdict(list)
+        self.confirmed: dict[str, int] = defaultdict(int)
+        self.counts_through: dict[str, int] = {}
+
+    def submit(self, hit: int, answers: Sequence[Answer], annotator: int) -> None:
+        concerned = {answers[0].annotator}
+        for answer in answers:
+            sheet, key = self.sheets[answer.document], answer.document
+            own, earlier = sheet.choices(answer.spans), to_compare_with(self.present(key))
+            skills = {
+                other.id: sheet.skill(own, sheet.choices(self.answers[other.id].spans))
+                for other in earlier
+            }
+            entry = Entry(len(self.answers), annotator, hit, sheet.is_uniform(own), skills)
+            self.answers.append(answer)
+            concerned |= {self.answers[one.id].annotator for one in earlier if not one.is_witness}
+            if key not in self.gold:
+                self.entries[key].append(entry)
+                self.cases[answer.annotator].append(Case(entry))
+                continue
+            self.grades[answer.annotator].append(character_f1(answer.spans, self.gold[key]))
+            if self.gold[key]:
+                skill = sheet.skill(own, sheet.choices(self.gold[key]))
+                self.cases[answer.annotator].append(Case(entry, gold_skill=skill))
+        for name in sorted(concerned - self.counts_through.keys()):
+            self._judge(name)
+
+    def present(self, key: str) -> list[Entry]:
+        """The answers to a document, each with what is known of its annotator by now."""
+        named = ((entry, self.answers[entry.id].annotator) for entry in self.entries.get(key, ()))
+        return [
+            entry._replace(
+                in_use=entry.hit <= self.counts_through.get(name, entry.hit),
+                confirmed_through=self.confirmed[name],
+            )
+            for entry, name in named
+        ]
+
+    def _judge(self, name: str) -> None:
+        if is_clearly_below(self.grades.get(name, ()), self.rules.minimum):
+            self.counts_through[name] = 0
+        elif self.rules.finds_lapses:
+            self.confirmed[name], lapse = examine(self._latest(name), self.confirmed[name])
+            if lapse:
+                self.counts_through[name] = self.confirmed[name]
+
+    def _latest(self, name: str) -> list[Case]:
+        latest: list[Case] = []
+        for case in reversed(self.cases[name]):
+            beside = self.present(self.answers[case.own.id].document)
+            if case.gold_skill is not None or len(beside) > 1:
+                latest.append(case._replace(others=[e for e in beside if e.id != case.own.id]))
+            if len(latest) == LATEST_ANSWERS:
+                break
+        return latest[::-1]
+
+
+def hits_in_order(data: Dataset, gold: Collection[str], random: Random) -> list[list[Answer]]:
+    shuffled = random.sample(sorted(data.documents), len(data.documents))
+    place = {key: number for number, key in enumerate(shuffled)}
+    by_annotator = defaultdict(list)
+    for answer in sorted(data.answers, key=lambda answer: place[answer.document]):
+        by_annotator[answer.annotator].append(answer)
+    quizzes, hits = [], []
+    for own in by_annotator.values():
+        if quiz := [answer for answer in own if answer.document in gold][:QUIZ]:
+            quizzes.append(quiz)
+        rest = [answer for answer in own if answer not in quiz]
+        hits += [rest[start : start + HIT] for start in range(0, len(rest), HIT)]
+    return quizzes + sorted(hits, key=lambda hit: place[hit[0].document])
+
+
+def replay(data: Dataset, seed: int, rules: Rules) -> list[float]:
+    """How many are stopped, the share of answers lost, and each method's span and character F1."""
+    random = Random(seed)
+    chosen = random.sample(sorted(data.reference), len(data.reference) // 5 * rules.has_gold)
+    gold = {key: data.reference[key] for key in chosen}
+    batch, numbers = Batch(data, gold, rules), dict[str, int]()
+    for hit, answers in enumerate(hits_in_order(data, gold, random), 1):
+        if (name := answers[0].annotator) not in batch.counts_through:
+            batch.submit(hit, answers, numbers.setdefault(name, len(numbers)))
+    in_use = [entry.id for key in batch.entries for entry in batch.present(key) if entry.in_use]
+    kept = [batch.answers[number] for number in in_use]
     rest = {key: spans for key, spans in data.reference.items() if key not in gold}
     scored = Dataset({key: data.documents[key] for key in rest}, kept)
-    predictions = aggregate(scored, method, gold_scores=grades)
-    predicted = {p.document: tuple(p.spans) for p in predictions}
-    scores = score(data.documents, rest, predicted)
-    return 1 - len(kept) / len(others), scores.span.f1 or 0, scores.character.f1 or 0
+    offered = sum(answer.document not in gold for answer in data.answers)
+    figures = [len(batch.counts_through), 1 - len(kept) / offered]
+    for method in METHODS:
+        predictions = aggregate(scored, method, gold_scores=batch.grades)
+        scores = score(data.documents, rest, {p.document: tuple(p.spans) for p in predictions})
+        figures += [scores.span.f1 or 0, scores.character.f1 or 0]
+    return figures
 
 
 def main(folders: list[str]) -> bool:
-    """Whether the default minimum never lowers the mean F1."""
-    print("data     method    minimum  discarded  span F1  character F1")
+    """Whether finding lapses costs few answers, and lowers no F1 by more than noise."""
+    print(f"{'data':9}{'rules':17}stopped   lost  span and character F1 of {', '.join(METHODS)}")
     harmless = True
-    for folder, method in product(map(Path, folders), ("majority", "weighted")):
+    for folder in map(Path, folders):
         data, means = read_dataset(folder, "exchange"), {}
-        for minimum in (0, DEFAULT_MIN_ACCURACY, 0.5, STRICT_MIN_ACCURACY):
-            runs = [replay(data, seed, minimum, method) for seed in SEEDS]
-            discarded, *means[minimum] = (fmean(column) for column in zip(*runs, strict=True))
-            span, character = means[minimum]
-            print(
-                f"{folder.name:8} {method:9} {minimum:7.2f} {discarded:10.1%} {span:8.4f}"
-                f" {character:13.4f}"
-            )
-        harmless &= all(map(ge, means[DEFAULT_MIN_ACCURACY], means[0]))
+        for name, rules in RULES.items():
+            runs = [replay(data, seed, rules) for seed in SEEDS]
+            stopped, *means[name] = (fmean(column) for column in zip(*runs, strict=True))
+            lost, *f1 = means[name]
+            figures = " ".join(f"{each:7.4f}" for each in f1)
+            print(f"{folder.name:9}{name:17}{stopped:7.1f} {lost:6.1%} {figures}", flush=True)
+        for before, after in (
+            ("accuracy alone", "default"),
+            ("no gold, no rule", "no gold, default"),
+        ):
+            lost, *gains = (new - old for old, new in zip(means[before], means[after], strict=True))
+            harmless &= lost <= MOST_EXTRA_ANSWERS and min(gains) >= -NOISE
     return harmless
 
 

@@ -42,11 +42,11 @@ class AnnotatorFiguresSerializer(serializers.ModelSerializer):
 
 
 class AnnotatorStandingSerializer(serializers.ModelSerializer):
-    decided_by = serializers.CharField(allow_null=True, help_text="Who overruled the gold.")
+    decided_by = serializers.CharField(allow_null=True, help_text="Who overruled the rules.")
 
     class Meta:
         model = Standing
-        fields = ["batch", "trusted", "decided_by"]
+        fields = ["batch", "trusted", "decided_by", "reason", "evidence"]
 
 
 class AnnotatorSerializer(serializers.ModelSerializer):
@@ -74,7 +74,7 @@ class VouchingSerializer(Input):
 
 class OverrulingSerializer(Input):
     batch = RowOfProject(queryset=Batch.objects.all())
-    trusted = serializers.BooleanField(allow_null=True, help_text="Null lets the gold decide.")
+    trusted = serializers.BooleanField(allow_null=True, help_text="Null lets the rules decide.")
 
 
 class AnnotatorFilter(filters.FilterSet):  # type: ignore[misc]
@@ -101,7 +101,7 @@ class AnnotatorViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProje
     @extend_schema(request=OverrulingSerializer)
     @action(["post"], detail=True)
     def standing(self, request: Request, **path: int) -> Response:
-        """Trust or distrust them in one batch, whatever their gold says."""
+        """Trust or distrust them in one batch, whatever the rules say."""
         annotator, body = self.get_object(), self.read(OverrulingSerializer)
         overrule_standing(body["batch"], annotator, self.user, trusted=body["trusted"])
         return self.show(self.get_object())

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject, open_to
 from annotation_platform.crowd.gold_supply import gold_warning
-from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.models import Batch, Standing
 from annotation_platform.crowd.redone import redone_answers
 from annotation_platform.crowd.trust import try_minimum
 from annotation_platform.projects.models import Role
@@ -20,15 +20,22 @@ class MinimumSerializer(serializers.Serializer):
     )
 
 
+class StoppedSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Standing
+        fields = ["annotator", "reason", "evidence"]
+
+
 class TrustSerializer(serializers.Serializer):
     minimum = serializers.FloatField()
     would_exclude = serializers.ListField(
-        child=serializers.IntegerField(), help_text="Annotators clearly below that minimum."
+        child=serializers.IntegerField(), help_text="Whom the rules stop under that minimum."
     )
     suggested_minimum = serializers.FloatField(allow_null=True)
     untrusted = serializers.ListField(
         child=serializers.IntegerField(), help_text="Annotators whom this batch has stopped."
     )
+    stopped = StoppedSerializer(many=True, help_text="The same annotators, each with the reason.")
     redone_answers = serializers.IntegerField()
     gold_warning = serializers.CharField(help_text="Empty if the gold will last.")
 
@@ -46,12 +53,14 @@ class TrustViewSet(InProject):
         batch = self.get_object()
         asked = self.read_query(MinimumSerializer)
         trial = try_minimum(self.project, asked.get("minimum", batch.min_accuracy))
+        stopped = batch.standings.filter(trusted=False)
         return self.show(
             {
                 "minimum": trial.minimum,
                 "would_exclude": [row.annotator.pk for row in trial.verdicts if row.excluded],
                 "suggested_minimum": trial.suggested,
-                "untrusted": [row.annotator_id for row in batch.standings.filter(trusted=False)],
+                "untrusted": [row.annotator_id for row in stopped],
+                "stopped": stopped,
                 "redone_answers": redone_answers(batch),
                 "gold_warning": gold_warning(batch),
             }

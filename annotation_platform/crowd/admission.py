@@ -2,11 +2,23 @@
 
 from django.db.models import QuerySet
 
+from annotation_platform.crowd.matches import awaits_a_witness
 from annotation_platform.crowd.models import Annotator, Batch, Consent, Standing
 from annotation_platform.crowd.trust import last_standing, standing_in
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 from annotation_platform.projects.prepared import prepared
+
+_CAUSES: dict[str, str] = {
+    Standing.Reason.GOLD: "too many of your answers differed from the known ones",
+    Standing.Reason.OTHERS: "too many of your answers differed from what other annotators marked "
+    "in the same texts",
+    Standing.Reason.LEAD: "a lead of the project has decided so",
+}
+_AWAITS_A_WITNESS = (
+    "You marked nothing, or everything, in many texts in a row. That can be right, and you can go "
+    "on as soon as another annotator has read them too. Try later."
+)
 
 
 class NoWork(Refusal):
@@ -36,25 +48,22 @@ def admit(batch: Batch, annotator: Annotator) -> None:
         pools = set(annotator.pools.values_list("pk", flat=True))
         if batch.barred_pool_id in pools or batch.only_pool_id not in {None, *pools}:
             raise NoWork("This batch is for other annotators. Thank you for looking.")
-    if reason := _words_for(standing_in(batch, annotator)):
-        raise NoWork(reason)
+    standing = standing_in(batch, annotator)
+    if not standing.trusted:
+        raise NoWork(words_for(standing))
+    if batch.reward and not standing.decided_by_id and awaits_a_witness(batch, annotator):
+        raise NoWork(_AWAITS_A_WITNESS)
 
 
 def why_stopped(batch: Batch, annotator: Annotator) -> str:
     """Why the batch has stopped this annotator, in words for them. Empty if it has not."""
-    return _words_for(last_standing(batch, annotator))
+    standing = last_standing(batch, annotator)
+    return "" if standing is None or standing.trusted else words_for(standing)
 
 
-def _words_for(standing: Standing | None) -> str:
-    if standing is None or standing.trusted:
-        return ""
-    cause = (
-        "a lead of the project has decided so"
-        if standing.decided_by_id
-        else "too many of your answers differed from the known ones"
-    )
+def words_for(stopped: Standing) -> str:
     return (
-        f"This batch has no more work for you: {cause}. "
+        f"This batch has no more work for you: {_CAUSES[stopped.reason]}. "
         "Work that you submitted is kept, and is not rejected for this."
     )
 

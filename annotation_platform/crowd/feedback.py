@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotation_platform.crowd.grading import grade_spans
+from annotation_platform.crowd.grading import grade_spans, mends_nothing
 from annotation_platform.crowd.models import (
     COMMENT_CHARACTERS,
     Answer,
@@ -13,7 +13,6 @@ from annotation_platform.crowd.models import (
     Contest,
     HitListing,
 )
-from annotation_platform.crowd.pre_annotations import is_unchanged
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.prepared import prepared
@@ -33,7 +32,7 @@ class Miss:
 
     @property
     def unchanged(self) -> bool:
-        return is_unchanged(self.answer)
+        return self.answer.gold is not None and mends_nothing(self.answer, self.answer.gold)
 
 
 def misses_in(assignment: Assignment) -> list[Miss]:

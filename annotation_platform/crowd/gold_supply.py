@@ -135,8 +135,10 @@ def _fitting(batch: Batch, questions: Sequence[GoldQuestion]) -> list[GoldQuesti
 
 
 def _shortage(batch: Batch, supply: int) -> str:
+    is_alone = batch.answers_wanted == 1
+    without_gold = "go unchecked" if is_alone else "are checked only against each other"
     if not supply:
-        outcome = "nobody can work" if batch.needs_gold else "nobody's accuracy is checked"
+        outcome = "nobody can work" if batch.needs_gold else f"annotators {without_gold}"
         return f"No gold fits this batch, so {outcome}."
     share, most_listings = batch.gold_share, batch.entries.count()
     if batch.max_hits_per_annotator:
@@ -150,7 +152,7 @@ def _shortage(batch: Batch, supply: int) -> str:
     else:
         lasts = int((supply - batch.quiz_questions) * (1 - share) / share)
         when = f"A newcomer will have seen all {supply} gold questions after about {lasts} listings"
-    outcome = "get no more work" if batch.needs_gold else "go on unchecked, on their record so far"
+    outcome = "get no more work" if batch.needs_gold else without_gold
     return f"{when}. Annotators then {outcome}. {needed:,} questions would last the whole batch."
 
 

@@ -7,11 +7,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation_platform.crowd import slots
-from annotation_platform.crowd.models import Answer, Batch, Standing
-from annotation_platform.crowd.pre_annotations import is_unchanged
+from annotation_platform.crowd.models import Answer, Batch, Match, Standing
+from annotation_platform.crowd.pre_annotations import pre_annotations
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.prepared import prepared
-from annotation_platform.spans.gold import Grade, grade
+from annotation_platform.spans.gold import Grade, grade, grade_of_correction
+from annotation_platform.spans.skill import Sheet
 from annotation_platform.spans.span import Spans
 
 CLEARLY_WRONG = 0.9  # a grade below this; above it, a careful reader may see nothing to correct
@@ -34,10 +35,32 @@ def grade_spans(batch: Batch, spans: Spans, question: GoldQuestion) -> Grade:
 
 
 def grade_answer(answer: Answer, question: GoldQuestion) -> Grade:
-    """A machine's clearly wrong spans earn nothing as they are, or idling would earn trust."""
+    """A machine's clearly wrong spans earn nothing by themselves, or idling would earn trust."""
     found = grade_spans(answer.batch, answer.batch.read_spans(answer.spans), question)
-    is_idle = found.score < CLEARLY_WRONG and is_unchanged(answer)
-    return found._replace(score=0.0) if is_idle else found
+    if found.score == 1 or (shown := _shown_for(answer)) is None:
+        return found
+    machine = grade_spans(answer.batch, shown, question).score
+    if machine >= CLEARLY_WRONG:
+        return found
+    return found._replace(score=grade_of_correction(found.score, machine))
+
+
+def mends_nothing(answer: Answer, question: GoldQuestion) -> bool:
+    """Whether it started from a machine's spans, and is no better than they were."""
+    if (shown := _shown_for(answer)) is None:
+        return False
+    given = grade_spans(answer.batch, answer.batch.read_spans(answer.spans), question)
+    return given.score <= grade_spans(answer.batch, shown, question).score
+
+
+def skill_on_gold(answer: Answer, question: GoldQuestion, sheet: Sheet) -> float | None:
+    """None for gold that asks for nothing, since being right on it shows no skill."""
+    spans = answer.batch.read_spans(answer.spans)
+    expected = sheet.choices(grade_spans(answer.batch, spans, question).closest)
+    if sheet.is_untouched(expected):
+        return None
+    skill = sheet.skill(sheet.choices(spans), expected)
+    return 1.0 if skill is None else skill
 
 
 def needs_correcting(batch: Batch, shown: Spans, question: GoldQuestion) -> bool:
@@ -50,13 +73,19 @@ def regrade(question: GoldQuestion) -> None:
     standings = Standing.objects.filter(annotator__in=question.answers.values("annotator"))
     in_order = standings.select_for_update(no_key=True).values_list("pk", flat=True)
     Standing.objects.filter(pk__in=list(in_order)).update(due=True)
-    answers = list(question.answers.exclude(score=None).select_related("batch__guideline"))
+    graded = question.answers.exclude(score=None)
+    answers, matches = list(graded.select_related("batch__guideline", "match")), []
     for answer in answers:
         score = grade_answer(answer, question).score
         # Who followed the guideline of their day loses nothing by its revision.
         followed_older = guideline_number(answer.batch) < question.right_from
         answer.score = max(score, answer.score or 0) if followed_older else score
+        if answer.score == score and hasattr(answer, "match"):
+            sheet = Sheet(question.listing.text, _shown_for(answer) or ())
+            answer.match.gold_skill = skill_on_gold(answer, question, sheet)
+            matches.append(answer.match)
     Answer.objects.bulk_update(answers, ["score"], batch_size=500)
+    Match.objects.bulk_update(matches, ["gold_skill"], batch_size=500)
     # Their votes weigh differently now.
     for batch_id in sorted(set(standings.values_list("batch_id", flat=True))):
         transaction.on_commit(partial(slots.note_changed_answers, batch_id))
@@ -74,6 +103,12 @@ def scores_by_annotator(answers: QuerySet[Answer]) -> dict[int, list[float]]:
 def scores_of(annotator_id: int) -> list[float]:
     """Their grades in all batches, oldest first."""
     return [score or 0.0 for score in _scores(annotator_id)]
+
+
+def _shown_for(answer: Answer) -> Spans | None:
+    """The machine's spans that the answer started from, under today's labels."""
+    shown = pre_annotations(answer.batch, [answer.listing_id]).get(answer.listing_id)
+    return None if shown is None else answer.batch.relabelled(shown)
 
 
 @prepared

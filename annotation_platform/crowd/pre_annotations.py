@@ -8,7 +8,7 @@ from annotation_platform.corpus.chunks import chunks
 from annotation_platform.crowd.models import Answer, Batch, BatchListing, Machine
 from annotation_platform.guidelines.label_maps import relabelled
 from annotation_platform.spans.overlap import without_overlaps
-from annotation_platform.spans.span import Spans, spans_from_json
+from annotation_platform.spans.span import Spans
 
 
 def pre_annotations(batch: Batch, listing_ids: Iterable[int]) -> dict[int, Spans]:
@@ -20,11 +20,6 @@ def pre_annotations(batch: Batch, listing_ids: Iterable[int]) -> dict[int, Spans
         pk: without_overlaps(relabelled((each for each in spans if each.label in offered), offered))
         for pk, spans in _answers(batch.pre_annotator, listing_ids)
     }
-
-
-def is_unchanged(answer: Answer) -> bool:
-    shown = pre_annotations(answer.batch, [answer.listing_id])
-    return shown.get(answer.listing_id) == spans_from_json(answer.spans)
 
 
 def awaiting_pre_annotation(batch: Batch) -> list[int]:

@@ -122,9 +122,10 @@ def _store(
         if not batch.allows_repeats or row.batch_id == batch.pk or row.gold_id
     }
     assignment.lot = draw_lot(assignment)
-    trusted = trust.is_trusted(batch, assignment.annotator)
     if gold_ids := [entry.gold_id for entry in shown if entry.gold_id]:
-        _grade_gold(assignment, gold_ids, answers, seen={row.listing_id for row in earlier})
+        _grade_gold(gold_ids, answers, seen={row.listing_id for row in earlier})
+    standings = trust.lock_standings(batch.pk, assignment.annotator_id)
+    trusted = standings[batch.pk].trusted
 
     entries = slots.lock_listings(batch.pk, [row.listing_id for row in shown if not row.gold_id])
     holds_slots = assignment.state == Assignment.State.LEASED
@@ -137,6 +138,7 @@ def _store(
             wanted = has_slot and trusted and not answer.repeat
             answer.surplus = batch.state == Batch.State.CLOSED or not wanted
     insert_all(answers)
+    trust.note_answers(assignment, answers, standings.values())
     assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
     assignment.reserved_until = None
     times = assignment.note_times([answer.seconds for answer in answers])
@@ -151,17 +153,12 @@ def _store(
     return assignment
 
 
-def _grade_gold(
-    assignment: Assignment, gold_ids: list[int], answers: Sequence[Answer], seen: Collection[int]
-) -> None:
+def _grade_gold(gold_ids: list[int], answers: Sequence[Answer], seen: Collection[int]) -> None:
     questions = {row.listing_id: row for row in lock_gold(gold_ids)}
     for answer in answers:
         answer.gold = questions.get(answer.listing_id)
         if answer.gold and answer.listing_id not in seen:
             answer.score = grade_answer(answer, answer.gold).score
-    in_use = (answer for answer in answers if answer.gold and answer.gold.active)
-    scores = [answer.score for answer in in_use if answer.score is not None]
-    trust.note_grades(assignment.batch, assignment.annotator, scores)
 
 
 def _parse_answers(submitted: object, batch: Batch, listings: Sequence[Listing]) -> list[Answer]:

@@ -1,25 +1,49 @@
 """Whether a batch takes an annotator's answers. Losing trust never costs them their pay."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation_platform.crowd import slots
 from annotation_platform.crowd.grading import scores_by_annotator, scores_of
-from annotation_platform.crowd.models import Annotator, Answer, Batch, Standing
+from annotation_platform.crowd.matches import compare_answers, latest_cases
+from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch, Standing
 from annotation_platform.crowd.redone import pause_if_too_much_is_redone
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
-from annotation_platform.projects.prepared import Update, prepared, prepared_update
+from annotation_platform.projects.prepared import Update, prepared, prepared_update, save_fields
+from annotation_platform.spans.carelessness import Lapse, examine
 from annotation_platform.spans.trust import Accuracy, accuracy_of, is_clearly_below, suggest_minimum
 
 
+class Stop(NamedTuple):
+    """Why someone is stopped, as their standing stores it. With no reason, they are not."""
+
+    reason: str = ""
+    evidence: str = ""
+    counts_through: int = 0
+
+
+def stop_for(minimum: float, scores: Sequence[float], annotator: Annotator | None) -> Stop:
+    """What the rules say under this minimum. Without the annotator, only their accuracy counts."""
+    if is_clearly_below(scores, minimum):
+        accuracy = sum(scores) / len(scores)
+        evidence = f"An accuracy of {accuracy:.2f} on {len(scores)} gold questions"
+        return Stop(Standing.Reason.GOLD, f"{evidence} is clearly below {minimum:g}.")
+    if not (minimum and annotator and annotator.lapse):
+        return Stop()
+    lapse = Lapse(**annotator.lapse)
+    reason = Standing.Reason.OTHERS if lapse.mostly_by_others else Standing.Reason.GOLD
+    return Stop(reason, _describe(lapse), annotator.confirmed_through)
+
+
 def standing_in(batch: Batch, annotator: Annotator) -> Standing:
-    """Up to date. Gold from every batch of the project counts, since none is asked twice."""
+    """Up to date. Answers from every batch of the project count, since no gold is asked twice."""
     standing = last_standing(batch, annotator)
     return standing if standing and not standing.due else _judge(batch.pk, annotator.pk)
 
@@ -36,43 +60,53 @@ def judge_due_standings(annotator: Annotator | None = None) -> None:
             _judge(standing.batch_id, standing.annotator_id)
 
 
-def is_trusted(batch: Batch, annotator: Annotator) -> bool:
-    """By the last verdict, if there is one."""
-    return all(row.trusted for row in _standings(annotator.pk) if row.batch_id == batch.pk)
+def lock_standings(batch_id: int, annotator_id: int) -> dict[int, Standing]:
+    """All of a locked annotator's, by batch. One is made for this batch if there is none."""
+    standings = {row.batch_id: row for row in _lock_standings(annotator_id)}
+    if batch_id in standings:
+        return standings
+    Standing.objects.create(batch_id=batch_id, annotator_id=annotator_id)
+    return lock_standings(batch_id, annotator_id)
 
 
-def note_grades(batch: Batch, annotator: Annotator, new: Sequence[float]) -> None:
-    """Mark the verdicts that these grades, about to be stored, would change.
+def note_answers(
+    assignment: Assignment, answers: Sequence[Answer], standings: Iterable[Standing]
+) -> None:
+    """Mark the verdicts that these new answers may change: the annotator's, and other people's.
 
-    The caller has locked the annotator.
+    The caller has locked the annotator, their standings and the answers' slots.
     """
-    standings = _lock_standings(annotator.pk)
-    if all(row.batch_id != batch.pk for row in standings):
-        batch.standings.create(annotator=annotator, due=True)
-    scores = [*scores_of(annotator.pk), *new]
-    _mark_due([row.pk for row in standings if row.trusted != _passes(row, scores)])
+    if concerned := compare_answers(assignment, answers):
+        _mark_others_due(assignment.batch_id, concerned)
+    _examine(assignment.annotator)
+    _mark_outdated(standings, scores_of(assignment.annotator_id), assignment.annotator)
 
 
 @transaction.atomic
 def overrule_standing(
     batch: Batch, annotator: Annotator, actor: User, *, trusted: bool | None
 ) -> Standing:
-    """A lead's verdict stands whatever the gold says. None hands it back to the gold."""
+    """A lead's verdict stands whatever the rules say. None hands it back to them."""
     if annotator.project_id != batch.project_id:
         raise Refusal("This annotator belongs to another project.")
-    locked(annotator)
-    standing = locked(batch.standings.get_or_create(annotator=annotator)[0])
+    annotator = locked(annotator)
+    standing = lock_standings(batch.pk, annotator.pk)[batch.pk]
     standing.decided_by = None if trusted is None else actor
     if trusted is None:
-        trusted = _passes(standing, scores_of(annotator.pk))
-    return _settle(standing, trusted, actor)
+        _examine(annotator)
+        return _settle(standing, _by_the_rules(standing, scores_of(annotator.pk), annotator), actor)
+    return _settle(standing, Stop() if trusted else Stop(Standing.Reason.LEAD), actor)
 
 
 @dataclass(frozen=True)
 class Verdict:
     annotator: Annotator
     accuracy: Accuracy
-    excluded: bool
+    stop: Stop
+
+    @property
+    def excluded(self) -> bool:
+        return bool(self.stop.reason)
 
 
 @dataclass(frozen=True)
@@ -83,12 +117,16 @@ class MinimumTrial:
 
 
 def try_minimum(project: Project, minimum: float) -> MinimumTrial:
-    """Whom this minimum would exclude on the gold answered so far. Nothing changes."""
-    scores = scores_by_annotator(Answer.objects.real().human().filter(batch__project=project))
-    annotators = project.annotators.select_related("identity").in_bulk(scores)
+    """Whom the rules would stop under this minimum, on the answers so far. Nothing changes."""
+    answers = Answer.objects.real().human().filter(batch__project=project)
+    scores = scores_by_annotator(answers)
+    lapsed = project.annotators.exclude(lapse=None)
+    ids = {*scores, *answers.filter(annotator__in=lapsed).values_list("annotator", flat=True)}
     verdicts = [
-        Verdict(annotators[pk], accuracy_of(own), is_clearly_below(own, minimum))
-        for pk, own in scores.items()
+        Verdict(
+            annotator, accuracy_of(own := scores.get(pk, [])), stop_for(minimum, own, annotator)
+        )
+        for pk, annotator in project.annotators.select_related("identity").in_bulk(ids).items()
     ]
     verdicts.sort(key=lambda verdict: (not verdict.excluded, verdict.accuracy.high))
     return MinimumTrial(suggest_minimum(scores), minimum, verdicts)
@@ -96,38 +134,89 @@ def try_minimum(project: Project, minimum: float) -> MinimumTrial:
 
 @transaction.atomic
 def _judge(batch_id: int, annotator_id: int) -> Standing:
-    locked(Annotator(pk=annotator_id))
-    if not (rows := _lock_standing(batch_id, annotator_id)):
-        Standing.objects.create(batch_id=batch_id, annotator_id=annotator_id)
-        rows = _lock_standing(batch_id, annotator_id)
-    standing = rows[0]
+    annotator = locked(Annotator(pk=annotator_id))
+    others = lock_standings(batch_id, annotator_id)
+    standing, scores = others.pop(batch_id), scores_of(annotator_id)
+    if standing.due:
+        _examine(annotator)
+        # One at a time, since settling a standing locks its batch.
+        _mark_outdated(others.values(), scores, annotator)
+    return _settle(standing, _next_stop(standing, scores, annotator), None)
+
+
+def _examine(annotator: Annotator) -> None:
+    """Bring what is stored about a locked annotator's latest answers up to date."""
+    confirmed, lapse = examine(latest_cases(annotator.pk), annotator.confirmed_through)
+    if confirmed != annotator.confirmed_through:
+        annotator.confirmed_through = confirmed
+        save_fields(annotator, ["confirmed_through"])
+    if (stored := lapse._asdict() if lapse else None) != annotator.lapse:
+        annotator.lapse = stored
+        annotator.save(update_fields=["lapse"])
+
+
+def _describe(lapse: Lapse) -> str:
+    counts = {"gold": lapse.on_gold, "other answers": lapse.with_others}
+    checks = " and ".join(f"{count} against {basis}" for basis, count in counts.items() if count)
+    return f"The latest checks, {checks}, are no better than chance (skill {lapse.skill:z.2f})."
+
+
+def _by_the_rules(standing: Standing, scores: Sequence[float], annotator: Annotator) -> Stop:
+    # Imported answers were not given in the HITs in which a lapse was found.
+    is_imported = standing.batch.state == Batch.State.IMPORTED
+    return stop_for(standing.batch.min_accuracy, scores, None if is_imported else annotator)
+
+
+def _stored_stop(standing: Standing) -> Stop:
+    return Stop(standing.reason, standing.evidence, standing.counts_through)
+
+
+def _next_stop(standing: Standing, scores: Sequence[float], annotator: Annotator) -> Stop:
     # What a closed batch gave may be published: only a person changes it.
-    is_final = standing.decided_by_id or standing.batch.state == Batch.State.CLOSED
-    trusted = standing.trusted if is_final else _passes(standing, scores_of(annotator_id))
-    return _settle(standing, trusted, None)
+    if standing.decided_by_id or standing.batch.state == Batch.State.CLOSED:
+        return _stored_stop(standing)
+    return _by_the_rules(standing, scores, annotator)
 
 
-def _passes(standing: Standing, scores: Sequence[float]) -> bool:
-    return not is_clearly_below(scores, standing.batch.min_accuracy)
+def _mark_outdated(
+    standings: Iterable[Standing], scores: Sequence[float], annotator: Annotator
+) -> None:
+    _mark_due(
+        [row.pk for row in standings if _next_stop(row, scores, annotator) != _stored_stop(row)]
+    )
 
 
-def _settle(standing: Standing, trusted: bool, actor: User | None) -> Standing:
-    changed = standing.trusted != trusted
-    if changed or actor or standing.due:
-        standing.trusted, standing.due = trusted, False
+def _settle(standing: Standing, stop: Stop, actor: User | None) -> Standing:
+    was_trusted, counted_through = standing.trusted, standing.counts_through
+    if stop != _stored_stop(standing) or actor or standing.due:
+        standing.reason, standing.evidence, standing.counts_through = stop
+        standing.trusted, standing.due = not stop.reason, False
         standing.save()
-    batch = standing.batch
+    batch, changed = standing.batch, standing.trusted != was_trusted
     if changed or actor:
-        action = f"annotator {standing}"
-        audit.record(batch.project, actor, action, annotator=standing.annotator_id, batch=batch.pk)
-    if not changed:
-        return standing
-    answers = batch.answers.filter(annotator_id=standing.annotator_id, gold=None)
-    if listing_ids := list(answers.values_list("listing_id", flat=True)):
-        move = slots.restore if trusted else slots.withdraw
-        move(batch, slots.lock_listings(batch.pk, listing_ids), answers, "untrusted")
-        pause_if_too_much_is_redone(batch)
+        action, why = f"annotator {standing}", {"reason": stop.reason} if stop.reason else {}
+        audit.record(
+            batch.project, actor, action, annotator=standing.annotator_id, batch=batch.pk, **why
+        )
+    if changed and not standing.trusted:  # They may have been the witness against others.
+        accused = batch.standings.filter(reason=Standing.Reason.OTHERS).exclude(pk=standing.pk)
+        _mark_others_due(batch.pk, list(accused.values_list("annotator_id", flat=True)))
+    if changed or standing.counts_through != counted_through:
+        _flag_answers(standing)
     return standing
+
+
+def _flag_answers(standing: Standing) -> None:
+    batch = standing.batch
+    answers = batch.answers.filter(annotator_id=standing.annotator_id, gold=None)
+    kept = answers if standing.trusted else answers.filter(assignment__lte=standing.counts_through)
+    for move, wrongly_flagged in (
+        (slots.restore, kept.filter(untrusted=True)),
+        (slots.withdraw, answers.filter(untrusted=False).exclude(pk__in=kept)),
+    ):
+        if listing_ids := list(wrongly_flagged.values_list("listing_id", flat=True)):
+            move(batch, slots.lock_listings(batch.pk, listing_ids), wrongly_flagged, "untrusted")
+            pause_if_too_much_is_redone(batch)
 
 
 @prepared
@@ -137,15 +226,6 @@ def _standings(annotator_id: int) -> QuerySet[Standing]:
 
 @prepared
 def _lock_standings(annotator_id: int) -> QuerySet[Standing]:
-    return _locking(annotator_id).only("trusted", "batch__min_accuracy")
-
-
-@prepared
-def _lock_standing(batch_id: int, annotator_id: int) -> QuerySet[Standing]:
-    return _locking(annotator_id).filter(batch=batch_id)
-
-
-def _locking(annotator_id: int) -> QuerySet[Standing]:
     standings = Standing.objects.filter(annotator=annotator_id).select_related("batch")
     return standings.select_for_update(no_key=True, of=["self"])
 
@@ -153,3 +233,11 @@ def _locking(annotator_id: int) -> QuerySet[Standing]:
 @prepared_update
 def _mark_due(ids: Collection[int]) -> Update:
     return Update(Standing.objects.filter(pk__in=ids), {"due": True})
+
+
+@prepared_update
+def _mark_others_due(batch_id: int, annotator_ids: Collection[int]) -> Update:
+    """Waiting for a locked standing could deadlock, and whoever holds it is judging it anyway."""
+    standings = Standing.objects.filter(batch=batch_id, annotator__in=annotator_ids, due=False)
+    free = standings.select_for_update(no_key=True, skip_locked=True).values("pk")
+    return Update(Standing.objects.filter(pk__in=free), {"due": True})

@@ -60,6 +60,17 @@ def grade(answer: Sequence[Span], gold: Sequence[GoldSpan]) -> Grade:
         best = f1
 
 
+def grade_of_correction(score: float, machine: float) -> float:
+    """For an answer with this `score` that started from spans with the grade `machine`.
+
+    The machine's part is earned by mending its mistakes, and in full once half of them are gone.
+    """
+    if score <= machine:
+        return 0.0
+    mended = (score - machine) / (1 - machine)
+    return score - machine * max(1 - 2 * mended, 0)
+
+
 def accepting(answer: Sequence[Span], gold: Sequence[GoldSpan]) -> tuple[GoldSpan, ...]:
     """The gold, widened so that it accepts this answer too, beside all that it accepted before.
 

@@ -30,6 +30,9 @@ def trust(request: Request, project: Project, pk: int) -> HttpResponse:
         "strict": STRICT_MIN_ACCURACY,
         "excluded": sum(verdict.excluded for verdict in trial.verdicts),
         "page": page_of(request, trial.verdicts),
+        "stopped": batch.standings.filter(trusted=False).select_related(
+            "annotator__identity", "decided_by"
+        ),
         "standings": {row.annotator_id: row for row in batch.standings.all()},
         "can_change": "min_accuracy" in changeable_fields(batch),
     }

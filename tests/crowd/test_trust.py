@@ -187,14 +187,14 @@ def test_adaptive_overlap_asks_until_it_is_confident(project, markings, wanted):
 
 def test_adaptive_overlap_goes_by_the_stored_habits_of_annotators(project):
     texts = [f"MDMA and LSD, lot {n}" for n in range(20)]
-    earlier = make_batch(project, texts, listings_per_hit=20, answers_wanted=4)
+    earlier = make_batch(project, texts, listings_per_hit=20, answers_wanted=4, min_accuracy=0)
     careful, lazy = ([make_annotator(project) for _ in range(2)] for _ in range(2))
     for annotator in careful + lazy:
         work(earlier, annotator, ["MDMA", "LSD"] if annotator in careful else [])
     settle()
-    wanted = []
+    wanted, adaptive = [], {"answers_wanted": 2, "max_answers": 5, "min_accuracy": 0}
     for pair in (careful, lazy):
-        batch = make_batch(project, [f"Nothing here {pair[0].pk}"], answers_wanted=2, max_answers=5)
+        batch = make_batch(project, [f"Nothing here {pair[0].pk}"], **adaptive)
         for annotator in pair:
             work(batch, annotator, [])
         sweep()

@@ -1,5 +1,6 @@
 from decimal import Decimal
 
+from annotation_platform.crowd.decisions import approve_assignment
 from annotation_platform.crowd.trust import overrule_standing
 from annotation_platform.marketplaces.mturk.runs import extend_run
 from annotation_platform.marketplaces.stand_ins.faults import Fault
@@ -44,6 +45,18 @@ def test_only_those_who_pass_the_paid_quiz_get_work(project, lead, turk):
     sync(batch), sync(batch)
     assert turk.crowd.available("ACAT") == []
     assert not batch.hits.filter(open_places__gt=0).exists()
+
+
+def test_whoever_is_stopped_is_told_why_once_mturk_passes_it_on(project, lead, turk):
+    make_gold(project, 8)
+    batch = publish(project, options={"quiz_takers": 2}, gives_feedback=False)
+    work(turk, "ABOB", marking=[])
+    sync(batch), sync(batch)
+    assert turk.books()["messages"] == []
+    approve_assignment(batch.assignments.get(), lead)
+    assert [sync(batch) for _ in range(3)] == ["", "", ""]
+    [message] = turk.books()["messages"]
+    assert "differed from the known ones" in message["text"]
 
 
 def test_the_limit_of_hits(project, turk):

@@ -3,7 +3,7 @@ from annotation_platform.crowd.models.annotators import Annotator, Consent, Iden
 from annotation_platform.crowd.models.batches import HAS_FREE_SLOT, Batch, BatchListing
 from annotation_platform.crowd.models.machines import Machine
 from annotation_platform.crowd.models.money import Budget, Debt, Erasure, Freeze, LedgerEntry
-from annotation_platform.crowd.models.trust import Contest, Standing
+from annotation_platform.crowd.models.trust import Contest, Match, Standing
 from annotation_platform.crowd.models.work import (
     COMMENT_CHARACTERS,
     Answer,
@@ -35,6 +35,7 @@ __all__ = [
     "Identity",
     "LedgerEntry",
     "Machine",
+    "Match",
     "Pool",
     "Standing",
     "as_amount",

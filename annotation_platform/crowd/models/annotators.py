@@ -18,6 +18,12 @@ class Annotator(models.Model):
     vouched_for = models.BooleanField(
         default=False, help_text="A person has checked their work, so others are compared with it."
     )
+    confirmed_through = models.PositiveBigIntegerField(
+        default=0, editable=False, help_text="Their last assignment that is known to be real work."
+    )
+    lapse = models.JSONField(
+        null=True, editable=False, help_text="Their latest answers, if no better than chance."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

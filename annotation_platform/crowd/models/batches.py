@@ -172,7 +172,7 @@ class Batch(Fingerprinted):
         default=DEFAULT_MIN_ACCURACY,
         validators=between(0, 1),
         help_text="Someone is stopped when their gold shows, beyond fair doubt, that they are "
-        "below it. 0 stops nobody.",
+        "below it, or when they do no better than chance. 0 stops nobody.",
     )
     gives_feedback = models.BooleanField(
         "show the right answer after a miss",
@@ -182,7 +182,7 @@ class Batch(Fingerprinted):
     needs_gold = models.BooleanField(
         "stop annotators who have seen all the gold",
         default=False,
-        help_text="Otherwise they go on, unchecked, on their record so far.",
+        help_text="Otherwise they go on, checked only against the other answers.",
     )
     max_redone_share = models.FloatField(
         "pause when this share is redone",

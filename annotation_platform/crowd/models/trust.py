@@ -11,13 +11,25 @@ from annotation_platform.projects.models import User
 class Standing(models.Model):
     """Whether a batch takes an annotator's answers."""
 
+    class Reason(models.TextChoices):
+        GOLD = "gold", "Failed the gold"
+        OTHERS = "others", "Differs from the other answers"
+        LEAD = "lead", "A lead's decision"
+
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="standings")
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="standings")
     trusted = models.BooleanField(default=True)
-    decided_by = models.ForeignKey(
-        User, models.PROTECT, null=True, related_name="+", help_text="Who overruled the gold."
+    reason = models.CharField(
+        max_length=10, choices=Reason, blank=True, help_text="Why they were stopped, if they were."
     )
-    due = models.BooleanField(default=False, help_text="Grades have changed since the verdict.")
+    evidence = models.TextField(blank=True, help_text="The figures on which a rule stopped them.")
+    counts_through = models.PositiveBigIntegerField(
+        default=0, help_text="Their last assignment whose answers count although they are stopped."
+    )
+    decided_by = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="+", help_text="Who overruled the rules."
+    )
+    due = models.BooleanField(default=False, help_text="The evidence has changed since.")
 
     class Meta:
         ordering = ["id"]
@@ -26,6 +38,22 @@ class Standing(models.Model):
 
     def __str__(self) -> str:
         return "trusted" if self.trusted else "untrusted"
+
+
+class Match(models.Model):
+    """How far above chance an answer agrees with its gold, or with earlier answers beside it."""
+
+    answer = models.OneToOneField(Answer, models.CASCADE, related_name="match")
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="+", db_index=False)
+    is_uniform = models.BooleanField(help_text="The answer treats the whole text alike.")
+    gold_skill = models.FloatField(null=True)
+    skills = models.JSONField(default=list, help_text="Pairs of an earlier answer's id and skill.")
+
+    class Meta:
+        indexes = [models.Index(fields=["annotator", "id"], name="matches_by_annotator")]
+
+    def __str__(self) -> str:
+        return f"match of answer {self.answer_id}"
 
 
 class Contest(models.Model):

@@ -157,7 +157,7 @@ class Answer(models.Model):
     rejected = models.BooleanField(default=False)
     surplus = models.BooleanField(default=False, help_text="It came when no slot was left for it.")
     repeat = models.BooleanField(default=False, help_text="Surplus for good: a second sighting.")
-    untrusted = models.BooleanField(default=False, help_text="Its annotator failed the gold.")
+    untrusted = models.BooleanField(default=False, help_text="Its annotator was stopped.")
     gold = models.ForeignKey(GoldQuestion, models.RESTRICT, null=True, related_name="answers")
     score = models.FloatField(null=True, help_text="The grade, on a first sighting of gold.")
     created_at = models.DateTimeField(default=timezone.now)

@@ -2,14 +2,17 @@
 
 from textwrap import shorten
 
+from annotation_platform.crowd.admission import words_for
 from annotation_platform.crowd.feedback import Miss, misses_in
-from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces.errors import Declined, NotYet
-from annotation_platform.marketplaces.models import Order
+from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.marketplaces.mturk.client import Client, plain
+from annotation_platform.marketplaces.mturk.people import identities
 from annotation_platform.spans.span import Spans
 
 _FEEDBACK_KEY = "feedback on gold"
+_STOPPED_KEY = "why they were stopped"
 _MOST_CHARACTERS = 4000
 
 
@@ -34,6 +37,19 @@ def queue_feedback(assignment: Assignment) -> None:
         text = "\n\n".join([opening, *map(_describe, misses)])[:_MOST_CHARACTERS]
         message = {"kind": Order.Kind.MESSAGE, "text": text}
         assignment.orders.get_or_create(key=_FEEDBACK_KEY, defaults=message)
+
+
+def tell_the_stopped(batch: Batch) -> None:
+    """Write to each of them once, as soon as MTurk has a decision on some work of theirs."""
+    told = Order.objects.filter(assignment__batch=batch, key=_STOPPED_KEY)
+    untold = batch.standings.filter(
+        trusted=False, annotator__in=identities(batch).values("annotator")
+    ).exclude(annotator__in=told.values("assignment__annotator"))
+    decided = Receipt.objects.filter(assignment__batch=batch).exclude(state=Receipt.State.SUBMITTED)
+    for standing in untold.filter(annotator__in=decided.values("assignment__annotator")):
+        receipt = decided.filter(assignment__annotator=standing.annotator_id).latest("pk")
+        message = {"kind": Order.Kind.MESSAGE, "text": words_for(standing)}
+        receipt.assignment.orders.get_or_create(key=_STOPPED_KEY, defaults=message)
 
 
 def _describe(miss: Miss) -> str:
