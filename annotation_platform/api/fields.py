@@ -63,7 +63,7 @@ class Amount(serializers.DecimalField):
         return f"{Decimal(value):f}"
 
     def _project_currency(self) -> str:
-        context = cast(dict[str, Any], self.context)
+        context = self.context
         if "currency" not in context:  # it is read once for a whole page of rows
             project = getattr(context.get("view"), "project", None)
             context["currency"] = (budget_of(project) if project else Budget()).currency

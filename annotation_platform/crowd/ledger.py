@@ -182,7 +182,7 @@ def _shortage(books: Books, needed: Decimal, *, owed: bool = False, on_top: bool
     if books.limit is not None and not on_top and needed > books.under_limit(owed=owed):
         causes.append(
             f"The batch has reached its spending limit of {written(books.limit, currency)}. "
-            "A lead can raise that on the batch's Money tab."
+            "A lead can raise that on its Money tab."
         )
     if needed > (left := books.under_cap(owed=owed)):
         causes.append(

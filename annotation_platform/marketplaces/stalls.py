@@ -17,7 +17,7 @@ def money_stalls(batches: QuerySet[Batch]) -> dict[Batch, list[str]]:
     found: dict[Batch, list[str]] = {}
     for batch in paid.filter(state=Batch.State.OPEN):
         if shortage := ledger.shortage(batch, _cost_of_going_on(batch)):
-            found[batch] = [f"This batch has stalled, with answers still missing. {shortage}"]
+            found[batch] = [f"Work has stalled, with answers still missing. {shortage}"]
     debts = late.order_by().values_list("batch").annotate(Count("pk"), Sum("amount"))
     for pk, count, amount in debts:
         batch = paid.get(pk=pk)

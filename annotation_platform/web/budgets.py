@@ -48,15 +48,15 @@ class BudgetForm(EditForm):
     def __init__(self, budget: Budget, **kwargs: Any) -> None:
         initial = forms.model_to_dict(budget) | {"seen": budget.fingerprint}
         super().__init__(initial=initial, **kwargs)
-        self.currency = budget.currency
+        self._currency = budget.currency
         for field in self.fields.values():
             if isinstance(field, AmountField):
                 field.show_in(budget.currency, can_change=True)
-        self.fields["fair_rate"].widget.attrs["placeholder"] = usual_fair_rate(self.currency) or ""
+        self.fields["fair_rate"].widget.attrs["placeholder"] = usual_fair_rate(self._currency) or ""
 
     def describe(self, name: str, value: object) -> object:
         if isinstance(value, Decimal):
-            return written(value, self.currency)
+            return written(value, self._currency)
         return super().describe(name, value)
 
 

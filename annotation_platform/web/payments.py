@@ -1,6 +1,7 @@
 """A published batch's money and marketplace, and the orders that go there."""
 
 from decimal import ROUND_UP, Decimal
+from math import ceil
 from typing import Any
 
 from django import forms
@@ -26,8 +27,6 @@ from annotation_platform.web.forms import first_error
 from annotation_platform.web.pages import PAGE_SIZE, Request, page_of, project_page, refusals_in
 from annotation_platform.workflows import syncing
 from annotation_platform.workflows.costs import batch_costs
-
-_SUGGESTED_RAISE = Decimal("1.25")
 
 
 class OrderForm(forms.Form):
@@ -73,7 +72,12 @@ def batch_money(request: Request, project: Project, pk: int) -> HttpResponse:
 
 
 def _suggested_limit(batch: Batch, currency: str) -> Decimal:
-    raised = (batch.spending_limit or ZERO) * _SUGGESTED_RAISE
+    """A quarter more, in whole rewards, and on top of that what late work is waiting for."""
+    limit, cost = batch.spending_limit, batch.reward + batch.fee
+    if not limit:
+        return ZERO
+    owed = sum(batch.debts.values_list("amount", flat=True))
+    raised = limit + ceil(limit / 4 / cost) * cost + owed
     return raised.quantize(smallest_unit(currency), ROUND_UP)
 
 

@@ -1,8 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.builders import make_batch, settle
-from tests.money.steps import payout_rows, set_times
+from annotation_platform.crowd.decisions import reject_assignment
+from tests.builders import make_batch, make_paid_batch, settle, work
+from tests.money.steps import logged, payout_rows, set_times
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +23,6 @@ def test_from_a_budget_to_a_payout_file(page, browser, log_in, project, lead):
 
     page.goto(f"{home}/batches/{draft.pk}/pay/")
     page.get_by_label("Reward for a HIT").fill("0.50")
-    page.get_by_label("Only with an invitation").check()
     page.get_by_label("Completion code").fill("C0DE-7")
     press(page, "Save and see the cost")
     page.get_by_label("I know that this spends real money").check()
@@ -59,3 +59,19 @@ def test_from_a_budget_to_a_payout_file(page, browser, log_in, project, lead):
         page.get_by_role("link", name=".csv").click()
     rows = payout_rows(download.value.path().read_bytes())
     assert {row["reference"]: row["total"] for row in rows} == dict.fromkeys(references, "1.00")
+
+
+def test_raising_the_limit_of_a_stalled_batch(page, log_in, project, lead):
+    batch = make_paid_batch(project, answers_wanted=1)
+    for _ in range(3):
+        reject_assignment(work(batch), lead, reason="Nothing marked")
+    page.on("dialog", lambda dialog: dialog.accept())
+    log_in(lead)
+    page.goto(f"/projects/{project.pk}/batches/{batch.pk}/")
+    expect(page.get_by_text("reached its spending limit of 1.50 USD")).to_be_visible()
+    page.get_by_role("link", name="Look into it").click()
+    page.get_by_role("button", name="Raise the limit").dblclick()
+    expect(page.get_by_text("This batch may cost up to 2.00 USD")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("has stalled")).to_have_count(0)
+    assert len(logged(project, "spending limit raised")) == 1

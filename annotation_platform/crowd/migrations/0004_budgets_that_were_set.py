@@ -1,10 +1,11 @@
 from decimal import Decimal
+from typing import Any
 
 from django.db import migrations
 from django.db.models import Q
 
 
-def note_what_leads_chose(apps, schema_editor):
+def note_what_leads_chose(apps: Any, schema_editor: Any) -> None:
     budgets = apps.get_model("crowd", "Budget").objects
     # A rehearsal made a budget with a cap of 0 by itself. Only the audit log tells those apart.
     logged = apps.get_model("projects", "AuditEntry").objects.filter(action="budget set")

@@ -1,7 +1,7 @@
 """A column for money."""
 
 from decimal import Decimal, InvalidOperation
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -10,13 +10,22 @@ ZERO = Decimal("0.00")
 LARGEST = Decimal(1_000_000_000)
 _PLACES = 6
 
+_Set = TypeVar("_Set", contravariant=True)
+_Get = TypeVar("_Get", covariant=True)
+
 if TYPE_CHECKING:
-    _Column = models.Field[Decimal, Decimal]
+
+    class _Column(models.Field[_Set, _Get]):
+        # django-stubs reads these, and adds None for a nullable column.
+        _pyi_private_set_type: Decimal
+        _pyi_private_get_type: Decimal
 else:
-    _Column = models.Field
+
+    class _Column(models.Field, Generic[_Set, _Get]):
+        pass
 
 
-class AmountField(_Column):
+class AmountField(_Column[_Set, _Get]):
     """A decimal, stored as whole millionths because SQLite would add decimals as floats.
 
     That holds any currency's smallest coin, and prices far under a cent.

@@ -10,7 +10,7 @@ from django.db.migrations.operations.base import Operation
 from annotation_platform.crowd.models import amount_field
 
 
-class AmountField(amount_field.AmountField):
+class AmountField(amount_field.AmountField[Any, Any]):
     """Whole cents."""
 
     places = 2
@@ -26,7 +26,7 @@ class CentsToMillionths(Operation):
 
     def state_forwards(self, app_label: str, state: Any) -> None:
         for name, field in self._in_cents(app_label, state).items():
-            converted = amount_field.AmountField(**field.deconstruct()[3])
+            converted: Any = amount_field.AmountField(**field.deconstruct()[3])
             state.alter_field(app_label, self.model_name, name, converted, preserve_default=True)
 
     def database_forwards(
