@@ -69,6 +69,7 @@ def gather(release: Release, recipe: Recipe) -> Gathered:
         experts, offered = expert_listings(project), entries.keys() | below
         splitter = Splitter(release, recipe, offered | experts)
         in_train = splitter.settle(experts, expecting=entries)
+        entries.clear()  # The fit needs the memory.
         results = (row for row in refitted_results(consensus, in_train) if row[0] in offered)
         entries, below = _with_results(release, recipe, reviewed, results)
     else:

@@ -9,7 +9,7 @@ from hashlib import sha256
 from math import ceil, comb
 
 # All pairs are compared while there are no more than this many, or this many for each answer.
-_PAIRS, _PAIRS_AN_ANSWER = 50_000, 25
+_PAIRS, _PAIRS_AN_ANSWER = 50_000, 15
 
 
 def deal_panels(groups: Collection[Collection[str]]) -> dict[str, int]:

@@ -148,7 +148,8 @@ def test_a_sample_of_the_pairs_leaves_micro_f1_and_alpha_exact(monkeypatch):
     whole = measure_agreement(dataset).as_json(most_pairs=5)
     monkeypatch.setattr(panels, "_PAIRS", 0)
     sampled = measure_agreement(dataset).as_json(most_pairs=5)
-    assert (whole["share_of_pairs"], sampled["share_of_pairs"], len(whole["pairs"])) == (1, 0.2, 5)
+    assert (whole["share_of_pairs"], sampled["share_of_pairs"]) == (1, 1 / 8)
+    assert len(whole["pairs"]) == 5
     assert sampled["disputed"] == whole["disputed"]
     for level in LEVELS:
         for exact in "f1_micro", "alpha":

@@ -31,14 +31,34 @@ class PairScores:
     marked: Floats  # units labelled by one, plus units labelled by the other
     kappa: Floats
 
-    def pooled(self, matches: Floats, pairs: Pick = slice(None)) -> Figures:
+    def pooled(self, matches: Floats) -> Figures:
         """`matches` is `same` and `marked` summed over all pairs, which these may sample."""
         same, marked = matches
         return {
             "f1_micro": float(2 * same / marked) if marked else None,
-            "f1_macro": _mean_of_defined(ratio(2 * self.same[pairs], self.marked[pairs])),
-            "kappa": _mean_of_defined(self.kappa[pairs]),
+            "f1_macro": _mean_of_defined(ratio(2 * self.same, self.marked)),
+            "kappa": _mean_of_defined(self.kappa),
         }
+
+    def by_annotator(self, matches: Floats, members: NDArray[np.int64]) -> list[Figures]:
+        """`matches` has a column for each annotator, and `members` a row for each pair."""
+        same, marked = matches
+
+        def means(of_pairs: Floats) -> Floats:
+            defined = ~np.isnan(of_pairs)
+            who, values = members[defined].ravel(), np.repeat(of_pairs[defined], 2)
+            totals = np.bincount(who, values, len(same)).astype(np.float64)
+            return ratio(totals, np.bincount(who, None, len(same)).astype(np.float64))
+
+        columns = (
+            ratio(2 * same, marked),
+            means(ratio(2 * self.same, self.marked)),
+            means(self.kappa),
+        )
+        return [
+            {"f1_micro": micro, "f1_macro": macro, "kappa": kappa}
+            for micro, macro, kappa in zip(*map(_listed, columns), strict=True)
+        ]
 
     def each(self, pairs: Pick) -> list[Figures]:
         f1s = _listed(ratio(2 * self.same[pairs], self.marked[pairs]))
@@ -61,7 +81,7 @@ def ratio(part: Floats, whole: Floats) -> Floats:
 
 def _mean_of_defined(values: Floats) -> float | None:
     defined = values[~np.isnan(values)]
-    return float(defined.sum() / len(defined)) if len(defined) else None
+    return float(defined.mean()) if len(defined) else None
 
 
 def _listed(values: Floats) -> list[float | None]:

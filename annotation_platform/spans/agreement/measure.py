@@ -66,16 +66,15 @@ class Agreement:
         }
 
     def _each_annotator(self) -> dict[str, dict[str, Any]]:
-        members = np.column_stack([self._pairs.first, self._pairs.second]).ravel()
-        ends = np.cumsum(np.bincount(members, minlength=len(self._annotators)))
-        own = np.split(np.argsort(members, kind="stable") // 2, ends)
+        members = np.column_stack([self._pairs.first, self._pairs.second])
+        figures = {
+            name: level.pairs.by_annotator(level.matches, members)
+            for name, level in self._levels.items()
+        }
         return {
             annotator: {
                 "documents": documents,
-                **{
-                    name: level.pairs.pooled(level.matches[:, number], own[number])
-                    for name, level in self._levels.items()
-                },
+                **{name: each[number] for name, each in figures.items()},
             }
             for number, (annotator, documents) in enumerate(self._annotators.items())
         }
