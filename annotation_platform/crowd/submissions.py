@@ -37,10 +37,6 @@ from annotation_platform.spans.span import parse_spans, spans_from_json, spans_t
 from annotation_platform.spans.text import check_text
 
 _LONGEST_SECONDS = 30 * 24 * 3600
-_CLOSED_WITHOUT_ANSWERS = (
-    "This HIT was completed on the marketplace before these answers came, so they cannot be "
-    "stored. Please tell the requester there that you did the work."
-)
 
 
 class SubmittedBefore(Refusal):
@@ -59,11 +55,11 @@ def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
     Late work is always kept. It counts where the slot is still free, and is surplus elsewhere.
     """
     assignment = _lock(assignment)
-    if assignment.malformed:  # taking this for a second submit would drop it without a word
-        raise InputError(_CLOSED_WITHOUT_ANSWERS)
     shown = _shown_in(assignment.hit_id)
     answers = _parse_answers(submitted, assignment.batch, [entry.listing for entry in shown])
-    if assignment.submitted_at:
+    if assignment.malformed and answers:  # it was completed on the marketplace before they came
+        assignment.malformed = ""
+    elif assignment.submitted_at:
         _require_same(assignment, answers)
         return assignment
     return _store(assignment, shown, answers)
@@ -114,6 +110,7 @@ def _store(
     for answer in answers:
         answer.batch, answer.assignment = batch, assignment
         answer.annotator_id = assignment.annotator_id
+        answer.rejected = assignment.state == Assignment.State.REJECTED
     # A HIT that was fixed before its annotator was known can repeat what they have seen.
     earlier = _answers_by(assignment.annotator_id, [answer.listing_id for answer in answers])
     repeated = {
@@ -139,8 +136,9 @@ def _store(
             answer.surplus = batch.state == Batch.State.CLOSED or not wanted
     insert_all(answers)
     trust.note_answers(assignment, answers, standings.values())
-    assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
-    assignment.reserved_until = None
+    if is_first := assignment.submitted_at is None:  # otherwise it may have been decided
+        assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
+        assignment.reserved_until = None
     times = assignment.note_times([answer.seconds for answer in answers])
     save_fields(assignment, ["state", "submitted_at", "malformed", "reserved_until", "lot", *times])
     counted = sum(not answer.not_counted_because for answer in answers)
@@ -148,7 +146,8 @@ def _store(
         slots.recount(batch.pk, entries)
     else:
         slots.refill(batch, entries)
-    rewards.reserve_reward(assignment, owed=True)
+    if is_first:
+        rewards.reserve_reward(assignment, owed=True)
     slots.note_changed_answers(batch.pk)
     return assignment
 

@@ -83,16 +83,31 @@ def test_the_code_without_answers_is_flagged_and_payable(batch, lead, prolific):
     assert_books_agree(batch, prolific, "0.67")
 
 
-def test_answers_after_an_empty_completion_are_not_acknowledged(batch, prolific, client):
+@pytest.mark.parametrize(("state", "counted"), [("submitted", 1), ("approved", 1), ("rejected", 0)])
+def test_answers_after_an_empty_completion_are_kept(batch, lead, prolific, state, counted):
     ann = Participant(prolific, "ann")
     ann.arrive()
     ann.complete()
     batch.assignments.update(expires_at=timezone.now())
     sync(batch)
-    body = {"answers": [{"spans": []}]}
-    reply = client.post(f"/hit/{ann.assignment.token}/", body, "application/json")
-    assert (reply.status_code, batch.answers.count()) == (400, 0)
-    assert "completed on the marketplace" in reply.json()["detail"]
+    if state == "approved":
+        approve_assignment(ann.assignment, lead)
+    elif state == "rejected":
+        reject_assignment(ann.assignment, lead, reason="Nothing came")
+    ann.answer()
+    assert (sync(batch), ann.assignment.state, ann.assignment.malformed) == ("", state, "")
+    assert (batch.answers.count(), batch.answers.counted().count()) == (1, counted)
+    approve_assignment(ann.assignment, lead)
+    assert (sync(batch), batch.answers.counted().count(), places(prolific)[2]) == ("", 1, 0)
+    assert_books_agree(batch, prolific, "0.67")
+
+
+def test_an_empty_submit_does_not_clear_the_flag_of_someone_who_had_no_hit(batch, prolific):
+    ann = Participant(prolific, "ann")
+    ann.complete()
+    sync(batch)
+    ann.answer()
+    assert "no answers" in ann.assignment.malformed
 
 
 def test_work_that_comes_after_the_last_pull_is_paid(batch, lead, prolific):

@@ -18,7 +18,13 @@ from annotation_platform.projects.locks import locked
 
 PLACES = "places"
 _State = Assignment.State
-_GIVES_WAY = [_State.REJECTED, _State.EXPIRED, _State.LEASED, _State.SUBMITTED, _State.APPROVED]
+_GIVES_WAY: list[str] = [
+    _State.REJECTED,
+    _State.EXPIRED,
+    _State.LEASED,
+    _State.SUBMITTED,
+    _State.APPROVED,
+]
 """Whose money goes to a reopened place first: the work that is least likely to be paid."""
 
 
