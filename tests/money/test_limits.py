@@ -144,6 +144,22 @@ def test_a_place_on_prolific_and_its_assignment_never_pass_the_cap_together(proj
     assert not Debt.objects.exists()
 
 
+def test_very_late_work_on_prolific_is_not_approved_past_the_cap(
+    project, lead, prolific, time_machine
+):
+    batch = on_prolific.publish(project, cap="0.67", answers_wanted=1)
+    (late := on_prolific.Participant(prolific, "ann")).arrive()
+    for step in (expire_leases, release_lapsed_rewards):
+        time_machine.move_to(timezone.now() + timedelta(hours=25))
+        step()
+    sync(batch)
+    on_prolific.work(prolific, "bob")
+    late.answer()
+    with pytest.raises(ledger.OverBudget, match="had lapsed"):
+        approve_assignment(late.assignment, lead)
+    assert most_committed(project) == Decimal("0.67")
+
+
 @pytest.mark.parametrize("listings", [1, 60])
 def test_on_mturk_a_budget_that_just_covers_the_quote_publishes_every_hit(
     project, lead, turk, listings
