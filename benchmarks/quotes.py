@@ -1,6 +1,6 @@
 """How near a quote comes to the real cost of a rehearsal, under the default rules.
 
-    python -m benchmarks.quotes [--listings 20 60 200]
+    python -m benchmarks.quotes [--listings 20 60 150]
 
 All the work is paid, that of annotators who were stopped too.
 """
@@ -48,7 +48,7 @@ def rehearse(marketplace: str, listings: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--listings", type=int, nargs="+", default=[20, 60, 200])
+    parser.add_argument("--listings", type=int, nargs="+", default=[20, 60, 150])
     sizes = parser.parse_args().listings
     with (
         tempfile.TemporaryDirectory() as folder,
