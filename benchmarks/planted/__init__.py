@@ -1,0 +1,1 @@
+"""Generated listings in six languages, with contacts planted among doses, prices and codes."""
