@@ -1,8 +1,9 @@
 """`crowdspan clean` on generated listings of about 1,000 characters.
 
-python -m benchmarks.cleaning [SIZE ...]
+python -m benchmarks.cleaning [SIZE ...] [--against COMMIT]
 """
 
+import argparse
 import csv
 import json
 import random
@@ -12,9 +13,12 @@ import tempfile
 from itertools import accumulate
 from pathlib import Path
 
-from benchmarks.harness import CROWDSPAN, measure, peer_python
+from benchmarks.harness import CHECKOUT, CROWDSPAN, measure, peer_python
 
 SECONDS, MEGABYTES, GROWTH = 60, 1000, 12
+SLOWDOWN, RUNS = 1.5, 3
+# The thesis preset, in flags that every version understands.
+EVERY_STEP = ["--languages=en", "--max-length=3000", "--key=benchmark"]
 GOODS = ["2C-B", "3,4-MDMA", "5-MeO-DMT", "(R)-ketamine", "0.5g", "$20", "99.9%", "100 250 500"]
 
 
@@ -49,13 +53,35 @@ def write_listings(path: Path, count: int) -> None:
             writer.writerow([number, " ".join(body[:5]), text, vendor])
 
 
+def compare(commit: str, size: int) -> int:
+    """The least CPU time of a few runs of each version, in turn, on the same file."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=CHECKOUT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        table, output = Path(folder, "listings.csv"), Path(folder, "documents.jsonl")
+        write_listings(table, size)
+        start = f"import sys; sys.path.insert(0, {folder!r}); "
+        start += "from annotation_platform.cli.main import main; main()"
+        arguments = ["clean", str(table), f"--output={output}"]
+        commands = {
+            commit: [sys.executable, "-c", start, *arguments, *EVERY_STEP],
+            "the same steps": [*CROWDSPAN, *arguments, *EVERY_STEP],
+            "default settings": [*CROWDSPAN, *arguments, "--key=benchmark"],
+        }
+        runs = [[measure(each).cpu_seconds for each in commands.values()] for _ in range(RUNS)]
+    least = [min(times) for times in zip(*runs, strict=True)]
+    for name, seconds in zip(commands, least, strict=True):
+        print(f"{name:17} {seconds:6.1f} CPU s, {seconds / least[0]:.2f} times")
+    return int(max(least) > SLOWDOWN * least[0])
+
+
 def main(sizes: list[int]) -> int:
     costs = {}
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             table, output = Path(folder, "listings.csv"), Path(folder, "documents.jsonl")
             write_listings(table, size)
-            command = [*CROWDSPAN, "clean", str(table), f"--output={output}", "--key=benchmark"]
+            command = [*CROWDSPAN, "clean", str(table), f"--output={output}", *EVERY_STEP]
             seconds, cpu, megabytes = costs[size] = measure(command)
         print(
             f"{size:>9,} listings {seconds:6.1f} s {cpu:6.1f} CPU s {megabytes:5.0f} MB", flush=True
@@ -70,4 +96,8 @@ def main(sizes: list[int]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main([int(size) for size in sys.argv[1:]] or [50_000, 500_000]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[50_000, 500_000])
+    parser.add_argument("--against", metavar="COMMIT")
+    given = parser.parse_args()
+    sys.exit(compare(given.against, given.sizes[0]) if given.against else main(given.sizes))

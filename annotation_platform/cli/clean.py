@@ -14,8 +14,6 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.listings import Columns, named_columns
 from annotation_platform.spans.formats.tables import open_table
 
-_USUAL = Settings()
-
 
 def clean(
     file: Annotated[Path, typer.Argument(help="A table: CSV, TSV, XLSX, JSON or JSON Lines.")],
@@ -28,22 +26,43 @@ def clean(
         str,
         Option(envvar="CROWDSPAN_PSEUDONYM_KEY", help="The secret behind the pseudonyms."),
     ] = "",
+    preset: Annotated[
+        str,
+        Option(help="standard drops repeats and short texts; thesis also long and foreign ones."),
+    ] = "standard",
     exact_duplicates: Annotated[bool, Option(help="Drop repeated texts.")] = True,
-    languages: Annotated[str, Option(help='Those to keep, as en,de; "" for all.')] = (
-        _USUAL.languages
-    ),
-    min_length: Annotated[int, Option(help="In characters.")] = _USUAL.min_length,
-    max_length: Annotated[int, Option(help="In characters; 0 for any.")] = _USUAL.max_length,
+    languages: Annotated[
+        str | None, Option(help='Those to keep, as en,de. By default, or with "", all.')
+    ] = None,
+    min_length: Annotated[int, Option(help="In characters.")] = Settings.min_length,
+    max_length: Annotated[
+        int | None, Option(help="In characters. By default, or with 0, any.")
+    ] = None,
     prefix_length: Annotated[
         int, Option(help="Drop texts that open with this many equal non-digits; 0 for off.")
-    ] = _USUAL.prefix_length,
+    ] = Settings.prefix_length,
     similarity: Annotated[
         float, Option(help="Drop texts that share this much of their word pairs; 0 for off.")
-    ] = _USUAL.similarity,
+    ] = Settings.similarity,
     links: Annotated[bool, Option("--remove-links/--keep-links")] = True,
     symbols: Annotated[bool, Option("--remove-symbols/--keep-symbols")] = True,
     emails: Annotated[bool, Option("--replace-emails/--keep-emails")] = True,
     phones: Annotated[bool, Option("--replace-phones/--keep-phones")] = True,
+    handles: Annotated[bool, Option("--replace-handles/--keep-handles")] = True,
+    wallets: Annotated[bool, Option("--replace-wallets/--keep-wallets")] = True,
+    pgp: Annotated[bool, Option("--replace-pgp/--keep-pgp")] = True,
+    values: Annotated[
+        Path | None,
+        Option(
+            help="A JSON Lines file for what was replaced, and what still looks like a contact."
+        ),
+    ] = None,
+    keep: Annotated[
+        list[str] | None, Option(help="A value to leave in the text. Repeat it for more.")
+    ] = None,
+    remove: Annotated[
+        list[str] | None, Option(help="A value to take out. Repeat it for more.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Drop duplicates and unusable listings, and take links and personal details out."""
@@ -51,8 +70,7 @@ def clean(
     from annotation_platform.spans.cleaning.files import clean_table
 
     table = open_table(file, text_column=text_column)
-    if output.exists() and output.samefile(file):
-        raise InputError("the output would overwrite the input", file=str(output))
+    _check_outputs(file, output, values)
     columns = named_columns(table, text_column)
     if vendor_column is None:
         vendor_column = guess_vendor_column(set(table.columns) - {columns.text})
@@ -63,26 +81,42 @@ def clean(
         raise InputError("the vendor column cannot be the text column")
     if vendor_column:  # a column called "name" is otherwise taken for the title
         columns = Columns(*("" if name == vendor_column else name for name in columns))
+    of_preset = Settings().changed(preset)
     settings = Settings(
         exact_duplicates=exact_duplicates,
-        languages=languages,
+        languages=of_preset.languages if languages is None else languages,
         min_length=min_length,
-        max_length=max_length,
+        max_length=of_preset.max_length if max_length is None else max_length,
         prefix_length=prefix_length,
         similarity=similarity,
         links=links,
         symbols=symbols,
         emails=emails,
         phones=phones,
+        handles=handles,
+        wallets=wallets,
+        pgp=pgp,
         vendor_column=vendor_column,
+        keep=keep or (),
+        remove=remove or (),
     )
     secret = key.encode(errors="surrogateescape") or secrets.token_bytes(32)
-    report = clean_table(table, columns, settings, secret, output)
-    if not key and (emails or phones or vendor_column):
+    report = clean_table(table, columns, settings, secret, output, values)
+    if not key and set(settings.rewriting_steps) - {"links", "symbols"}:
         note("Pseudonyms used a random key. For the same ones in every run, give --key.")
+    if doubted := sum(each["values"] for each in report["values"] if each["kind"] == "suspect"):
+        note(f"Values that still look like a contact: {doubted:,}. See --values and --remove.")
     if as_json:
         print_json(report)
     else:
         rows = [(step["name"], step["dropped"], step.get("changed")) for step in report["steps"]]
         print_table(["step", "dropped", "changed"], rows)
         typer.echo(f"Kept {report['kept']:,} of {report['read']:,} listings.")
+
+
+def _check_outputs(file: Path, output: Path, values: Path | None) -> None:
+    for path in filter(None, (output, values)):
+        if path.exists() and path.samefile(file):
+            raise InputError("the output would overwrite the input", file=str(path))
+    if values and values.resolve() == output.resolve():
+        raise InputError("--values and --output must be two files", file=str(values))

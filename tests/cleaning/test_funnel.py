@@ -25,6 +25,8 @@ def words(seed, count=150):
         "testosterone enanthate trenbolone acetate nandrolone decanoate boldenone undecylenate",
         "Pedro Delgado, Miguel Indurain, Jose Maria Jimenez, Banesto",
         "100 250 500 1000 2C-B 5-MeO-DMT",
+        "Atelier du Nord Le Jardin de la Reine Eau de Parfum 50ml unopened",
+        "La Flor de los Andes Reserva del Rey cigars, tin of 10",
     ],
 )
 def test_doubtful_english_is_kept(text):
@@ -35,6 +37,8 @@ def test_doubtful_english_is_kept(text):
     ("code", "text"),
     [
         ("de", "HOCHWERTIGES GRAS AUS DEUTSCHLAND, SCHNELLER VERSAND"),
+        ("de", "Hochwertiges Gras aus Deutschland, schneller Versand"),
+        ("it", "Profumo La Rosa di Sicilia, nuovo con scatola, spedizione veloce"),
         ("es", "Cocaína pura de Colombia, envío rápido y discreto"),
         ("fr", "Livraison rapide et discrète dans toute la France"),
         ("nl", "Goede kwaliteit wiet, snelle levering"),
@@ -69,7 +73,7 @@ def test_each_text_is_dropped_by_the_first_step_that_objects():
     body = " ".join(words(1)).translate(str.maketrans("0123456789", "abcdefghij"))
     texts = [f"5 g {body}", f"5 g {body}", f"250 g {body}", f"Now {body}", " "]
     texts += ["a" * 29, "b" * 30, "c" * 3000, "d" * 3001]
-    funnel = Funnel(Settings(languages=""))
+    funnel = Funnel(Settings(max_length=3000))
     for number, text in enumerate(texts):
         funnel.add(number, text)
     assert funnel.finish() == {

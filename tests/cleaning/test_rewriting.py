@@ -32,7 +32,9 @@ facts = st.one_of(
         "{}{}".format, st.decimals("0.01", 999, places=2), st.sampled_from(["g", " mg", "%"])
     ),
     st.builds("{}{}".format, st.sampled_from("$€£"), amounts),
-    st.lists(amounts, min_size=2, max_size=6).map(" ".join),
+    st.lists(amounts, min_size=2, max_size=6)
+    .map(" ".join)
+    .filter(lambda row: not re.search(r"^(1 )?\d{3} \d{3} \d{4}", row)),  # A US number.
     st.builds(
         "{}-{:02}-{}".format, st.integers(50, 9999999), st.integers(0, 99), st.integers(0, 9)
     ),
@@ -147,3 +149,40 @@ def test_other_vendors_show_that_a_name_is_an_ordinary_word(listings, is_ordinar
 def test_a_phone_number_has_one_pseudonym_however_it_is_written(spellings):
     (text,) = {REWRITER.rewrite(Document("1", each))[0].text for each in spellings}
     assert PSEUDONYM.fullmatch(text)
+
+
+fragments = st.sampled_from(
+    [
+        *re.findall(r"\S+", "0 5 07 415 555 0171 + ( ) - . , / : @ _ $ *** !! a Alice call upc"),
+        *("wickr", "茶", "★", "💲"),
+        *(" ", " ", "\n", "\u200b", "\ufe0f", "\u20e3", " at ", " dot ", "com", "www.", "İ", "ß"),
+        *("415-555-0171", "bob@example.org", "http://a.example/x", "-----BEGIN PGP MESSAGE-----"),
+    ]
+)
+
+
+@given(st.lists(fragments, max_size=14).map("".join))
+def test_the_replacements_lead_from_the_original_to_a_text_that_is_settled(text):
+    rewritten = REWRITER.rewrite_text(text, "Alice")
+    rebuilt, copied = "", 0
+    for each in rewritten.replacements():
+        assert copied <= each.start < each.end
+        rebuilt, copied = rebuilt + text[copied : each.start] + each.text, each.end
+    assert rebuilt + text[copied:] == rewritten.text
+    assert REWRITER.rewrite_text(rewritten.text, "Alice").text == rewritten.text
+
+
+def test_a_vendor_is_found_in_text_without_spaces():
+    rewriter = Rewriter(SETTINGS, b"key", ["DrGreen420", "绿叶茶行", "绿茶"])
+    text = rewriter.rewrite_text("欢迎光临DrGreen420小店，绿叶茶行的绿茶", "DrGreen420").text
+    assert PSEUDONYM.sub("V", text) == "欢迎光临V小店，V的绿茶"
+
+
+def test_other_columns_that_name_the_vendor_or_an_account_are_replaced():
+    metadata = {"vendor": "Quality", "author": "quality", "Shop name": "Tea Barn", "Wickr": "teab"}
+    metadata |= {"sku": "0171-2345678", "grade": "Quality tea"}
+    result = REWRITER.rewrite(Document("1", "text", metadata=metadata))[0].metadata
+    kinds = {name: PSEUDONYM.sub(r"\1", value) for name, value in result.items()}
+    changed = {"vendor": "vendor", "author": "vendor", "Shop name": "vendor", "Wickr": "handle"}
+    assert kinds == metadata | changed
+    assert result["author"] == result["vendor"]

@@ -57,3 +57,29 @@ def test_a_broken_row_is_named_and_nothing_is_written(clean):
     result, written = clean(table=TABLE + "6;one;too;many\n")
     assert (result.status, written) == (1, None)
     assert "in.csv, line 8: the header has 3 cells" in result.err
+
+
+def test_long_and_foreign_texts_go_only_by_choice(clean):
+    german = "Frische Ware aus Deutschland und sehr schneller Versand"
+    table = f"text\n{german}\n{'We have the tea that you want. ' * 100}\n"
+    assert clean(table=table)[0].json()["kept"] == 2
+    assert clean("--preset", "thesis", table=table)[0].json()["kept"] == 0
+    assert clean("--preset", "thesis", "--languages", "", table=table)[0].json()["kept"] == 1
+    assert "choose standard or thesis" in clean("--preset", "paper")[0].err
+
+
+def test_values_are_listed_in_a_file_and_can_be_kept_or_removed(clean, tmp_path):
+    table = "text\nAsk for 4155550173 or write to help@example.org about the tea\n"
+    result, _ = clean("--values", tmp_path / "values.jsonl", table=table)
+    lines = map(json.loads, (tmp_path / "values.jsonl").read_text(encoding="utf-8").splitlines())
+    listed = [(line["kind"], line["value"]) for line in lines]
+    assert listed == [("suspect", "4155550173"), ("email", "help@example.org")]
+    assert "still look like a contact: 1" in result.err
+    _, written = clean("--keep", "help@example.org", "--remove", "4155550173", table=table)
+    assert ("help@example.org" in written, "4155550173" in written) == (True, False)
+
+
+@pytest.mark.parametrize("name", ["in.csv", "documents.jsonl"])
+def test_the_values_overwrite_neither_input_nor_output(clean, tmp_path, name):
+    result, written = clean("--values", tmp_path / name)
+    assert (result.status, written) == (1, None)

@@ -4,14 +4,16 @@ import json
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from annotation_platform.spans import limits
+from annotation_platform.spans.cleaning.columns import vendor_name, vendor_names
+from annotation_platform.spans.cleaning.findings import Findings
 from annotation_platform.spans.cleaning.funnel import Funnel, funnel_report
-from annotation_platform.spans.cleaning.rewriting import Rewriter, vendor_name
+from annotation_platform.spans.cleaning.rewriting import Rewriter
 from annotation_platform.spans.cleaning.settings import Settings
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
@@ -26,23 +28,27 @@ _AT_ONCE = 200
 
 
 def clean_table(
-    table: Table, columns: Columns, settings: Settings, key: bytes, output: Path
+    table: Table,
+    columns: Columns,
+    settings: Settings,
+    key: bytes,
+    output: Path,
+    values_output: Path | None = None,
 ) -> dict[str, Any]:
-    funnel = Funnel(settings)
-    column = settings.vendor_column
-    listings = ((vendor_name(d.metadata, column), d.text) for d in _documents(table, columns))
-    rewriter = Rewriter(settings, key, _vendor_names(table, column), listings)
-    listings.close()
+    """`values_output` gets a line for each value that was replaced or looks like a contact."""
+    funnel, findings = Funnel(settings), Findings()
+    rewriter = _rewriter(table, columns.text, settings, key)
     read, changed = 0, Counter[str]()
     survivors: list[tuple[int, str]] = []
     # Near duplicates are known only at the end, so the survivors wait on disk.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as waiting:
         documents = _documents(table, columns)
         while group := list(islice(documents, _AT_ONCE)):
-            rewritten, kept = [rewriter.rewrite(document) for document in group], []
-            for cleaned, steps in rewritten:
+            rewritten, kept = [rewriter.rewrite_parts(document) for document in group], []
+            for cleaned, parts in rewritten:
                 read += 1
-                changed.update(steps)
+                changed.update({step for part in parts for step in part.steps})
+                findings.add(read, parts)
                 if funnel.add(read, cleaned.text):
                     survivors.append((read, cleaned.id))
                     kept.append(cleaned)
@@ -56,12 +62,23 @@ def clean_table(
                 if number not in drops:
                     file.write(_renamed(line, name, number) if name in ids else line)
                     ids.add(name)
-    return funnel_report(settings, read, drops, changed)
+    if values_output:
+        with write_text(values_output) as file:
+            file.writelines(dump_line(asdict(each)) for each in findings.rarest_first())
+    return funnel_report(settings, read, drops, changed) | {"values": findings.summary()}
 
 
-def _vendor_names(table: Table, column: str) -> set[str]:
-    rows = table.rows() if column else ()
-    return {vendor_name(row.values, column) for row in rows if isinstance(row, Row)}
+def _rewriter(table: Table, text_column: str, settings: Settings, key: bytes) -> Rewriter:
+    def rows() -> Iterator[tuple[dict[str, Any], str]]:
+        for row in table.rows():
+            if isinstance(row, Row):
+                cells = dict(row.values)
+                yield cells, str(cells.pop(text_column, ""))
+
+    column = settings.vendor_column
+    names = (name for cells, _ in rows() for name in vendor_names(cells, column))
+    listings = ((vendor_name(cells, column), text) for cells, text in rows())
+    return Rewriter(settings, key, names, listings)
 
 
 def _documents(table: Table, columns: Columns) -> Iterator[Document]:

@@ -2,7 +2,7 @@
 
 Statistical detection alone takes slang and lists of drug names for Dutch, Latin or Pidgin. So the
 wanted languages must be very unlikely, and the text must use another language's common words
-or leave little doubt about which it is.
+or leave little doubt about which it is. Foreign brand names alone are no evidence.
 """
 
 from collections.abc import Sequence
@@ -16,6 +16,11 @@ from annotation_platform.spans.errors import InputError
 
 _WORD = regex.compile(r"[\p{L}\p{M}]{2,}")
 _NOT_LATIN = regex.compile(r"[^\p{Latin} ]")
+_PARTICLE = r"(?:d[aeiou]|de[lnrs]|della|dos|l[aeo]s?|el|il|v[ao]n|et|e|y|und|au|à|en|pour)"
+_NAME = regex.compile(
+    rf"\b(?:[dl]['\u2019])?\p{{Lu}}[\p{{L}}'\u2019]*"
+    rf"(?:(?: {_PARTICLE}){{1,2}}(?= (?:[dl]['\u2019])?\p{{Lu}}))?"
+)
 _SAMPLE_CHARACTERS = 600
 _JUDGED_WORDS = 50
 _LEAST_BYTES = 20
@@ -46,7 +51,22 @@ class LanguageFilter:
 
     def other_language(self, text: str) -> str | None:
         """The code of the language that `text` is clearly in, unless that one is wanted."""
-        sample = _sample(text).lower()
+        sample = _sample(text)
+        code = self._detected(sample.lower())
+        return None if code is None or self._has_only_foreign_names(sample, code) else code
+
+    def _has_only_foreign_names(self, sample: str, code: str) -> bool:
+        """As in "La Nuit de L'Homme Eau de Toilette, sealed"."""
+        foreign = common_words(code) - self._familiar
+        if len(foreign.intersection(split_words(sample))) > _FAMILIAR_WORDS:
+            return False
+        words = _WORD.findall(_NAME.sub(" ", sample))
+        rest = " ".join(words)
+        if not words or foreign.intersection(words) or _NOT_LATIN.search(rest):
+            return False
+        return any(p > _UNLIKELY for c, p in _identifier().rank(rest) if c in self._wanted)
+
+    def _detected(self, sample: str) -> str | None:
         if self._is_familiar(split_words(sample)):  # most texts get no further
             return None
         words = [word for word in _WORD.findall(sample) if not is_trade_word(word)]

@@ -1,125 +1,301 @@
-"""Replacing phone numbers.
+"""Finding phone numbers, and where each ends.
 
-Listings are full of digits that some country would accept as a number, so one counts only with a
-country code, a trunk zero, the North American layout, or a word such as "call" before it.
+Listings are full of digits that some country would accept as a number. So one counts only with a
+country code, in a layout that only phone numbers have, or near a word such as "call". It never
+counts after a word such as "UPC".
 """
 
 import re
+from collections.abc import Iterator
+from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
-import phonenumbers
+from annotation_platform.spans.cleaning import phone_numbers as plans
+from annotation_platform.spans.cleaning.cues import cue, just_before
+from annotation_platform.spans.cleaning.draft import HIDDEN, Draft, Found
+from annotation_platform.spans.cleaning.folding import LETTER, has_unspaced
+from annotation_platform.spans.cleaning.phone_numbers import Directory, digits_of
+from annotation_platform.spans.cleaning.vocabulary import common_words
 
-from annotation_platform.spans.cleaning.pseudonyms import pseudonym
-
-_HINT = re.compile(r"[0-9](?:[ \xa0()./-]{0,3}[0-9]){6}")
-_DIGIT_RUN = re.compile(r"(?<![\w$€£])(?<!\d[.,/-])\(?\+? ?\(?\d(?:[ \xa0()./-]{0,3}\d){6,30}")
-_GROUP = re.compile(r"\d+")
+_GAP = r"[ ()./ー・·•_-]{1,3}"
+_DIGIT_RUN = re.compile(rf"[0-9](?:(?:{_GAP})?[0-9]){{6,}}+")
+_DIGIT_RUN_SHAPE = re.compile(rb"0(?:[ ()./?_-]{0,3}0){6,}+")
+_GROUP = re.compile(r"[0-9]+")
+_OPENING = re.compile(r"(?:\(? ?\+ ?\(?|\()\Z")
+_MARKS = rf"[^\w{HIDDEN}$€£¥￥]"
 _CUE = re.compile(
-    r"\b(?:call|text|txt|sms|tel|telephone|phone|mobile|cell|fax|whats ?app|signal|viber|telegram"
-    r"|contact|reach|hotline)(?:\W{1,3}(?:me|us|at|on|is|no|nr|number|now|via)){0,3}\W{0,4}$",
-    re.IGNORECASE,
+    rf"(?:{cue('phone')}|\b[tmт][.:])(?:{_MARKS}{{0,3}}{cue('filler')}){{0,3}}{_MARKS}{{0,6}}\Z"
 )
-_AMOUNT_FOLLOWS = re.compile(
-    r"[.,]\d{1,2}\b|[^\W\d_]| ?(?:[%$€£]|(?:[mkuµ]?g|mcg|ml|oz|grams?|pills|tabs|usd|eur)\b)",
-    re.IGNORECASE,
+_SAME_CLAUSE = rf"[^\d.,;!?|\n。、\uff0c\uff01{HIDDEN}]"
+_CUE_NEARBY = re.compile(rf"{cue('phone')}{_SAME_CLAUSE}{{0,24}}\Z")
+_CUE_FOLLOWS = re.compile(rf" ?\(?(?:on |via |for )?{cue('phone')}(?![:.]? ?[\d+({HIDDEN}])")
+_NUMBER_WORD = r"(?:no|nr|number|nummer|num|номер|code|id)\b"
+CODE_CUE = re.compile(
+    rf"(?:{cue('code')}(?:\W{{0,3}}(?:{_NUMBER_WORD}|1[03]\b|is\b)){{0,2}}"
+    rf"|{cue('numbered')}\W{{0,2}}(?:{_NUMBER_WORD}|#))[.:#№ ]{{0,4}}\Z"
 )
-_NORTH_AMERICAN = re.compile(r"(?:1[ .-]?)?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}([.-])\d{3}\1)\d{4}")
+_JOINS_TWO = re.compile(r" ?(?:[/,;、|&或]|or|and|oder|und|o|y|ou|или|または)? ?")
+_UNIT = re.compile(rf" ?(?:[%$€£₽](?! ?\d)|{cue('unit')})")
+_RUNS_ON = re.compile(rf"[.,:/*x@=\xd7±〜~'-]\d|,-|-?{LETTER}")
 _DATE_OR_CAS = re.compile(
-    r"(?:\d{1,2}[./ -]\d{1,2}[./ -]\d{4}|\d{1,2}([./-])\d{1,2}\1\d\d(?![./-]\d)"
-    r"|\d{4}[./-]\d\d[./-]\d\d|\d{2,7}-\d\d-\d|\d{4}-\d{4}-\d\d|\d{1,3}\.\d{1,2} \S*)(?!\d)"
+    r"(?:[0-3]?\d([./ -])[0-3]?\d\1(?:19|20)\d\d|\d{1,2}([./-])\d{1,2}\2\d\d(?![./-]\d)"
+    r"|(?:19|20)\d\d[./-]\d\d[./-]\d\d|\d{2,7}-\d\d-\d(?!-\d)|\d{4}-\d{4}-\d\d(?!-\d)"
+    r"|\d{1,3}\.\d{1,2} "
+    r"|(?:[01]\d|2[0-3])[03]0 ?- ?(?:[01]\d|2[0-4])[03]0(?!-\d)|0\.\d+"
+    r"|(?:0\d|1[0-2])[./]20\d\d(?![./-]\d))(?:(?<= )|(?!\d))"
 )
-_OPENS_LIKE_A_NUMBER = re.compile(rf"\(?[+0]|\(?{_NORTH_AMERICAN.pattern}")
-_TABLE_ROW = re.compile(r"(?!\(?\+)(?:(?=.*\d\.\d).*\d \d|(?:.* )?\d\d/\d\d(?: |$))")
-_TRUNK_ZERO_REGIONS = ("GB", "NL", "FR", "AU", "DE")
+_COORDINATES = re.compile(r"\(?\+?\d{1,2}\.\d{4,8}(?:, ?| )[-+]?\d{1,3}\.\d{4}")
+_PLURAL = re.compile(r" [a-z]{3,20}s\b")
+_TABLE_ROW = re.compile(r"(?=.*\d\.\d).*\d \d|(?:.* )?\d\d/\d\d(?: |$)|.* / .* / ")
+_TRUNK_ZERO = re.compile(r"\(?0[1-9]")
+_SPACED_NORTH_AMERICAN = re.compile(r"(?:1[ -])?\(?[2-9]\d\d\)?[ ./-]{1,3}\d{3}[ .-]{1,3}\d{4}")
+_RUSSIAN = re.compile(
+    r"[78][ -]?(?:\(\d{3,4}\) ?[\d -]{6,9}|[3489]\d\d[ -]\d{3}[ -]?\d\d[ -]?\d\d|9\d{9})"
+)
+_CHINESE = re.compile(r"1[3-9]\d([ -]?)\d{4}\1\d{4}|400-\d{3}-\d{4}")
+_SPANISH = re.compile(r"[67]\d\d(?:(?: \d\d){3}|([ -])\d{3}\1(?!000)\d{3})")
+# Within a row of figures, only such an opening is worth the time that a closer look takes.
+_OPENS_WITHIN_ROW = re.compile(
+    r"\(?(?:00?[1-9]|\d{9}|[78][ -]?\(?\d{3}\b"
+    r"|(?:1[ .-]?\(?)?\d{3}\)?[ ./-]{0,3}\d{3,4}[ .-]{1,3}\d{4})"
+)
+_PLAINLY_INTERNATIONAL = re.compile(r"[1-9]\d{0,2}[ -]?(?:\d{3,4}[ -]?\d{6,7}|\d{9,10})")
+_CYRILLIC = re.compile("[\u0430-\u044f]")
+_MOST_DIGITS = 17
 
 
-def replace_phones(text: str, key: bytes) -> str:
-    parts, copied, position = [], 0, 0
-    while hint := _HINT.search(text, position):
-        if not (run := _DIGIT_RUN.search(text, max(position, hint.start() - 4))):
-            break
-        start = run.start() + text.startswith(" ", run.start())
-        if found := _number_at(text, start, run.end()):
-            end, number = found
-            start += text[start] == "(" and ")" not in text[start:end]
-            parts += [text[copied:start], pseudonym(key, "phone", number)]
-            copied = position = end
-        else:
-            position = next(_GROUP.finditer(text, start)).end()
-    return "".join([*parts, text[copied:]])
+class _Evidence(IntEnum):
+    """What the words around some digits say of them."""
+
+    CODE = -1
+    NONE = 0
+    NEARBY = 1
+    ANNOUNCED = 2
 
 
-def phone_pseudonym(value: str, key: bytes) -> str:
-    """For a value that is known to be a phone number, however it is written."""
-    return pseudonym(key, "phone", _recognised(value, cued=True) or _digits(value))
+class _Reading(NamedTuple):
+    """One place where a number might end."""
+
+    written: str
+    ends_cleanly: bool
 
 
-def _number_at(text: str, start: int, limit: int) -> tuple[int, str] | None:
-    """The end and the canonical form of a number that begins at `start`. Amounts may follow it."""
-    if _DATE_OR_CAS.match(text, start):
-        return None
-    cued = _CUE.search(text, max(0, start - 40), start) is not None
-    if not (cued or _OPENS_LIKE_A_NUMBER.match(text, start)):
-        return None
-    ends = [group.end() for group in _GROUP.finditer(text, start, limit)]
-    written = [
-        text[start:end]
-        for end in reversed(ends)
-        if 7 <= len(_digits(text[start:end])) <= 17 and not _AMOUNT_FOLLOWS.match(text, end)
-    ]
-    written = [each for each in written if not (_is_price_list(each) or _TABLE_ROW.match(each))]
-    if len(written) == 1 and (number := _plainly_international(written[0])):
-        return start + len(written[0]), number
-    for each in written:
-        if number := _recognised(each, cued=cued):
-            return start + len(each), number
-    for each in written:  # unassigned or mistyped numbers are still somebody's
-        if cued or (each.lstrip("(").startswith("+") and len(_digits(each)) >= 10):
-            return start + len(each), "+" * ("+" in each) + _digits(each)
-    return None
+def find_phones(draft: Draft, directory: Directory) -> Iterator[Found]:
+    for start, written in written_numbers(draft.folded, draft.shape, directory):
+        yield Found(start, start + len(written), "phone", phone_identity(written, directory))
 
 
-def _plainly_international(written: str) -> str | None:
-    """With no trunk prefix to take out, a number is its digits, with no need to validate it."""
-    digits = _digits(written)
-    if not (written.startswith("+") and written.isascii() and len(digits) >= 10):
-        return None
-    for length in (1, 2, 3):
-        region = phonenumbers.region_code_for_country_code(int(digits[:length]))
-        if plan := phonenumbers.PhoneMetadata.metadata_for_region(region):
-            trunk = plan.national_prefix_for_parsing
-            return None if trunk and re.match(trunk, digits[length:]) else f"+{digits}"
-    return None
+def phone_identity(written: str, directory: Directory) -> str:
+    return directory.full_number(written) or plans.canonical(written)
+
+
+def digit_runs(text: str, shape: bytes) -> Iterator[re.Match[str]]:
+    """Seven digits or more in a folded text, with the gaps that a phone number may have."""
+    for rough in _DIGIT_RUN_SHAPE.finditer(shape):
+        yield from _DIGIT_RUN.finditer(text, *rough.span())
+
+
+def written_numbers(text: str, shape: bytes, directory: Directory) -> Iterator[tuple[int, str]]:
+    """The start and the spelling of each phone number in a folded text."""
+    last_end = -1
+    for run in digit_runs(text, shape):
+        if _is_plainly_international(run):
+            yield run.start() - 1, f"+{run[0]}"
+            last_end = run.end()
+            continue
+        groups, place = list(_GROUP.finditer(text, *run.span())), 0
+        while place < len(groups):
+            first = groups[place].start()
+            opening = _OPENING.search(text, max(first - 4, last_end, 0), first)
+            start = opening.start() + text.startswith(" ", opening.start()) if opening else first
+            if place == 0 and len(run[0]) < 12 and is_amounts(text[start : run.end()]):
+                break  # So short a row has no room for a number beside its amounts.
+            evidence = _evidence(text, start, last_end, is_first=place == 0)
+            if place and evidence is _Evidence.NONE and not _OPENS_WITHIN_ROW.match(text, start):
+                place += 1
+                continue
+            following = groups[place : place + _MOST_DIGITS]
+            if written := _number_at(text, start, following, evidence, directory):
+                stray = written[0] == "(" and ")" not in written
+                yield start + stray, written[stray:]
+                end = last_end = start + len(written)
+            else:
+                end = _end_of_code(text, following) if evidence is _Evidence.CODE else first + 1
+            while place < len(groups) and groups[place].start() < end:
+                place += 1
+
+
+def _is_plainly_international(run: re.Match[str]) -> bool:
+    """The commonest case, decided quickly: "+" and a number that no amount can be part of."""
+    text, (start, end) = run.string, run.span()
+    is_plain = text[start - 1 : start] == "+" and _PLAINLY_INTERNATIONAL.fullmatch(run[0])
+    return bool(is_plain) and not _RUNS_ON.match(text, end) and text[start - 2 : start - 1] != "("
 
 
 @lru_cache(maxsize=10_000)
-def _recognised(written: str, *, cued: bool) -> str | None:
-    bare = written.lstrip("(")
-    if _NORTH_AMERICAN.fullmatch(written) or _NORTH_AMERICAN.fullmatch(bare):
-        return "+1" + _digits(written)[-10:]
-    regions: tuple[str, ...] = ()
-    if bare.startswith(("+", "00")):
-        regions = ("GB",)  # any region that dials abroad with 00 will do
-    elif re.match(r"0[1-9]", bare) and len(_digits(bare)) >= 10:
-        regions = _TRUNK_ZERO_REGIONS
-    elif cued:
-        regions = ("US",)
-    for region in regions:
-        try:
-            number = phonenumbers.parse(written, region)
-        except phonenumbers.NumberParseException:
-            continue
-        if phonenumbers.is_valid_number(number):
-            return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
-    return None
-
-
-def _is_price_list(written: str) -> bool:
+def is_amounts(written: str) -> bool:
+    """Whether these digits are a date, a CAS number, a round sum or a list of sizes or prices."""
+    if _DATE_OR_CAS.match(written):
+        return True
     groups = _GROUP.findall(written)
+    if "+" not in written and _TABLE_ROW.match(written):
+        return True
+    if groups[0][0] == "0" or "(" in written:
+        return False
+    if re.fullmatch(r"\+?(?:\d{1,3}(?:[ .]\d{3})+(?<=000)|\d{3,5}0000)", written):
+        return not (written[0] == "+" and len(digits_of(written)) > 10)
     amounts = [int(group) for group in groups]
-    is_round = all(amount % 5 == 0 for amount in amounts) and amounts == sorted(amounts)
+    steps = [larger - smaller for smaller, larger in pairwise(amounts)]
+    are_sizes = len(steps) > 2 and 0 < steps[-1] == steps[-2] == steps[-3] <= 10
+    is_doubling = len(steps) > 1 and steps == amounts[:-1]
+    if is_doubling or (are_sizes and "+" not in written):
+        return True
+    is_round = all(map(_is_round, amounts)) and amounts == sorted(amounts)
     return len(groups) > 1 and is_round and all(g[0] != "0" and len(g) <= 5 for g in groups)
 
 
-def _digits(written: str) -> str:
-    return "".join(_GROUP.findall(written))
+def _is_round(amount: int) -> bool:
+    return amount % (5 if amount < 1000 else 50) == 0
+
+
+def _evidence(text: str, start: int, last_end: int, *, is_first: bool) -> _Evidence:
+    if last_end >= 0 and _JOINS_TWO.fullmatch(text, last_end, start):
+        return _Evidence.NEARBY
+    if not is_first or text.startswith("+", start):
+        return _Evidence.NONE
+    if just_before(CODE_CUE, text, start):
+        return _Evidence.CODE
+    if just_before(_CUE, text, start):
+        return _Evidence.ANNOUNCED
+    return _Evidence.NEARBY if just_before(_CUE_NEARBY, text, start) else _Evidence.NONE
+
+
+def _end_of_code(text: str, groups: list[re.Match[str]]) -> int:
+    """A code ends at a wide gap, or at a space after a long stretch without one."""
+    unspaced_since = groups[0].start()
+    for group, following in pairwise(groups):
+        gap = text[group.end() : following.start()]
+        if len(gap) > 1 or (gap == " " and group.end() - unspaced_since > 6):
+            return group.end()
+        if gap == " ":
+            unspaced_since = following.start()
+    return groups[-1].end()
+
+
+def _number_at(
+    text: str, start: int, groups: list[re.Match[str]], evidence: _Evidence, directory: Directory
+) -> str | None:
+    has_plus = "+" in text[start : groups[0].start()]
+    if evidence is _Evidence.CODE and not has_plus and text[start] != "(":
+        return None
+    if _DATE_OR_CAS.match(text, start) or _COORDINATES.match(text, start):
+        return None
+    if text[start].isdigit() and _is_inside_something(text, start, evidence):
+        return None
+    readings = [
+        reading
+        for reading in _readings(text, start, groups)
+        if _is_number(text, start, reading, evidence, directory)
+    ]
+    if len(readings) < 2:
+        return readings[0].written if readings else None
+
+    def merit(reading: _Reading) -> tuple[int, ...]:
+        written, is_clean = reading
+        # Without a country code, some country has almost any number, which says little.
+        is_assigned = plans.is_assigned(written)
+        is_certain = is_assigned and plans.is_international(written)
+        length = len(written) if is_clean else -len(written)
+        return plans.has_possible_length(written), is_certain, is_clean, is_assigned, length
+
+    return max(readings, key=merit).written
+
+
+def _is_inside_something(text: str, start: int, evidence: _Evidence) -> bool:
+    before = text[max(0, start - 2) : start]
+    if re.search(r"[$€£¥￥] ?\Z", before) and not text[start - 3 : start].strip(" ")[:1].isdigit():
+        return True
+    return evidence <= _Evidence.NONE and bool(re.search(rf"(?:\d[.,:/-]|{LETTER}-?)\Z", before))
+
+
+def _readings(text: str, start: int, groups: list[re.Match[str]]) -> Iterator[_Reading]:
+    """An amount often follows a number, so each group of digits is tried as the last."""
+    count, has_crossed_a_break = 0, False
+    for place, group in enumerate(groups):
+        end = group.end()
+        previous = groups[place - 1] if place else None
+        gap = text[previous.end() : group.start()] if previous else ""
+        has_crossed_a_break |= count >= 7 and len(gap) > 1 and ")" not in gap
+        count += len(group[0])
+        if count > _MOST_DIGITS or gap == ". ":
+            return
+        if count < 7:
+            continue
+        has_unit = _UNIT.match(text, end) is not None
+        if has_unit and (text[end] != " " or not text[end + 1].isalpha()) and len(group[0]) < 6:
+            continue
+        is_short = gap == " " and len(group[0]) <= 4 and group[0][0] != "0"
+        is_odd = previous is not None and len(group[0]) < min(3, len(previous[0]))
+        goes_on = text[end : end + 1] == " " and text[end + 1 : end + 2].isalnum()
+        is_amount = is_short and goes_on and (_is_round(int(group[0])) or is_odd)
+        runs_on = _RUNS_ON.match(text, end) is not None
+        is_clean = not (has_crossed_a_break or has_unit or is_amount or runs_on)
+        yield _Reading(text[start:end], is_clean)
+
+
+def _is_number(
+    text: str, start: int, reading: _Reading, evidence: _Evidence, directory: Directory
+) -> bool:
+    written, end = reading.written, start + len(reading.written)
+    digits = digits_of(written)
+    if is_amounts(written):
+        return False
+    if "+" in written:
+        return len(digits) >= 10 or plans.is_assigned(written)
+    if evidence is _Evidence.ANNOUNCED:
+        if len(digits) < 9:
+            is_count = written.isdigit() and _PLURAL.match(text, end)
+            return not (is_count or _UNIT.match(text, end) or _RUNS_ON.match(text, end))
+        if written.count(" ") > 2 and not written.lstrip("(").startswith("0"):
+            return plans.is_assigned(written)
+        return plans.has_possible_length(written)
+    if re.match(rf"[.,-]\d|{LETTER}", text[end : end + 2]) or is_barcode(written):
+        return False
+    if _has_phone_layout(written, text[max(0, start - 30) : end + 30]):
+        return True
+    if _UNIT.match(text, end):
+        return False
+    if evidence is _Evidence.NEARBY or _CUE_FOLLOWS.match(text, end):
+        return plans.is_assigned(written)
+    return directory.full_number(written) is not None
+
+
+def _has_phone_layout(written: str, surroundings: str) -> bool:
+    bare, digits = written.lstrip("("), digits_of(written)
+    if plans.NORTH_AMERICAN.fullmatch(written) or plans.NORTH_AMERICAN.fullmatch(bare):
+        return True
+    # Digits with only spaces between them may as well be amounts, or a code.
+    is_plain = bare.replace(" ", "").isdigit()
+    if _SPACED_NORTH_AMERICAN.fullmatch(written):
+        round_groups = sum(group[0] != "0" and group[-1] in "05" for group in bare.split())
+        is_in_row = re.search(r"\d \Z", surroundings.partition(written)[0])
+        could_be_amounts = is_plain and (round_groups > 1 or bool(is_in_row))
+        return not could_be_amounts and plans.is_north_american(digits)
+    if _RUSSIAN.fullmatch(bare):
+        is_likely = not is_plain or _CYRILLIC.search(surroundings) is not None
+    elif _CHINESE.fullmatch(bare):
+        is_likely = not is_plain or has_unspaced(surroundings)
+    elif _SPANISH.fullmatch(bare):
+        is_likely = not (common_words("es") - common_words("en")).isdisjoint(surroundings.split())
+    else:
+        is_likely = _TRUNK_ZERO.match(written) is not None or plans.is_international(written)
+    return is_likely and plans.is_assigned(written)
+
+
+def is_barcode(written: str) -> bool:
+    """Whether it has the length and the check digit of a UPC or an EAN."""
+    if not (written.isdigit() and 12 <= len(written) <= 14):
+        return False
+    return sum(int(d) * (1, 3)[place % 2] for place, d in enumerate(reversed(written))) % 10 == 0

@@ -2,19 +2,32 @@
 
 import hmac
 import re
+from functools import lru_cache
 
+KINDS = ("email", "phone", "handle", "wallet", "key", "vendor", "contact")
 # Consonants only: a pseudonym spells no word, and no later step takes it for a number.
 _LETTERS = "bcdfghjklmnpqrstvwxz"
 _LENGTH = 10
 _BYTE_TO_LETTER = bytes(ord(_LETTERS[byte % len(_LETTERS)]) for byte in range(256))
-PSEUDONYM = re.compile(rf"(email|phone|vendor)_[{_LETTERS}]{{{_LENGTH}}}")
+PSEUDONYM = re.compile(rf"({'|'.join(KINDS)})_[{_LETTERS}]{{{_LENGTH}}}")
 # A pattern that opens with one fixed character is found far sooner.
-_CODE = re.compile(rf"_(?:(?<=email_|phone_)|(?<=vendor_))[{_LETTERS}]{{{_LENGTH}}}")
+_CODE = re.compile(rf"_(?:{'|'.join(f'(?<={kind}_)' for kind in KINDS)})[{_LETTERS}]{{{_LENGTH}}}")
 
 
 def pseudonym(key: bytes, kind: str, value: str) -> str:
-    code = hmac.digest(key, f"{kind}:{value}".encode(), "sha256")
-    return f"{kind}_{code[:_LENGTH].translate(_BYTE_TO_LETTER).decode()}"
+    code = _keyed(key).copy()
+    code.update(f"{kind}:{value}".encode())
+    return f"{kind}_{code.digest()[:_LENGTH].translate(_BYTE_TO_LETTER).decode()}"
+
+
+@lru_cache(maxsize=1)
+def _keyed(key: bytes) -> hmac.HMAC:
+    """Setting up a key takes several times as long as a code does."""
+    return hmac.new(key, digestmod="sha256")
+
+
+def has_pseudonym(text: str) -> bool:
+    return _CODE.search(text) is not None
 
 
 def without_pseudonyms(text: str) -> str:

@@ -1,32 +1,51 @@
 """The steps that change a listing, in its text, title and metadata alike."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-from annotation_platform.spans.cleaning.emails import replace_emails
-from annotation_platform.spans.cleaning.links import remove_links
-from annotation_platform.spans.cleaning.phones import phone_pseudonym, replace_phones
+from annotation_platform.spans.cleaning import handles, pgp, symbols, wallets
+from annotation_platform.spans.cleaning.choices import ONLY_A_NUMBER, Choices
+from annotation_platform.spans.cleaning.columns import column_kind
+from annotation_platform.spans.cleaning.columns import vendor_name as vendor_name
+from annotation_platform.spans.cleaning.draft import (
+    Change,
+    Draft,
+    Found,
+    Replacement,
+    replacements_in_original,
+)
+from annotation_platform.spans.cleaning.emails import find_emails
+from annotation_platform.spans.cleaning.folding import fold, shape, squeeze
+from annotation_platform.spans.cleaning.links import find_links
+from annotation_platform.spans.cleaning.phone_numbers import Directory
+from annotation_platform.spans.cleaning.phones import find_phones, phone_identity, written_numbers
+from annotation_platform.spans.cleaning.pseudonyms import KINDS, PSEUDONYM, pseudonym
 from annotation_platform.spans.cleaning.settings import Settings
-from annotation_platform.spans.cleaning.symbols import remove_invisible, remove_symbols
-from annotation_platform.spans.cleaning.vendors import Vendors
+from annotation_platform.spans.cleaning.suspects import find_suspects
+from annotation_platform.spans.cleaning.vendors import Vendors, is_same_name, vendor_identity
 from annotation_platform.spans.dataset import Document
-from annotation_platform.spans.formats.table import column_key, is_blank
+from annotation_platform.spans.formats.table import is_blank
 
-_PHONE_COLUMN = re.compile(r"(?:\w*phone|tel|mobile|whatsapp|fax)(?:number|no)?")
-_ONLY_A_NUMBER = re.compile(r"[\d ()+./-]{7,25}")
-_column_key = lru_cache(maxsize=1000)(column_key)
+Step = tuple[str, Callable[[Draft], Iterable[Found]]]
+
+# Real text settles in the second round. The limit keeps the time linear for text that never would.
+_MOST_ROUNDS = 8
+_ONLY_A_HANDLE = re.compile(r"@?([a-z0-9_.#-]{4,64})")
 
 
-def vendor_name(metadata: Any, column: str) -> str:
-    """Rows of different files need not spell the column alike."""
-    wanted = _column_key(column)
-    for name, value in metadata.items():
-        if _column_key(name) == wanted and not is_blank(value):
-            return str(value).strip()
-    return ""
+class RewrittenText(NamedTuple):
+    text: str
+    history: list[Change]
+    suspects: list[Replacement]
+    """What still looks like a contact, with positions in `text`."""
+    steps: set[str]
+
+    def replacements(self) -> list[Replacement]:
+        """In order and apart, with positions in the original. Making them there gives `text`."""
+        return replacements_in_original(self.history)
 
 
 class Rewriter:
@@ -37,50 +56,140 @@ class Rewriter:
         vendor_names: Iterable[str] = (),
         listings: Iterable[tuple[str, str]] = (),
     ) -> None:
-        """`listings`, as pairs of vendor and text, show which names are also ordinary words."""
+        """`listings` are pairs of vendor and text.
+
+        They show which names are also ordinary words, and which country a phone number is from.
+        """
         self._settings, self._key = settings, key
-        self._vendors = vendors = Vendors(vendor_names, key, listings)
-        # Invisible characters go first, since they can hide an address; then addresses, which
-        # hold host names.
-        steps: list[tuple[str, Callable[[str, str], str]]] = [
-            ("symbols", lambda text, _: remove_invisible(text)),
-            ("emails", lambda text, _: replace_emails(text, key)),
-            ("links", lambda text, _: remove_links(text)),
-            ("symbols", lambda text, _: remove_symbols(text)),
-            ("phones", lambda text, _: replace_phones(text, key)),
-            ("vendors", vendors.replace),
+        self._directory = Directory()
+        listings = self._noting_numbers(listings) if settings.phones else listings
+        self._vendors = Vendors(vendor_names if settings.vendor_column else (), listings)
+        if settings.phones:
+            for _ in listings:  # Vendors has read only the first of them.
+                pass
+        self._choices = Choices(settings.keep, settings.remove, self._directory)
+        # What can hide a contact goes first. Then come contacts that hold others, as an address
+        # holds a host name. Decoration goes late, since 📞 announces a number.
+        steps: list[Step] = [
+            ("symbols", symbols.find_invisible),
+            ("symbols", symbols.find_emoji_signs),
+            ("pgp", pgp.find_pgp_blocks),
+            ("pgp", pgp.find_fingerprints),
+            ("emails", find_emails),
+            ("links", find_links),
+            ("wallets", wallets.find_wallets),
+            ("wallets", wallets.find_bank_accounts),
+            ("handles", handles.find_long_ids),
+            ("handles", handles.find_mentions),
+            ("handles", handles.find_named_accounts),
+            ("phones", partial(find_phones, directory=self._directory)),
+            ("chosen", self._choices.find_removed),
+            ("symbols", symbols.find_pictures),
+            ("symbols", symbols.find_rules),
+            ("symbols", symbols.find_shouts),
         ]
         self._steps = [step for step in steps if step[0] in settings.rewriting_steps]
 
     def rewrite(self, document: Document) -> tuple[Document, set[str]]:
         """The cleaned document, and the steps that changed any part of it."""
-        vendor_column = _column_key(self._settings.vendor_column)
+        cleaned, parts = self.rewrite_parts(document)
+        return cleaned, set().union(*(part.steps for part in parts))
+
+    def rewrite_parts(self, document: Document) -> tuple[Document, list[RewrittenText]]:
+        """The cleaned document, and what happened to its text (first), its title and its cells."""
+        vendor_column = self._settings.vendor_column
         vendor = vendor_name(document.metadata, vendor_column) if vendor_column else ""
-        changed: set[str] = set()
+        parts = [self.rewrite_text(document.text, vendor)]
+        if title := document.title:
+            parts.append(self.rewrite_text(title, vendor))
+            title = parts[-1].text
 
-        def clean_text(text: str) -> str:
-            for name, step in self._steps:
-                if (result := step(text, vendor)) != text:
-                    text = result
-                    changed.add(name)
-            return text
-
-        def clean_value(value: Any, column: str) -> Any:
+        def clean(value: Any, kind: str) -> Any:
             if isinstance(value, list):
-                return [clean_value(item, column) for item in value]
-            if is_blank(value):
+                return [clean(item, kind) for item in value]
+            if isinstance(value, dict) and kind != "vendor":
+                return {n: clean(v, column_kind(n, vendor_column)) for n, v in value.items()}
+            if is_blank(value) or not (part := self._rewrite_cell(value, kind, vendor)):
                 return value
-            if vendor_column and column == vendor_column:
-                changed.add("vendors")
-                return self._vendors.pseudonym(str(value).strip())
-            if isinstance(value, dict):
-                return {name: clean_value(v, _column_key(name)) for name, v in value.items()}
-            is_phone = _PHONE_COLUMN.fullmatch(column) and _ONLY_A_NUMBER.fullmatch(str(value))
-            if is_phone and self._settings.phones:
-                changed.add("phones")
-                return phone_pseudonym(str(value), self._key)
-            return clean_text(value) if isinstance(value, str) else value
+            parts.append(part)
+            return part.text if part.history else value
 
-        text, title = clean_text(document.text), document.title and clean_text(document.title)
-        metadata = clean_value(dict(document.metadata), "")
-        return replace(document, text=text, title=title, metadata=metadata), changed
+        metadata = clean(dict(document.metadata), "")
+        return replace(document, text=parts[0].text, title=title, metadata=metadata), parts
+
+    def rewrite_text(self, text: str, vendor: str = "") -> RewrittenText:
+        """`vendor` is the name of whoever wrote the text."""
+        steps = self._steps
+        if self._settings.vendor_column:
+            steps = [*steps, ("vendors", partial(self._vendors.find, own_name=vendor))]
+        draft, changed, idle = Draft(text), set(), 0
+        # A change can lay another contact bare, so the steps go round until none has work left.
+        for name, find in steps * _MOST_ROUNDS:
+            if (found := list(find(draft))) and self._change(draft, found):
+                changed.add(name)
+                idle = int(name == "vendors")  # Replacing one name lays no other name bare.
+            elif (idle := idle + 1) >= len(steps):
+                break
+        values = ((start, end, draft.text[start:end]) for start, end in find_suspects(draft))
+        suspects = [
+            Replacement(start, end, value, "suspect", value, squeeze(value))
+            for start, end, value in values
+            if not self._choices.keeps(draft, Found(start, end, "suspect", value))
+        ]
+        return RewrittenText(draft.text, draft.history, suspects, changed)
+
+    def _rewrite_cell(self, value: Any, kind: str, vendor: str) -> RewrittenText | None:
+        text, settings = str(value), self._settings
+        folded = fold(text).strip()
+        if PSEUDONYM.fullmatch(text.strip()):
+            return None
+        # A cell that only repeats its row's vendor names them, unless "MDMA" is also the category.
+        repeats_vendor = kind != "topic" and isinstance(value, str) and is_same_name(text, vendor)
+        if kind == "vendor" or repeats_vendor:
+            step, kind, identity = "vendors", "vendor", vendor_identity(text)
+        elif kind in ("phone", "handle") and settings.phones and ONLY_A_NUMBER.fullmatch(folded):
+            step, kind, identity = "phones", "phone", phone_identity(folded, self._directory)
+        elif kind == "handle" and settings.handles and _is_handle(value, folded):
+            step, identity = "handles", folded.removeprefix("@")
+        elif not isinstance(value, str) or (
+            kind == "code" and folded[0] != "+" and ONLY_A_NUMBER.fullmatch(folded)
+        ):
+            return None
+        else:
+            return self.rewrite_text(text, vendor)
+        draft, whole = Draft(text), Found(0, len(text), kind, identity)
+        # To keep the word "case" in the texts is not to publish who the vendor "case" is.
+        if kind == "vendor":
+            draft.change([self._with_text(whole)])
+        elif not self._change(draft, [whole]):
+            return None
+        return RewrittenText(draft.text, draft.history, [], {step})
+
+    def _change(self, draft: Draft, found: list[Found]) -> bool:
+        if self._settings.keep and (kept := {f for f in found if self._choices.keeps(draft, f)}):
+            draft.hide(sorted(kept))
+            found = [each for each in found if each not in kept]
+        if found:
+            draft.change(list(map(self._with_text, found)))
+        return bool(found)
+
+    def _with_text(self, found: Found) -> Found:
+        start, end, kind, identity, text = found
+        if text is not None or kind not in KINDS:
+            return found
+        if kind == "handle" and (vendor := self._vendors.identity_of(identity)):
+            kind, identity = "vendor", vendor
+        return Found(start, end, kind, identity, pseudonym(self._key, kind, identity))
+
+    def _noting_numbers(self, listings: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+        nothing_known = Directory()
+        for vendor, text in listings:
+            folded = fold(text)
+            for _, written in written_numbers(folded, shape(folded), nothing_known):
+                self._directory.add(written)
+            yield vendor, text
+
+
+def _is_handle(value: Any, folded: str) -> bool:
+    is_answer = isinstance(value, bool) or folded in ("true", "false", "none", "null")
+    return not is_answer and _ONLY_A_HANDLE.fullmatch(folded) is not None

@@ -1,4 +1,4 @@
-"""Replacing vendors' names wherever they are mentioned.
+"""Finding vendors' names wherever they are mentioned.
 
 A made-up name ("DrGreen420") goes everywhere, in any letter case. A name that is also ordinary
 speech ("Quality", "Blue Dream", "MDMA") goes only where it is used as a name.
@@ -7,15 +7,20 @@ speech ("Quality", "Blue Dream", "MDMA") goes only where it is used as a name.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import compress, pairwise
+from functools import lru_cache
+from itertools import compress
+from operator import add
 
-from annotation_platform.spans.cleaning.pseudonyms import PSEUDONYM, pseudonym
+from annotation_platform.spans.cleaning.draft import Draft, Found
+from annotation_platform.spans.cleaning.folding import UNSPACED, fold, has_unspaced
+from annotation_platform.spans.cleaning.pseudonyms import PSEUDONYM
 from annotation_platform.spans.cleaning.usage import Usage
 from annotation_platform.spans.cleaning.vocabulary import is_trade_word, split_words
 
-_TOKEN = re.compile(r"[^\W_]+")
+# In scripts without spaces, each character is a token.
+_TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|[^\W_]")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_WITHIN_NAME = re.compile(r"[ \xa0_.'’&*~|-]{1,3}")  # noqa: RUF001
+_WITHIN_NAME = re.compile(r"[ _.'’&*~|・-]{0,3}")  # noqa: RUF001
 _SENTENCE_BREAK = ". "
 _NAMED_BEFORE = re.compile(
     r"(?:\b(?:(?:vendor|seller|wickr|telegram)(?: name| is)?:|vendor|seller|regards,?|cheers,"
@@ -24,58 +29,55 @@ _NAMED_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _NAMED_AFTER = re.compile(r"(?:'s)? (?:team|crew)\b|'s (?:shop|store)\b", re.IGNORECASE)
+_LONGEST_NAME = 100
+_FEW_STARTS = 10
 
 
 class Vendors:
-    def __init__(
-        self, names: Iterable[str], key: bytes, listings: Iterable[tuple[str, str]]
-    ) -> None:
-        self._key = key
-        self._pseudonyms: dict[str, str] = {}
+    def __init__(self, names: Iterable[str], listings: Iterable[tuple[str, str]]) -> None:
         words: set[str] = set()
+        self._identities: dict[str, str] = {}
         self._spellings: dict[str, set[str]] = defaultdict(set)
         self._beginnings: set[str] = set()
-        for name in names:
-            if PSEUDONYM.fullmatch(name) or not _TOKEN.search(name):
+        for name in sorted(set(names)):
+            if PSEUDONYM.fullmatch(name) or not _TOKEN.search(name) or len(name) > _LONGEST_NAME:
                 continue
-            parts = _PART.findall(name) if name.isascii() else _TOKEN.findall(name)
-            self._spellings[_identity(name)].add(" ".join(_TOKEN.findall(name)))
+            parts = _PART.findall(name) if name.isascii() else _TOKEN.findall(fold(name))
+            self._identities.setdefault(_letters(name), vendor_identity(name))
+            self._spellings[_letters(name)].add(" ".join(_TOKEN.findall(name)))
             words.update(part.casefold() for part in parts if part.isalpha())
             self._beginnings.update(
                 "".join(parts[:count]).casefold() for count in range(1, len(parts) + 1)
             )
-        self._usage = Usage(words, ((_identity(name), text) for name, text in listings))
+        self._usage = Usage(words, ((_letters(name), text) for name, text in listings))
 
-    def pseudonym(self, name: str) -> str:
-        if PSEUDONYM.fullmatch(name):
-            return name
-        if name not in self._pseudonyms:
-            self._pseudonyms[name] = pseudonym(self._key, "vendor", _identity(name))
-        return self._pseudonyms[name]
+    def identity_of(self, name: str) -> str | None:
+        return self._identities.get(_letters(name))
 
-    def replace(self, text: str, own_name: str) -> str:
+    def find(self, draft: Draft, own_name: str) -> Iterator[Found]:
         """`own_name` is that of the vendor who wrote the text."""
-        parts, copied = [], 0
-        for token in self._possible_starts(text):
-            if (start := token.start()) < copied:
+        done = 0
+        for token in self._possible_starts(draft):
+            if (start := token.start()) < done:
                 continue
             for end in reversed(self._ends_of_names(token)):
-                if self._is_name(text, start, end, _identity(own_name)):
-                    parts += [text[copied:start], self.pseudonym(text[start:end])]
-                    copied = end
+                if self._is_name(draft.text, start, end, _letters(own_name)):
+                    identity = self._identities[_letters(draft.folded[start:end])]
+                    yield Found(start, end, "vendor", identity)
+                    done = end
                     break
-        return "".join([*parts, text[copied:]])
 
-    def _possible_starts(self, text: str) -> list[re.Match[str]]:
+    def _possible_starts(self, draft: Draft) -> list[re.Match[str]]:
         """Tokens that are a name, or begin one together with the next. Most texts have none."""
+        text, beginnings = draft.folded, self._beginnings
         folded = text.casefold()
-        tokens = split_words(folded)
-        beginnings = self._beginnings
-        pairs = compress(pairwise([*tokens, " "]), map(beginnings.__contains__, tokens))
-        starts = {one for one, two in pairs if one in self._spellings or one + two in beginnings}
+        tokens = _TOKEN.findall(folded) if has_unspaced(text) else split_words(folded)
+        starts = self._spellings.keys() & tokens
+        starts.update(compress(tokens, map(beginnings.__contains__, map(add, tokens, tokens[1:]))))
         if not starts:
             return []
-        if len(folded) != len(text):  # "ß" became "ss", so positions differ
+        # Where "ß" became "ss", the positions differ.
+        if len(folded) != len(text) or len(starts) > _FEW_STARTS or has_unspaced(text):
             return [token for token in _TOKEN.finditer(text) if token[0].casefold() in starts]
         places = sorted({place for start in starts for place in _places(start, folded)})
         found = (_TOKEN.match(text, at) for at in places if not text[at - 1 : at].isalnum())
@@ -96,9 +98,11 @@ class Vendors:
     def _is_name(self, text: str, start: int, end: int, own: str) -> bool:
         mention = text[start:end]
         in_formula = len(mention) <= 4 and "-" in (text[start - 1 : start], text[end : end + 1])
-        if in_formula or PSEUDONYM.match(text, start):
+        if in_formula and mention.isascii():
             return False
-        words = _TOKEN.findall(mention.casefold())
+        words = _TOKEN.findall(fold(mention).casefold())
+        if has_unspaced(mention):  # Most words of these scripts have one or two characters.
+            return len(mention) > 2 or "".join(words) == own
         if "_" in mention or not all(map(self._usage.is_ordinary, words)):
             return not mention.isdigit()
         if _NAMED_BEFORE.search(text, max(0, start - 20), start) or _NAMED_AFTER.match(text, end):
@@ -128,6 +132,16 @@ def _places(word: str, text: str) -> Iterator[int]:
         place = text.find(word, place + len(word))
 
 
-def _identity(name: str) -> str:
-    """Without what people vary: letter case, spaces and punctuation."""
-    return "".join(_TOKEN.findall(name.casefold())) or name.strip()
+def is_same_name(cell: str, name: str) -> bool:
+    return bool(name) and len(cell) <= _LONGEST_NAME and _letters(cell) == _letters(name)
+
+
+def vendor_identity(name: str) -> str:
+    """Without what people vary: letter case, spaces and punctuation. Pseudonyms are made of it."""
+    return "".join(split_words(name.casefold())) or name.strip()
+
+
+@lru_cache(maxsize=10_000)
+def _letters(name: str) -> str:
+    """The identity in the form in which a folded text has it."""
+    return vendor_identity(fold(name))

@@ -55,9 +55,15 @@ def trade_words() -> frozenset[str]:
     return frozenset(word for line in _lines("trade_words.txt") for word in line)
 
 
+@cache
+def cue_words(role: str) -> frozenset[str]:
+    lines = _lines("cue_words.txt")
+    return frozenset(w.replace("_", " ") for name, *words in lines if name == role for w in words)
+
+
 def _lines(name: str) -> list[list[str]]:
     lines = files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()
-    return [line.split() for line in lines if not line.startswith("#")]
+    return [line.split() for line in lines if line and not line.startswith("#")]
 
 
 @lru_cache(maxsize=100_000)

@@ -1,0 +1,121 @@
+"""What the numbering plans say of some digits: whether they are a phone number, and which one."""
+
+import re
+from functools import lru_cache
+
+import phonenumbers
+from phonenumbers import PhoneNumber, PhoneNumberFormat
+
+NORTH_AMERICAN = re.compile(r"(?:1[ .-]?)?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}([.-])\d{3}\1)\d{4}")
+# Pseudonyms depend on this order: a national number is the first of these countries' that has it.
+_TRUNK_ZERO_REGIONS = ("GB", "NL", "FR", "AU", "DE")
+_OTHER_TRUNK_ZERO_REGIONS = ("JP", "CN", "CH", "TW", "KR", "UA", "IN", "AR", "IT")
+_REGIONS_WITHOUT_ZERO = ("US", "ES", "CN", "RU", "IN", "MX", "BR", "IT")
+_NOT_A_DIGIT = re.compile(r"\D")
+
+
+def digits_of(written: str) -> str:
+    return _NOT_A_DIGIT.sub("", written)
+
+
+def is_international(written: str) -> bool:
+    return written.lstrip("( ").startswith(("+", "00"))
+
+
+@lru_cache(maxsize=10_000)
+def is_assigned(written: str) -> bool:
+    """Whether a country that the number may be from has such numbers."""
+    digits = digits_of(written)
+    if is_international(written):
+        return _valid(written, "GB") is not None
+    if digits.startswith("0"):
+        regions = _TRUNK_ZERO_REGIONS + _OTHER_TRUNK_ZERO_REGIONS
+        return 10 <= len(digits) <= 12 and any(_valid(digits, region) for region in regions)
+    if len(digits) > 10 and _valid(f"+{digits}", None):
+        return True
+    return 9 <= len(digits) <= 11 and any(_valid(digits, each) for each in _REGIONS_WITHOUT_ZERO)
+
+
+def is_north_american(digits: str) -> bool:
+    return len(digits.removeprefix("1")) == 10 and _valid(digits, "US") is not None
+
+
+def has_possible_length(written: str) -> bool:
+    """Unassigned or mistyped numbers are still somebody's."""
+    if is_international(written) and (number := _parsed(written, "GB")):
+        reason = phonenumbers.is_possible_number_with_reason(number)
+        return reason == phonenumbers.ValidationResult.IS_POSSIBLE
+    digits = digits_of(written)
+    return 9 <= len(digits) <= 11 + digits.startswith("0") or is_assigned(written)
+
+
+@lru_cache(maxsize=10_000)
+def canonical(written: str) -> str:
+    """The number in the E.164 form where the plans tell its country, or else its digits."""
+    digits, bare = digits_of(written), written.lstrip("( ")
+    if NORTH_AMERICAN.fullmatch(written) or NORTH_AMERICAN.fullmatch(bare):
+        return f"+1{digits[-10:]}"
+    if is_international(written):
+        if bare.startswith("+") and _has_no_trunk_prefix(digits):
+            return f"+{digits}"
+        number = _parsed(bare, "GB")  # Any region that dials abroad with 00 will do.
+        return _e164(number) if number else "+" * bare.startswith("+") + digits
+    regions = _TRUNK_ZERO_REGIONS if digits.startswith("0") and len(digits) >= 10 else ("US",)
+    number = next(filter(None, (_valid(digits, region) for region in regions)), None)
+    return _e164(number) if number else digits
+
+
+class Directory:
+    """The full numbers in a corpus. They tell the country of the same number written without it."""
+
+    def __init__(self) -> None:
+        self._countries: dict[str, str] = {}
+
+    def add(self, written: str) -> None:
+        number = canonical(written)
+        country = _country_code(number[1:]) if number.startswith("+") else ""
+        national = number[1 + len(country) :].lstrip("0")
+        if country and (is_international(written) or national not in self._countries):
+            self._countries[national] = number[: -len(national) or None]
+
+    def full_number(self, written: str) -> str | None:
+        if is_international(written) or len(digits := digits_of(written)) < 8:
+            return None
+        # Before the national number may stand a trunk prefix, or the country's code without "+".
+        for length in range(4):
+            prefix, national = digits[:length], digits[length:]
+            country = self._countries.get(national)
+            if country and prefix in ("", "0", "8", country[1:]):
+                return country + national
+        return None
+
+
+def _has_no_trunk_prefix(digits: str) -> bool:
+    """Such a number is its digits, and needs no parsing, which is slow."""
+    if not (country := _country_code(digits)):
+        return True
+    region = phonenumbers.region_code_for_country_code(int(country))
+    plan = phonenumbers.PhoneMetadata.metadata_for_region(region)
+    trunk = plan and plan.national_prefix_for_parsing
+    return not (trunk and re.match(trunk, digits[len(country) :]))
+
+
+def _country_code(digits: str) -> str:
+    codes = (digits[:length] for length in (1, 2, 3) if digits[:1] not in ("", "0"))
+    return next((c for c in codes if int(c) in phonenumbers.COUNTRY_CODE_TO_REGION_CODE), "")
+
+
+def _parsed(written: str, region: str | None) -> PhoneNumber | None:
+    try:
+        return phonenumbers.parse("+" * ("+" in written) + digits_of(written), region)
+    except phonenumbers.NumberParseException:
+        return None
+
+
+def _valid(written: str, region: str | None) -> PhoneNumber | None:
+    number = _parsed(written, region)
+    return number if number and phonenumbers.is_valid_number(number) else None
+
+
+def _e164(number: PhoneNumber) -> str:
+    return phonenumbers.format_number(number, PhoneNumberFormat.E164)

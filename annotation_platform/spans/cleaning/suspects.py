@@ -1,0 +1,58 @@
+"""What still looks like a contact after cleaning. The rules doubt it, so a person decides."""
+
+import re
+from collections.abc import Iterator
+
+from annotation_platform.spans.cleaning.cues import just_before
+from annotation_platform.spans.cleaning.draft import Draft
+from annotation_platform.spans.cleaning.folding import LETTER, WORD_CHARACTER
+from annotation_platform.spans.cleaning.handles import named_apps, possible_name
+from annotation_platform.spans.cleaning.hosts import AMOUNT, ENDINGS
+from annotation_platform.spans.cleaning.phones import CODE_CUE, digit_runs, is_amounts, is_barcode
+from annotation_platform.spans.cleaning.vocabulary import cue_words
+
+_ADDRESS = re.compile(
+    rf"(?<!{WORD_CHARACTER})(?:{WORD_CHARACTER}{{1,64}}+[.-]){{0,4}}{WORD_CHARACTER}{{1,64}}+"
+    rf"([@.])({LETTER}{WORD_CHARACTER}{{1,63}})"
+)
+_ADDRESS_SHAPE = re.compile(rb"\.(?<=[a0]\.)a[a0.-]*+")
+# Tables of figures have single digits and decimals between their numbers.
+_DIALLED = re.compile(r"(?=(?:\D*+\d){8,15}\Z)(?:\d+(?:\D{1,3}\d{2,}){0,5}|\d(?:\D\d)+)")
+_LONG_WORD = re.compile(r"(?<![a-z0-9])[a-z0-9]{25,}")
+_DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_DIGIT = rf"(?:\b(?:{'|'.join(_DIGIT_WORDS)}|oh)\b|[零一二三四五六七八九幺\u3007]|\d)"
+_SPELLED_NUMBER = re.compile(rf"{_DIGIT}(?:[ ,.-]{{0,2}}{_DIGIT}){{6,}}+")
+
+
+def find_suspects(draft: Draft) -> Iterator[tuple[int, int]]:
+    """Stretches of the cleaned text. They may overlap."""
+    folded = draft.folded
+    for run in digit_runs(folded, draft.shape):
+        could_be_dialled = _DIALLED.fullmatch(run[0]) and not is_amounts(run[0])
+        edges = folded[run.start() - 1 : run.start()] + folded[run.end() : run.end() + 1]
+        is_inside_word = re.fullmatch("[a-z]{2}", edges)
+        is_code = is_barcode(run[0]) or just_before(CODE_CUE, folded, run.start())
+        if could_be_dialled and not (is_code or is_inside_word):
+            yield run.span()
+    for app in named_apps(draft):
+        name = possible_name(draft, app)
+        if name and (app["clear"] or ":" in name["gap"]):
+            yield name.span("name")
+    for hint in _ADDRESS_SHAPE.finditer(draft.shape.replace(b"@", b".")):
+        yield from _address_at(folded, hint.start())
+    if draft.has_word_of(25):
+        yield from (word.span() for word in _LONG_WORD.finditer(folded) if not word[0].isalpha())
+    if len(draft.words.intersection(_DIGIT_WORDS)) > 2 or "一" in folded or "幺" in folded:
+        numbers = _SPELLED_NUMBER.finditer(folded)
+        yield from (each.span() for each in numbers if sum(map(str.isalpha, each[0])) > 4)
+
+
+def _address_at(folded: str, position: int) -> Iterator[tuple[int, int]]:
+    start = max(folded.rfind(" ", max(0, position - 64), position), position - 64, 0)
+    for found in _ADDRESS.finditer(folded, start, position + 200):
+        if found.end() > position:
+            is_amount = AMOUNT.fullmatch(folded, found.start(), found.start(1))
+            has_ending = found[2] in ENDINGS and found[2] not in cue_words("unit")
+            if (found[1] == "@" or has_ending) and not is_amount:
+                yield found.span()
+            return

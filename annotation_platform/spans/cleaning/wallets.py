@@ -1,0 +1,65 @@
+"""Finding the addresses of cryptocurrency wallets, and bank accounts.
+
+A wallet's checksum is not checked: an address with a typing error still points to its owner.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from annotation_platform.spans.cleaning.cues import cue, just_before
+from annotation_platform.spans.cleaning.draft import Draft, Found
+
+_SHORTEST = 25
+_LONG_WORD = re.compile(rf"(?<![a-z0-9])[a-z0-9]{{{_SHORTEST},}}")
+_IN_ANY_CASE = re.compile(
+    r"(?:bc|tb|ltc|bnb|addr|cosmos)1[a-z0-9]{20,110}|0x[0-9a-f]{40}|[qp][02-9ac-hj-np-z]{41}"
+    r"|[48][0-9a-c][a-z0-9]{93}(?:[a-z0-9]{11})?"
+)
+_BASE58 = re.compile(r"[13LMTDXrt][1-9A-HJ-NP-Za-km-z]{25,34}")
+_LEAST_CHANGES_OF_CASE = 6
+_WALLET_CUE = re.compile(rf"{cue('wallet')}(?:\W{{1,3}}(?:address|addr|to|is)){{0,2}}\W{{0,4}}\Z")
+_IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?")
+_IBAN_SHAPE = re.compile(rb"00(?<=aa00) ?[a0]{4} ?000")
+_SHORTEST_IBAN = 15
+
+
+def find_wallets(draft: Draft) -> Iterator[Found]:
+    if not draft.has_word_of(_SHORTEST):
+        return
+    for word in _LONG_WORD.finditer(draft.folded):
+        start, end = word.span()
+        written = draft.text[start:end]
+        if _IN_ANY_CASE.fullmatch(word[0]) and not word[0].isalpha():
+            yield Found(start, end, "wallet", word[0])
+        elif (_BASE58.fullmatch(written) and _looks_random(written)) or (
+            just_before(_WALLET_CUE, draft.folded, start)
+            and not (written.isalpha() or written.isdigit())
+        ):
+            yield Found(start, end, "wallet", written)
+
+
+def find_bank_accounts(draft: Draft) -> Iterator[Found]:
+    if not _IBAN_SHAPE.search(draft.shape):
+        return
+    for found in _IBAN.finditer(draft.text):
+        groups = found[0].split(" ")
+        # The last groups may be an amount that follows; the check digits tell.
+        while len(account := "".join(groups)) >= _SHORTEST_IBAN:
+            end = found.start() + len(" ".join(groups))
+            is_named = "iban" in draft.folded[max(0, found.start() - 12) : found.start()]
+            is_likely = is_named or len(groups) > 1 or account[4:].isdigit()
+            if is_likely and _has_right_check_digits(account):
+                yield Found(found.start(), end, "wallet", account)
+                break
+            groups.pop()
+
+
+def _looks_random(word: str) -> bool:
+    """Words that are run together, as in a chemical's name, change their letter case seldom."""
+    changes = sum(one.islower() != two.islower() for one, two in pairwise(word))
+    return changes >= _LEAST_CHANGES_OF_CASE and not re.fullmatch(r"\d?(?:[A-Z][a-z]{2,})+", word)
+
+
+def _has_right_check_digits(account: str) -> bool:
+    return int("".join(str(int(each, 36)) for each in account[4:] + account[:4])) % 97 == 1
