@@ -3,6 +3,7 @@
 Dev and test are left alone: mending them only where a model disagrees would flatter the next.
 """
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from annotation_platform.corpus.chunks import CHUNK_SIZE
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Listing
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
@@ -33,6 +34,7 @@ from annotation_platform.training.models import LabelCheck, Run, Suspect
 
 DEFAULT_FOLDS = 4
 MOST_FOLDS = 10
+_SUSPECT = ("entry_id", "spans", "suspicion")
 
 
 @transaction.atomic
@@ -70,11 +72,11 @@ def check_labels(check_id: int, progress: Progress) -> None:
         others = Corpus([example for number, example in numbered if number != fold], dev)
         with storage.scratch(f"project-{check.run.project_id}-check-{check.pk}") as folder:
             own = [example for number, example in numbered if number == fold]
-            suspects = _suspects(check, _fit(check, others, folder, progress), own)
+            suspects = _suspects(_fit(check, others, folder, progress), own)
         with transaction.atomic():
             check.folds_done = fold + 1
             progress(check.folds_done / check.folds)  # here, so a replaced attempt cannot commit
-            Suspect.objects.bulk_create(suspects, batch_size=CHUNK_SIZE)
+            insert_rows(Suspect(label_check=check), _SUSPECT, suspects, plain=True)
             check.finished_at = timezone.now() if check.folds_done == check.folds else None
             check.save(update_fields=["folds_done", "finished_at"])
 
@@ -106,15 +108,10 @@ def _fit(check: LabelCheck, corpus: Corpus, folder: Path, progress: Progress) ->
     return engine.load_model(folder, settings.device)
 
 
-def _suspects(check: LabelCheck, model: Model, examples: Sequence[Example]) -> list[Suspect]:
+def _suspects(model: Model, examples: Sequence[Example]) -> list[tuple[int, str, float]]:
     predictions = model.predict(example.document for example in examples)
     return [
-        Suspect(
-            label_check=check,
-            entry_id=int(example.document.id),
-            spans=predicted_spans(prediction),
-            suspicion=doubt,
-        )
+        (int(example.document.id), json.dumps(predicted_spans(prediction)), float(doubt))
         for example, prediction in zip(examples, predictions, strict=True)
         if (doubt := suspicion(example.spans, prediction)) > 0
     ]
