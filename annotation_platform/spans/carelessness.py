@@ -19,14 +19,13 @@ _MOST_COMPARED = 10
 _NEAR_CHANCE = 0.2
 _ABOVE_CHANCE = 0.25
 _AGREEING = 0.4
-_FEWEST_MISSES = 4
+_FEWEST_MISSES, _FEWEST_UNREAD = 4, 20
 _TO_CONFIRM, _TO_STOP = 1.25, 1.0
-# Gold is surer than a witness, who is surer than someone who was last confirmed a while ago.
-_GOLD_WEIGHT, _WITNESS_WEIGHT, _FORMER_WITNESS_WEIGHT = 1.0, 0.5, 0.25
+_GOLD_WEIGHT, _WITNESS_WEIGHT = 1.0, 0.5
 # A short record says little, so everyone's starts with a few checks of middling skill.
 _PRIOR_SKILL, _PRIOR_WEIGHT = 0.45, 4.0
 _SHARE_EXPECTED, _HIGHEST_BAR = 0.45, 0.35
-_BAR_WITHOUT_READING = 0.25  # for someone who has never given anything but uniform answers
+_BAR_WITHOUT_READING = 0.25  # for someone who gives nothing but uniform answers
 
 
 class Entry(NamedTuple):
@@ -91,16 +90,16 @@ def to_compare_with(earlier: Sequence[Entry]) -> list[Entry]:
 def examine(cases: Sequence[Case], confirmed_before: int = 0) -> Finding:
     """`cases` are one person's latest, oldest first."""
     cases = [case._replace(others=[one for one in case.others if one.in_use]) for case in cases]
-    checks = [_check(case) for case in cases]
-    confirmed = _last_confirmed(cases, [check for check in checks if check and check.weight])
+    checks = list(filter(None, map(_check, cases)))
+    confirmed = _last_confirmed(cases, [check for check in checks if check.weight])
     if not confirmed and cases and confirmed_before < cases[0].own.hit:
         confirmed = confirmed_before  # Its evidence is older than these cases.
-    if all(case.own.is_uniform for case in cases if case.own.hit > confirmed):
-        checks = [check or _unread(case) for case, check in zip(cases, checks, strict=True)]
-    found = [check for check in checks if check]
     if not confirmed and all(case.own.is_uniform for case in cases):
-        return Finding(0, _as_lapse(found, _BAR_WITHOUT_READING))
-    return Finding(confirmed, _lapse(found, confirmed))
+        lapse = _as_lapse(checks, _BAR_WITHOUT_READING)
+    else:
+        lapse = _lapse(checks, confirmed)
+    since = [case for case in cases if case.own.hit > confirmed]
+    return Finding(confirmed, lapse or _as_lapse(_unread(since), _BAR_WITHOUT_READING))
 
 
 def _skills(one: Entry, others: Sequence[Entry]) -> Iterator[tuple[Entry, float | None]]:
@@ -138,12 +137,21 @@ def _check(case: Case) -> _Check | None:
     return _Check(hit, _Basis.ONE_WITNESS, best, _WITNESS_WEIGHT)
 
 
-def _unread(case: Case) -> _Check | None:
-    """Against someone who has given only uniform answers lately, a former witness counts too."""
-    formers = (other for other in case.others if other.confirmed_through and not other.is_uniform)
-    if case.own.is_uniform and not case.pre_annotated and any(formers):
-        return _Check(case.own.hit, _Basis.ONE_WITNESS, 0, _FORMER_WITNESS_WEIGHT)
-    return None
+def _unread(cases: Sequence[Case]) -> list[_Check]:
+    """Checks against former witnesses, for someone who has given only uniform answers lately.
+
+    Such a witness may have begun to mark at random, so only a long, unbroken run counts.
+    """
+
+    def is_contradicted(case: Case) -> bool:
+        formers = [other for other in case.others if other.confirmed_through]
+        return bool(formers) and not any(other.is_uniform for other in formers)
+
+    if any(case.pre_annotated or not case.own.is_uniform for case in cases):
+        return []
+    run = list(takewhile(is_contradicted, (case for case in reversed(cases) if case.others)))
+    checks = [_Check(case.own.hit, _Basis.ONE_WITNESS, 0, _WITNESS_WEIGHT) for case in run[::-1]]
+    return checks if len(checks) >= _FEWEST_UNREAD else []
 
 
 def _last_confirmed(cases: Sequence[Case], checks: Sequence[_Check]) -> int:

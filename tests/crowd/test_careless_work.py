@@ -121,6 +121,14 @@ def test_one_other_who_passed_the_quiz_is_enough_against_marking_nothing(project
     assert "other annotators" in why_stopped(batch, annotator)
 
 
+def test_passing_the_quiz_does_not_make_random_marks_a_witness(project):
+    make_gold(project, 7)
+    batch = make_batch(project, BLANK)
+    turncoat = someone(batch, careful, most=1)
+    do_hits(batch, turncoat, lambda text: [] if "7" in text else at_random(text))
+    assert someone(batch, careful) not in stopped(batch)
+
+
 def test_the_first_annotator_is_judged_once_others_have_answered(project):
     batch = make_batch(project, TEXTS[:25])
     first = someone(batch, at_random)
