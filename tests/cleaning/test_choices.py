@@ -74,6 +74,11 @@ def test_a_doubtful_value_is_listed_until_it_is_kept_or_removed(value):
     assert cleaned(text, remove=[value]) == "(CONTACT)"
 
 
+def test_a_doubtful_number_that_touches_a_word_can_be_removed():
+    (found,) = findings_of("ask x4155550173").rarest_first()
+    assert cleaned("ask x4155550173", remove=[found.value]) == "ask xPHONE"
+
+
 def test_values_past_the_limit_are_counted(monkeypatch):
     monkeypatch.setattr(findings_module, "VALUES_PER_KIND", 2)
     findings = findings_of(*(f"{name}@example.org" for name in "abcda"))

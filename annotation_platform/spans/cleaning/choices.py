@@ -10,7 +10,7 @@ from annotation_platform.spans.cleaning.phone_numbers import Directory
 from annotation_platform.spans.cleaning.phones import phone_identity
 from annotation_platform.spans.cleaning.vocabulary import split_words
 
-ONLY_A_NUMBER = re.compile(r"[ (+]{0,3}[0-9](?:[ ()./-]{0,3}[0-9]){6,16}")
+ONLY_A_NUMBER = re.compile(r"[ (+]{0,3}[0-9](?:[ ()./·_-]{0,3}[0-9]){6,16}")
 _EDGE = re.compile(LETTER_OR_DIGIT)
 
 
@@ -55,12 +55,13 @@ def _pattern(value: str) -> re.Pattern[str]:
     folded, letters = fold(value), squeeze(value)
     if not (words := split_words(folded)):
         return re.compile(f"{re.escape(letters)}\ufe0f?")
-    parts = list(letters) if ONLY_A_NUMBER.fullmatch(folded) else words
+    is_number = ONLY_A_NUMBER.fullmatch(folded) is not None
+    edge = "[0-9]" if is_number else LETTER_OR_DIGIT
     before, after = folded[: folded.index(words[0])], folded[folded.rindex(words[-1]) :]
     return re.compile(
         f"(?:{re.escape(before)})?"
-        + f"(?<!{LETTER_OR_DIGIT})" * bool(_EDGE.match(letters[0]))
-        + r"(?:[^\w\0]|_){0,5}".join(map(re.escape, parts))
-        + f"(?!{LETTER_OR_DIGIT})" * bool(_EDGE.match(letters[-1]))
+        + f"(?<!{edge})" * bool(_EDGE.match(letters[0]))
+        + r"(?:[^\w\0]|_){0,5}".join(map(re.escape, letters if is_number else words))
+        + f"(?!{edge})" * bool(_EDGE.match(letters[-1]))
         + f"(?:{re.escape(after[len(words[-1]) :])})?"
     )

@@ -96,7 +96,7 @@ class Settings:
         for values in (self.keep, self.remove):
             if len(values) > MOST_VALUES:
                 raise InputError(f"at most {MOST_VALUES:,} values can be kept, and as many removed")
-            if not all(value.strip() and len(value) <= LONGEST_VALUE for value in values):
+            if not all(squeeze(value) and len(value) <= LONGEST_VALUE for value in values):
                 raise InputError(f"a value must have 1 to {LONGEST_VALUE:,} characters")
         kept = set(map(squeeze, self.keep))
         for value in self.remove:

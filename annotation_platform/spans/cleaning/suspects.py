@@ -17,8 +17,11 @@ _ADDRESS = re.compile(
 )
 _ADDRESS_SHAPE = re.compile(rb"\.(?<=[a0]\.)a[a0.-]*+")
 # Tables of figures have single digits and decimals between their numbers.
-_DIALLED = re.compile(r"(?=(?:\D*+\d){8,15}\Z)(?:\d+(?:\D{1,3}\d{2,}){0,5}|\d(?:\D\d)+)")
-_LONG_WORD = re.compile(r"(?<![a-z0-9])[a-z0-9]{25,}")
+_DIALLED = re.compile(
+    r"(?=(?:\D*+\d){8,15}\Z)(?!\d{1,3}\.\d+\Z)(?:\d+(?:\D{1,3}\d{2,}){0,5}|\d(?:\D\d)+)"
+)
+# Of that length, 32 or 64 hexadecimal digits are a file's checksum.
+_LONG_WORD = re.compile(r"(?<![a-z0-9])(?!(?:[0-9a-f]{32}){1,2}(?![a-z0-9]))[a-z0-9]{25,}")
 _DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _DIGIT = rf"(?:\b(?:{'|'.join(_DIGIT_WORDS)}|oh)\b|[零一二三四五六七八九幺\u3007]|\d)"
 _SPELLED_NUMBER = re.compile(rf"{_DIGIT}(?:[ ,.-]{{0,2}}{_DIGIT}){{6,}}+")
