@@ -14,7 +14,7 @@ def cue(*roles: str) -> str:
     """A pattern for any word of these roles, as a whole word where its script has word edges."""
     words = {word for role in roles for word in cue_words(role)}
     spaced = {word for word in words if word[0].isalpha() and not has_unspaced(word)}
-    whole_words = f"(?<!{LETTER}){_any_of(spaced)}(?!{LETTER})"
+    whole_words = f"(?<!{LETTER})(?<![a-z][0-9]){_any_of(spaced)}(?!{LETTER})"
     return f"(?:{whole_words}|{_any_of(words - spaced)})" if words - spaced else whole_words
 
 

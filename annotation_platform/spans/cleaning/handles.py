@@ -23,7 +23,7 @@ _APP = re.compile(rf"(?P<clear>{cue('app')})|{cue('vague_app')}")
 _APP_WORDS = frozenset(name.split()[0] for name in cue_words("app") | cue_words("vague_app"))
 _MARKS = rf"(?:[^\w\r\n#,;!?。、\uff0c\uff01{HIDDEN}]|#(?![a-z])){{0,9}}+"
 _AFTER_APP = re.compile(
-    rf"(?P<gap>(?:{_MARKS}{cue('filler')}(?![\d_]|\.\w)){{0,3}}+{_MARKS}(?:(?<=:)\r?\n)?)"
+    rf"(?P<gap>(?:{_MARKS}{cue('filler')}(?!(?<=[a-z])(?:[\d_]|\.\w))){{0,3}}+{_MARKS}(?:(?<=:)\r?\n)?)"
     rf"(?P<name>(?:live:)?{_NAME}(?:#\d{{4}})?)(?!{LETTER_OR_DIGIT}|@)"
 )
 _BEFORE_APP = re.compile(rf"(?<![\w@.-])({_NAME}) (?:on|auf|en|sur) \Z")

@@ -257,7 +257,10 @@ def _is_number(
     if evidence is _Evidence.ANNOUNCED:
         if len(digits) < 9:
             is_count = written.isdigit() and _PLURAL.match(text, end)
-            return not (is_count or _UNIT.match(text, end) or _RUNS_ON.match(text, end))
+            is_in_row = re.fullmatch(r"\d{4} \d{4} \d{4}", text[start : end + 5])
+            return not (
+                is_count or is_in_row or _UNIT.match(text, end) or _RUNS_ON.match(text, end)
+            )
         if written.count(" ") > 2 and not written.lstrip("(").startswith("0"):
             return plans.is_assigned(written)
         return plans.has_possible_length(written)
@@ -268,7 +271,7 @@ def _is_number(
     if _UNIT.match(text, end):
         return False
     if evidence is _Evidence.NEARBY or _CUE_FOLLOWS.match(text, end):
-        return plans.is_assigned(written)
+        return not written.startswith("0 ") and plans.is_assigned(written)
     return directory.full_number(written) is not None
 
 
