@@ -49,6 +49,15 @@ def test_someone_who_is_screened_out_is_replaced(project, lead, prolific, got_as
     assert_books_agree(batch, prolific, "0.87")
 
 
+def test_the_page_says_that_a_part_payment_is_final(project, lead, prolific, client):
+    batch, ann = publish(project), work(prolific, "ann")
+    prolific.researcher.approve_part(ann.id, "0.30")
+    sync(batch)
+    client.force_login(lead)
+    page = client.get(f"/projects/{project.pk}/assignments/{ann.assignment.pk}/").text
+    assert ("partly approved" in page, "on its way" in page) == (True, False)
+
+
 def test_an_amount_that_is_in_doubt_stays_reserved_until_it_is_not(project, lead, prolific):
     batch = publish(project, answers_wanted=3)
     ann, bob, cy = (work(prolific, name) for name in ("ann", "bob", "cy"))
