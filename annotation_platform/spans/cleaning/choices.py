@@ -19,8 +19,8 @@ class Choices:
         self._kept = {squeeze(each) for v in keep for each in (v, _meaning(v, directory)[1])}
         self._removed = {squeeze(v): (_pattern(v), *_meaning(v, directory)) for v in remove}
 
-    def keeps(self, draft: Draft, found: Found) -> bool:
-        spellings = (found.identity, draft.text[found.start : found.end])
+    def keeps(self, text: str, found: Found) -> bool:
+        spellings = (found.identity, text[found.start : found.end])
         return bool(self._kept) and not self._kept.isdisjoint(map(squeeze, spellings))
 
     def find_removed(self, draft: Draft) -> Iterator[Found]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from annotation_platform.spans.cleaning.folding import UNSPACED, fold, shape
 from annotation_platform.spans.cleaning.pseudonyms import PSEUDONYM, has_pseudonym
-from annotation_platform.spans.cleaning.vocabulary import split_words
+from annotation_platform.spans.cleaning.vocabulary import beyond_ascii, split_words
 
 HIDDEN = "\0"
 _DIGITS_AS_LETTERS = bytes.maketrans(b"0", b"a")
@@ -46,12 +46,14 @@ class Change(NamedTuple):
 class Draft:
     """Steps search `folded`, whose positions are those of `text`. It hides what is settled.
 
-    Most texts hold nothing for most steps, which `words` and `shape` tell them at little cost.
+    Most texts hold nothing for most steps, as `rare`, `words` and `shape` tell at little cost.
     """
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.history: list[Change] = []
+        self.rare = "" if text.isascii() else beyond_ascii(text)
+        """The characters of the original beyond ASCII. Changes add none that a step looks for."""
         self._words: set[str] | None = None
         if has_pseudonym(text):
             text = PSEUDONYM.sub(lambda found: HIDDEN * len(found[0]), text)

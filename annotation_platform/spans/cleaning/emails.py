@@ -12,7 +12,7 @@ from annotation_platform.spans.cleaning.hosts import (
     USUAL_ENDINGS,
     without_next_sentence,
 )
-from annotation_platform.spans.cleaning.vocabulary import common_words, cue_words
+from annotation_platform.spans.cleaning.vocabulary import common_words, cue_words, places_of
 
 _AT_WORDS = ("at", "ät", "arroba", "arobase", "собака")
 _DOT_WORDS = ("dot", "punkt", "punto", "ponto", "точка")
@@ -22,7 +22,6 @@ _AT = re.compile(
     rf"(?P<sure>{_AT_SIGN}|[\[({{<] ?(?:{_AT_WORD}|a|@) ?[\])}}>])"
     rf"|(?P<word>[ _-](?:{_AT_WORD})[ _-])|[#★☆●■◆◎]"
 )
-_OPENS_AT = re.compile(r"[@&%#\[({<ア★☆●■◆◎]")
 _MARKS_OF_AT = ("@", "&", "%40", "#", *"[({<ア★☆●■◆◎")
 _WORD_BEFORE_HOST = {
     word: re.compile(
@@ -44,8 +43,8 @@ _MOST_LABELS = 6
 
 def find_emails(draft: Draft) -> Iterator[Found]:
     folded, done = draft.folded, 0
-    has_marks = any(map(folded.__contains__, _MARKS_OF_AT))
-    places = [mark.start() for mark in _OPENS_AT.finditer(folded)] if has_marks else []
+    marks = [mark for mark in _MARKS_OF_AT if mark in folded]
+    places = [place for mark in marks for place in places_of(mark, folded)]
     for word in draft.words.intersection(_AT_WORDS):
         places += [found.start() - 1 for found in _WORD_BEFORE_HOST[word].finditer(folded)]
     for place in sorted(places):

@@ -61,10 +61,10 @@ def find_named_accounts(draft: Draft) -> Iterator[Found]:
 def named_apps(draft: Draft) -> Iterator[re.Match[str]]:
     """The places where a text names a service. Only words that can be one are tried."""
     folded = draft.folded
-    if has_unspaced(folded):
+    if has_unspaced(draft.rare):
         yield from _APP.finditer(folded)
         return
-    words = _APP_WORDS.intersection(draft.words)
+    words = draft.words & _APP_WORDS
     if b"a00000" in draft.shape:  # As in "QQ123456".
         words |= {"icq", "qq"}
     if not words:

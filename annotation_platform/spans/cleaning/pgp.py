@@ -21,7 +21,7 @@ _BODY_WITHOUT_END = re.compile(
     r"(?!\S)))*+)"
 )
 _FINGERPRINT = re.compile(
-    r"(?<!\w)(?:[0-9a-f]{4} {1,2}){9}[0-9a-f]{4}(?!\w)"
+    r"(?<![a-z0-9])(?:[0-9a-f]{4} {1,2}){9}[0-9a-f]{4}(?![a-z0-9])"
     r"|(?:pgp|gpg|fingerprint)(?: key| id| fingerprint){0,2}\W{1,3}((?:0x)?(?:[0-9a-f]{8}){2,5})\b"
 )
 _GROUPS_SHAPE = re.compile(rb"0[a0]{0,3} {1,2}(?:[a0]{4} {1,2}){3}")

@@ -1,7 +1,7 @@
 """What the numbering plans say of some digits: whether they are a phone number, and which one."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import phonenumbers
 from phonenumbers import PhoneNumber, PhoneNumberFormat
@@ -11,6 +11,7 @@ NORTH_AMERICAN = re.compile(r"(?:1[ .-]?)?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}([.-])\
 _TRUNK_ZERO_REGIONS = ("GB", "NL", "FR", "AU", "DE")
 _OTHER_TRUNK_ZERO_REGIONS = ("JP", "CN", "CH", "TW", "KR", "UA", "IN", "AR", "IT")
 _REGIONS_WITHOUT_ZERO = ("US", "ES", "CN", "RU", "IN", "MX", "BR", "IT")
+_COUNTRY_CODES = frozenset(map(str, phonenumbers.COUNTRY_CODE_TO_REGION_CODE))
 _NOT_A_DIGIT = re.compile(r"\D")
 
 
@@ -75,8 +76,8 @@ class Directory:
         number = canonical(written)
         country = _country_code(number[1:]) if number.startswith("+") else ""
         national = number[1 + len(country) :].lstrip("0")
-        if country and (is_international(written) or national not in self._countries):
-            self._countries[national] = number[: -len(national) or None]
+        if country and national and is_international(written):
+            self._countries[national] = number[: -len(national)]
 
     def full_number(self, written: str) -> str | None:
         if is_international(written) or len(digits := digits_of(written)) < 8:
@@ -94,15 +95,23 @@ def _has_no_trunk_prefix(digits: str) -> bool:
     """Such a number is its digits, and needs no parsing, which is slow."""
     if not (country := _country_code(digits)):
         return True
+    trunk = _trunk_prefix(country)
+    return not (trunk and trunk.match(digits[len(country) :]))
+
+
+@cache
+def _trunk_prefix(country: str) -> re.Pattern[str] | None:
     region = phonenumbers.region_code_for_country_code(int(country))
     plan = phonenumbers.PhoneMetadata.metadata_for_region(region)
     trunk = plan and plan.national_prefix_for_parsing
-    return not (trunk and re.match(trunk, digits[len(country) :]))
+    return re.compile(trunk) if trunk else None
 
 
 def _country_code(digits: str) -> str:
-    codes = (digits[:length] for length in (1, 2, 3) if digits[:1] not in ("", "0"))
-    return next((c for c in codes if int(c) in phonenumbers.COUNTRY_CODE_TO_REGION_CODE), "")
+    for code in digits[:1], digits[:2], digits[:3]:
+        if code in _COUNTRY_CODES:
+            return code
+    return ""
 
 
 def _parsed(written: str, region: str | None) -> PhoneNumber | None:

@@ -9,19 +9,21 @@ import re
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from annotation_platform.spans.cleaning import phone_numbers as plans
 from annotation_platform.spans.cleaning.cues import cue, just_before
 from annotation_platform.spans.cleaning.draft import HIDDEN, Draft, Found
-from annotation_platform.spans.cleaning.folding import LETTER, has_unspaced
+from annotation_platform.spans.cleaning.folding import LETTER, fold, has_unspaced, shape
 from annotation_platform.spans.cleaning.phone_numbers import Directory, digits_of
 from annotation_platform.spans.cleaning.vocabulary import common_words
 
 _GAP = r"[ ()./ー・·•_-]{1,3}"
 _DIGIT_RUN = re.compile(rf"[0-9](?:(?:{_GAP})?[0-9]){{6,}}+")
 _DIGIT_RUN_SHAPE = re.compile(rb"0(?:[ ()./?_-]{0,3}0){6,}+")
+_AFTER_PLUS = re.compile(r"\+ ?\(?[1-9]")
+_AFTER_TWO_ZEROS = re.compile(r"00(?<![\d.,]00) ?[1-9]")
 _GROUP = re.compile(r"[0-9]+")
 _OPENING = re.compile(r"(?:\(? ?\+ ?\(?|\()\Z")
 _MARKS = rf"[^\w{HIDDEN}$€£¥￥]"
@@ -87,20 +89,33 @@ def find_phones(draft: Draft, directory: Directory) -> Iterator[Found]:
         yield Found(start, start + len(written), "phone", phone_identity(written, directory))
 
 
+def international_numbers(text: str) -> Iterator[str]:
+    """The numbers of a text that open with "+" or "00". All else is passed over, to be quick."""
+    if not text.isascii():
+        text = fold(text)
+    starts = [found.start() for found in _AFTER_PLUS.finditer(text)]
+    starts += [found.start() for found in _AFTER_TWO_ZEROS.finditer(text)]
+    for start in starts:
+        stretch = text[start : start + 2 * _MOST_DIGITS].lower()
+        for place, written in islice(written_numbers(stretch, shape(stretch), Directory()), 1):
+            if place == 0:
+                yield written
+
+
 def phone_identity(written: str, directory: Directory) -> str:
     return directory.full_number(written) or plans.canonical(written)
 
 
-def digit_runs(text: str, shape: bytes) -> Iterator[re.Match[str]]:
+def digit_runs(text: str, shapes: bytes) -> Iterator[re.Match[str]]:
     """Seven digits or more in a folded text, with the gaps that a phone number may have."""
-    for rough in _DIGIT_RUN_SHAPE.finditer(shape):
+    for rough in _DIGIT_RUN_SHAPE.finditer(shapes):
         yield from _DIGIT_RUN.finditer(text, *rough.span())
 
 
-def written_numbers(text: str, shape: bytes, directory: Directory) -> Iterator[tuple[int, str]]:
+def written_numbers(text: str, shapes: bytes, directory: Directory) -> Iterator[tuple[int, str]]:
     """The start and the spelling of each phone number in a folded text."""
     last_end = -1
-    for run in digit_runs(text, shape):
+    for run in digit_runs(text, shapes):
         if _is_plainly_international(run):
             yield run.start() - 1, f"+{run[0]}"
             last_end = run.end()

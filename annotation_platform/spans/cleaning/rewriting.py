@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from annotation_platform.spans.cleaning import handles, pgp, symbols, wallets
@@ -18,10 +18,14 @@ from annotation_platform.spans.cleaning.draft import (
     replacements_in_original,
 )
 from annotation_platform.spans.cleaning.emails import find_emails
-from annotation_platform.spans.cleaning.folding import fold, shape, squeeze
+from annotation_platform.spans.cleaning.folding import fold, squeeze
 from annotation_platform.spans.cleaning.links import find_links
 from annotation_platform.spans.cleaning.phone_numbers import Directory
-from annotation_platform.spans.cleaning.phones import find_phones, phone_identity, written_numbers
+from annotation_platform.spans.cleaning.phones import (
+    find_phones,
+    international_numbers,
+    phone_identity,
+)
 from annotation_platform.spans.cleaning.pseudonyms import KINDS, PSEUDONYM, pseudonym
 from annotation_platform.spans.cleaning.settings import Settings
 from annotation_platform.spans.cleaning.suspects import find_suspects
@@ -60,7 +64,8 @@ class Rewriter:
 
         They show which names are also ordinary words, and which country a phone number is from.
         """
-        self._settings, self._key = settings, key
+        self._settings = settings
+        self._pseudonym = lru_cache(maxsize=20_000)(partial(pseudonym, key))
         self._directory = Directory()
         listings = self._noting_numbers(listings) if settings.phones else listings
         self._vendors = Vendors(vendor_names if settings.vendor_column else (), listings)
@@ -134,7 +139,7 @@ class Rewriter:
         suspects = [
             Replacement(start, end, value, "suspect", value, squeeze(value))
             for start, end, value in values
-            if not self._choices.keeps(draft, Found(start, end, "suspect", value))
+            if not self._choices.keeps(draft.text, Found(start, end, "suspect", value))
         ]
         return RewrittenText(draft.text, draft.history, suspects, changed)
 
@@ -157,16 +162,17 @@ class Rewriter:
             return None
         else:
             return self.rewrite_text(text, vendor)
-        draft, whole = Draft(text), Found(0, len(text), kind, identity)
+        whole = self._with_text(Found(0, len(text), kind, identity))
         # To keep the word "case" in the texts is not to publish who the vendor "case" is.
-        if kind == "vendor":
-            draft.change([self._with_text(whole)])
-        elif not self._change(draft, [whole]):
+        if kind != "vendor" and self._choices.keeps(text, whole):
             return None
-        return RewrittenText(draft.text, draft.history, [], {step})
+        edit = Replacement(0, len(text), whole.text or "", whole.kind, text, whole.identity)
+        return RewrittenText(edit.text, [Change(text, [edit])], [], {step})
 
     def _change(self, draft: Draft, found: list[Found]) -> bool:
-        if self._settings.keep and (kept := {f for f in found if self._choices.keeps(draft, f)}):
+        if self._settings.keep and (
+            kept := {f for f in found if self._choices.keeps(draft.text, f)}
+        ):
             draft.hide(sorted(kept))
             found = [each for each in found if each not in kept]
         if found:
@@ -179,13 +185,11 @@ class Rewriter:
             return found
         if kind == "handle" and (vendor := self._vendors.identity_of(identity)):
             kind, identity = "vendor", vendor
-        return Found(start, end, kind, identity, pseudonym(self._key, kind, identity))
+        return Found(start, end, kind, identity, self._pseudonym(kind, identity))
 
     def _noting_numbers(self, listings: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-        nothing_known = Directory()
         for vendor, text in listings:
-            folded = fold(text)
-            for _, written in written_numbers(folded, shape(folded), nothing_known):
+            for written in international_numbers(text):
                 self._directory.add(written)
             yield vendor, text
 

@@ -22,8 +22,8 @@ _DIALLED = re.compile(
 )
 # Of that length, 32 or 64 hexadecimal digits are a file's checksum.
 _LONG_WORD = re.compile(r"(?<![a-z0-9])(?!(?:[0-9a-f]{32}){1,2}(?![a-z0-9]))[a-z0-9]{25,}")
-_DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_DIGIT = rf"(?:\b(?:{'|'.join(_DIGIT_WORDS)}|oh)\b|[零一二三四五六七八九幺\u3007]|\d)"
+_DIGIT_WORDS = {"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
+_DIGIT = rf"(?:\b(?:{'|'.join(sorted(_DIGIT_WORDS))}|oh)\b|[零一二三四五六七八九幺\u3007]|\d)"
 _SPELLED_NUMBER = re.compile(rf"{_DIGIT}(?:[ ,.-]{{0,2}}{_DIGIT}){{6,}}+")
 
 
@@ -45,7 +45,7 @@ def find_suspects(draft: Draft) -> Iterator[tuple[int, int]]:
         yield from _address_at(folded, hint.start())
     if draft.has_word_of(25):
         yield from (word.span() for word in _LONG_WORD.finditer(folded) if not word[0].isalpha())
-    if len(draft.words.intersection(_DIGIT_WORDS)) > 2 or "一" in folded or "幺" in folded:
+    if len(draft.words & _DIGIT_WORDS) > 2 or "一" in draft.rare or "幺" in draft.rare:
         numbers = _SPELLED_NUMBER.finditer(folded)
         yield from (each.span() for each in numbers if sum(map(str.isalpha, each[0])) > 4)
 

@@ -3,18 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 
 import regex
 
 from annotation_platform.spans.cleaning.draft import HIDDEN, Draft, Found
-from annotation_platform.spans.cleaning.vocabulary import beyond_ascii
 
 # Joiners are left to the scripts that spell with them.
 _INVISIBLE = re.compile(
     "[\x01-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]+"
     "|(?<=[ -~])[\u200c\u200d]+"
 )
-_PLAIN_BYTES = bytes([*b"\t\n\r", *range(32, 127)])
+_PLAIN_BYTES = bytes([*b"\0\t\n\r", *range(32, 127)])
 _PLAIN_SIGNS = dict(zip("✖➕➖➗➡➔➜💲💵💶💷💴", "×+-÷→→→$$€£¥", strict=True))  # noqa: RUF001
 _PLAIN_SIGNS |= {"🔟": "10", "💯": "100"}
 _SIGNS = "".join(_PLAIN_SIGNS)
@@ -41,7 +41,7 @@ _MEANINGFUL_END = re.compile(r"[$#~<>+](?=\d)")
 
 
 def find_invisible(draft: Draft) -> Iterator[Found]:
-    if not draft.text.encode().translate(None, _PLAIN_BYTES).decode().isprintable():
+    if not draft.rare.isprintable() or draft.shape.translate(None, _PLAIN_BYTES):
         for found in _INVISIBLE.finditer(draft.text):
             yield Found(*found.span(), "symbol", found[0], "")
 
@@ -49,7 +49,7 @@ def find_invisible(draft: Draft) -> Iterator[Found]:
 def find_emoji_signs(draft: Draft) -> Iterator[Found]:
     """Digits on keycaps, and emoji that stand for a sign beside a number, become plain ones."""
     text = draft.text
-    if text.isascii() or not _HAS_EMOJI_SIGN.search(beyond_ascii(text)):
+    if not _HAS_EMOJI_SIGN.search(draft.rare):
         return
     for found in _EMOJI_SIGN.finditer(text):
         (start, end), sign = found.span(), found[0][0]
@@ -73,7 +73,7 @@ def find_emoji_signs(draft: Draft) -> Iterator[Found]:
 
 def find_pictures(draft: Draft) -> Iterator[Found]:
     text = draft.text
-    if text.isascii() or not (pictures := set(_IS_PICTURE.findall(beyond_ascii(text)))):
+    if not (pictures := {sign for sign in filter(_is_picture, set(draft.rare)) if sign in text}):
         return
     has_cross = not pictures.isdisjoint(_CROSSES)
     # The pattern scans slowly, so it starts at the first picture.
@@ -101,6 +101,12 @@ def find_shouts(draft: Draft) -> Iterator[Found]:
             yield Found(*found.span(), "symbol", found[0], found[0][0])
 
 
+@cache
+def _is_picture(character: str) -> bool:
+    return _IS_PICTURE.match(character) is not None
+
+
+@cache
 def _has_meaning(sign: str) -> bool:
     """Flags name a country, radicals stand in for Chinese characters, and ㎎ spells a word."""
     is_radical = "\u2e80" <= sign <= "\u2fdf"

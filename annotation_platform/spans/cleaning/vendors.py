@@ -8,14 +8,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import compress
-from operator import add
+from itertools import combinations
 
 from annotation_platform.spans.cleaning.draft import Draft, Found
 from annotation_platform.spans.cleaning.folding import UNSPACED, fold, has_unspaced
 from annotation_platform.spans.cleaning.pseudonyms import PSEUDONYM
 from annotation_platform.spans.cleaning.usage import Usage
-from annotation_platform.spans.cleaning.vocabulary import is_trade_word, split_words
+from annotation_platform.spans.cleaning.vocabulary import is_trade_word, places_of, split_words
 
 # In scripts without spaces, each character is a token.
 _TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|[^\W_]")
@@ -30,6 +29,7 @@ _NAMED_BEFORE = re.compile(
 )
 _NAMED_AFTER = re.compile(r"(?:'s)? (?:team|crew)\b|'s (?:shop|store)\b", re.IGNORECASE)
 _LONGEST_NAME = 100
+_MOST_PARTS = 12
 _FEW_STARTS = 10
 
 
@@ -39,6 +39,7 @@ class Vendors:
         self._identities: dict[str, str] = {}
         self._spellings: dict[str, set[str]] = defaultdict(set)
         self._beginnings: set[str] = set()
+        self._continuations: dict[str, set[str]] = defaultdict(set)
         for name in sorted(set(names)):
             if PSEUDONYM.fullmatch(name) or not _TOKEN.search(name) or len(name) > _LONGEST_NAME:
                 continue
@@ -46,9 +47,10 @@ class Vendors:
             self._identities.setdefault(_letters(name), vendor_identity(name))
             self._spellings[_letters(name)].add(" ".join(_TOKEN.findall(name)))
             words.update(part.casefold() for part in parts if part.isalpha())
-            self._beginnings.update(
-                "".join(parts[:count]).casefold() for count in range(1, len(parts) + 1)
-            )
+            beginnings = ["".join(parts[: last + 1]).casefold() for last in range(len(parts))]
+            self._beginnings.update(beginnings)
+            for shorter, longer in combinations(beginnings[:_MOST_PARTS], 2):
+                self._continuations[shorter].add(longer[len(shorter) :])
         self._usage = Usage(words, ((_letters(name), text) for name, text in listings))
 
     def identity_of(self, name: str) -> str | None:
@@ -68,18 +70,21 @@ class Vendors:
                     break
 
     def _possible_starts(self, draft: Draft) -> list[re.Match[str]]:
-        """Tokens that are a name, or begin one together with the next. Most texts have none."""
-        text, beginnings = draft.folded, self._beginnings
+        """Tokens that are a name, or begin one together with another. Most texts have none."""
+        text, following = draft.folded, self._continuations
         folded = text.casefold()
-        tokens = _TOKEN.findall(folded) if has_unspaced(text) else split_words(folded)
-        starts = self._spellings.keys() & tokens
-        starts.update(compress(tokens, map(beginnings.__contains__, map(add, tokens, tokens[1:]))))
+        is_plain = folded == text and not has_unspaced(draft.rare)
+        tokens = draft.words if is_plain else set(_TOKEN.findall(folded))
+        starts = {
+            token
+            for token in tokens & self._beginnings
+            if token in self._spellings or not tokens.isdisjoint(following.get(token, ()))
+        }
         if not starts:
             return []
-        # Where "ß" became "ss", the positions differ.
-        if len(folded) != len(text) or len(starts) > _FEW_STARTS or has_unspaced(text):
+        if not is_plain or len(starts) > _FEW_STARTS:
             return [token for token in _TOKEN.finditer(text) if token[0].casefold() in starts]
-        places = sorted({place for start in starts for place in _places(start, folded)})
+        places = sorted({place for start in starts for place in places_of(start, folded)})
         found = (_TOKEN.match(text, at) for at in places if not text[at - 1 : at].isalnum())
         return [token for token in found if token]
 
@@ -123,13 +128,6 @@ class Vendors:
         before, after = text[max(0, start - 30) : start].split(" "), text[end : end + 2]
         inside = before[-1] == "" and len(before) > 1 and before[-2].isalpha()
         return mention.istitle() and inside and before[-2].islower() and not after.isupper()
-
-
-def _places(word: str, text: str) -> Iterator[int]:
-    place = text.find(word)
-    while place >= 0:
-        yield place
-        place = text.find(word, place + len(word))
 
 
 def is_same_name(cell: str, name: str) -> bool:

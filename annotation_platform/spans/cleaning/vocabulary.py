@@ -1,6 +1,7 @@
 """Words that are neither a vendor's name nor evidence of a foreign language."""
 
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
 
@@ -37,6 +38,13 @@ def _spaced(text: str) -> bytes:
         for mark in marks:
             encoded = encoded.replace(mark.encode(), b" ")
     return encoded.translate(_ASCII_MARKS)
+
+
+def places_of(word: str, text: str) -> Iterator[int]:
+    place = text.find(word)
+    while place >= 0:
+        yield place
+        place = text.find(word, place + len(word))
 
 
 def beyond_ascii(text: str) -> str:
