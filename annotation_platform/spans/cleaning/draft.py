@@ -9,6 +9,7 @@ from annotation_platform.spans.cleaning.pseudonyms import PSEUDONYM, has_pseudon
 from annotation_platform.spans.cleaning.vocabulary import beyond_ascii, split_words
 
 HIDDEN = "\0"
+LONG_WORD = 25
 _DIGITS_AS_LETTERS = bytes.maketrans(b"0", b"a")
 _NEEDS_NO_SPACE = re.compile(f"[{UNSPACED}\u3001-\u303f\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f]")
 
@@ -55,6 +56,7 @@ class Draft:
         self.rare = "" if text.isascii() else beyond_ascii(text)
         """The characters of the original beyond ASCII. Changes add none that a step looks for."""
         self._words: set[str] | None = None
+        self._has_long_word: bool | None = None
         if has_pseudonym(text):
             text = PSEUDONYM.sub(lambda found: HIDDEN * len(found[0]), text)
         self._set_folded(fold(text))
@@ -66,9 +68,12 @@ class Draft:
             self._words = set(split_words(self.folded))
         return self._words
 
-    def has_word_of(self, length: int) -> bool:
-        """Whether so many Latin letters and digits stand in a row."""
-        return b"a" * length in self._runs
+    @property
+    def has_long_word(self) -> bool:
+        """Whether `LONG_WORD` Latin letters and digits stand in a row, or once did."""
+        if self._has_long_word is None:
+            self._has_long_word = b"a" * LONG_WORD in self.shape.translate(_DIGITS_AS_LETTERS)
+        return self._has_long_word
 
     def hide(self, stretches: Sequence[Found]) -> None:
         self._splice(
@@ -94,13 +99,12 @@ class Draft:
                 or new[:1].isalnum()
             )
             if splits_or_joins and (before.isalnum() or after.isalnum()):
-                self._words = None
+                self._words = self._has_long_word = None
         self._set_folded(_spliced(folded, edits))
 
     def _set_folded(self, folded: str) -> None:
         self.folded = folded
         self.shape = shape(folded)
-        self._runs = self.shape.translate(_DIGITS_AS_LETTERS)
 
     def _edits(self, changes: Sequence[Found]) -> list[Replacement]:
         edits: list[Replacement] = []

@@ -69,16 +69,18 @@ def clean_table(
 
 
 def _rewriter(table: Table, text_column: str, settings: Settings, key: bytes) -> Rewriter:
-    def rows() -> Iterator[tuple[dict[str, Any], str]]:
+    column, names = settings.vendor_column, set[str]()
+
+    def listings() -> Iterator[tuple[str, str]]:
+        """The same pass over the file gathers the names."""
         for row in table.rows():
             if isinstance(row, Row):
                 cells = dict(row.values)
-                yield cells, str(cells.pop(text_column, ""))
+                text = str(cells.pop(text_column, ""))
+                names.update(vendor_names(cells, column))
+                yield vendor_name(cells, column), text
 
-    column = settings.vendor_column
-    names = (name for cells, _ in rows() for name in vendor_names(cells, column))
-    listings = ((vendor_name(cells, column), text) for cells, text in rows())
-    return Rewriter(settings, key, names, listings)
+    return Rewriter(settings, key, names, listings())
 
 
 def _documents(table: Table, columns: Columns) -> Iterator[Document]:

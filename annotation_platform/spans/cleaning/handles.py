@@ -45,7 +45,7 @@ def find_mentions(draft: Draft) -> Iterator[Found]:
 
 
 def find_long_ids(draft: Draft) -> Iterator[Found]:
-    if draft.has_word_of(66):
+    if draft.has_long_word:
         for found in _SESSION_OR_TOX.finditer(draft.folded):
             yield Found(*found.span(), "handle", found[0])
 

@@ -22,7 +22,7 @@ from annotation_platform.spans.cleaning.vocabulary import common_words
 _GAP = r"[ ()./ー・·•_-]{1,3}"
 _DIGIT_RUN = re.compile(rf"[0-9](?:(?:{_GAP})?[0-9]){{6,}}+")
 _DIGIT_RUN_SHAPE = re.compile(rb"0(?:[ ()./?_-]{0,3}0){6,}+")
-_AFTER_PLUS = re.compile(r"\+ ?\(?[1-9]")
+_AFTER_PLUS = re.compile(r"\+\s?\(?\d")
 _AFTER_TWO_ZEROS = re.compile(r"00(?<![\d.,]00) ?[1-9]")
 _GROUP = re.compile(r"[0-9]+")
 _OPENING = re.compile(r"(?:\(? ?\+ ?\(?|\()\Z")
@@ -91,12 +91,12 @@ def find_phones(draft: Draft, directory: Directory) -> Iterator[Found]:
 
 def international_numbers(text: str) -> Iterator[str]:
     """The numbers of a text that open with "+" or "00". All else is passed over, to be quick."""
-    if not text.isascii():
+    if "\uff0b" in text:  # After a full-width plus, the digits are full-width too.
         text = fold(text)
     starts = [found.start() for found in _AFTER_PLUS.finditer(text)]
     starts += [found.start() for found in _AFTER_TWO_ZEROS.finditer(text)]
     for start in starts:
-        stretch = text[start : start + 2 * _MOST_DIGITS].lower()
+        stretch = fold(text[start : start + 2 * _MOST_DIGITS])
         for place, written in islice(written_numbers(stretch, shape(stretch), Directory()), 1):
             if place == 0:
                 yield written

@@ -1,7 +1,7 @@
 """The steps that change a listing, in its text, title and metadata alike."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -37,6 +37,7 @@ Step = tuple[str, Callable[[Draft], Iterable[Found]]]
 
 # Real text settles in the second round. The limit keeps the time linear for text that never would.
 _MOST_ROUNDS = 8
+_SAMPLE_LISTINGS, _SAMPLE_CHARACTERS = 10_000, 3000
 _ONLY_A_HANDLE = re.compile(r"@?([a-z0-9_.#-]{4,64})")
 
 
@@ -60,18 +61,20 @@ class Rewriter:
         vendor_names: Iterable[str] = (),
         listings: Iterable[tuple[str, str]] = (),
     ) -> None:
-        """`listings` are pairs of vendor and text.
+        """`listings` are pairs of vendor and text. They are read to their end before the names are.
 
         They show which names are also ordinary words, and which country a phone number is from.
         """
         self._settings = settings
         self._pseudonym = lru_cache(maxsize=20_000)(partial(pseudonym, key))
         self._directory = Directory()
-        listings = self._noting_numbers(listings) if settings.phones else listings
-        self._vendors = Vendors(vendor_names if settings.vendor_column else (), listings)
-        if settings.phones:
-            for _ in listings:  # Vendors has read only the first of them.
-                pass
+        sample = []
+        for number, (vendor, text) in enumerate(listings):
+            if number < _SAMPLE_LISTINGS:
+                sample.append((vendor, text[:_SAMPLE_CHARACTERS]))
+            for written in international_numbers(text) if settings.phones else ():
+                self._directory.add(written)
+        self._vendors = Vendors(vendor_names if settings.vendor_column else (), sample)
         self._choices = Choices(settings.keep, settings.remove, self._directory)
         # What can hide a contact goes first. Then come contacts that hold others, as an address
         # holds a host name. Decoration goes late, since 📞 announces a number.
@@ -186,12 +189,6 @@ class Rewriter:
         if kind == "handle" and (vendor := self._vendors.identity_of(identity)):
             kind, identity = "vendor", vendor
         return Found(start, end, kind, identity, self._pseudonym(kind, identity))
-
-    def _noting_numbers(self, listings: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-        for vendor, text in listings:
-            for written in international_numbers(text):
-                self._directory.add(written)
-            yield vendor, text
 
 
 def _is_handle(value: Any, folded: str) -> bool:

@@ -43,7 +43,7 @@ def find_suspects(draft: Draft) -> Iterator[tuple[int, int]]:
             yield name.span("name")
     for hint in _ADDRESS_SHAPE.finditer(draft.shape.replace(b"@", b".")):
         yield from _address_at(folded, hint.start())
-    if draft.has_word_of(25):
+    if draft.has_long_word:
         yield from (word.span() for word in _LONG_WORD.finditer(folded) if not word[0].isalpha())
     if len(draft.words & _DIGIT_WORDS) > 2 or "一" in draft.rare or "幺" in draft.rare:
         numbers = _SPELLED_NUMBER.finditer(folded)

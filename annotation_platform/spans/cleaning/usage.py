@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
-from itertools import islice
 
 from annotation_platform.spans.cleaning.vocabulary import common_words, is_trade_word
 
-_LISTINGS_READ = 10_000
 _LEAST_VENDORS = 2
 _ORDINARY_SHARE = 0.005
 _EVERYDAY_SHARE = 0.1
@@ -19,7 +17,7 @@ class Usage:
         """`listings` are pairs of a vendor, in lower case and without spaces, and a text."""
         watched, vendors = frozenset(words), set[str]()
         users: dict[str, set[str]] = defaultdict(set)
-        for vendor, text in islice(listings, _LISTINGS_READ if words else 0):
+        for vendor, text in listings if words else ():
             vendors.add(vendor)
             spaced = f"{text} ".replace(", ", " ").replace(". ", " ")
             for word in watched.intersection(spaced.split()):

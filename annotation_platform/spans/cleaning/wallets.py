@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from annotation_platform.spans.cleaning.cues import cue, just_before
-from annotation_platform.spans.cleaning.draft import Draft, Found
+from annotation_platform.spans.cleaning.draft import LONG_WORD, Draft, Found
 
-_SHORTEST = 25
-_LONG_WORD = re.compile(rf"(?<![a-z0-9])[a-z0-9]{{{_SHORTEST},}}")
+_LONG_WORD = re.compile(rf"(?<![a-z0-9])[a-z0-9]{{{LONG_WORD},}}")
 _IN_ANY_CASE = re.compile(
     r"(?:bc|tb|ltc|bnb|addr|cosmos)1[a-z0-9]{20,110}|0x[0-9a-f]{40}|[qp][02-9ac-hj-np-z]{41}"
     r"|[48][0-9a-c][a-z0-9]{93}(?:[a-z0-9]{11})?"
@@ -25,7 +24,7 @@ _SHORTEST_IBAN = 15
 
 
 def find_wallets(draft: Draft) -> Iterator[Found]:
-    if not draft.has_word_of(_SHORTEST):
+    if not draft.has_long_word:
         return
     for word in _LONG_WORD.finditer(draft.folded):
         start, end = word.span()
