@@ -14,9 +14,9 @@ from annotation_platform.spans.cleaning.hosts import (
 )
 from annotation_platform.spans.cleaning.vocabulary import common_words, cue_words, places_of
 
-_AT_WORDS = ("at", "ät", "arroba", "arobase", "собака")
+AT_WORDS = ("at", "ät", "arroba", "arobase", "собака")
 _DOT_WORDS = ("dot", "punkt", "punto", "ponto", "точка")
-_AT_WORD, _DOT_WORD = "|".join(_AT_WORDS), "|".join(_DOT_WORDS)
+_AT_WORD, _DOT_WORD = "|".join(AT_WORDS), "|".join(_DOT_WORDS)
 _AT_SIGN = r"@|&#0?64;|&#x40;|&commat;|%40|アットマーク|アット"
 _AT = re.compile(
     rf"(?P<sure>{_AT_SIGN}|[\[({{<] ?(?:{_AT_WORD}|a|@) ?[\])}}>])"
@@ -27,7 +27,7 @@ _WORD_BEFORE_HOST = {
     word: re.compile(
         rf"{word}(?<=[ _-]{word})[ _-](?=[\w-]{{1,63}}? ?(?:[.\[({{<&]|_?(?:{_DOT_WORD})))"
     )
-    for word in _AT_WORDS
+    for word in AT_WORDS
 }
 _SPELLED_DOT = rf" ?[\[({{<] ?(?:{_DOT_WORD}|\.) ?[\])}}>] ?|[ _](?:{_DOT_WORD})[ _]|&#46;|ドット"
 _DOT = re.compile(rf"{_SPELLED_DOT}| ?\. ?|[。点,](?=(?:com|net|cn|jp)(?![a-z]))")
@@ -45,7 +45,7 @@ def find_emails(draft: Draft) -> Iterator[Found]:
     folded, done = draft.folded, 0
     marks = [mark for mark in _MARKS_OF_AT if mark in folded]
     places = [place for mark in marks for place in places_of(mark, folded)]
-    for word in draft.words.intersection(_AT_WORDS):
+    for word in draft.words.intersection(AT_WORDS):
         places += [found.start() - 1 for found in _WORD_BEFORE_HOST[word].finditer(folded)]
     for place in sorted(places):
         at = _AT.match(folded, place) if place >= done else None

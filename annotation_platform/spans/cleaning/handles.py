@@ -20,7 +20,7 @@ _MENTION = re.compile(
     rf"(?!{LETTER_OR_DIGIT})"
 )
 _APP = re.compile(rf"(?P<clear>{cue('app')})|{cue('vague_app')}")
-_APP_WORDS = frozenset(name.split()[0] for name in cue_words("app") | cue_words("vague_app"))
+APP_WORDS = frozenset(name.split()[0] for name in cue_words("app") | cue_words("vague_app"))
 _MARKS = rf"(?:[^\w\r\n#,;!?。、\uff0c\uff01{HIDDEN}]|#(?![a-z])){{0,9}}+"
 _AFTER_APP = re.compile(
     rf"(?P<gap>(?:{_MARKS}{cue('filler')}(?!(?<=[a-z])(?:[\d_]|\.\w))){{0,3}}+{_MARKS}(?:(?<=:)\r?\n)?)"
@@ -64,7 +64,7 @@ def named_apps(draft: Draft) -> Iterator[re.Match[str]]:
     if has_unspaced(draft.rare):
         yield from _APP.finditer(folded)
         return
-    words = draft.words & _APP_WORDS
+    words = draft.words & APP_WORDS
     if b"a00000" in draft.shape:  # As in "QQ123456".
         words |= {"icq", "qq"}
     if not words:
@@ -125,6 +125,6 @@ def _without_next_sentence(draft: Draft, start: int, end: int) -> str:
 def _is_word(name: str) -> bool:
     if name.isdigit():
         return False
-    lists = (common_words("en"), _APP_WORDS, *map(cue_words, ("not_handle", "phone", "mail")))
+    lists = (common_words("en"), APP_WORDS, *map(cue_words, ("not_handle", "phone", "mail")))
     is_listed = any(name in words for words in lists)
     return is_listed or is_trade_word(name) or AMOUNT.fullmatch(name) is not None

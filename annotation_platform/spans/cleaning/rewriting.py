@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
+from string import ascii_letters
 from typing import Any, NamedTuple
 
 from annotation_platform.spans.cleaning import handles, pgp, symbols, wallets
@@ -17,7 +18,7 @@ from annotation_platform.spans.cleaning.draft import (
     Replacement,
     replacements_in_original,
 )
-from annotation_platform.spans.cleaning.emails import find_emails
+from annotation_platform.spans.cleaning.emails import AT_WORDS, find_emails
 from annotation_platform.spans.cleaning.folding import fold, squeeze
 from annotation_platform.spans.cleaning.links import find_links
 from annotation_platform.spans.cleaning.phone_numbers import Directory
@@ -38,6 +39,8 @@ Step = tuple[str, Callable[[Draft], Iterable[Found]]]
 # Real text settles in the second round. The limit keeps the time linear for text that never would.
 _MOST_ROUNDS = 8
 _SAMPLE_LISTINGS, _SAMPLE_CHARACTERS = 10_000, 3000
+_PROSE_BYTES = f"{ascii_letters} ,'\n".encode()
+_TELLING_WORDS = handles.APP_WORDS | {*AT_WORDS, "dot", "www", "onion", "pgp", "gpg", "fingerprint"}
 _ONLY_A_HANDLE = re.compile(r"@?([a-z0-9_.#-]{4,64})")
 
 
@@ -97,6 +100,7 @@ class Rewriter:
             ("symbols", symbols.find_shouts),
         ]
         self._steps = [step for step in steps if step[0] in settings.rewriting_steps]
+        self._steps_for_prose = [step for step in self._steps if step[0] == "chosen"]
 
     def rewrite(self, document: Document) -> tuple[Document, set[str]]:
         """The cleaned document, and the steps that changed any part of it."""
@@ -127,10 +131,11 @@ class Rewriter:
 
     def rewrite_text(self, text: str, vendor: str = "") -> RewrittenText:
         """`vendor` is the name of whoever wrote the text."""
-        steps = self._steps
+        draft = Draft(text)
+        steps = self._steps_for_prose if _is_only_prose(draft) else self._steps
         if self._settings.vendor_column:
             steps = [*steps, ("vendors", partial(self._vendors.find, own_name=vendor))]
-        draft, changed, idle = Draft(text), set(), 0
+        changed, idle = set(), 0
         # A change can lay another contact bare, so the steps go round until none has work left.
         for name, find in steps * _MOST_ROUNDS:
             if (found := list(find(draft))) and self._change(draft, found):
@@ -189,6 +194,12 @@ class Rewriter:
         if kind == "handle" and (vendor := self._vendors.identity_of(identity)):
             kind, identity = "vendor", vendor
         return Found(start, end, kind, identity, self._pseudonym(kind, identity))
+
+
+def _is_only_prose(draft: Draft) -> bool:
+    """Most titles and cells are plain words, which no rule need look at."""
+    marks = f"{draft.text} ".encode().replace(b". ", b"").translate(None, _PROSE_BYTES)
+    return not marks and not draft.has_long_word and draft.words.isdisjoint(_TELLING_WORDS)
 
 
 def _is_handle(value: Any, folded: str) -> bool:
