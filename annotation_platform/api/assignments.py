@@ -113,7 +113,7 @@ class StakesSerializer(serializers.Serializer):
     play_cost = Amount()
     rejection_warnings = serializers.ListField(child=serializers.CharField())
     in_queue = serializers.IntegerField(help_text="How many still wait in the review queue.")
-    flagged = serializers.PrimaryKeyRelatedField(
+    flagged: serializers.Field[Any, Any, Any, Any] = serializers.PrimaryKeyRelatedField(
         many=True,
         read_only=True,
         pk_field=serializers.IntegerField(),

@@ -35,9 +35,7 @@ class ProlificStudy(models.Model):
         default=False, help_text="We have asked for a pause, and have not seen the result."
     )
     minutes_allowed = models.PositiveIntegerField(null=True, help_text="Until Prolific times out.")
-    hourly_reward = AmountField(  # type: ignore[misc]
-        null=True, help_text="By the times that participants took."
-    )
+    hourly_reward = AmountField(null=True, help_text="By the times that participants took.")
     is_underpaying = models.BooleanField(default=False, help_text="As Prolific judges it.")
 
     def __str__(self) -> str:
