@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from django.db.models import Sum
 
 from annotation_platform.corpus.chunks import chunks
+from annotation_platform.crowd.currencies import written
 from annotation_platform.crowd.models import Answer, Assignment, Batch, LedgerEntry
 from annotation_platform.projects.models import Project
 from annotation_platform.releases.card_text import UNDEFINED, counted, figure, plain, table
@@ -71,7 +72,7 @@ def pay(gathered: Gathered) -> Iterator[str]:
     rows = [
         [
             numbers[row["batch"]],
-            *(f"{row[n]:,} {row['currency']}" for n in ("paid__sum", "fee__sum")),
+            *(written(row[n], row["currency"]) for n in ("paid__sum", "fee__sum")),
         ]
         for row in sums
     ]
