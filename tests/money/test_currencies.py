@@ -10,6 +10,7 @@ from annotation_platform.marketplaces.publishing import set_pay
 from annotation_platform.workflows.quotes import quote
 from tests.builders import make_batch, make_paid_batch, sync
 from tests.money.steps import logged, paid_work, payout_rows
+from tests.releases.rows import make_release, review
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,8 @@ def test_a_campaign_keeps_to_its_currency(
     row = payout_rows(payout_csv(make_payout(project, lead)).encode())[0]
     assert (row["rewards"], row["bonuses"], row["total"]) == (reward, bonus, total)
     assert f"pays {reward} {currency}." in client.get(f"/work/{batch.token}/").text
+    review(batch.entries.get().listing, "MDMA")
+    assert f"| 1 | {2 * Decimal(total)} {currency} |" in make_release(project).card
     client.force_login(lead)
     for page, text in {
         f"assignments/{done[0].pk}/": f"<dd>{reward} {currency}",
