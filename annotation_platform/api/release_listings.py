@@ -98,7 +98,9 @@ class ReleaseListingFilter(FilterSet):  # type: ignore[misc]
 class ReleaseListingViewSet(mixins.ListModelMixin, InProject):
     """One listing as one release holds it."""
 
-    queryset = ReleaseListing.objects.order_by("release_id", "listing_id")
+    queryset = ReleaseListing.objects.exclude(release__checksum="").order_by(
+        "release_id", "listing_id"
+    )
     serializer_class = ReleaseListingSerializer
     filterset_class = ReleaseListingFilter
     project_path = "release__project"

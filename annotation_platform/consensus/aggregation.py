@@ -15,6 +15,7 @@ from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.crowd.datasets import counted_dataset
 from annotation_platform.crowd.models import Batch, BatchListing
+from annotation_platform.db.steps import Steps, write_in_steps
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -32,6 +33,7 @@ from annotation_platform.spans.span import Spans
 
 JOB = "compute consensus"
 _RESULT = ("spans", "confidence", "answers")
+_STORED_AT_ONCE = 500
 
 ExpertSpans = Callable[[Project, Dataset], dict[str, Spans]]
 """Reviews lie further down the pipeline, so the job is told how to read them."""
@@ -117,17 +119,24 @@ def compute_consensus(
     outdated, changed = _changes(consensus, predictions, spans, answers)
     shares = {batch_id: _share_of(batch_id, spans) for batch_id in revisions}
     progress(0.8)
-    with transaction.atomic():
-        still_there = Consensus.objects.filter(pk=consensus_id)
-        if not still_there.update(
-            summary=summary, computed_at=timezone.now(), methods_version=METHODS_VERSION
-        ):
-            return
-        for ids in chunks(outdated):
+    still_there = Consensus.objects.select_for_update().filter(pk=consensus_id)
+
+    def storing() -> Steps:
+        """It counts as behind until the last step, so a run that is cut off is repeated."""
+        for ids in chunks(sorted({*outdated, *changed}), _STORED_AT_ONCE):
+            if not still_there.exists():
+                return
             consensus.results.filter(listing_id__in=ids).delete()
-        insert_rows(ConsensusListing(consensus=consensus), ["listing_id", *_RESULT], changed)
+            rows = ((pk, *changed[pk]) for pk in ids if pk in changed)
+            insert_rows(ConsensusListing(consensus=consensus), ["listing_id", *_RESULT], rows)
+            yield
+        still_there.update(
+            summary=summary, computed_at=timezone.now(), methods_version=METHODS_VERSION
+        )
         for batch_id, revision in revisions.items():
             sources.filter(batch_id=batch_id).update(revision=revision, **shares[batch_id])
+
+    write_in_steps(storing(), lambda: progress(0.9))
 
 
 def _share_of(batch_id: int, spans: Mapping[str, Sized]) -> dict[str, int]:
@@ -141,7 +150,7 @@ def _changes(
     predictions: Sequence[Prediction],
     spans: Mapping[str, list[dict[str, Any]]],
     answers: Mapping[str, Sized],
-) -> tuple[list[int], list[tuple[object, ...]]]:
+) -> tuple[list[int], Mapping[int, tuple[object, ...]]]:
     """Listings whose stored result goes, and the rows to write. Found before taking the lock."""
     new = {
         int(p.document): (spans[p.document], p.confidence, len(answers[p.document]))
@@ -154,7 +163,7 @@ def _changes(
             del new[listing_id]
         else:
             outdated.append(listing_id)
-    return outdated, [(pk, *result) for pk, result in new.items()]
+    return outdated, new
 
 
 def refresh_stale_consensus() -> None:

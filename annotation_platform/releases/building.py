@@ -7,10 +7,12 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from annotation_platform.corpus.chunks import CHUNK_SIZE
+from annotation_platform.corpus.changes import require_no_change
+from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.cleaning_preview import usual_settings
 from annotation_platform.corpus.models import Listing
 from annotation_platform.corpus.search import metadata_columns
+from annotation_platform.db.steps import Steps, deleting, write_in_steps
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -41,6 +43,7 @@ from annotation_platform.spans.tokens import TOKENIZER_VERSION
 JOB = "build release"
 NAME_CHARACTERS = 100
 REASON_CHARACTERS = 500
+_STORED_AT_ONCE = 250
 
 
 @transaction.atomic
@@ -98,6 +101,7 @@ def _build(release: Release, progress: Progress) -> None:
     release.labels = list(release.project.labels.values("name", "description"))
     mapped = release.project.batches.values_list("pk", "label_map")
     release.label_maps = {str(pk): targets for pk, targets in mapped if targets}
+    require_no_change(release.project)  # half of an import of answers may be visible
     gathered = gather(release, recipe)
     progress(0.4)
     _give_ids(release, gathered.entries)
@@ -109,10 +113,24 @@ def _build(release: Release, progress: Progress) -> None:
     progress(0.6)
     release.card = write_card(release, gathered)
     progress(0.9)
-    with transaction.atomic():
-        if not locked(release).checksum:  # a worker that was given up for dead may have finished
-            ReleaseListing.objects.bulk_create(gathered.entries.values(), batch_size=CHUNK_SIZE)
-            release.save()
+    write_in_steps(_storing(release, gathered), lambda: progress(0.95))
+
+
+def _storing(release: Release, gathered: Gathered) -> Steps:
+    """Nothing shows the entries until the last step stores the checksum."""
+    if locked(release).checksum:  # a worker that was given up for dead may have finished
+        return
+    yield from deleting(release.entries.all())
+    for entries in chunks(gathered.entries.values(), _STORED_AT_ONCE):
+        yield
+        ReleaseListing.objects.bulk_create(entries)
+    release.save()
+
+
+def discard_entries(release_id: int) -> None:
+    """Of a build that did not finish."""
+    unfinished = ReleaseListing.objects.filter(release=release_id, release__checksum="")
+    write_in_steps(deleting(unfinished))
 
 
 @transaction.atomic

@@ -46,7 +46,7 @@ def listings(request: Request, project: Project, pk: int) -> HttpResponse:
 
 @project_page(Role.REVIEWER)
 def trace(request: Request, project: Project, pk: int) -> HttpResponse:
-    entries = ReleaseListing.objects.filter(release__project=project)
+    entries = ReleaseListing.objects.filter(release__in=project.releases.whole())
     entry = get_object_or_404(entries.select_related("release", "listing__source"), pk=pk)
     traced = trace_entry(entry)
     numbers = {answer.pk: number for number, answer in enumerate(traced.answers, 1)}

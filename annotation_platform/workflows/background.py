@@ -58,7 +58,7 @@ JOB_KINDS = {
     consistency.JOB: JobKind(consistency.check_consistency),
     bulk_decisions.JOB: JobKind(bulk_decisions.carry_out),
     notices.JOB: JobKind(notices.send_notice),
-    building.JOB: JobKind(building.build_release),
+    building.JOB: JobKind(building.build_release, building.discard_entries),
     corpora.JOB: JobKind(corpora.measure_corpus),
     queueing.TRAIN_JOB: JobKind(fitting.train_model),
     queueing.CHECK_JOB: JobKind(label_check.check_labels),
