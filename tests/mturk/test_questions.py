@@ -36,12 +36,12 @@ def test_any_text_crosses_the_xml_unchanged_at_its_stated_size(project, lead, tu
         assert questions.MAX_BYTES - len(xml.encode()) == spare + 1  # the last has no comma
 
     check()
-    assert made.room > 30_000
+    assert made.room > 40_000
 
 
 def test_long_listings_are_spread_over_hits_and_the_estimate_knows(project, turk):
     make_gold(project, 2)
-    batch = publish(project, [f"{n} " + "é" * 7000 for n in range(4)], quiz_questions=0)
+    batch = publish(project, [f"{n} " + "é" * 9000 for n in range(4)], quiz_questions=0)
     assert estimate(batch).expected.total == turk.books()["totals"]["on_hold"] == Decimal("2.40")
     sent = [content_of(remote_hit(turk, hit["id"]).question)["listings"] for hit in hits(turk)]
     assert [len(listings) for listings in sent] == [3, 3]

@@ -1,6 +1,7 @@
 """The editor's scripts and styles, made small enough to travel inside a question."""
 
 import re
+import zlib
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
@@ -30,6 +31,13 @@ def script(*, verifies: bool) -> str:
 
     add("mturk-page.js")
     return str(jsmin("\n".join(modules.values())))
+
+
+@cache
+def packed_script(*, verifies: bool) -> str:
+    """The same script at half the size. Every byte saved in a question is room for listings."""
+    packed = b64encode(zlib.compress(script(verifies=verifies).encode(), 9)).decode()
+    return str(jsmin(_read("editor/unpack.js"))).replace("PACKED_SCRIPT", packed)
 
 
 @cache

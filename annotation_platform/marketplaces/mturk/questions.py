@@ -37,7 +37,8 @@ class Questions:
         self.batch = batch
         self.terms = terms_of(batch.project) if terms is None else terms
         self._is_external = batch.options["question"] == EXTERNAL
-        self._script = assets.script(verifies=batch.verifies)
+        script = assets.script if self._is_external else assets.packed_script
+        self._script = script(verifies=batch.verifies)
         self._known_sizes: dict[int, int] = {}
 
     def page(self, listings: Sequence[Listing], *, is_quiz: bool = False) -> str:
@@ -82,7 +83,7 @@ class Questions:
     def _shell(self) -> str:
         context = {"batch": self.batch, "terms": self.terms}
         html: str = render_to_string("mturk/question.html", context)
-        styles = assets.styles_for(html, self._script)
+        styles = assets.styles_for(html, assets.script(verifies=self.batch.verifies))
         html = html.replace("</head>", f"<style>{styles}</style></head>", 1)
         return _FOUR_BYTES.sub(lambda found: f"&#{ord(found[0])};", _NOT_XML.sub(" ", html))
 
