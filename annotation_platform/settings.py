@@ -171,6 +171,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "annotation_platform.web.polling.PollingMiddleware",
 ]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

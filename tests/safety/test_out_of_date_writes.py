@@ -155,3 +155,16 @@ def test_a_new_secret_is_shown_once_and_a_reload_makes_no_other(site, project, u
     assert site.post(url, {"role": "reviewer"}).url == url
     assert "not shown again" in site.get(url).text
     assert "not shown again" not in site.get(url).text
+
+
+def test_a_page_that_polls_loads_again_after_a_logout_or_a_removal(site, project):
+    url, htmx = (
+        f"/projects/{project.pk}/batches/{make_batch(project).pk}/?state=open",
+        {"HX-Request": "true"},
+    )
+    assert "HX-Refresh" not in site.get(url, headers=htmx)
+    project.members.all().delete()
+    assert site.get(url, headers=htmx)["HX-Refresh"] == "true"
+    site.logout()
+    assert site.get(url, headers=htmx)["HX-Refresh"] == "true"
+    assert site.get(url).url.startswith("/login/")
