@@ -29,6 +29,7 @@ class ListingSerializer(serializers.ModelSerializer):
             "metadata",
             "drop_reason",
             "drop_detail",
+            "holds_contacts",
         ]
 
 

@@ -45,16 +45,16 @@ def apply_cleaning(cleaning_id: int, progress: Progress) -> None:
 
 @transaction.atomic
 def restore_listing(listing: Listing, actor: User) -> Listing:
-    """Its text was cleaned when it was dropped, and stays so."""
+    """Let a dropped listing, or a frozen one that holds contacts, be used as it stands."""
     hold_texts(listing.project)
     listing = locked(listing)
-    if not listing.drop_reason:
+    if not (listing.drop_reason or listing.holds_contacts):
         return listing
     if not listing.text.strip():
         raise Refusal("Cleaning left no text of this listing. Clean again with fewer steps.")
-    reason = listing.drop_reason
+    reason, listing.holds_contacts = listing.drop_reason or "contacts", False
     listing.drop_reason, listing.drop_detail, listing.restored = "", "", True
-    listing.save(update_fields=["drop_reason", "drop_detail", "restored"])
+    listing.save(update_fields=["drop_reason", "drop_detail", "restored", "holds_contacts"])
     audit.record(listing.project, actor, "listing restored", listing=listing.pk, reason=reason)
     return listing
 
@@ -75,6 +75,9 @@ def _applying(cleaning: Cleaning) -> Steps:
     if not has_begun:
         changes.require_no_change(cleaning.project)
         _check_current(cleaning)
+        cleaning.project.listings.filter(holds_contacts=True).update(holds_contacts=False)
+    for ids in chunks(cleaning.frozen_with_contacts, _AT_ONCE):
+        Listing.objects.filter(pk__in=ids, restored=False).update(holds_contacts=True)
     for ids in chunks(list(cleaning.changes.values_list("pk", flat=True)), _AT_ONCE):
         yield
         plan = PlannedChange.objects.filter(pk__in=ids)
@@ -101,6 +104,8 @@ def _spare_late_ones(plan: QuerySet[PlannedChange], report: dict[str, Any]) -> N
     for step in report["steps"]:
         step["dropped"] -= reasons[step["name"]]
         report["kept"] += reasons[step["name"]]
+    rewritten = plan.filter(frozen).exclude(text=F("listing__text"), title=F("listing__title"))
+    listings.filter(pk__in=rewritten.values("listing")).update(holds_contacts=True)
     report["frozen"] += plan.filter(frozen).delete()[0]
     spared.update(drop_reason="", drop_detail="")
 

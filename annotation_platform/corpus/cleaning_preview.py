@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 from typing import Any
 
 from django.db import transaction
@@ -83,11 +84,7 @@ def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
         for pk, restored in project.listings.values_list("pk", "restored")
     )
     ids = [pk for *_, pk in places]
-    key = PseudonymKey.objects.get_or_create(project=project)[0].secret.encode()
-    column = settings.vendor_column
-    originals = (original_of(each) for _, chunk in _in_chunks(sorted(ids)) for each in chunk)
-    usage = ((vendor_name(each.metadata, column), each.text) for each in originals)
-    rewriter = Rewriter(settings, key, _vendor_names(project, column), usage)
+    rewriter, exposed = rewriter_for(project, settings), []
     funnel, changed = Funnel(settings), Counter[str]()
     samples: dict[str, list[int]] = defaultdict(list)
     for done, listings in _in_chunks(ids):
@@ -97,6 +94,8 @@ def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
             cleaned, steps = rewriter.rewrite(original_of(listing))
             is_fixed = listing.pk in frozen
             funnel.add(listing.pk, cleaned.text, protected=is_fixed or listing.restored)
+            if is_fixed and steps and not listing.restored and _holds_contacts(listing, rewriter):
+                exposed.append(listing.pk)
             if not is_fixed:
                 plan.append(_planned(listing, cleaned))
                 changed.update(steps)
@@ -109,7 +108,25 @@ def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
         _sample(samples[drop.step], pk)
     cleaning.report = funnel_report(settings, len(ids), drops, changed) | {"frozen": len(frozen)}
     cleaning.samples, cleaning.last_listing = samples, max(ids, default=0)
-    cleaning.save(update_fields=["report", "samples", "last_listing"])
+    cleaning.frozen_with_contacts = exposed
+    cleaning.save(update_fields=["report", "samples", "last_listing", "frozen_with_contacts"])
+
+
+def rewriter_for(project: Project, settings: Settings, more: Sequence[Document] = ()) -> Rewriter:
+    """It has learnt from the project's listings as they came, and from `more` that are to come."""
+    key = PseudonymKey.objects.get_or_create(project=project)[0].secret.encode()
+    column, ids = settings.vendor_column, list(project.listings.values_list("pk", flat=True))
+    originals = (original_of(each) for _, chunk in _in_chunks(ids) for each in chunk)
+    usage = ((vendor_name(each.metadata, column), each.text) for each in chain(originals, more))
+    names = _vendor_names(project, column) | {vendor_name(each.metadata, column) for each in more}
+    return Rewriter(settings, key, names, usage)
+
+
+def _holds_contacts(listing: Listing, rewriter: Rewriter) -> bool:
+    """In what annotators are shown of it, as it is stored. Decoration harms nobody."""
+    _, parts = rewriter.rewrite_parts(listing.as_document())
+    shown = parts[: 2 if listing.title else 1]
+    return any(part.steps - {"symbols"} for part in shown)
 
 
 def discard_plan(cleaning_id: int) -> None:

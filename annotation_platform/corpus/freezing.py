@@ -28,8 +28,8 @@ def hold_texts(project: Project) -> None:
 
 
 def awaiting_cleaning(project: Project) -> QuerySet[Listing]:
-    """In a project that is cleaned, the listings that came since and could still be."""
+    """In a project that is cleaned, the listings that it has not looked at yet."""
     last = project.cleanings.exclude(applied_at=None).first()
     if last is None:
         return project.listings.none()
-    return project.listings.filter(~is_frozen(), pk__gt=last.last_listing)
+    return project.listings.filter(pk__gt=last.last_listing, cleaned_digest="")

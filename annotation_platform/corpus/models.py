@@ -140,6 +140,9 @@ class Listing(Cleanable):
     source_digest = models.CharField(max_length=64, help_text="SHA-256 of the text as it came.")
     staged = models.BooleanField(default=False, help_text="Hidden until its import is whole.")
     restored = models.BooleanField(default=False, help_text="No cleaning drops it again.")
+    holds_contacts = models.BooleanField(
+        default=False, help_text="Its text was frozen before cleaning could take them out."
+    )
 
     objects = VisibleListings()
     including_staged = models.Manager["Listing"]()
@@ -198,6 +201,7 @@ class Cleaning(models.Model):
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     report = models.JSONField(null=True, help_text="The funnel. Set when the preview is whole.")
     samples = models.JSONField(default=dict, help_text="Ids of a few listings, by step.")
+    frozen_with_contacts = models.JSONField(default=list, help_text="Ids of such listings.")
     last_listing = models.BigIntegerField(default=0, help_text="The newest that the preview saw.")
     outdated = models.BooleanField(default=False, help_text="A later preview took its place.")
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")

@@ -74,7 +74,9 @@ def _removing(source: Import, verdicts: _Verdicts) -> Steps:
         dropped.update(drop_reason=reason, drop_detail=detail)
     for rows in source.refused_rows.all(), source.skipped_rows.all():
         yield from deleting(rows)
-    for other in source.project.imports.exclude(pk=source.pk).exclude(result=None).order_by("pk"):
+    for other in (
+        source.project.imports.exclude(pk=source.pk).filter(result__isnull=False).order_by("pk")
+    ):
         yield from importing_skipped_rows(other)
     # Someone may have made gold of a listing between two steps. The import then stays, with that.
     if not own.exists():

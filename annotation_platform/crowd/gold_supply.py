@@ -84,9 +84,8 @@ def _current_gold(project_id: int, batch_id: int, version: int) -> QuerySet[Gold
     asked = BatchListing.objects.filter(
         batch=batch_id, listing_id=OuterRef("listing_id"), answered__lt=F("wanted")
     )
-    return GoldQuestion.objects.filter(
-        ~Exists(asked), project=project_id, active=True, right_from__lte=version
-    )
+    in_use = GoldQuestion.objects.filter(project=project_id, active=True, right_from__lte=version)
+    return in_use.filter(~Exists(asked), listing__holds_contacts=False)
 
 
 @prepared

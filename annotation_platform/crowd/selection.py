@@ -30,11 +30,13 @@ class Selection:
 
 @transaction.atomic
 def select_listings(project: Project, selection: Selection) -> list[int]:
-    """Never a dropped listing or an active gold question. No cleaning is applied to the project
-    until the caller's transaction ends.
+    """Never an active gold question, a dropped listing or one that holds contacts.
+
+    No cleaning is applied to the project until the caller's transaction ends.
     """
     hold_texts(project)
-    listings = project.listings.filter(drop_reason="").exclude(gold_question__active=True)
+    listings = project.listings.filter(drop_reason="", holds_contacts=False)
+    listings = listings.exclude(gold_question__active=True)
     listings = with_metadata(search_listings(listings, selection.search), selection.metadata)
     if selection.min_length is not None:
         listings = listings.filter(length__gte=selection.min_length)

@@ -35,7 +35,7 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Added:
-    """`left_out` counts the listings that were gold already, dropped, or a guideline's example."""
+    """`left_out` counts the listings that `why_not_gold` names a reason for."""
 
     questions: list[GoldQuestion]
     left_out: int
@@ -75,6 +75,8 @@ def create_many_gold(
     for chunk in chunks(proposals):
         free = not_yet_gold(project).select_for_update(no_key=True, of=["self"])
         listings = free.in_bulk([proposal.listing_id for proposal in chunk])
+        if awaiting_cleaning(project).filter(pk__in=listings).exists():
+            raise Refusal("Some of these listings came after the last cleaning. Clean again first.")
         for proposal in chunk:
             if len(questions) == most:
                 break
@@ -113,6 +115,8 @@ def why_not_gold(listing: Listing) -> str:
 
 
 def why_not_asked(listing: Listing) -> str:
+    if listing.holds_contacts:
+        return "This listing holds contacts, and was frozen before cleaning could take them out."
     if not _kept(listing.project).filter(pk=listing.pk).exists():
         return "This listing was dropped by cleaning. Restore it first."
     if awaiting_cleaning(listing.project).filter(pk=listing.pk).exists():
@@ -141,4 +145,4 @@ def label_names(project: Project) -> set[str]:
 
 
 def _kept(project: Project) -> QuerySet[Listing]:
-    return project.listings.filter(drop_reason="")
+    return project.listings.filter(drop_reason="", holds_contacts=False)

@@ -105,7 +105,8 @@ def _listings(run: Run, work: Path) -> list[str]:
     kept = work / "listings.json"
     if not kept.exists():
         listings = run.project.listings.filter(drop_reason="")
-        cleaned = listings.exclude(pk__in=awaiting_cleaning(run.project).values("pk"))
+        waiting = awaiting_cleaning(run.project).values("pk")
+        cleaned = listings.filter(holds_contacts=False).exclude(pk__in=waiting)
         kept.write_text(json.dumps(list(cleaned.values_list("text", flat=True))))
     texts: list[str] = json.loads(kept.read_bytes())
     return texts

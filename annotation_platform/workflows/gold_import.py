@@ -1,6 +1,6 @@
 """Importing gold from a file, as a job."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.core.files import File
@@ -9,18 +9,18 @@ from django.db.models import F
 
 from annotation_platform.corpus import imports
 from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.cleaning_preview import rewriter_for, usual_settings
 from annotation_platform.corpus.matching import add_unmatched, matched_listings
 from annotation_platform.corpus.models import Import
 from annotation_platform.corpus.span_uploads import store_span_files
 from annotation_platform.guidelines.gold import Proposal, create_many_gold
-from annotation_platform.guidelines.gold_files import read_gold
+from annotation_platform.guidelines.gold_files import GoldDocument, read_gold
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import ensure_labels
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.stored_files import local_path
 from annotation_platform.projects.tokens import digest
-from annotation_platform.spans.dataset import Document
-from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.carrying import carried_gold
 from annotation_platform.spans.gold import gold_to_json
 
 JOB = "import gold"
@@ -52,11 +52,15 @@ def import_gold(import_id: int, progress: Progress) -> None:
             name=source.name,
             text_column=options["text_column"],
         )
-    _refuse_uncleaned(project, [each.document for each in read])
+    count, is_cleaned = len(read), project.cleanings.exclude(applied_at=None).exists()
+    if is_cleaned:
+        read = list(_not_dropped(project, _cleaned(project, list(_not_dropped(project, read)))))
     progress(0.4)
     documents = {each.document.id: each.document for each in read}
     with matched_listings(source, documents) as listings, transaction.atomic():
         add_unmatched(source, documents, listings)
+        if is_cleaned:
+            source.listings.update(cleaned_digest=F("source_digest"))
         proposals = [
             Proposal(listings[document.id], gold_to_json(gold), explanation)
             for document, gold, explanation in read
@@ -66,16 +70,30 @@ def import_gold(import_id: int, progress: Progress) -> None:
             used = {span.label for each in read for item in each.gold for span in item.accepted}
             ensure_labels(project, source.created_by, sorted(used))
         added = create_many_gold(project, source.created_by, proposals, origin=source.name)
-        imports.finish_import(source, progress, gold=len(added.questions), left_out=added.left_out)
+        made = len(added.questions)
+        imports.finish_import(source, progress, gold=made, left_out=count - made)
 
 
-def _refuse_uncleaned(project: Project, documents: Sequence[Document]) -> None:
-    """Gold made on the raw corpus would show annotators what cleaning took out."""
-    for chunk in chunks(documents):
-        ids = {digest(document.text): document.id for document in chunk}
-        changed = project.listings.filter(source_digest__in=ids).exclude(cleaned_digest="")
-        if listing := changed.exclude(cleaned_digest=F("source_digest")).first():
-            raise InputError(
-                f"document {ids[listing.source_digest]!r} is a listing as it was before cleaning; "
-                "make gold on the cleaned text"
-            )
+def _cleaned(project: Project, read: Sequence[GoldDocument]) -> list[GoldDocument]:
+    """Gold is shown to the whole crowd, so it is rewritten as the project's listings were."""
+    rewriter = rewriter_for(project, usual_settings(project), [each.document for each in read])
+    cleaned = []
+    for each in read:
+        document, (text, *_) = rewriter.rewrite_parts(each.document)
+        gold = carried_gold(each.gold, text.replacements())
+        if gold is not None and document.text.strip():
+            cleaned.append(each._replace(document=document, gold=gold))
+    return cleaned
+
+
+def _not_dropped(project: Project, read: Sequence[GoldDocument]) -> Iterator[GoldDocument]:
+    """A dropped listing must not come back as a new one."""
+    for chunk in chunks(read):
+        digests = [digest(each.document.text) for each in chunk]
+        kept, dropped = set[str](), set[str]()
+        for column in ("source_digest", "cleaned_digest"):
+            same = project.listings.filter(**{f"{column}__in": digests})
+            for found, reason in same.values_list(column, "drop_reason"):
+                (dropped if reason else kept).add(found)
+        pairs = zip(chunk, digests, strict=True)
+        yield from (each for each, found in pairs if found in kept or found not in dropped)

@@ -1,24 +1,42 @@
 """Gold stays fair, and clean, when labels, the guideline or the corpus change under it."""
 
 import json
+import re
 
 import pytest
 from django.core.files.base import ContentFile
+from hypothesis import given
+from hypothesis import strategies as st
 
 from annotation_platform.consensus.track_record import every_answer
-from annotation_platform.corpus.cleaning import start_cleaning
+from annotation_platform.corpus.cleaning import restore_listing, start_cleaning
 from annotation_platform.corpus.cleaning_preview import start_preview
+from annotation_platform.crowd.batches import create_batch
 from annotation_platform.crowd.gold_supply import gold_warning, usable_gold
 from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.selection import Selection
 from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.labels import add_label, remove_label
+from annotation_platform.spans.carrying import carried_gold
+from annotation_platform.spans.cleaning.rewriting import Rewriter
+from annotation_platform.spans.cleaning.settings import Settings
+from annotation_platform.spans.gold import GoldSpan
+from annotation_platform.spans.span import Span
 from annotation_platform.workflows.background import sweep
 from annotation_platform.workflows.gold import correct_gold, retire_gold
 from annotation_platform.workflows.gold_import import start_gold_import
 from annotation_platform.workflows.revisions import map_labels
-from tests.builders import make_batch, make_gold, make_listings, run_jobs, spans_of, work
+from tests.builders import (
+    make_batch,
+    make_gold,
+    make_listings,
+    make_machine,
+    run_jobs,
+    spans_of,
+    work,
+)
 
 RAW = "Pure MDMA crystals of the best quality, write to bob@example.org"
 
@@ -59,15 +77,63 @@ def test_who_failed_the_quiz_judges_nobody_and_takes_it_again_if_it_is_retired(p
     assert claim_hit(batch, spammer).hit.is_quiz
 
 
-def test_raw_text_reaches_no_batch_and_no_gold_of_a_cleaned_project(project, lead):
-    make_listings(project, [RAW])
+def clean(project, lead):
     cleaning = start_preview(project, lead)
     run_jobs()
     start_cleaning(cleaning, lead)
     run_jobs()
+
+
+def import_gold(project, lead, *marked):
+    lines = [
+        json.dumps({"text": text, "label": [list(span.values()) for span in spans_of(text, word)]})
+        for text, word in marked
+    ]
+    file = ContentFile("\n".join(lines).encode(), "g.jsonl")
+    source = start_gold_import(project, lead, [file], format_name="doccano")
+    run_jobs()
+    source.refresh_from_db()
+    return source.result
+
+
+def test_raw_text_reaches_no_batch_and_no_gold_of_a_cleaned_project(project, lead):
+    known, _ = make_listings(project, [RAW, "LSD"])
+    clean(project, lead)
+    new, cut = "Write to eve@example.org for the purest LSD", "MDMA from the shop of al@example.org"
+    result = import_gold(project, lead, (RAW, "MDMA"), ("LSD", "LSD"), (new, "LSD"), (cut, "al@"))
+    assert result == {"listings": 1, "gold": 2, "left_out": 2}
+    first, second = project.gold_questions.all()
+    assert first.listing == known
+    for question, word in [(first, "MDMA"), (second, "LSD")]:
+        text, [item] = question.listing.text, question.gold
+        assert (text[item.span.start : item.span.end], "@" in text) == (word, False)
     with pytest.raises(Refusal, match="after the last cleaning"):
         make_batch(project, ["Write to eve@example.org"])
-    line = json.dumps({"text": RAW, "label": [[5, 9, "Drug"]]}).encode()
-    source = start_gold_import(project, lead, [ContentFile(line, "g.jsonl")], format_name="doccano")
-    run_jobs()
-    assert "before cleaning" in project.jobs.get(pk=source.job_id).error
+
+
+def test_text_that_froze_before_cleaning_reaches_nobody_until_a_lead_allows_it(project, lead):
+    import_gold(project, lead, (RAW, "MDMA"), ("Nothing but the purest LSD *** today", "LSD"))
+    raw, plain = make_listings(project, ["Ask eve@example.org for the purest LSD", "MDMA " * 9])
+    make_machine(project, "LSD, Drug")
+    clean(project, lead)
+    batch = create_batch(project, lead, Selection(), name="Main")
+    assert [entry.listing for entry in batch.entries.all()] == [plain]
+    assert ["@" in question.listing.text for question in usable_gold(batch)] == [False]
+    restore_listing(raw, lead)
+    clean(project, lead)
+    assert create_batch(project, lead, Selection(), name="More").entries.get().listing == raw
+
+
+@given(
+    st.lists(
+        st.sampled_from(["LSD", "bob@example.org", "www.example.org", "***", "💊"]), max_size=8
+    )
+)
+def test_a_span_stays_on_its_word_whatever_is_replaced_around_it(words):
+    text = " ".join(["LSD", *words])
+    gold = [GoldSpan(Span(*found.span(), "Drug")) for found in re.finditer("LSD", text)]
+    rewritten = Rewriter(Settings(), b"key").rewrite_text(text)
+    moved = carried_gold(gold, rewritten.replacements())
+    assert [item.span[:2] for item in moved] == [
+        m.span() for m in re.finditer("LSD", rewritten.text)
+    ]

@@ -1,0 +1,33 @@
+"""Keeping spans on their words while parts of their text are replaced."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+
+from annotation_platform.spans.cleaning.draft import Replacement
+from annotation_platform.spans.gold import GoldSpan
+from annotation_platform.spans.span import Span
+
+
+def carried_gold(
+    gold: Sequence[GoldSpan], replacements: Sequence[Replacement]
+) -> tuple[GoldSpan, ...] | None:
+    """The same gold in the rewritten text. None if a replacement cuts through or empties a span."""
+    ends = [each.end for each in replacements]
+    shifts = [0, *accumulate(len(each.text) - (each.end - each.start) for each in replacements)]
+
+    def moved(offset: int) -> int | None:
+        before = bisect_right(ends, offset)
+        is_inside = before < len(ends) and replacements[before].start < offset
+        return None if is_inside else offset + shifts[before]
+
+    places = {}
+    for span in {span for item in gold for span in item.accepted}:
+        start, end = moved(span.start), moved(span.end)
+        if start is None or end is None or start >= end:
+            return None
+        places[span] = Span(start, end, span.label)
+    return tuple(
+        GoldSpan(places[item.span], tuple(places[s] for s in item.alternatives), item.optional)
+        for item in gold
+    )
