@@ -151,9 +151,8 @@ def _storing(
         annotators = {}
         for key in part.annotators:
             yield
-            annotators[key] = annotator_for(
-                project, _issuer(source), key, name=key, kind=part.kind
-            ).pk
+            kind = Annotator.Kind.MACHINE if key in read.answers.machines else part.kind
+            annotators[key] = annotator_for(project, _issuer(source), key, name=key, kind=kind).pk
         incoming = _with_ids(part.rows, listings, annotators)
         batch, added = yield from adding_answers(source, incoming, part.name, part.batch_id)
         if source.options["format"] == _VERIFY_FORMAT:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from annotation_platform.releases.card_text import bullets, counted, figure, plain, table
+from annotation_platform.releases.names import Names
 from annotation_platform.training.models import Run
 
 FEW_SPANS = 200  # with fewer, the 95% interval of a recall near 0.8 is wider than ±0.05
@@ -113,6 +114,8 @@ def _search(run: Run) -> Iterator[str]:
 def _adaptation(run: Run) -> Iterator[str]:
     counts = (run.record or {})["counts"]
     if used := [source for source in run.adapted_on if counts[source["stage"]]]:
+        names = Names(run.project)  # an uploaded file may be named after its annotator
+        used = [s | {"source": "an upload"} if names.occur_in(s["source"]) else s for s in used]
         yield "## Adaptation"
         yield table(
             ["stage", "source", "texts", "left out as dev or test text"],
