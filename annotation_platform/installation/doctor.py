@@ -178,7 +178,7 @@ def _workers() -> Iterator[tuple[Verdict, str]]:
 def _data() -> Iterator[tuple[Verdict, str]]:
     if ledger.is_frozen():
         yield Verdict.PROBLEM, f"{ledger.FROZEN} See /spending/freeze/."
-    waiting = Import.objects.filter(result=None).values_list("file", flat=True)
+    waiting = Import.objects.filter(result__isnull=True).values_list("file", flat=True)
     if lost := sum(not default_storage.exists(name) for name in waiting):
         yield Verdict.PROBLEM, f"Uploads not in this storage: {lost}. Do all processes share one?"
     if failed := Job.objects.filter(state=Job.State.FAILED).count():

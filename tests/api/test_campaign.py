@@ -112,7 +112,8 @@ def test_a_hit_shows_no_ids_and_is_submitted_once(api, project):
     too_long = {"answers": [{"spans": [{"start": 0, "end": 4, "label": "Drug"}]}]}
     assert "outside the text" in anyone.expect(400, "POST", submit, too_long)["detail"]
     receipt = anyone.post(submit, {"answers": [{"spans": spans_of("LSD", "LSD")}]})
-    assert anyone.post(submit, {"answers": [{"spans": []}]}) == receipt
+    assert anyone.post(submit, {"answers": [{"spans": spans_of("LSD", "LSD")}]}) == receipt
+    assert "not taken" in anyone.expect(409, "POST", submit, {"answers": [{"spans": []}]})["detail"]
     assert [row["spans"] for row in api.rows("answers/")] == [spans_of("LSD", "LSD")]
 
 

@@ -66,7 +66,8 @@ def test_failed_submits_say_so_and_keep_the_work(laptop):
     laptop.click("LSD")
     for reply, message in [
         ((409, '{"detail": "The <b>batch</b> is closed"}'), "The <b>batch</b> is closed. Your"),
-        ((500, '{"detail": "Traceback"}'), "Could not submit"),
+        ((503, '{"detail": "The database is busy."}'), "The database is busy. Your"),
+        ((500, "Traceback"), "Could not submit"),
         ((403, "<h1>Forbidden</h1>"), "Could not submit"),
         ((200, "<h1>Log in to the Wi-Fi</h1>"), "Could not submit"),
     ]:

@@ -65,6 +65,8 @@ def make_payout(project: Project, actor: User) -> Payout:
 
 def download_payout(payout: Payout, actor: User) -> str:
     file = payout_csv(payout)
+    if payout.downloaded_at:
+        return file
     with transaction.atomic():
         first_time = Payout.objects.filter(pk=payout.pk, downloaded_at=None)
         if first_time.update(downloaded_at=timezone.now()):
