@@ -11,9 +11,10 @@ from annotation_platform.api.fields import Input
 from annotation_platform.api.jobs import JobSerializer
 from annotation_platform.api.listings import ContentSerializer
 from annotation_platform.corpus.cleaning import start_cleaning
-from annotation_platform.corpus.cleaning_preview import start_preview
+from annotation_platform.corpus.cleaning_preview import choose_values, start_preview
 from annotation_platform.corpus.cleaning_samples import cleaning_samples
-from annotation_platform.corpus.models import Cleaning
+from annotation_platform.corpus.models import Cleaning, FoundValue
+from annotation_platform.spans.cleaning.settings import KIND_TITLES, PRESETS
 
 
 def _length(help_text: str) -> serializers.IntegerField:
@@ -22,9 +23,19 @@ def _length(help_text: str) -> serializers.IntegerField:
     )
 
 
+def _values(help_text: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), required=False, help_text=help_text)
+
+
 class CleaningSettingsSerializer(Input):
     """What is left out stays as last applied. False, 0 or "" switches a step off."""
 
+    preset = serializers.ChoiceField(
+        list(PRESETS),
+        required=False,
+        write_only=True,
+        help_text="Sets what is dropped, where you do not. thesis adds long and foreign texts.",
+    )
     exact_duplicates = serializers.BooleanField(required=False)
     languages = serializers.CharField(
         required=False, allow_blank=True, max_length=200, help_text='Those to keep, as "en,de".'
@@ -39,7 +50,33 @@ class CleaningSettingsSerializer(Input):
     symbols = serializers.BooleanField(required=False)
     emails = serializers.BooleanField(required=False)
     phones = serializers.BooleanField(required=False)
+    handles = serializers.BooleanField(required=False)
+    wallets = serializers.BooleanField(required=False)
+    pgp = serializers.BooleanField(required=False)
     vendor_column = serializers.CharField(required=False, allow_blank=True, max_length=500)
+    keep = _values("All the values that stay, although a step would take them.")
+    remove = _values("All the values that go, although no step would take them.")
+
+
+class ValueChoicesSerializer(Input):
+    keep = _values("More values to keep.")
+    remove = _values("More values to remove.")
+
+
+class ValueKindSerializer(Input):
+    kind = serializers.ChoiceField(list(KIND_TITLES), required=False)
+
+
+class FoundValueSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = FoundValue
+        fields = ["kind", "value", "listings", "listing", "before", "after"]
+
+
+class ValueCountSerializer(serializers.Serializer):
+    kind = serializers.CharField()
+    values = serializers.IntegerField(help_text="How many different ones are listed.")
+    unlisted = serializers.IntegerField(help_text="How often others came, past the list's limit.")
 
 
 class StepSerializer(serializers.Serializer):
@@ -53,6 +90,7 @@ class FunnelSerializer(serializers.Serializer):
     kept = serializers.IntegerField()
     frozen = serializers.IntegerField(help_text="Kept untouched: something points into them.")
     steps = StepSerializer(many=True)
+    values = ValueCountSerializer(many=True, required=False)
 
 
 class CleaningSerializer(serializers.ModelSerializer):
@@ -95,6 +133,25 @@ class CleaningViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProjec
     def samples(self, request: Request, **path: int) -> Response:
         """A few listings for each step, before and after."""
         return self.show_page(cleaning_samples(self.get_object()))
+
+    @extend_schema(parameters=[ValueKindSerializer], responses=FoundValueSerializer(many=True))
+    @action(["get"], detail=True, serializer_class=FoundValueSerializer)
+    def values(self, request: Request, **path: int) -> Response:
+        """What still looks like a contact, then what is replaced: by kind, the rarest first.
+
+        Only the newest cleaning has any.
+        """
+        found = self.get_object().found_values
+        return self.show_page(found.filter(**self.read_query(ValueKindSerializer)))
+
+    @extend_schema(request=ValueChoicesSerializer, responses={201: CleaningSerializer})
+    @action(["post"], detail=True)
+    def choose(self, request: Request, **path: int) -> Response:
+        """Start a preview like this one, which also keeps and removes these values."""
+        cleaning = self.get_object()
+        return self.show(
+            choose_values(cleaning, self.user, **self.read(ValueChoicesSerializer)), 201
+        )
 
     @extend_schema(request=None)
     @action(["post"], detail=True)

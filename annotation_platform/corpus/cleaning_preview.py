@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import chain
 from typing import Any
 
@@ -15,6 +15,7 @@ from annotation_platform.corpus.freezing import hold_texts, is_frozen
 from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import (
     Cleaning,
+    FoundValue,
     Listing,
     Original,
     PlannedChange,
@@ -27,9 +28,11 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.tokens import digest
+from annotation_platform.spans.cleaning.columns import vendor_name, vendor_names
+from annotation_platform.spans.cleaning.findings import Findings
 from annotation_platform.spans.cleaning.funnel import Drop, Funnel, funnel_report
 from annotation_platform.spans.cleaning.language import check_languages
-from annotation_platform.spans.cleaning.rewriting import Rewriter, vendor_name
+from annotation_platform.spans.cleaning.rewriting import Rewriter
 from annotation_platform.spans.cleaning.settings import Settings, guess_vendor_column
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
@@ -39,19 +42,20 @@ JOB = "preview cleaning"
 SAMPLES_PER_STEP = 3
 REPEATS = "repeats "  # followed by the external id of the listing that a dropped one repeats
 _PLANNED = ("listing_id", "title", "text", "length", "metadata", "cleaned_digest")
+_FOUND = ("kind", "value", "listings", "listing_id", "before", "after")
 
 
 def usual_settings(project: Project) -> Settings:
     """Those last applied, so that a later run does not bring names back by oversight."""
     if last := project.cleanings.exclude(applied_at=None).first():
-        return Settings(**last.settings)
+        return Settings.from_stored(last.settings)
     return Settings(vendor_column=guess_vendor_column(metadata_columns(project)))
 
 
 @transaction.atomic
 def start_preview(project: Project, actor: User, **changed_settings: Any) -> Cleaning:
-    """`changed_settings` are fields of `Settings`. Earlier previews can no longer be applied."""
-    settings = replace(usual_settings(project), **changed_settings)
+    """`changed_settings` are a `preset` or fields of `Settings`. It outdates earlier previews."""
+    settings = usual_settings(project).changed(**changed_settings)
     check_languages(settings.language_codes)
     if not project.listings.exists():
         raise Refusal("There is nothing to clean yet. Import listings first.")
@@ -69,13 +73,26 @@ def start_preview(project: Project, actor: User, **changed_settings: Any) -> Cle
     return cleaning
 
 
+@transaction.atomic
+def choose_values(
+    cleaning: Cleaning, actor: User, keep: Sequence[str] = (), remove: Sequence[str] = ()
+) -> Cleaning:
+    """Start a preview like this one, which also keeps and removes these values."""
+    hold_texts(cleaning.project)
+    if cleaning.project.cleanings.filter(pk__gt=cleaning.pk).exists():
+        raise Refusal("A later preview has taken the place of this one. Choose the values there.")
+    settings = Settings.from_stored(cleaning.settings).choosing(keep, remove)
+    return start_preview(cleaning.project, actor, **asdict(settings))
+
+
 def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
     cleaning = Cleaning.objects.select_related("project").get(pk=cleaning_id)
     if cleaning.report is not None or cleaning.outdated:
         return
-    project, settings = cleaning.project, Settings(**cleaning.settings)
+    project, settings = cleaning.project, Settings.from_stored(cleaning.settings)
     require_no_change(project)
     write_in_steps(deleting(PlannedChange.objects.filter(cleaning__project=project)))
+    write_in_steps(deleting(FoundValue.objects.filter(cleaning__project=project)))
     frozen = set(project.listings.filter(is_frozen()).values_list("pk", flat=True))
     # Frozen listings come first, to be the ones that others repeat. Restored ones come last, or
     # they would push out the listings that they repeat.
@@ -85,19 +102,21 @@ def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
     )
     ids = [pk for *_, pk in places]
     rewriter, exposed = rewriter_for(project, settings), []
-    funnel, changed = Funnel(settings), Counter[str]()
+    funnel, findings, changed = Funnel(settings), Findings(), Counter[str]()
     samples: dict[str, list[int]] = defaultdict(list)
     for done, listings in _in_chunks(ids):
         progress(0.9 * done / len(ids))
         plan = []
         for listing in listings:
-            cleaned, steps = rewriter.rewrite(original_of(listing))
+            cleaned, parts = rewriter.rewrite_parts(original_of(listing))
+            steps = {step for part in parts for step in part.steps}
             is_fixed = listing.pk in frozen
             funnel.add(listing.pk, cleaned.text, protected=is_fixed or listing.restored)
             if is_fixed and steps and not listing.restored and _holds_contacts(listing, rewriter):
                 exposed.append(listing.pk)
             if not is_fixed:
                 plan.append(_planned(listing, cleaned))
+                findings.add(listing.pk, parts)
                 changed.update(steps)
                 for step in steps:
                     _sample(samples[step], listing.pk)
@@ -106,7 +125,9 @@ def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
     write_in_steps(_planning_drops(cleaning, explained_drops(drops)), lambda: progress(0.95))
     for pk, drop in drops.items():
         _sample(samples[drop.step], pk)
-    cleaning.report = funnel_report(settings, len(ids), drops, changed) | {"frozen": len(frozen)}
+    write_in_steps(_storing_values(cleaning, findings), lambda: progress(0.98))
+    report = funnel_report(settings, len(ids), drops, changed)
+    cleaning.report = report | {"frozen": len(frozen), "values": findings.summary()}
     cleaning.samples, cleaning.last_listing = samples, max(ids, default=0)
     cleaning.frozen_with_contacts = exposed
     cleaning.save(update_fields=["report", "samples", "last_listing", "frozen_with_contacts"])
@@ -118,7 +139,7 @@ def rewriter_for(project: Project, settings: Settings, more: Sequence[Document] 
     column, ids = settings.vendor_column, list(project.listings.values_list("pk", flat=True))
     originals = (original_of(each) for _, chunk in _in_chunks(ids) for each in chunk)
     usage = ((vendor_name(each.metadata, column), each.text) for each in chain(originals, more))
-    names = _vendor_names(project, column) | {vendor_name(each.metadata, column) for each in more}
+    names = _vendor_names(project, column).union(*(vendor_names(d.metadata, column) for d in more))
     return Rewriter(settings, key, names, usage)
 
 
@@ -132,6 +153,8 @@ def _holds_contacts(listing: Listing, rewriter: Rewriter) -> bool:
 def discard_plan(cleaning_id: int) -> None:
     plan = PlannedChange.objects.filter(cleaning_id=cleaning_id, cleaning__report__isnull=True)
     write_in_steps(deleting(plan))
+    found = FoundValue.objects.filter(cleaning_id=cleaning_id, cleaning__report__isnull=True)
+    write_in_steps(deleting(found))
 
 
 def explained_drops(drops: Mapping[int, Drop]) -> dict[int, tuple[str, str]]:
@@ -155,7 +178,7 @@ def _vendor_names(project: Project, column: str) -> set[str]:
     if not column:
         return set()
     rows = project.listings.values_list("original__metadata", "metadata").iterator()
-    return {vendor_name(first or current, column) for first, current in rows}
+    return {name for first, current in rows for name in vendor_names(first or current, column)}
 
 
 def _in_chunks(ids: Sequence[int]) -> Iterator[tuple[int, list[Listing]]]:
@@ -180,6 +203,13 @@ def _planning_drops(cleaning: Cleaning, drops: Mapping[int, tuple[str, str]]) ->
             yield
             planned = cleaning.changes.filter(listing_id__in=ids)
             planned.update(drop_reason=reason, drop_detail=detail)
+
+
+def _storing_values(cleaning: Cleaning, findings: Findings) -> Steps:
+    for chunk in chunks(findings.rarest_first()):
+        yield
+        rows = [(f.kind, f.value, f.listings, f.listing, f.before, f.after) for f in chunk]
+        insert_rows(FoundValue(cleaning=cleaning), _FOUND, rows, plain=True)
 
 
 def _sample(sample: list[int], pk: int) -> None:

@@ -231,6 +231,26 @@ class Cleaning(models.Model):
         return self.report is not None and not (self.applied_at or self.outdated or is_busy)
 
 
+class FoundValue(models.Model):
+    """A value that a cleaning replaces, or that still looks like a contact. For leads only."""
+
+    cleaning = models.ForeignKey(Cleaning, models.CASCADE, related_name="found_values")
+    kind = models.CharField(max_length=20)
+    value = models.TextField(help_text="As it was first written.")
+    listings = models.PositiveIntegerField(help_text="How many hold it, in any spelling.")
+    listing = models.ForeignKey(
+        Listing, models.CASCADE, related_name="+", help_text="The first that holds it."
+    )
+    before = models.TextField(blank=True, help_text="The text before it there.")
+    after = models.TextField(blank=True, help_text="The text after it there.")
+
+    class Meta:
+        ordering = ["id"]  # They are stored by kind, with the rarest first.
+
+    def __str__(self) -> str:
+        return f"value {self.pk} of cleaning {self.cleaning_id}"
+
+
 class PlannedChange(Cleanable):
     """What a listing becomes when its cleaning is applied."""
 

@@ -8,8 +8,8 @@ from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
 from annotation_platform.releases.models import Release, ReleaseListing
 from annotation_platform.releases.recipe import Recipe
+from annotation_platform.spans.cleaning.columns import vendor_name
 from annotation_platform.spans.cleaning.near_duplicates import NearDuplicates
-from annotation_platform.spans.cleaning.rewriting import vendor_name
 from annotation_platform.spans.splitting import (
     SIDES,
     Split,

@@ -6,17 +6,20 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
 from annotation_platform.corpus.cleaning import start_cleaning
-from annotation_platform.corpus.cleaning_preview import start_preview, usual_settings
+from annotation_platform.corpus.cleaning_preview import choose_values, start_preview, usual_settings
 from annotation_platform.corpus.cleaning_samples import Sample, cleaning_samples
 from annotation_platform.corpus.models import Cleaning
 from annotation_platform.corpus.search import metadata_columns
+from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project, Role
-from annotation_platform.spans.cleaning.settings import STEP_TITLES
+from annotation_platform.spans.cleaning.settings import KIND_TITLES, PRESETS, STEP_TITLES, Settings
+from annotation_platform.web.forms import text_area
 from annotation_platform.web.pages import (
     Request,
     page_of,
@@ -28,10 +31,25 @@ from annotation_platform.web.pages import (
 
 _WORD_OR_GAP = re.compile(r"\s+|\S+")
 _SHOWN_CHARACTERS = 3000
+_SHOWN_VALUES = 10
 
 
 def _length(label: str, help_text: str) -> forms.IntegerField:
     return forms.IntegerField(min_value=0, max_value=10**9, label=label, help_text=help_text)
+
+
+class ValuesField(forms.CharField):
+    """A list of values, one on each line."""
+
+    def __init__(self, label: str, help_text: str) -> None:
+        super().__init__(required=False, widget=text_area(3), label=label, help_text=help_text)
+
+    def prepare_value(self, value: Any) -> Any:
+        is_list = isinstance(value, list | tuple)
+        return "\n".join(" ".join(each.split()) for each in value) if is_list else value
+
+    def clean(self, value: Any) -> list[str]:
+        return list(filter(None, map(str.strip, super().clean(value).splitlines())))
 
 
 class SettingsForm(forms.Form):
@@ -58,6 +76,11 @@ class SettingsForm(forms.Form):
     symbols = forms.BooleanField(required=False, label="Remove stray symbols and emoji")
     emails = forms.BooleanField(required=False, label="Replace e-mail addresses")
     phones = forms.BooleanField(required=False, label="Replace phone numbers")
+    handles = forms.BooleanField(required=False, label="Replace chat handles")
+    wallets = forms.BooleanField(required=False, label="Replace wallets and bank accounts")
+    pgp = forms.BooleanField(required=False, label="Replace PGP keys")
+    keep = ValuesField("Always keep", "One on each line. No step takes them out of a text.")
+    remove = ValuesField("Always remove", "One on each line, such as a person's name.")
     vendor_column = forms.ChoiceField(
         required=False,
         label="Replace the vendor names in",
@@ -75,8 +98,10 @@ class SettingsForm(forms.Form):
 def cleanings(request: Request, project: Project) -> HttpResponse:
     earlier = project.cleanings.select_related("job")
     last = earlier.first()
-    initial = last.settings if last else asdict(usual_settings(project))
-    form = SettingsForm(project, initial, **posted(request))
+    settings = Settings.from_stored(last.settings) if last else usual_settings(project)
+    if (preset := request.GET.get("preset")) in PRESETS:
+        settings = settings.changed(preset)
+    form = SettingsForm(project, asdict(settings), **posted(request))
     if form.is_valid():
         with refusals_in(form):
             cleaning = start_preview(project, request.user, **form.cleaned_data)
@@ -89,12 +114,45 @@ def cleaning_detail(request: Request, project: Project, pk: int) -> HttpResponse
     cleaning = get_object_or_404(project.cleanings.select_related("job"), pk=pk)
     if request.method == "POST":
         with refusals_in(request):
-            start_cleaning(cleaning, request.user)
-        return redirect("cleaning", project.pk, pk)
+            _choose_or_apply(request, cleaning)
+        # After a double click, or from a tab that is behind, the newest preview is the one to see.
+        return redirect("cleaning", project.pk, project.cleanings.latest("pk").pk)
     context: dict[str, Any] = {"cleaning": cleaning, "job": cleaning.job}
     if request.htmx:
         return progress_or_refresh(request, cleaning.job)
-    return render(request, "cleaning/detail.html", context | {"steps": _steps(cleaning)})
+    context |= {"steps": _steps(cleaning), "kinds": _values_by_kind(request, cleaning)}
+    return render(request, "cleaning/detail.html", context)
+
+
+def _choose_or_apply(request: Request, cleaning: Cleaning) -> None:
+    ticked = [pk for pk in request.POST.getlist("value") if pk.isdecimal() and len(pk) < 19]
+    if not ticked and "choose" not in request.POST:
+        start_cleaning(cleaning, request.user)
+        return
+    if not ticked:
+        raise Refusal("Tick the values to keep or to remove first.")
+    found = cleaning.found_values.filter(pk__in=ticked)
+    keep = [each.value for each in found if each.kind != "suspect"]
+    remove = [each.value for each in found if each.kind == "suspect"]
+    choose_values(cleaning, request.user, keep, remove)
+    if "choose" not in request.POST:
+        messages.info(request, "Nothing was applied yet: check this preview with your choices.")
+
+
+def _values_by_kind(request: Request, cleaning: Cleaning) -> list[dict[str, Any]]:
+    """The rarest few of each kind, or a whole page of the kind that the address names."""
+    if cleaning.report is None or cleaning.outdated:
+        return []
+    counts = [each for each in cleaning.report.get("values", []) if each["kind"] != "contact"]
+    chosen = [each for each in counts if each["kind"] == request.GET.get("kind")]
+    kinds = []
+    for count in chosen or counts:
+        found = cleaning.found_values.filter(kind=count["kind"]).select_related("listing")
+        found = found.defer("listing__text", "listing__metadata")
+        if rows := page_of(request, found) if chosen else list(found[:_SHOWN_VALUES]):
+            title = KIND_TITLES[count["kind"]]
+            kinds.append(count | {"title": title, "rows": rows, "is_whole": bool(chosen)})
+    return kinds
 
 
 def _steps(cleaning: Cleaning) -> list[dict[str, Any]]:

@@ -58,7 +58,12 @@ def bodies(world):
             "similarity": 0.9,
             "vendor_column": "",
             **dict.fromkeys(["exact_duplicates", "links", "symbols", "emails", "phones"], True),
+            **dict.fromkeys(["handles", "wallets", "pgp"], True),
+            "preset": "thesis",
+            "keep": ["045-1234567"],
+            "remove": ["Jo Fox"],
         },
+        "POST cleaning-choose": {"keep": ["045-1234567"], "remove": ["Jo Fox"]},
         "POST batch-list": {
             "name": "Second",
             "selection": selection,

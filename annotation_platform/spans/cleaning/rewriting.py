@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from annotation_platform.spans.cleaning import handles, pgp, symbols, wallets
 from annotation_platform.spans.cleaning.choices import ONLY_A_NUMBER, Choices
-from annotation_platform.spans.cleaning.columns import column_kind
-from annotation_platform.spans.cleaning.columns import vendor_name as vendor_name
+from annotation_platform.spans.cleaning.columns import column_kind, vendor_name
 from annotation_platform.spans.cleaning.draft import (
     Change,
     Draft,

@@ -83,6 +83,16 @@ class Settings:
             raise InputError(f"there is no preset {preset!r}; choose {' or '.join(PRESETS)}")
         return replace(self, **(PRESETS[preset] if preset else {}) | changes)
 
+    def choosing(self, keep: Sequence[str], remove: Sequence[str]) -> Self:
+        """With these choices too. One of them overrides an earlier choice for the same value."""
+        chosen = set(map(squeeze, [*keep, *remove]))
+
+        def joined(earlier: Sequence[str], later: Sequence[str]) -> list[str]:
+            lines = dict.fromkeys(" ".join(value.split()) for value in later)
+            return [*(value for value in earlier if squeeze(value) not in chosen), *lines]
+
+        return replace(self, keep=joined(self.keep, keep), remove=joined(self.remove, remove))
+
     def __post_init__(self) -> None:
         self._check_values()
         if min(self.min_length, self.max_length, self.prefix_length) < 0:
