@@ -68,6 +68,18 @@ class AnnotatorSerializer(serializers.ModelSerializer):
         ]
 
 
+class ErasedAnnotatorSerializer(AnnotatorSerializer):
+    releases_naming_them = serializers.SerializerMethodField(
+        help_text="Releases are frozen, so these still hold the name."
+    )
+
+    class Meta(AnnotatorSerializer.Meta):
+        fields = [*AnnotatorSerializer.Meta.fields, "releases_naming_them"]
+
+    def get_releases_naming_them(self, annotator: Annotator) -> list[int]:
+        return [release.pk for release in self.context["releases"]]
+
+
 class VouchingSerializer(Input):
     vouched_for = serializers.BooleanField()
 
@@ -106,8 +118,9 @@ class AnnotatorViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProje
         overrule_standing(body["batch"], annotator, self.user, trusted=body["trusted"])
         return self.show(self.get_object())
 
-    @extend_schema(request=None)
+    @extend_schema(request=None, responses=ErasedAnnotatorSerializer)
     @action(["post"], detail=True)
     def erase(self, request: Request, **path: int) -> Response:
         """Delete their name, ids and comments for good. 409 says what must be settled first."""
-        return self.show(erase_identity(self.get_object(), self.user))
+        annotator, releases = erase_identity(self.get_object(), self.user)
+        return Response(ErasedAnnotatorSerializer(annotator, context={"releases": releases}).data)

@@ -4,6 +4,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from annotation_platform.crowd.models import Annotator, Identity
+from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 from annotation_platform.projects.prepared import first, prepared
 
@@ -30,6 +31,11 @@ def annotator_for(
             return annotator
     except IntegrityError:  # their other tab was quicker
         return Identity.objects.get(project=project, source=source, key=key).annotator
+
+
+def require_payable(annotator_id: int) -> None:
+    if not Identity.objects.filter(annotator=annotator_id).exists():
+        raise Refusal("This annotator's identity was erased, so nothing more can be sent to them.")
 
 
 def annotator_names(project: Project) -> dict[int, str]:

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation_platform.crowd import ledger, rewards, slots
-from annotation_platform.crowd.annotators import MEMBER, find_annotator
+from annotation_platform.crowd.annotators import MEMBER, find_annotator, require_payable
 from annotation_platform.crowd.models import Assignment
 from annotation_platform.crowd.redone import pause_if_too_much_is_redone
 from annotation_platform.projects import audit
@@ -31,6 +31,8 @@ def approve_assignment(
     assignment.require_seen("the decision on this assignment", seen)
     if overturned and assignment.reward and timezone.now() > _last_overturn(assignment):
         raise Refusal("A rejection of paid work can be overturned for 30 days after its submit.")
+    if overturned and assignment.reward:
+        require_payable(assignment.annotator_id)
     _decide(assignment, actor, _State.APPROVED)
     if overturned:
         slots.lock_slots(assignment.hit)  # before the budget

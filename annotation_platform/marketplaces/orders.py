@@ -7,6 +7,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation_platform.crowd import ledger
+from annotation_platform.crowd.annotators import require_payable
 from annotation_platform.crowd.budgets import budget_of, payable_unit
 from annotation_platform.crowd.currencies import check_amount, with_decimals
 from annotation_platform.crowd.models import ZERO, Assignment, Batch, LedgerEntry, as_amount
@@ -59,6 +60,7 @@ def place_order(
 
 def record_order(order: Order) -> None:
     """In a transaction that has locked the order's assignment."""
+    require_payable(order.assignment.annotator_id)
     order.save()
     assignment, cost = order.assignment, order.amount + order.fee
     if cost:

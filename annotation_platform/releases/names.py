@@ -59,12 +59,15 @@ def releases_holding(project: Project, name: str) -> list[Release]:
     """
     if not _is_a_name(name):
         return []
-    wanted = f" {_words(name)} "
     return [
         release
         for release in project.releases.whole()
-        if any(wanted in f" {_words(text)} " for text in _frozen_texts(release))
+        if any(holds_name(text, name) for text in _frozen_texts(release))
     ]
+
+
+def holds_name(text: str, name: str) -> bool:
+    return _is_a_name(name) and f" {_words(name)} " in f" {_words(text)} "
 
 
 def _frozen_texts(release: Release) -> Iterator[str]:

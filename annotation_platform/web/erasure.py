@@ -23,12 +23,16 @@ def erase_identity(request: Request, project: Project, pk: int) -> HttpResponse:
     annotator = get_object_or_404(project.annotators, pk=pk)
     if request.method == "POST":
         with refusals_in(request):
-            annotator = identities.erase_identity(annotator, request.user)
+            annotator, releases = identities.erase_identity(annotator, request.user)
             messages.success(request, f"Erased. Their work stays, as that of {annotator}.")
+            if releases:
+                names = ", ".join(f"“{release}”" for release in releases)
+                messages.warning(request, f"These frozen releases still hold the name: {names}.")
         return redirect("annotator", project.pk, pk)
     context = {
         "annotator": annotator,
         "is_erasable": identities.is_erasable(annotator),
+        "releases": identities.releases_naming(annotator),
         "steps": unsettled_pay(project, annotator.assignments.all()),
     }
     return render(request, "erasure/identity.html", context)

@@ -68,7 +68,11 @@ def plan_top_up(project: Project, batches: QuerySet[Batch], rate: Decimal | None
         return marketplace_of(by_id[batch_id]).bonus_fee(bonus) if bonus else ZERO
 
     units = {pk: payable_unit(batch, currency) for pk, batch in by_id.items()}
-    due = [(row, _shortfall(row, rate, units[row.batch_id])) for row in _earnings(project, batches)]
+    erased = set(project.annotators.filter(identity=None).values_list("pk", flat=True))
+    due = [
+        (row, ZERO if row.annotator_id in erased else _shortfall(row, rate, units[row.batch_id]))
+        for row in _earnings(project, batches)
+    ]
     return TopUp(rate, [Line(row, bonus, fee(row.batch_id, bonus)) for row, bonus in due])
 
 

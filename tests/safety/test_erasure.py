@@ -4,6 +4,7 @@ import pytest
 from django.apps import apps
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.test import TestCase
 from django.urls import reverse
 
 from annotation_platform.consensus import bulk_decisions
@@ -16,12 +17,15 @@ from annotation_platform.crowd.decisions import approve_assignment, reject_assig
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Erasure, Identity
 from annotation_platform.crowd.submissions import submit_malformed
+from annotation_platform.guidelines.gold import create_gold
 from annotation_platform.marketplaces.link.payouts import download_payout, make_payout
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.reconciling import reconcile
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job, Project
 from annotation_platform.projects.stored_files import names_below
+from annotation_platform.releases.building import create_release
+from annotation_platform.review.reviews import save_review
 from annotation_platform.workflows.erasure.identities import erase_identity
 from annotation_platform.workflows.erasure.projects import erase_project, steps_before_erasing
 from annotation_platform.workflows.submitting import take_submission
@@ -120,15 +124,43 @@ def test_a_bulk_rejection_and_an_unreadable_answer_keep_no_name(project, lead, m
 
 
 @pytest.mark.parametrize(
-    ("stem", "annotator", "left"), [("a", PERSON, set()), (PERSON, "", {"corpus.Listing"})]
+    ("stem", "annotator"), [("a", PERSON), (PERSON, ""), (f"{PERSON}_final", PERSON)]
 )
-def test_an_imported_identity_goes_from_the_page(client, project, lead, stem, annotator, left):
+def test_an_imported_identity_goes_from_the_page(client, project, lead, stem, annotator):
+    broken = ContentFile(f"{{ {PERSON}".encode(), name=f"{PERSON}.json")
+    unfinished = start_answer_import(project, lead, [broken], format_name="label-studio")
     file = ContentFile(b"LSD B-Drug\n", name=f"{stem}.conll")
     start_answer_import(project, lead, [file], format_name="conll", annotator=annotator)
     settle()
+    create_gold(project.listings.get(), lead, spans=[])
     client.force_login(lead)
-    client.post(reverse("annotator-erase", args=[project.pk, project.annotators.get().pk]))
-    assert tables_naming(PERSON) == left  # releases know listings by their ids
+    with TestCase.captureOnCommitCallbacks(execute=True):
+        client.post(reverse("annotator-erase", args=[project.pk, project.annotators.get().pk]))
+    assert tables_naming(PERSON) == set()
+    assert not default_storage.exists(unfinished.file.name)
+
+
+def test_erasing_names_the_releases_that_hold_the_name(project, lead):
+    person = make_annotator(project, PERSON)
+    batch = builders.make_batch(project, [f"MDMA, says {PERSON}"])
+    builders.work(batch, person)
+    save_review(project.listings.get(), lead, spans=[], replaces=None)
+    release = create_release(project, lead, name="v1")
+    settle()
+    reply = in_project(project, lead).post(f"annotators/{person.pk}/erase/")
+    assert reply["releases_naming_them"] == [release.pk]
+
+
+def test_an_erased_annotator_can_be_paid_no_more(project, lead):
+    batch, person = make_paid_batch(project), make_annotator(project, PERSON)
+    done = reject_assignment(builders.work(batch, person), lead, reason="No")
+    erase_identity(person, lead)
+    with pytest.raises(Refusal, match="was erased"):
+        approve_assignment(done, lead)
+    with pytest.raises(Refusal, match="was erased"):
+        place_order(done, lead, kind="bonus", key="k", text="Thanks", amount=Decimal(1))
+    assert not batch.assignments.filter(token=done.token).exists()
+    assert ledger.totals(project).paid == 0
 
 
 def test_a_simulated_annotator_stays_known_as_one(project, lead):

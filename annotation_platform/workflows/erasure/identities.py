@@ -1,21 +1,33 @@
 """Erasing who an annotator is. Their spans, grades and pay stay, under a number."""
 
-from pathlib import Path
+from operator import attrgetter
+from typing import NamedTuple
 
 from django.db import transaction
 
 from annotation_platform.consensus.models import BulkDecision
+from annotation_platform.crowd.annotators import MEMBER
 from annotation_platform.crowd.models import Annotator, Contest, Identity
+from annotation_platform.marketplaces.link.visitors import LINK
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
+from annotation_platform.releases.models import Release
+from annotation_platform.releases.names import releases_holding
 from annotation_platform.workflows.dismissal import revoke_hits
+from annotation_platform.workflows.erasure.imports import erase_from_imports
 from annotation_platform.workflows.erasure.obligations import unsettled_pay
 
 _PEOPLE = (Annotator.Kind.CROWD, Annotator.Kind.EXPERT)
 _UNREADABLE = "The answers could not be read."
+
+
+class Erased(NamedTuple):
+    annotator: Annotator
+    releases: list[Release]
+    """Those that still hold their name."""
 
 
 def is_erasable(annotator: Annotator) -> bool:
@@ -24,8 +36,23 @@ def is_erasable(annotator: Annotator) -> bool:
     return identity is not None and identity.source != "simulated" and annotator.kind in _PEOPLE
 
 
+def releases_naming(annotator: Annotator) -> list[Release]:
+    """A release is frozen, so erasing cannot take a name out of one."""
+    identity = getattr(annotator, "identity", None)
+    names = {identity.key, identity.name} if identity else set()
+    if identity and identity.source in (MEMBER, LINK):  # such a key is ours, and names nobody
+        names = {identity.name}
+    found = {release for name in names for release in releases_holding(annotator.project, name)}
+    return sorted(found, key=attrgetter("pk"))
+
+
+def erase_identity(annotator: Annotator, actor: User) -> Erased:
+    releases = releases_naming(annotator)  # it reads much, so it comes before any lock
+    return Erased(_erase(annotator, actor), releases)
+
+
 @transaction.atomic
-def erase_identity(annotator: Annotator, actor: User) -> Annotator:
+def _erase(annotator: Annotator, actor: User) -> Annotator:
     annotator = locked(annotator)
     project, assignments = annotator.project, annotator.assignments.all()
     if not is_erasable(annotator):
@@ -49,25 +76,8 @@ def erase_identity(annotator: Annotator, actor: User) -> Annotator:
         if entry.detail["assignment"] in ids:
             del entry.detail["reason"]
             entry.save(update_fields=["detail"])
-    _erase_from_imports(annotator)
+    erase_from_imports(annotator)
     revoke_hits(annotator)  # late work would earn pay that can reach nobody
     Identity.objects.filter(annotator=annotator).delete()
     audit.record(project, actor, "identity erased", annotator=annotator.pk)
     return Annotator.objects.get(pk=annotator.pk)
-
-
-def _erase_from_imports(annotator: Annotator) -> None:
-    """A file that names nobody gives its own name to its annotator, and to its batch."""
-    project, key, number = annotator.project, annotator.identity.key, f"Annotator {annotator.pk}"
-    for source in project.imports.filter(options__annotator=key):
-        source.options["annotator"] = ""
-        source.save(update_fields=["options"])
-    for source in project.imports.filter(pk__in=annotator.answers.values("source")):
-        if Path(source.name).stem == key:
-            entries = project.audit_log.filter(action="answers imported", detail__file=source.name)
-            source.name = number + Path(source.name).suffix
-            source.save(update_fields=["name"])
-            entries.update(detail={"file": source.name})
-            project.batches.filter(name=key, pk__in=source.answers.values("batch")).update(
-                name=number
-            )
