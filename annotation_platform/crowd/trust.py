@@ -1,6 +1,6 @@
 """Whether a batch takes an annotator's answers. Losing trust never costs them their pay."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -51,6 +51,21 @@ def standing_in(batch: Batch, annotator: Annotator) -> Standing:
 def last_standing(batch: Batch, annotator: Annotator) -> Standing | None:
     """The last verdict, if there is one. Nothing is judged or written."""
     return next((row for row in _standings(annotator.pk) if row.batch_id == batch.pk), None)
+
+
+def stopped_in(batch: Batch, scores: Mapping[int, Sequence[float]]) -> set[int]:
+    """The ids of those whom the batch has stopped, or would stop if they came.
+
+    `scores` holds each annotator's grades in the whole project.
+    """
+    lapsed = batch.project.annotators.exclude(lapse=None).in_bulk()
+    failing = {
+        pk
+        for pk in {*scores, *lapsed}
+        if stop_for(batch.min_accuracy, scores.get(pk, ()), lapsed.get(pk)).reason
+    }
+    trusted = dict(batch.standings.values_list("annotator_id", "trusted"))
+    return {pk for pk in {*failing, *trusted} if not trusted.get(pk, False)}
 
 
 def judge_due_standings(annotator: Annotator | None = None) -> None:

@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces.models import Order, Posting, Receipt
-from annotation_platform.marketplaces.receipts import AUTO_APPROVAL_NOTICE, auto_approval_warning
+from annotation_platform.marketplaces.receipts import (
+    AUTO_APPROVAL_NOTICE,
+    auto_approval_warning,
+    declined_rejections,
+)
 
 _LONGEST_SYNC = timedelta(minutes=10)
 
@@ -22,13 +26,17 @@ def nearing_auto_approval(batches: QuerySet[Batch]) -> dict[Batch, str]:
 
 
 def declined_decisions(batch: Batch) -> QuerySet[Receipt]:
-    return Receipt.objects.filter(assignment__batch=batch).exclude(error="")
+    return _declined().filter(assignment__batch=batch).select_related("assignment")
+
+
+def _declined() -> QuerySet[Receipt]:
+    return Receipt.objects.filter(~Q(error="") | Q(assignment__in=declined_rejections()))
 
 
 def needs_attention(batches: QuerySet[Batch]) -> Mapping[Batch, list[str]]:
     """Only batches for which there is something to say. From our own records."""
     unknown = Order.objects.filter(state=Order.State.UNKNOWN, assignment__batch__in=batches)
-    declined = Receipt.objects.filter(assignment__batch__in=batches).exclude(error="")
+    declined = _declined().filter(assignment__batch__in=batches)
     with_unknown = set(unknown.values_list("assignment__batch", flat=True))
     with_declined = set(declined.values_list("assignment__batch", flat=True))
     found = {}

@@ -3,6 +3,7 @@
 import pytest
 
 from annotation_platform.crowd.batches import update_batch
+from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.pools import add_to_pool, create_pool, remove_from_pool
 from annotation_platform.crowd.trust import overrule_standing
@@ -10,7 +11,8 @@ from annotation_platform.marketplaces.prolific.people import participant
 from annotation_platform.marketplaces.prolific.status import status_of
 from annotation_platform.marketplaces.stand_ins.faults import Fault
 from annotation_platform.projects.errors import Refusal
-from tests.builders import sync
+from annotation_platform.workflows.submitting import take_submission
+from tests.builders import answers_marking, make_batch, make_gold, sync
 from tests.prolific.steps import publish, study, work
 
 
@@ -50,6 +52,14 @@ def test_whoever_is_stopped_or_has_answered_everything_is_kept_out(project, lead
     work(prolific, "ann")
     overrule_standing(batch, people["bob"], lead, trusted=False)
     assert (sync(batch), admitted(prolific)) == ("", ["stranger"])
+
+
+def test_someone_who_failed_the_gold_of_another_batch_is_kept_out(project, prolific, people):
+    make_gold(project, 7)
+    quiz = claim_hit(make_batch(project, ["Other"], quiz_questions=7), people["bob"])
+    take_submission(quiz, answers_marking(quiz))
+    publish(project)
+    assert admitted(prolific) == ["ann", "stranger"]
 
 
 @pytest.mark.parametrize("call", ["create_group", "update_group"])

@@ -24,6 +24,10 @@ def test_a_declined_rejection_is_paid_once_and_its_answers_count(project, lead, 
     client.force_login(lead)
     page = client.get(f"/projects/{project.pk}/assignments/{ann.assignment.pk}/")
     assert "reached its rejection limit" in page.text
+    assert in_project(project, lead).get(f"batches/{batch.pk}/sync/")["declined"] == [
+        ann.assignment.pk
+    ]
+    assert "rejection limit" in client.get(f"/projects/{project.pk}/batches/{batch.pk}/money/").text
     prolific.advance(days=22)
     assert (sync(batch), ann.assignment.state, money(batch)) == ("", "approved", usd("0", "0.67"))
 

@@ -7,7 +7,7 @@ from django.db.models import Count
 from annotation_platform.crowd.gold_supply import usable_gold
 from annotation_platform.crowd.grading import scores_by_annotator
 from annotation_platform.crowd.models import Answer, Batch, Pool
-from annotation_platform.crowd.trust import stop_for
+from annotation_platform.crowd.trust import stopped_in
 from annotation_platform.marketplaces.errors import Declined, TryLater
 from annotation_platform.marketplaces.models import MturkQualification, MturkRun
 from annotation_platform.marketplaces.mturk.client import Client, Json, Refused
@@ -45,14 +45,7 @@ class Qualifications:
         """Exclusions come first, so that nobody slips in between two calls."""
         batch = self.batch
         scores = scores_by_annotator(Answer.objects.filter(batch__project_id=batch.project_id))
-        lapsed = batch.project.annotators.exclude(lapse=None).in_bulk()
-        failing = {
-            pk
-            for pk in {*scores, *lapsed}
-            if stop_for(batch.min_accuracy, scores.get(pk, ()), lapsed.get(pk)).reason
-        }
-        trusted = dict(batch.standings.values_list("annotator_id", "trusted"))
-        untrusted = {pk for pk in {*failing, *trusted} if not trusted.get(pk, False)}
+        untrusted = stopped_in(batch, scores)
         barred = _members(batch.barred_pool)
         self._set_holders(_Purpose.EXCLUDED, untrusted | barred | self._at_their_limit())
         tell_the_stopped(batch)

@@ -5,7 +5,9 @@ A published study's filters are fixed. So they name groups of our own, whose mem
 
 from django.db.models import Count, F
 
-from annotation_platform.crowd.models import Batch, Pool
+from annotation_platform.crowd.grading import scores_by_annotator
+from annotation_platform.crowd.models import Answer, Batch, Pool
+from annotation_platform.crowd.trust import stopped_in
 from annotation_platform.marketplaces.models import ProlificGroup, ProlificStudy
 from annotation_platform.marketplaces.prolific.client import Client, Json
 from annotation_platform.marketplaces.prolific.options import internal_name
@@ -105,7 +107,8 @@ def _participant_ids(batch: Batch, purpose: str) -> list[str]:
     if purpose == _Purpose.ADMITTED:
         chosen = admitted
     else:
-        stopped = set(batch.standings.filter(trusted=False).values_list("annotator_id", flat=True))
+        scores = scores_by_annotator(Answer.objects.filter(batch__project_id=batch.project_id))
+        stopped = stopped_in(batch, scores)
         chosen = (known.keys() - admitted) | _members(batch.barred_pool) | stopped | _done(batch)
     return sorted(known[pk] for pk in chosen & known.keys())
 
