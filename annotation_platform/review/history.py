@@ -1,5 +1,6 @@
 """A listing's earlier reviews, and the reviews that come from them or from a reference."""
 
+import json
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -9,6 +10,7 @@ from django.db.models import Count, QuerySet
 
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.freezing import hold_texts
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Batch
 from annotation_platform.guidelines.label_maps import LabelMap, relabelled_gold
@@ -64,11 +66,9 @@ def restore_review(review: Review, actor: User, *, replaces: int | None) -> Revi
     return restored
 
 
-@transaction.atomic
 def adopt_reference(batch: Batch, actor: User) -> dict[str, int]:
     """An imported answer becomes the review of each listing that has none."""
     project = batch.project
-    hold_texts(project)
     answers = Answer.objects.counted().filter(batch=batch, listing__drop_reason="")
     per_listing = answers.order_by().values("listing").annotate(answers=Count("pk"))
     if not batch.is_from_file or per_listing.filter(answers__gt=1).exists():
@@ -76,27 +76,30 @@ def adopt_reference(batch: Batch, actor: User) -> dict[str, int]:
     labels = set(project.labels.values_list("name", flat=True)) | removed_labels(project)
     guideline = newest_version(project)
 
-    def review_of(listing_id: int, stored: list[dict[str, Any]]) -> Review:
+    def as_json(stored: list[dict[str, Any]]) -> str:
         spans = batch.read_spans(stored)
         if unknown := {span.label for span in spans} - labels:
             raise Refusal(f"The project has no label “{min(unknown)}”. Add it or map it first.")
-        return Review(
-            project=project,
-            listing_id=listing_id,
-            spans=gold_to_json(map(GoldSpan, spans)),
-            source=Review.Source.IMPORT,
-            reviewer=actor,
-            guideline=guideline,
-            note=f"From the batch “{batch}”",
-        )
+        return json.dumps(gold_to_json(map(GoldSpan, spans)))
 
-    new = answers.exclude(listing__in=current_reviews(project).values("listing"))
-    ids = list(new.values_list("pk", flat=True))
-    for some in chunks(ids):
-        rows = Answer.objects.filter(pk__in=some).values_list("listing", "spans")
-        Review.objects.bulk_create(review_of(*row) for row in rows)
-    counts = {"adopted": len(ids), "already_reviewed": answers.count() - len(ids)}
-    audit.record(project, actor, "reference adopted as reviews", batch=batch.pk, **counts)
+    reviewed = current_reviews(project).values_list("listing", flat=True)
+    new = answers.exclude(listing__in=reviewed).values_list("listing", "spans")
+    # Converting takes long, so it is done before the transaction.
+    converted = [(listing_id, as_json(stored)) for listing_id, stored in new]
+    common = Review(
+        project=project,
+        source=Review.Source.IMPORT,
+        reviewer=actor,
+        guideline=guideline,
+        note=f"From the batch “{batch}”",
+    )
+    with transaction.atomic():
+        hold_texts(project)
+        taken = set(reviewed)
+        rows = [row for row in converted if row[0] not in taken]
+        insert_rows(common, ["listing_id", "spans"], rows, plain=True)
+        counts = {"adopted": len(rows), "already_reviewed": answers.count() - len(rows)}
+        audit.record(project, actor, "reference adopted as reviews", batch=batch.pk, **counts)
     return counts
 
 

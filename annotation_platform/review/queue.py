@@ -13,6 +13,7 @@ from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.db.steps import Steps, write_in_steps
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.fingerprints import fingerprint_of, require_seen
 from annotation_platform.projects.job_runner import Progress
@@ -141,16 +142,23 @@ def rank_queue(project_id: int, progress: Progress) -> None:
     before = {
         row[0]: row[1:] for row in stored.values_list("listing", "expected_errors", "priority")
     }
-    with transaction.atomic():
-        locked(project)
-        if not project.consensuses.filter(pk=consensus.pk).exists():
-            return
-        ranked = {"ranked": consensus, "ranked_as_of": consensus.computed_at}
-        queue, _ = ReviewQueue.objects.update_or_create(project=project, defaults=ranked)
-        for some in chunks(pk for pk in before if before[pk] != ranks.get(pk)):
+    moved = sorted(pk for pk in before.keys() | ranks.keys() if before.get(pk) != ranks.get(pk))
+
+    def storing() -> Steps:
+        """The queue counts as ranked only after the last step."""
+        queue, _ = ReviewQueue.objects.get_or_create(project=locked(project))
+        for some in chunks(moved):
+            yield
             QueuePlace.objects.filter(listing__in=some).delete()
-        places = ((pk, *rank) for pk, rank in ranks.items() if before.get(pk) != rank)
-        insert_rows(QueuePlace(queue=queue), ["listing_id", "expected_errors", "priority"], places)
+            places = ((pk, *ranks[pk]) for pk in some if pk in ranks)
+            insert_rows(
+                QueuePlace(queue=queue), ["listing_id", "expected_errors", "priority"], places
+            )
+        if project.consensuses.filter(pk=consensus.pk).exists():
+            ranked = {"ranked": consensus, "ranked_as_of": consensus.computed_at}
+            ReviewQueue.objects.filter(pk=queue.pk).update(**ranked)
+
+    write_in_steps(storing(), lambda: progress(1))
 
 
 def rank_stale_queues() -> None:

@@ -4,7 +4,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation_platform.corpus.chunks import CHUNK_SIZE, chunks
+from annotation_platform.corpus.chunks import chunks
+from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -66,8 +67,8 @@ def send_listings(
         again.filter(state=State.DELETED).delete()
         # One that has left keeps its `proposed`: an expert may be correcting that now.
         again.update(state=State.UNSENT, problem="", **choices)
-    rows = (StudioTask(studio=studio, listing_id=pk, **choices) for pk in ids)
-    StudioTask.objects.bulk_create(rows, batch_size=CHUNK_SIZE, ignore_conflicts=True)
+    new = sorted(set(ids).difference(tasks.values_list("listing", flat=True)))
+    insert_rows(StudioTask(studio=studio, **choices), ["listing_id"], zip(new), plain=True)
     if ids:
         audit.record(project, actor, "sent to Label Studio", listings=len(ids), by_file=by_file)
     return len(ids), queue_job(project, FILE_JOB if by_file else SYNC_JOB, studio.pk)
