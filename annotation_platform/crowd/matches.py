@@ -153,9 +153,8 @@ def _found_by_listing() -> QuerySet[Answer]:
 def _can_be_checked() -> Q:
     others = _found_by_listing().filter(
         ~Q(annotator=OuterRef("annotator_id")),
+        Q(in_batch=OuterRef("answer__batch_id"), question=0),
         listing=OuterRef("answer__listing_id"),
-        in_batch=OuterRef("answer__batch_id"),
-        question=0,
     )
     on_gold = Q(gold_skill__isnull=False, answer__gold__active=True)
     return on_gold | Q(Exists(others), answer__gold=None)
@@ -185,7 +184,7 @@ def _latest(annotator_id: int) -> QuerySet[Answer, _Row]:
 @prepared
 def _beside_latest(annotator_id: int) -> QuerySet[Answer, _Row]:
     latest = _checkable(annotator_id).filter(gold_skill=None).values("answer__listing_id")
-    others = _found_by_listing().filter(listing__in=latest[:LATEST_ANSWERS], question=0)
+    others = _found_by_listing().filter(Q(question=0), listing__in=latest[:LATEST_ANSWERS])
     others = others.exclude(annotator=annotator_id)
     return others.values_list("batch_id", "listing_id", *_ENTRY_COLUMNS)
 

@@ -37,7 +37,7 @@ class Sheet:
         labels = np.zeros(len(self._counted), np.int64)
         for start, end, label in flattened(spans):
             labels[start:end] = self._code(label)
-        return labels[self._counted]
+        return labels.compress(self._counted)
 
     def is_untouched(self, answer: Choices) -> bool:
         return np.array_equal(answer, self._start)

@@ -1,10 +1,11 @@
 import django.core.validators
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
 
 
-def name_reasons(apps, schema_editor):
+def name_reasons(apps: Apps, schema_editor: object) -> None:
     """No verdict changes. Only a lead or the gold could have given those that are stored."""
     stopped = apps.get_model("crowd", "Standing").objects.filter(trusted=False)
     stopped.filter(decided_by=None).update(reason="gold")
