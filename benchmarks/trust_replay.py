@@ -3,10 +3,11 @@
     python -m benchmarks.trust_replay ../shared/data/{news,trials,opinions}
 
 The documents are shuffled, and each annotator hands in their real answers in that order, five to
-a HIT. Up to seven that fall on gold come first, as their quiz. Someone who is stopped gives no more
-answers. Nothing can be collected again in a replay, so the consensus goes without them.
+a HIT. Up to seven that fall on gold come first, as their quiz. A listing takes answers until it has
+as many in use as it wants. Those that it passed over fill the slots that a stopped annotator frees.
 """
 
+import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -102,6 +103,9 @@ class Batch:
             for entry, name in named
         ]
 
+    def in_use(self, key: str) -> int:
+        return sum(entry.in_use for entry in self.present(key))
+
     def _judge(self, name: str) -> None:
         if is_clearly_below(self.grades.get(name, ()), self.rules.minimum):
             self.counts_through[name] = 0
@@ -136,21 +140,28 @@ def hits_in_order(data: Dataset, gold: Collection[str], random: Random) -> list[
     return quizzes + sorted(hits, key=lambda hit: place[hit[0].document])
 
 
-def replay(data: Dataset, seed: int, rules: Rules) -> list[float]:
-    """How many are stopped, the share of answers lost, and each method's span and character F1."""
+def replay(data: Dataset, seed: int, rules: Rules, wanted: int) -> list[float]:
+    """How many are stopped, the answers bought, and each method's span and character F1."""
     random = Random(seed)
     chosen = random.sample(sorted(data.reference), len(data.reference) // 5 * rules.has_gold)
     gold = {key: data.reference[key] for key in chosen}
     batch, numbers = Batch(data, gold, rules), dict[str, int]()
-    for hit, answers in enumerate(hits_in_order(data, gold, random), 1):
-        if (name := answers[0].annotator) not in batch.counts_through:
-            batch.submit(hit, answers, numbers.setdefault(name, len(numbers)))
+    hits, handed_in = hits_in_order(data, gold, random), 0
+    while True:
+        handed_in_before = handed_in
+        for place, hit in enumerate(hits):
+            taken = [answer for answer in hit if batch.in_use(answer.document) < wanted]
+            if taken and (name := hit[0].annotator) not in batch.counts_through:
+                handed_in += 1
+                batch.submit(handed_in, taken, numbers.setdefault(name, len(numbers)))
+                hits[place] = [answer for answer in hit if answer not in taken]
+        if handed_in == handed_in_before:
+            break
     in_use = [entry.id for key in batch.entries for entry in batch.present(key) if entry.in_use]
     kept = [batch.answers[number] for number in in_use]
     rest = {key: spans for key, spans in data.reference.items() if key not in gold}
     scored = Dataset({key: data.documents[key] for key in rest}, kept)
-    offered = sum(answer.document not in gold for answer in data.answers)
-    figures = [len(batch.counts_through), 1 - len(kept) / offered]
+    figures: list[float] = [len(batch.counts_through), len(batch.answers)]
     for method in METHODS:
         predictions = aggregate(scored, method, gold_scores=batch.grades)
         scores = score(data.documents, rest, {p.document: tuple(p.spans) for p in predictions})
@@ -158,26 +169,32 @@ def replay(data: Dataset, seed: int, rules: Rules) -> list[float]:
     return figures
 
 
-def main(folders: list[str]) -> bool:
+def main(folders: list[Path], wanted: int) -> bool:
     """Whether finding lapses costs few answers, and lowers no F1 by more than noise."""
-    print(f"{'data':9}{'rules':17}stopped   lost  span and character F1 of {', '.join(METHODS)}")
+    print(f"{'data':9}{'rules':17}stopped bought  span and character F1 of {', '.join(METHODS)}")
     harmless = True
-    for folder in map(Path, folders):
+    for folder in folders:
         data, means = read_dataset(folder, "exchange"), {}
         for name, rules in RULES.items():
-            runs = [replay(data, seed, rules) for seed in SEEDS]
+            runs = [replay(data, seed, rules, wanted) for seed in SEEDS]
             stopped, *means[name] = (fmean(column) for column in zip(*runs, strict=True))
-            lost, *f1 = means[name]
+            bought, *f1 = means[name]
             figures = " ".join(f"{each:7.4f}" for each in f1)
-            print(f"{folder.name:9}{name:17}{stopped:7.1f} {lost:6.1%} {figures}", flush=True)
+            print(f"{folder.name:9}{name:17}{stopped:7.1f} {bought:6.0f} {figures}", flush=True)
         for before, after in (
             ("accuracy alone", "default"),
             ("no gold, no rule", "no gold, default"),
         ):
-            lost, *gains = (new - old for old, new in zip(means[before], means[after], strict=True))
-            harmless &= lost <= MOST_EXTRA_ANSWERS and min(gains) >= -NOISE
+            extra, *gains = (
+                new - old for old, new in zip(means[before], means[after], strict=True)
+            )
+            harmless &= extra <= MOST_EXTRA_ANSWERS * means[before][0] and min(gains) >= -NOISE
     return harmless
 
 
 if __name__ == "__main__":
-    sys.exit(not main(sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--answers", type=int, default=3, help="wanted for each listing")
+    options = parser.parse_args()
+    sys.exit(not main(options.folders, options.answers))
