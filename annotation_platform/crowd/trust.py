@@ -58,7 +58,7 @@ def stopped_in(batch: Batch, scores: Mapping[int, Sequence[float]]) -> set[int]:
 
     `scores` holds each annotator's grades in the whole project.
     """
-    lapsed = batch.project.annotators.exclude(lapse=None).in_bulk()
+    lapsed = batch.project.annotators.filter(lapse__isnull=False).in_bulk()
     failing = {
         pk
         for pk in {*scores, *lapsed}
@@ -135,7 +135,7 @@ def try_minimum(project: Project, minimum: float) -> MinimumTrial:
     """Whom the rules would stop under this minimum, on the answers so far. Nothing changes."""
     answers = Answer.objects.real().human().filter(batch__project=project)
     scores = scores_by_annotator(answers)
-    lapsed = project.annotators.exclude(lapse=None)
+    lapsed = project.annotators.filter(lapse__isnull=False)
     ids = {*scores, *answers.filter(annotator__in=lapsed).values_list("annotator", flat=True)}
     verdicts = [
         Verdict(
