@@ -57,6 +57,7 @@ MARKED = {
     ],
     "handle": [
         "Telegram ⟦@fox_tea9⟧, Wickr ID: ⟦foxtea⟧, ICQ ⟦612-345-678⟧",
+        "Wickr me ⟦foxtea⟧ instead",
         "my kik is ⟦foxtea⟧",
         "⟦fox_tea⟧ on telegram",
         "加微信⟦foxtea88⟧了解，QQ⟦123456789⟧",

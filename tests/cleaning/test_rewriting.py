@@ -125,17 +125,27 @@ def test_quick_word_splitting_agrees_with_the_pattern(text):
 @pytest.mark.parametrize(
     ("listings", "is_ordinary"),
     [
-        ([("Ann", "from my garden."), ("Bob", "a garden, indoors")], True),
-        ([("Ann", "from my garden")] * 9, False),
-        ([("Ann", "from my garden"), ("GARDEN", "we are garden")], False),
-        ([("Ann", "ask Garden"), ("Bob", "Garden is at garden@example.org")], False),
+        ([("Ann", "from my kräuter."), ("Bob", "a kräuter, indoors")], True),
+        ([("Ann", "from my kräuter")] * 9, False),
+        ([("Ann", "from my kräuter"), ("KRÄUTER", "we are kräuter")], False),
+        ([("Ann", "ask Kräuter"), ("Bob", "Kräuter is at kräuter@example.org")], False),
     ],
 )
 def test_other_vendors_show_that_a_name_is_an_ordinary_word(listings, is_ordinary):
-    rewriter = Rewriter(SETTINGS, b"key", ["Garden", "Ann", "Bob"], listings)
-    document = Document("1", "garden grown, sold by Garden", metadata={"vendor": "Ann"})
+    rewriter = Rewriter(SETTINGS, b"key", ["Kräuter", "Ann", "Bob"], listings)
+    document = Document("1", "kräuter grown, sold by Kräuter", metadata={"vendor": "Ann"})
     text = PSEUDONYM.sub("VENDOR", rewriter.rewrite(document)[0].text)
-    assert text == f"{'garden' if is_ordinary else 'VENDOR'} grown, sold by VENDOR"
+    assert text == f"{'kräuter' if is_ordinary else 'VENDOR'} grown, sold by VENDOR"
+
+
+def test_an_english_word_stays_in_the_listings_of_vendors_who_are_not_named_so():
+    rewriter = Rewriter(SETTINGS, b"key", ["velvet", "Mango", "GreenTea", "Ann"])
+    text = (
+        "Mango juice in a velvet bag, with green tea. Mango ships late, so ask Velvet or GreenTea"
+    )
+    assert PSEUDONYM.sub("V", rewriter.rewrite_text(text, "Ann").text) == (
+        "Mango juice in a velvet bag, with green tea. V ships late, so ask V or V"
+    )
 
 
 @pytest.mark.parametrize(

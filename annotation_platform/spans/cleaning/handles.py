@@ -12,7 +12,12 @@ from annotation_platform.spans.cleaning.folding import (
     has_unspaced,
 )
 from annotation_platform.spans.cleaning.hosts import AMOUNT
-from annotation_platform.spans.cleaning.vocabulary import common_words, cue_words, is_trade_word
+from annotation_platform.spans.cleaning.vocabulary import (
+    common_words,
+    cue_words,
+    english_words,
+    is_trade_word,
+)
 
 _NAME = r"[a-z0-9_]{1,80}+(?:[.-][a-z0-9_]{1,40}+){0,3}"
 _MENTION = re.compile(
@@ -28,6 +33,7 @@ _AFTER_APP = re.compile(
 )
 _BEFORE_APP = re.compile(rf"(?<![\w@.-])({_NAME}) (?:on|auf|en|sur) \Z")
 _NUMBERED_APPS = ("icq", "qq", "аська", "扣扣")
+_ONLY_FOR_MESSAGES = ("wickr", "wickrme", "kik")
 _ACCOUNT_NUMBER = re.compile(r"\d{3}([ -])\d{3}\1\d{3}(?!\d)|\d{5,12}(?![\d%]|[.,]\d)")
 _INTRODUCES = re.compile(r"[:=>]|//|\.\.|\b(?:id|name|username|user|handle)\b|[号號]")
 _OWNER = re.compile(r"\b(?:my|our|mein|unser|mi|мой|наш) \Z")
@@ -103,9 +109,16 @@ def _after(draft: Draft, app: re.Match[str]) -> Found | None:
     else:
         is_owned = just_before(_OWNER, draft.folded, app.start()) and " is " in gap
         is_code = app[0] == "threema" and len(name) == 8 and written.isupper()
-        is_name = bool(is_owned or is_code or _LOOKS_MADE_UP.search(written))
+        is_unknown = app[0] in _ONLY_FOR_MESSAGES and _is_no_english_word(draft, name, gap)
+        is_name = bool(is_owned or is_code or is_unknown or _LOOKS_MADE_UP.search(written))
     sign = gap.endswith(("@", "$"))
     return Found(start - sign, start + len(name), "handle", name) if is_name else None
+
+
+def _is_no_english_word(draft: Draft, name: str, gap: str) -> bool:
+    """In a text in another language, that says nothing: "per Wickr bestellen"."""
+    is_english = "me" in gap.split() or len(draft.words & common_words("en")) > 2
+    return is_english and len(name) > 5 and name not in english_words()
 
 
 def _before(draft: Draft, app: re.Match[str], earliest: int) -> Found | None:

@@ -9,7 +9,7 @@ from annotation_platform.spans.cleaning.folding import LETTER, WORD_CHARACTER
 from annotation_platform.spans.cleaning.handles import named_apps, possible_name
 from annotation_platform.spans.cleaning.hosts import AMOUNT, ENDINGS
 from annotation_platform.spans.cleaning.phones import CODE_CUE, digit_runs, is_amounts, is_barcode
-from annotation_platform.spans.cleaning.vocabulary import cue_words
+from annotation_platform.spans.cleaning.vocabulary import cue_words, english_words
 
 _ADDRESS = re.compile(
     rf"(?<!{WORD_CHARACTER})(?:{WORD_CHARACTER}{{1,64}}+[.-]){{0,4}}{WORD_CHARACTER}{{1,64}}+"
@@ -39,7 +39,7 @@ def find_suspects(draft: Draft) -> Iterator[tuple[int, int]]:
             yield run.span()
     for app in named_apps(draft):
         name = possible_name(draft, app)
-        if name and (app["clear"] or ":" in name["gap"]):
+        if name and (":" in name["gap"] or (app["clear"] and name["name"] not in english_words())):
             yield name.span("name")
     for hint in _ADDRESS_SHAPE.finditer(draft.shape.replace(b"@", b".")):
         yield from _address_at(folded, hint.start())

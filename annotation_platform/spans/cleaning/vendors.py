@@ -14,7 +14,12 @@ from annotation_platform.spans.cleaning.draft import Draft, Found
 from annotation_platform.spans.cleaning.folding import UNSPACED, fold, has_unspaced
 from annotation_platform.spans.cleaning.pseudonyms import PSEUDONYM
 from annotation_platform.spans.cleaning.usage import Usage
-from annotation_platform.spans.cleaning.vocabulary import is_trade_word, places_of, split_words
+from annotation_platform.spans.cleaning.vocabulary import (
+    english_words,
+    is_trade_word,
+    places_of,
+    split_words,
+)
 
 # In scripts without spaces, each character is a token.
 _TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|[^\W_]")
@@ -28,6 +33,7 @@ _NAMED_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _NAMED_AFTER = re.compile(r"(?:'s)? (?:team|crew)\b|'s (?:shop|store)\b", re.IGNORECASE)
+_ACTS = re.compile(r" (?:ships|sells|sent|shipped|sold|says|said|offers|scammed|vouches)\b")
 _LONGEST_NAME = 100
 _MOST_PARTS = 12
 _FEW_STARTS = 10
@@ -100,6 +106,12 @@ class Vendors:
             so_far, end = so_far + following[0].casefold(), following.end()
         return ends
 
+    def _is_ordinary(self, mention: str, words: list[str]) -> bool:
+        """Several words with capitals, as in "Happy Garden", are a name even if each is English."""
+        reads_as_prose = len(words) == 1 or mention[1:].islower()
+        is_english = english_words().__contains__
+        return all(self._usage.is_ordinary(w) or (reads_as_prose and is_english(w)) for w in words)
+
     def _is_name(self, text: str, start: int, end: int, own: str) -> bool:
         mention = text[start:end]
         in_formula = len(mention) <= 4 and "-" in (text[start - 1 : start], text[end : end + 1])
@@ -108,7 +120,7 @@ class Vendors:
         words = _TOKEN.findall(fold(mention).casefold())
         if has_unspaced(mention):  # Most words of these scripts have one or two characters.
             return len(mention) > 2 or "".join(words) == own
-        if "_" in mention or not all(map(self._usage.is_ordinary, words)):
+        if "_" in mention or not self._is_ordinary(mention, words):
             return not mention.isdigit()
         if _NAMED_BEFORE.search(text, max(0, start - 20), start) or _NAMED_AFTER.match(text, end):
             return not mention.isdigit()
@@ -123,6 +135,8 @@ class Vendors:
             is_marked = same_words or not mention.islower()
             return is_own and is_marked and _SENTENCE_BREAK not in mention
         if is_own and not self._usage.is_everyday(words[0]):
+            return True
+        if mention.istitle() and _ACTS.match(text, end):
             return True
         # A capital in the middle of a sentence, between words that have none.
         before, after = text[max(0, start - 30) : start].split(" "), text[end : end + 2]

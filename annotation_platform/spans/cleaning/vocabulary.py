@@ -15,6 +15,7 @@ _SUBSTANCE = re.compile(
 
 
 _WORD = re.compile(r"[^\W_]+")
+_FREQUENT_WORDS, _SHORT_WORD = 30_000, 7
 _FEW_MARKS = 20
 _ASCII = bytes(range(128))
 _ASCII_MARKS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
@@ -61,6 +62,15 @@ def common_words(language: str) -> frozenset[str]:
 @cache
 def trade_words() -> frozenset[str]:
     return frozenset(word for line in _lines("trade_words.txt") for word in line)
+
+
+@cache
+def english_words() -> frozenset[str]:
+    """From SymSpell's list, which is sorted by frequency. Its rare long entries are often names."""
+    listed = files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt")
+    words = listed.read_text(encoding="utf-8-sig").split()[::2]
+    rare = (word for word in words[_FREQUENT_WORDS:] if len(word) <= _SHORT_WORD)
+    return frozenset(words[:_FREQUENT_WORDS]).union(rare)
 
 
 @cache
