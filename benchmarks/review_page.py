@@ -1,4 +1,4 @@
-"""The review page on a listing with 5,000 spans. Exits 1 if a step takes 2 s. Linux only.
+"""The pages of a listing with 5,000 spans. Exits 1 if a step takes 2 s or 500 MB. Linux only.
 
     python -m benchmarks.review_page
 
@@ -20,7 +20,7 @@ from benchmarks.server_costs import costed
 from tests.stack.installation import Installation
 from tests.stack.processes import Process
 
-MOST_SECONDS = 2
+MOST_SECONDS, MOST_MEGABYTES = 2, 500
 # Of three annotators, two mark 5,000 spans and one marks 5,000 others: 10,000 suggestions.
 LAYOUTS = {
     "side by side": "[(20 * n + shift, 20 * n + shift + 4) for n in range(5000)]",
@@ -42,12 +42,16 @@ NEW_PROJECT = """
     # As a method that keeps overlapping spans would give them.
     spans = [span | dict(confidence=0.6) for span in batch.answers.first().spans]
     consensus.results.update(spans=spans)
-    print(project.pk, builders.PASSWORD)
+    print(project.pk, batch.answers.first().assignment_id, builders.PASSWORD)
 """
 PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
-def steps(page: Page, project: str) -> dict[str, Callable[[], None]]:
+def steps(page: Page, project: str, assignment: str) -> dict[str, Callable[[], None]]:
+    def approval() -> None:
+        page.goto(f"/projects/{project}/assignments/{assignment}/")
+        page.wait_for_selector("text=Approve")
+
     def load() -> None:
         page.goto(f"/projects/{project}/review/work/")
         page.wait_for_selector("#review-step >> text=10000 of 10000")
@@ -60,7 +64,12 @@ def steps(page: Page, project: str) -> dict[str, Callable[[], None]]:
         page.keyboard.press("Control+Enter")
         page.wait_for_selector("#review-tally >> text=1 saved")
 
-    return {"load": load, "accept a suggestion": accept, "save": save}
+    return {
+        "assignment page": approval,
+        "review page": load,
+        "accept a suggestion": accept,
+        "save": save,
+    }
 
 
 def measure(page: Page, server: Process, step: Callable[[], None]) -> tuple[Cost, float]:
@@ -77,7 +86,7 @@ def measure(page: Page, server: Process, step: Callable[[], None]) -> tuple[Cost
 
 
 def main() -> int:
-    rows, slowest = [], 0.0
+    rows, within = [], True
     with (
         tempfile.TemporaryDirectory() as folder,
         Installation(Path(folder)) as site,
@@ -92,20 +101,24 @@ def main() -> int:
         server = site.run("--no-worker")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, printed in made.items():
-            project, password = printed.split(maxsplit=1)
+            project, assignment, password = printed.split(maxsplit=2)
             page = browser.new_page(base_url=site.url)
             page.set_default_timeout(600_000)
             page.goto("/login/")
             page.get_by_label("E-mail address").fill(emails[name])
             page.get_by_label("Password").fill(password)
             page.get_by_role("button", name="Log in").click()
-            for title, step in steps(page, project).items():
+            for title, step in steps(page, project, assignment).items():
                 cost, in_page = measure(page, server, step)
-                slowest = max(slowest, cost.cpu_seconds + in_page)
+                within &= (
+                    cost.cpu_seconds + in_page < MOST_SECONDS and cost.megabytes < MOST_MEGABYTES
+                )
                 seconds = (cost.cpu_seconds, in_page, cost.cpu_seconds + in_page, cost.seconds)
-                rows.append([name, title, *(f"{each:.2f}" for each in seconds)])
-    print_table(["spans", "step", "server s", "page s", "together s", "wall s"], rows)
-    return int(slowest >= MOST_SECONDS)
+                rows.append(
+                    [name, title, *(f"{each:.2f}" for each in seconds), round(cost.megabytes)]
+                )
+    print_table(["spans", "step", "server s", "page s", "together s", "wall s", "server MB"], rows)
+    return int(not within)
 
 
 if __name__ == "__main__":

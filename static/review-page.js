@@ -1,7 +1,7 @@
 // The review page: which listing is shown, the keys, and what there is to say about it.
 import { button, el } from "./editor/dom.js";
 import { labelFor } from "./editor/keyboard.js";
-import { createSpanEditor } from "./editor/span-editor.js";
+import { createSpanEditor, maySave } from "./editor/span-editor.js";
 import { createQueue } from "./review-queue.js";
 import { chip, createSuggestions } from "./review-suggestions.js";
 import { keyOf } from "./review-work.js";
@@ -207,6 +207,7 @@ async function send(saving) {
 
 async function save() {
   if (work?.conflict) return part("conflict").querySelector("button").focus();
+  if (!maySave(editor)) return noteAttention();
   const sending = work && send(work);
   if (sending && queue.isLoggedOut()) {
     await sending;

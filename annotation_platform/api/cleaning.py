@@ -99,11 +99,24 @@ class CleaningSerializer(serializers.ModelSerializer):
     )
     settings = CleaningSettingsSerializer()
     report = FunnelSerializer(allow_null=True)
+    frozen_with_contacts = serializers.ListField(
+        child=serializers.IntegerField(),
+        help_text="Listings that hold contacts but are in use, so that their text cannot change.",
+    )
     job = JobSerializer(allow_null=True)
 
     class Meta:
         model = Cleaning
-        fields = ["id", "state", "settings", "report", "job", "created_at", "applied_at"]
+        fields = [
+            "id",
+            "state",
+            "settings",
+            "report",
+            "frozen_with_contacts",
+            "job",
+            "created_at",
+            "applied_at",
+        ]
 
 
 class CleaningSampleSerializer(serializers.Serializer):

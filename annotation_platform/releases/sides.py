@@ -115,9 +115,8 @@ def _groups(names: Mapping[int, str], column: str) -> tuple[list[list[str]], set
     copies, cleaned, as_imported = NearDuplicates(), dict[str, str](), dict[str, str]()
     for chunk in chunks(ordered):
         rows = Listing.objects.filter(pk__in=chunk)
-        found = {
-            pk: row for pk, *row in rows.values_list("pk", "text", "metadata", "original__metadata")
-        }
+        columns = rows.values_list("pk", "text", "metadata", "original__metadata")
+        found = {row[0]: row[1:] for row in columns}
         for pk in chunk:
             text, metadata, original = found[pk]
             copies.add(text)

@@ -103,11 +103,12 @@ export function createSpanEditor(element, { text, labels, spans = [], onChange, 
   };
 }
 
-/** Asks before `form` is sent while words in the editor are selected but have no label. */
+/** Asks first if words in the editor are selected but have no label. */
+export function maySave(editor) {
+  const words = editor?.unlabelled();
+  return !words || confirm(`“${words}” is selected, but has no label yet. Save without it?`);
+}
+
 export function guardUnlabelled(form, currentEditor) {
-  form.addEventListener("submit", (event) => {
-    const words = currentEditor()?.unlabelled();
-    const question = `“${words}” is selected, but has no label yet. Save without it?`;
-    if (words && !confirm(question)) event.preventDefault();
-  });
+  form.addEventListener("submit", (event) => maySave(currentEditor()) || event.preventDefault());
 }

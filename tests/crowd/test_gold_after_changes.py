@@ -111,11 +111,16 @@ def test_raw_text_reaches_no_batch_and_no_gold_of_a_cleaned_project(project, lea
         make_batch(project, ["Write to eve@example.org"])
 
 
-def test_text_that_froze_before_cleaning_reaches_nobody_until_a_lead_allows_it(project, lead):
+def test_text_that_froze_before_cleaning_reaches_nobody_until_a_lead_allows_it(
+    project, lead, client
+):
     import_gold(project, lead, (RAW, "MDMA"), ("Nothing but the purest LSD *** today", "LSD"))
     raw, plain = make_listings(project, ["Ask eve@example.org for the purest LSD", "MDMA " * 9])
     make_machine(project, "LSD, Drug")
     clean(project, lead)
+    client.force_login(lead)
+    page = client.get(f"/projects/{project.pk}/cleaning/{project.cleanings.get().pk}/")
+    assert "2 of those kept untouched hold contacts" in page.text
     batch = create_batch(project, lead, Selection(), name="Main")
     assert [entry.listing for entry in batch.entries.all()] == [plain]
     assert ["@" in question.listing.text for question in usable_gold(batch)] == [False]

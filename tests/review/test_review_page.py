@@ -207,3 +207,18 @@ def test_a_save_over_a_withdrawal_says_so_and_can_be_repeated(tab, project, lead
     shows(tab, listing)
     press(tab, "Control+Enter")
     expect(tab.locator("#review-tally")).to_have_text("1 saved")
+
+
+def test_words_that_are_selected_without_a_label_hold_the_save(page, log_in, lead, project):  # noqa: F811
+    log_in(lead)
+    [listing] = make_queue(project, [TEXT])
+    page.goto(f"/projects/{project.pk}/review/work/")
+    shows(page, listing)
+    asked = []
+    page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+    press(page, "Escape End Shift+ArrowLeft Control+Enter")
+    shows(page, listing)
+    assert "has no label yet" in asked[0]
+    press(page, "2 Control+Enter")
+    expect(page.locator("#review-tally")).to_have_text("1 saved")
+    assert [label for _, label in marks(listing)][-1] == "Dose"
