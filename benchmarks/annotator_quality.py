@@ -15,7 +15,7 @@ from annotation_platform.spans.aggregation import aggregate
 from annotation_platform.spans.aggregation.method import Evidence
 from annotation_platform.spans.aggregation.sequence.crowd import learn_crowd
 from annotation_platform.spans.dataset import Dataset
-from annotation_platform.spans.formats.exchange import read_folder
+from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.scores import score
 from annotation_platform.spans.span import Span, Spans
 from annotation_platform.spans.suspicion import Sign, find_flags
@@ -52,7 +52,7 @@ def rank_correlation(quality: Mapping[str, float], truth: Mapping[str, float]) -
 
 
 def row(folder: Path, level: str) -> list[Cell]:
-    dataset = read_folder(folder)
+    dataset = read_dataset(folder, "exchange")
     answers, truth = dataset.counted_answers(), true_f1(dataset, level)
     quality = learn_crowd(Evidence(dataset.documents, answers)).quality
     flags = find_flags(dataset.documents, answers, quality)

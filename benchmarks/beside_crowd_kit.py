@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from annotation_platform.cli.output import print_table
 from annotation_platform.spans.aggregation import METHODS
-from annotation_platform.spans.formats.exchange import read_folder, read_reference
+from annotation_platform.spans.formats import read_dataset
+from annotation_platform.spans.formats.exchange import read_reference
 from annotation_platform.spans.scores import score
 from benchmarks.harness import CROWDSPAN, HERE, Cost, measure, peer_python
 
@@ -65,8 +66,10 @@ def main(folder: Path) -> bool:
 
 
 def character_f1s(folder: Path, outputs: dict[str, Path]) -> dict[str, float]:
-    dataset = read_folder(folder)
-    predicted = {name: read_reference(path, dataset.documents) for name, path in outputs.items()}
+    dataset = read_dataset(folder, "exchange")
+    predicted = {
+        name: read_reference(path, dataset.documents).reference for name, path in outputs.items()
+    }
     return {
         name: score(dataset.documents, dataset.reference, spans).character.f1 or 0.0
         for name, spans in predicted.items()

@@ -22,7 +22,7 @@ from pathlib import Path
 import httpx
 
 from annotation_platform.cli.output import print_table
-from annotation_platform.spans.formats.exchange import read_folder
+from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.formats.label_studio import span_results
 from annotation_platform.spans.span import Span
 from benchmarks.harness import Cost
@@ -120,7 +120,7 @@ def finished(http: httpx.Client, path: str, state: str) -> dict:
 
 
 def main(folder: Path, listings: int) -> bool:
-    texts = [document.text for document in read_folder(folder).documents.values()]
+    texts = [document.text for document in read_dataset(folder, "exchange").documents.values()]
     texts = [text for text in texts if len(text) >= 200]
     file = task_file(texts, listings)
     few = our_costs(task_file(texts, listings // 10), listings // 10)

@@ -22,7 +22,7 @@ from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.learning.engine import train
 from annotation_platform.spans.learning.examples import Corpus, Example, reference_examples
-from annotation_platform.spans.learning.files import read_examples
+from annotation_platform.spans.learning.files import TrainingFiles
 from annotation_platform.spans.learning.settings import Settings
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -103,7 +103,7 @@ def few_shot(
     """A few reference articles: alone, after the other train articles' text, and after a task."""
     data = read_dataset(news, "exchange")
     settings = replace(small_budget(model, epochs), few_shot=articles)
-    other = read_examples(task)
+    other = TrainingFiles().examples(task)
     other = random.Random(0).sample(other, min(task_listings, len(other)))
     splits = [split(data, seed) for seed in range(seeds)]
     in_domain = [replace(c, domain=[each.document.text for each in c.train]) for c in splits]

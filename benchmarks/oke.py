@@ -13,8 +13,8 @@ from statistics import correlation, fmean
 from annotation_platform.cli.output import print_table
 from annotation_platform.spans.aggregation import aggregate
 from annotation_platform.spans.crowdtruth import score_judgments
+from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.formats.appen import read_report
-from annotation_platform.spans.formats.exchange import read_folder
 from annotation_platform.spans.scores import Counts, score
 
 TOOLS_COUNTS = Counts(tp=556, fp=402, fn=108)
@@ -27,7 +27,7 @@ Place = tuple[str, int, int]  # sentence, start, end
 
 
 def tools(folder: Path) -> bool:
-    dataset, counts = read_folder(folder), {}
+    dataset, counts = read_dataset(folder, "exchange"), {}
     for threshold in 0.2, 0.4, 0.6:
         predicted = {each.document: each.spans for each in aggregate(dataset, "share", threshold)}
         counts[threshold] = score(dataset.documents, dataset.reference, predicted).span

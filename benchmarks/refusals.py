@@ -18,7 +18,7 @@ import openpyxl
 
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats import read_dataset
+from annotation_platform.spans.formats import read_file
 
 MEMORY_CAP = 500_000_000
 Writer = Callable[[Path], object]
@@ -117,7 +117,7 @@ def _cap_memory() -> None:
 def _read(path: Path, format_name: str) -> tuple[str, float]:
     started, message = time.process_time(), "not refused"
     try:
-        read_dataset(path, format_name, name="upload")
+        read_file(path, format_name, name="upload")
     except InputError as error:
         message = str(error)
     return message, time.process_time() - started

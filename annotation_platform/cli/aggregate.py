@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from annotation_platform.cli.options import AnswersFile, DocumentsFile, read_dataset
+from annotation_platform.cli.options import (
+    AnswersFile,
+    DocumentsFile,
+    Encoding,
+    Labels,
+    SkipBad,
+    read_dataset,
+)
 from annotation_platform.cli.output import counted, note
 from annotation_platform.spans import aggregation
 from annotation_platform.spans.dataset import Prediction
@@ -29,12 +36,15 @@ def aggregate(
         str | None,
         typer.Option(help="An encoder that learns from the consensus, and then answers too."),
     ] = None,
+    encoding: Encoding = "",
+    labels: Labels = None,
+    skip_bad: SkipBad = False,
 ) -> None:
     """Make one consensus, with confidences, from many answers."""
     chosen = aggregation.choose_method(method, threshold)
     if output.exists() and any(map(output.samefile, (documents, answers))):
         raise InputError("the output would replace an input; name another file", file=str(output))
-    dataset = read_dataset(documents, answers)
+    dataset = read_dataset(documents, answers, encoding, labels, skip_bad=skip_bad)
     consensus = aggregation.aggregate(dataset, method, threshold)
     if text_model is not None:
         dataset = with_second_opinion(dataset, consensus, frozen_encoder(text_model))

@@ -5,8 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
-from annotation_platform.cli.options import AnswersFile, AsJson, DocumentsFile, read_dataset
-from annotation_platform.cli.output import Cell, counted, note, print_json, print_table
+from annotation_platform.cli.options import (
+    AnswersFile,
+    AsJson,
+    DocumentsFile,
+    Encoding,
+    Labels,
+    SkipBad,
+    read_dataset,
+)
+from annotation_platform.cli.output import Cell, counted, note, print_json, print_table, with_report
 
 _FIGURES = ("level", "micro F1", "macro F1", "kappa")
 _LEVELS = ("character", "token", "span")
@@ -21,12 +29,16 @@ def agreement(
         bool, typer.Option("--details", help="Add labels, annotators and disputed documents.")
     ] = False,
     seed: Annotated[int, typer.Option(min=0, help="Decides the resamples of the intervals.")] = 0,
+    encoding: Encoding = "",
+    labels: Labels = None,
+    skip_bad: SkipBad = False,
 ) -> None:
     """Measure how far annotators agree: F1, Cohen's kappa and Krippendorff's alpha."""
     # Imported here so that the other commands start without SciPy.
     from annotation_platform.spans.agreement import kappa_band, measure_agreement
 
-    measured = measure_agreement(read_dataset(documents, answers), seed=seed)
+    dataset = read_dataset(documents, answers, encoding, labels, skip_bad=skip_bad)
+    measured = measure_agreement(dataset, seed=seed)
     if measured.documents:
         compared = counted(measured.documents, "document")
         note(f"Compared {counted(measured.answers, 'answer')} on {compared}.")
@@ -37,7 +49,7 @@ def agreement(
         note(f"Macro F1 and kappa are estimated from a random {share} of the pairs of annotators.")
     result: dict[str, Any] = measured.as_json() if details else measured.summary()
     if as_json:
-        print_json(result)
+        print_json(with_report(result, dataset.report))
         return
     rows = (
         [*row, kappa_band(figures["kappa"]), figures["alpha"], *_intervals(figures)]

@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from annotation_platform.cli.options import AsJson
-from annotation_platform.cli.output import note, print_json, print_table
+from annotation_platform.cli.options import AsJson, Encoding
+from annotation_platform.cli.output import note, print_json, print_report, print_table, with_report
 from annotation_platform.spans.cleaning.settings import Settings, guess_vendor_column
+from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.listings import Columns, named_columns
+from annotation_platform.spans.formats.reading import Reading
 from annotation_platform.spans.formats.tables import open_table
 
 
@@ -63,13 +65,15 @@ def clean(
     remove: Annotated[
         list[str] | None, Option(help="A value to take out. Repeat it for more.")
     ] = None,
+    sheet: Annotated[str | None, Option(help="Of a workbook.")] = None,
+    encoding: Encoding = "",
     as_json: AsJson = False,
 ) -> None:
     """Drop duplicates and unusable listings, and take links and personal details out."""
     # Its libraries take a second to load, which the other commands should not pay.
     from annotation_platform.spans.cleaning.files import clean_table
 
-    table = open_table(file, text_column=text_column)
+    table = open_table(file, text_column=text_column, sheet=sheet, encoding=encoding)
     _check_outputs(file, output, values)
     columns = named_columns(table, text_column)
     if vendor_column is None:
@@ -101,13 +105,15 @@ def clean(
         remove=remove or (),
     )
     secret = key.encode(errors="surrogateescape") or secrets.token_bytes(32)
-    report = clean_table(table, columns, settings, secret, output, values)
+    reading = Reading(Dataset(), table.name)
+    report = clean_table(table, columns, settings, secret, output, reading, values)
+    print_report(reading.report)
     if not key and set(settings.rewriting_steps) - {"links", "symbols"}:
         note("Pseudonyms used a random key. For the same ones in every run, give --key.")
     if doubted := sum(each["values"] for each in report["values"] if each["kind"] == "suspect"):
         note(f"Values that still look like a contact: {doubted:,}. See --values and --remove.")
     if as_json:
-        print_json(report)
+        print_json(with_report(report, reading.report))
     else:
         rows = [(step["name"], step["dropped"], step.get("changed")) for step in report["steps"]]
         print_table(["step", "dropped", "changed"], rows)

@@ -5,14 +5,55 @@ from typing import Annotated
 
 import typer
 
+from annotation_platform.cli.output import print_report
 from annotation_platform.spans.dataset import Dataset
-from annotation_platform.spans.formats.exchange import read_answers, read_documents
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats import ReadOptions
+from annotation_platform.spans.formats.exchange import read_answers
+from annotation_platform.spans.formats.reading import first_fault
+from annotation_platform.spans.reading_report import Report
 
 DocumentsFile = Annotated[Path, typer.Option(help="The texts, as in documents.jsonl.")]
 AnswersFile = Annotated[Path, typer.Option(help="Annotators' spans, as in answers.jsonl.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, not a table.")]
+Encoding = Annotated[
+    str, typer.Option(help="Of the files, if not UTF-8. Excel's plain CSV is windows-1252.")
+]
+Labels = Annotated[
+    list[str] | None,
+    typer.Option("--label", help="A label's right spelling, which others take. May repeat."),
+]
+SkipBad = Annotated[
+    bool, typer.Option("--skip-bad", help="Leave out bad lines and list them, and do not stop.")
+]
+TokenColumn = Annotated[
+    str, typer.Option(help="The column with the tokens: its name, or its number from 1.")
+]
+TagColumn = Annotated[
+    str, typer.Option(help="The column with the tags, or several with commas between.")
+]
+TagNames = Annotated[
+    str, typer.Option(help="For tags that are numbers: their names in order, as O,B-PER,I-PER.")
+]
 
 
-def read_dataset(documents: Path, answers: Path) -> Dataset:
-    texts = read_documents(documents)
-    return Dataset(texts, read_answers(answers, texts))
+def read_dataset(
+    documents: Path,
+    answers: Path | None,
+    encoding: str,
+    labels: list[str] | None = None,
+    *,
+    skip_bad: bool,
+) -> Dataset:
+    options = ReadOptions(encoding=encoding, labels=tuple(labels or ()))
+    dataset = read_answers(documents, answers, options)
+    stop_or_print(dataset.report, skip_bad=skip_bad)
+    return dataset
+
+
+def stop_or_print(report: Report, *, skip_bad: bool) -> None:
+    """A script must not get figures on a part of its files unless it has asked for that."""
+    if not skip_bad and (fault := first_fault(report)):
+        cause = f"{fault.detail}; --skip-bad leaves out what is bad, and lists it"
+        raise InputError(cause, file=fault.file, line=fault.line)
+    print_report(report)

@@ -6,6 +6,8 @@ from typing import Any
 
 import typer
 
+from annotation_platform.spans.reading_report import Effect, Report
+
 Cell = str | int | float | None
 
 
@@ -28,6 +30,18 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
 def note(message: str) -> None:
     """One line of progress, warning or error."""
     typer.echo(_printable(message), err=True)
+
+
+def print_report(report: Report) -> None:
+    """What reading the files moved or left out."""
+    for line in report.lines():
+        note(line)
+
+
+def with_report(result: Mapping[str, Any], report: Report) -> dict[str, Any]:
+    """A result for `print_json`, which has the key "reading" if anything was left out."""
+    is_partial = report.count(Effect.LEFT_OUT) > 0
+    return {**result, "reading": report.as_json()} if is_partial else dict(result)
 
 
 def counted(number: int, noun: str) -> str:

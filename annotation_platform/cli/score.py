@@ -5,10 +5,24 @@ from typing import Annotated
 
 import typer
 
-from annotation_platform.cli.options import AsJson, DocumentsFile
-from annotation_platform.cli.output import counted, note, print_json, print_table
+from annotation_platform.cli.options import (
+    AsJson,
+    DocumentsFile,
+    Encoding,
+    Labels,
+    SkipBad,
+    stop_or_print,
+)
+from annotation_platform.cli.output import (
+    counted,
+    note,
+    print_json,
+    print_table,
+    with_report,
+)
 from annotation_platform.spans import scores
-from annotation_platform.spans.formats.exchange import read_documents, read_reference
+from annotation_platform.spans.formats import ReadOptions
+from annotation_platform.spans.formats.scored_files import read_scored
 
 
 def score(
@@ -16,18 +30,22 @@ def score(
     reference: Annotated[Path, typer.Option(help="The right spans, as in reference.jsonl.")],
     predicted: Annotated[Path, typer.Option(help="The spans to score, in the same form.")],
     as_json: AsJson = False,
+    encoding: Encoding = "",
+    labels: Labels = None,
+    skip_bad: SkipBad = False,
 ) -> None:
     """Score spans against a reference: precision, recall and F1."""
-    texts = read_documents(documents)
-    expected = read_reference(reference, texts)
-    result = scores.score(texts, expected, read_reference(predicted, texts, ignore_unknown=True))
+    options = ReadOptions(encoding=encoding, labels=tuple(labels or ()))
+    expected, found = read_scored(documents, reference, predicted, options)
+    stop_or_print(expected.report, skip_bad=skip_bad)
+    result = scores.score(expected.documents, expected.reference, found)
     if result.missing:
         note(
             f"{predicted} lacks {counted(len(result.missing), 'document')} of the reference, "
             f"such as {result.missing[0]!r}; each counts as predicted empty."
         )
     if as_json:
-        print_json(result.as_json())
+        print_json(with_report(result.as_json(), expected.report))
         return
     overall = {"span": result.span, "character": result.character}
     print_table(

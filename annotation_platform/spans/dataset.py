@@ -1,9 +1,10 @@
 """Documents and the spans on them, as plain values."""
 
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from annotation_platform.spans.reading_report import Report
 from annotation_platform.spans.span import Span, Spans
 
 
@@ -44,6 +45,8 @@ class Dataset:
     documents: MutableMapping[str, Document] = field(default_factory=dict)
     answers: list[Answer] = field(default_factory=list)
     reference: dict[str, Spans] = field(default_factory=dict)
+    # What was moved or left out, if the data set was read from a file.
+    report: Report = field(default_factory=Report, compare=False, repr=False)
 
     def counted_answers(self) -> dict[str, list[Answer]]:
         """Answers by document: none that was rejected, and only an annotator's last."""
@@ -58,10 +61,6 @@ class Answers(Protocol):
     """What reading a file needs of a list."""
 
     def append(self, answer: Answer, /) -> None: ...
-
-    def clear(self) -> None: ...
-
-    def __iter__(self) -> Iterator[Answer]: ...
 
 
 class Fillable(Protocol):

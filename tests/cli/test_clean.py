@@ -53,10 +53,20 @@ def test_steps_can_be_switched_off(clean):
     assert written.count("DrGreen420, 0.5g for $20. Mail bob@example.org") == 2
 
 
-def test_a_broken_row_is_named_and_nothing_is_written(clean):
-    result, written = clean(table=TABLE + "6;one;too;many\n")
+def test_a_broken_row_is_named_and_a_mostly_broken_table_is_refused(clean):
+    result, written = clean(table=TABLE + "6;one;too;many\n" * 6)
     assert (result.status, written) == (1, None)
     assert "in.csv, line 8: the header has 3 cells" in result.err
+    result, written = clean(table=TABLE + "6;one;too;many\n")
+    assert (result.json()["kept"], written.count("\n")) == (2, 2)
+    assert "in.csv, line 8: the header has 3 cells" in result.err
+
+
+def test_a_table_in_a_named_encoding(crowdspan, tmp_path):
+    text = "Thé vert du printemps, en boîte, 5 €"
+    (tmp_path / "in.csv").write_text(f'text\n"{text}"\n', "windows-1252")
+    crowdspan("clean", tmp_path / "in.csv", encoding="windows-1252", output=tmp_path / "out")
+    assert json.loads((tmp_path / "out").read_text("utf-8"))["text"] == text
 
 
 def test_long_and_foreign_texts_go_only_by_choice(clean):

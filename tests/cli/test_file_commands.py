@@ -87,7 +87,10 @@ def test_bad_input_is_one_line_with_file_line_and_cause(crowdspan, files):
         )
     status, out, err = crowdspan("agreement", **files)
     assert (status, out, err.count("\n")) == (1, "", 1)
-    assert "answers.jsonl, line 3: span 4-99 lies outside the text" in err
+    assert "answers.jsonl, line 3: document 'd1': span 4-99 lies outside the text" in err
+    result = crowdspan("agreement", "--skip-bad", "--json", **files)
+    assert result.json()["reading"]["answers_left_out"] == 1
+    assert "answers.jsonl, line 3" in result.err
 
 
 def test_a_missing_file_is_one_line(crowdspan, files):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.learning.files import read_examples
+from annotation_platform.spans.learning.files import TrainingFiles
 from annotation_platform.spans.span import Span
 from tests.learning import shop
 
@@ -71,14 +71,14 @@ def test_a_consensus_brings_its_confidences(splits):
         {"document": "train1", "spans": [], "confidence": None},
     ]
     (splits["train"] / "reference.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    [example] = read_examples(splits["train"])
+    [example] = TrainingFiles().examples(splits["train"])
     assert (example.confidence, example.span_confidences) == (0.7, {Span(0, 2, "Drug"): 0.4})
     zipped = Path(shutil.make_archive(splits["train"], "zip", splits["train"].parent, "train"))
-    assert read_examples(zipped) == [example]
+    assert TrainingFiles().examples(zipped) == [example]
 
     (splits["train"] / "reference.jsonl").write_text(json.dumps({**lines[0], "confidence": 70}))
     with pytest.raises(InputError, match=r"reference\.jsonl, line 1: .* from 0 to 1"):
-        read_examples(splits["train"])
+        TrainingFiles().examples(splits["train"])
 
 
 def test_without_torch_or_django_the_crf_trains_and_an_encoder_says_what_to_install(splits):

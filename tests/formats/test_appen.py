@@ -43,9 +43,7 @@ def test_a_unit_is_a_document_and_a_row_an_answer(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("_worker_id", "who", "no column '_worker_id'"),
-        ("sentence", "words", "name the text column"),
-        ("Graz__15__19,Graz__15__19", "Graz__14__18,Graz__14__18", "line 7: the text at 14-18"),
+        ("Graz__15__19,Graz__15__19", "Wien__15__19,Wien__15__19", "line 7: span 15-19 quotes"),
         (",Graz__15__19,,", ",Graz,,", "line 7: a candidate must read"),
         (",Graz__15__19,,", ",,,", "line 7: there is no candidate"),
         ("none", "Pure__0__4", "line 5: the selection 0-4 is not among"),
@@ -54,9 +52,28 @@ def test_a_unit_is_a_document_and_a_row_an_answer(tmp_path):
         ("\n2,", "\n1,", "line 7: the unit '1' had other candidates"),
     ],
 )
-def test_a_fault_is_named(tmp_path, old, new, message):
+def test_a_bad_row_is_left_out_and_named(tmp_path, old, new, message):
+    dataset, _ = report(tmp_path, REPORT.replace(old, new))
+    assert len(dataset.answers) == 3
+    assert message in dataset.report.describe()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("_worker_id", "who", "no column '_worker_id'"),
+        ("sentence", "words", "name the text column"),
+    ],
+)
+def test_a_missing_column_is_refused(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         report(tmp_path, REPORT.replace(old, new))
+
+
+def test_a_candidate_lies_where_its_words_are(tmp_path):
+    dataset, _ = report(tmp_path, REPORT.replace("Graz__15__19", "Graz__13__17"))
+    assert dataset.answers[-1].spans == ((15, 19, "place"),)
+    assert dataset.report.spans_moved == 1
 
 
 def test_the_published_reports_are_read_whole():
@@ -86,6 +103,6 @@ def test_an_imported_report_is_a_verify_batch(project, lead):
         ("MDMA", pytest.approx(0.5**0.5)),
     ]
     [span] = consensus_of(batch, method="crowdtruth").results.get(listing=first["listing"]).spans
-    assert (span["start"], span["alternatives"]) == (0, [{"start": 5, "end": 9, "label": "drug"}])
+    assert (span["start"], span["alternatives"]) == (0, [{"start": 5, "end": 9, "label": "Drug"}])
     with pytest.raises(Refusal, match="shares a batch only"):
         import_files(project, "conll", {"free.conll": b"MDMA B-drug"}, batch=batch)

@@ -1,7 +1,6 @@
 import ast
 import csv
-import json
-import zipfile
+import re
 
 import pytest
 import typer
@@ -13,27 +12,18 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import exchange, read_dataset
 from annotation_platform.spans.formats.json_lines import write_json_lines
 from annotation_platform.spans.span import Span
+from tests.formats.files import found
 from tests.shared_data import shared
 
 TEXT = "😀 Buy Xanax now"
 XANAX = (Span(6, 11, "Drug"),)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(name, content, **options):
-        source = content if isinstance(content, str) else json.dumps(content)
-        (tmp_path / "upload").write_bytes(source.encode())
-        return read_dataset(tmp_path / "upload", name, name="in.txt", **options)
-
-    return read
-
-
 def test_documents_as_other_programs_write_them(tmp_path):
     content = '\ufeff{"id": 7, "text": "a\u2028b", "title": "T", "n": NaN}\r\n\r\n'
     (tmp_path / "d").write_bytes(content.encode())
     expected = Document("7", "a\u2028b", "T", {"n": None})
-    assert exchange.read_documents(tmp_path / "d") == {"7": expected}
+    assert exchange.read_answers(tmp_path / "d", None).documents == {"7": expected}
 
 
 @pytest.mark.parametrize(
@@ -50,17 +40,18 @@ def test_documents_as_other_programs_write_them(tmp_path):
 )
 def test_a_bad_document_is_named_by_line(tmp_path, line, cause):
     (tmp_path / "d").write_text('{"id": 1, "text": "a"}\n\n' + line)
-    with pytest.raises(InputError, match=f"d, line 3: .*{cause}"):
-        exchange.read_documents(tmp_path / "d")
+    dataset = exchange.read_answers(tmp_path / "d", None)
+    assert list(dataset.documents) == ["1"]
+    assert re.search(f"d, line 3: .*{cause}", dataset.report.describe())
 
 
 def test_predictions_are_read_as_a_reference(tmp_path):
     predictions = [Prediction("a", {XANAX[0]: 0.5}, 0.7), Prediction("b", {}, 1)]
     write_json_lines(tmp_path / "p", map(exchange.prediction_line, predictions))
     documents = {"a": Document("a", TEXT)}
-    assert exchange.read_reference(tmp_path / "p", documents, ignore_unknown=True) == {"a": XANAX}
-    with pytest.raises(InputError, match="line 2: document 'b' is not among"):
-        exchange.read_reference(tmp_path / "p", documents)
+    dataset = exchange.read_reference(tmp_path / "p", documents)
+    assert dataset.reference == {"a": XANAX}
+    assert "line 2: document 'b' is not among" in dataset.report.describe()
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
@@ -70,33 +61,13 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.parametrize(
-    "tags",
-    ["B-X I-X B-X O B-Y", "I-X I-X B-X O I-Y", "B-X L-X U-X O U-Y", "B-X E-X S-X O S-Y"],
-)
-@pytest.mark.parametrize("layout", ["{1}\t{2}\n", "{1} NN I-NP {2} \r\n", "{0}\t{1}\t{2}\n"])
-def test_conll_schemes(read, tags, layout):
-    rows = zip(range(1, 6), "#abcd", tags.split(), strict=True)
-    dataset = read("conll", "# sent_id = 1\n" + "".join(layout.format(*row) for row in rows))
-    assert dataset.documents["in-1"].text == "# a b c d"
-    assert dataset.reference == {"in-1": ((0, 3, "X"), (4, 5, "X"), (8, 9, "Y"))}
-
-
-def test_conll_documents(read):
-    dataset = read("conll", "-DOCSTART- -X- O\n\na I-X\n\t\nb I-X\n\n-DOCSTART- -X- O\n\nc O\n")
-    assert [document.text for document in dataset.documents.values()] == ["a\nb", "c"]
-    assert dataset.reference["in-1"] == ((0, 1, "X"), (2, 3, "X"))
-    with pytest.raises(InputError, match="line 2: the last column holds 'NN'"):
-        read("conll", "a O\nb NN\n")
-
-
 def test_mturk_batch_through_the_command(tmp_path):
     source = shared("mturk-batch") / "batch-results.csv"
     app = typer.Typer()
     app.command()(convert)
     options = ["--from", "mturk-csv", "--to", "exchange", "--output", str(tmp_path)]
     assert CliRunner().invoke(app, [str(source), *options]).exit_code == 0
-    dataset = exchange.read_folder(tmp_path)
+    dataset = read_dataset(tmp_path, "exchange")
     assert (len(dataset.documents), len(dataset.answers)) == (60, 180)
     assert sum(len(answer.spans) for answer in dataset.answers) == 712
     assert sum(not answer.spans for answer in dataset.answers) == 9
@@ -123,7 +94,9 @@ def test_mturk_assignment(read):
     dataset = read("mturk-csv", mturk_file())
     assert dataset.documents == {"h": Document("h", TEXT, metadata={"note": "short"})}
     assert dataset.answers == [Answer("h", "w", XANAX, 'True, I "think" False', 31, True)]
-    with pytest.raises(InputError, match="line 2: offset 1 falls in the middle"):
+    with pytest.raises(
+        InputError, match=r"line 2: .* 1-12 lies outside the text or inside a character"
+    ):
         read("mturk-csv", mturk_file(start=1))
 
 
@@ -134,60 +107,34 @@ def test_mturk_text_column_is_not_guessed_between_two(read):
     assert read("mturk-csv", content, text_column="AD").documents["h"].text == TEXT
 
 
-def region(start, text="Xanax"):
-    return {"start": start, "end": start + 5, "text": text, "labels": ["Drug"]}
+def test_one_hit_id_with_two_texts_is_two_documents(read):
+    header, row = mturk_file().splitlines()
+    other = row.replace("Buy", "Get").replace(",w,", ",v,")
+    dataset = read("mturk-csv", "\n".join([header, row, other, other.replace(",v,", ",u,")]))
+    first, second, third = (dataset.documents[each.document].text for each in dataset.answers)
+    assert (first, second, third) == (TEXT, "😀 Get Xanax now", "😀 Get Xanax now")
+    assert len(dataset.documents) == 2
+    assert found(dataset, "more than one text") == [3]
 
 
-def annotation(user, *regions, **more):
-    return {"completed_by": user, "result": [{"value": each} for each in regions], **more}
+def test_a_few_bad_spans_do_not_choose_mturks_text_column(read):
+    header, row = mturk_file().splitlines()
+    rows = [row.replace(",w,", f",w{number},") for number in range(3)]
+    rows[1] = rows[1].replace(":12", ":90")
+    dataset = read("mturk-csv", "\n".join([header, *rows]))
+    assert [each.annotator for each in dataset.answers] == ["w0", "w2"]
+    assert found(dataset, "bad span") == [3]
 
 
-def test_label_studio_offsets_follow_the_quoted_text(read):
-    given = [annotation(1, region(6)), annotation({"id": 2}, region(7)), annotation(3)]
-    task = {"id": 9, "data": {"ad": TEXT}, "annotations": given}
-    given.append(annotation(4, was_cancelled=True))
-    expected = [Answer("9", "1", XANAX), Answer("9", "2", XANAX), Answer("9", "3", ())]
-    assert read("label-studio", [task]).answers == expected
-    given.append(annotation(5, region(3)))
-    with pytest.raises(InputError, match="task '9': span 3-8 quotes 'Xanax'"):
-        read("label-studio", [task])
-
-
-def test_label_studio_json_min(read):
-    rows = [
-        {"id": 1, "text": TEXT, "label": [region(7)], "annotator": 1, "annotation_id": 1},
-        {"id": 2, "text": "nothing", "annotator": 1, "annotation_id": 2},
-        {"id": 3, "text": "not annotated"},
-    ]
-    dataset = read("label-studio", rows)
-    assert (dataset.reference, dataset.answers) == ({"1": XANAX, "2": ()}, [])
-
-
-@pytest.mark.parametrize(
-    "spans",
-    [
-        {"label": [[6, 11, "Drug"]], "Comments": []},
-        {"labels": [[7, 12, "Drug"]]},
-        {"entities": [{"id": 1, "start_offset": 6, "end_offset": 11, "label": "Drug"}]},
-    ],
-)
-def test_doccano_forms(read, spans):
-    line = {"id": 1, "text": TEXT, **spans}
-    assert read("doccano", line).reference == read("doccano", [line]).reference == {"1": XANAX}
-
-
-def test_doccano_archive_has_a_file_for_each_user(tmp_path):
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        archive.writestr("v.jsonl", json.dumps({"id": 1, "text": TEXT, "label": XANAX}))
-        archive.writestr("w.jsonl", json.dumps({"id": 1, "text": TEXT, "label": []}))
-    answers = read_dataset(tmp_path / "a.zip", "doccano").answers
-    assert answers == [Answer("1", "v", XANAX), Answer("1", "w", ())]
+def test_an_assignment_without_a_form_is_no_empty_answer(read):
+    dataset = read("mturk-csv", mturk_file() + f"h,v,Approved,3,{TEXT},short,\n")
+    assert [each.annotator for each in dataset.answers] == ["w"]
+    assert found(dataset, "nothing in any Answer column") == [3]
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("csv", "id,text\n1,a\n1,b\n", "line 3: the id '1' was already used"),
         ("csv", "one,two\na,b\n", "name the text column"),
         ("spacy", "text", "not a spaCy DocBin"),
         ("exchange", "text", "is a folder"),
@@ -195,7 +142,8 @@ def test_doccano_archive_has_a_file_for_each_user(tmp_path):
         ("doccano", {"text": "a", "label": ["positive"]}, "start, end, label"),
         ("label-studio", [{"data": {"text": "a"}, "annotations": 3}], "list of objects"),
         ("mturk-csv", "HITId,WorkerId,Input.a,Answer.b\nh,w,x,y", "no Answer column"),
-        ("brat", "", "choose from exchange, conll"),
+        ("conll-bilou", "", "choose from exchange, brat"),
+        ("brat", "T1", "needs the folder"),
     ],
 )
 def test_refusals(read, name, content, message):

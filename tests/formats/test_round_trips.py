@@ -9,7 +9,6 @@ from annotation_platform.spans.dataset import Answer, Dataset, Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import read_dataset, write_dataset
 from annotation_platform.spans.span import Span
-from annotation_platform.spans.utf16 import Utf16
 from tests.shared_data import shared
 
 PIECES = ["ab", "c", " ", "  ", "\r\n", "\t", "😀", "e\u0301", "药", "#", '"', "\u2028", "\xa0"]
@@ -78,15 +77,6 @@ def test_token_formats_account_for_every_span(tmp_path_factory, name, dataset):
         assert back.documents == dataset.documents
         changed = [set(back.reference[key]) - set(old) for key, old in dataset.reference.items()]
         assert sum(map(len, changed)) <= losses.moved
-
-
-@given(texts)
-def test_utf16_offsets_match_the_encoding(text):
-    units = Utf16(text)
-    for offset in range(len(text) + 1):
-        expected = len(text[:offset].encode("utf-16-le")) // 2
-        assert units.from_code_points(offset) == expected
-        assert units.to_code_points(expected) == offset
 
 
 @pytest.mark.parametrize(("part", "entities"), [("train", 1975), ("dev", 836), ("test", 1079)])

@@ -1,11 +1,9 @@
-import pytest
-
 from annotation_platform.spans.dataset import Document, Prediction
-from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.learning.examples import Example
+from annotation_platform.spans.learning.files import TrainingFiles
 from annotation_platform.spans.learning.picking import pick
 from annotation_platform.spans.learning.settings import Settings
-from annotation_platform.spans.learning.terms import label_by_terms, read_terms
+from annotation_platform.spans.learning.terms import label_by_terms
 from annotation_platform.spans.learning.vocabulary import vocabulary_overlap
 from annotation_platform.spans.span import Span
 from tests.learning import shop
@@ -59,14 +57,15 @@ def test_terms_label_whole_tokens_and_the_longer_wins(tmp_path):
     path = tmp_path / "terms.csv"
     path.write_text("Our terms\n\nTerm;LABEL\nhaze;Drug\n\nblue haze;Strain\n")
     documents = [Document("a", "Blue  Haze, haze or hazelnut"), Document("b", "hazelnut")]
-    [example] = label_by_terms(documents, read_terms(path))
+    [example] = label_by_terms(documents, TrainingFiles().terms(path))
     assert example.spans == (Span(0, 10, "Strain"), Span(12, 16, "Drug"))
 
 
-def test_a_term_with_two_labels_is_refused(tmp_path):
+def test_a_terms_second_label_is_left_out_and_named(tmp_path):
     (path := tmp_path / "terms.csv").write_text("term,label\nhaze,Drug\nHaze,Dose\n")
-    with pytest.raises(InputError, match="line 3: 'Haze' already has the label 'Drug'"):
-        read_terms(path)
+    files = TrainingFiles()
+    assert files.terms(path) == {"haze": "Drug"}
+    assert "line 3: 'Haze' is Dose here and Drug in line 2" in files.report.describe()
 
 
 def test_picking_prefers_doubt_and_skips_repeats():

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import zipfile
 from contextlib import suppress
 
@@ -12,11 +13,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats import FORMATS, read_dataset
+from annotation_platform.spans.formats import READ, read_file
 from annotation_platform.spans.formats.term_lists import parse_terms
 from annotation_platform.spans.formats.values import document_record
 from tests.formats.test_appen import REPORT
-from tests.formats.test_readers import TEXT, annotation, mturk_file, region
+from tests.formats.test_label_studio import CSV, annotation, region
+from tests.formats.test_readers import TEXT, mturk_file
+from tests.formats.test_standoff import PUBTATOR, WEBANNO
+from tests.formats.test_token_formats import CONLL_U, KAGGLE
 
 pytestmark = pytest.mark.slow
 fuzzing = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)))
@@ -24,6 +28,8 @@ fuzzing = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)))
 SPAN = {"start": 6, "end": 11, "label": "Drug"}
 LISTING = {"id": 1, "text": TEXT, "title": "T", "metadata": {"a": 1}, "spans": [SPAN]}
 ENTITY = {"start_offset": 6, "end_offset": 11, "label": "Drug"}
+TAXONOMY = {"start": 6, "end": 11, "text": "Xanax", "taxonomy": [["Drug", "Pill"]]}
+VERSION = {"spans": [SPAN], "answer": "accept", "sessions": ["b"]}
 RECORDS = {
     "json": [LISTING],
     "jsonl": [LISTING],
@@ -34,7 +40,21 @@ RECORDS = {
     "label-studio": [
         {"id": 1, "data": {"text": TEXT}, "annotations": [annotation({"id": 2}, region(6))]},
         {"id": 2, "text": TEXT, "label": [region(7)], "annotator": 1, "lead_time": 2},
+        {"data": {"text": TEXT, "title": "T"}, "annotations": [annotation(1, TAXONOMY)]},
     ],
+    "prodigy": [
+        {"text": TEXT, "spans": [SPAN], "answer": "accept", "_annotator_id": "a", "meta": {"n": 1}},
+        {"text": TEXT, "answer": "accept", "_view_id": "review", "versions": [VERSION]},
+    ],
+    "sagemaker": [
+        {"source": TEXT, "a": {"annotations": {"entities": [ENTITY]}}, "a-metadata": {"type": "t"}}
+    ],
+    "spacy-json": [
+        [TEXT, {"entities": [[6, 11, "Drug"]], "cats": {"a": 1}}],
+        {"text": TEXT, "ents": [SPAN], "spans": {"sc": [SPAN]}},
+        {"paragraphs": [{"raw": "a", "sentences": [{"tokens": [{"orth": "a", "ner": "U-X"}]}]}]},
+    ],
+    "huggingface": [{"id": 1, "text": "a b", "tokens": ["a", "b"], "ner_tags": ["O", "B-X"]}],
 }
 EXCHANGE = {
     "documents.jsonl": LISTING,
@@ -48,6 +68,26 @@ TEXTS = {name: "\n".join(map(json.dumps, records)) for name, records in RECORDS.
     "conll": "-DOCSTART- O\n\n# id = 1\nPure O\nMDMA B-Drug\npills I-Drug\n\nLSD U-Drug\n",
     "mturk-csv": mturk_file(),
     "appen": REPORT,
+    "pubtator": PUBTATOR,
+    "webanno": WEBANNO,
+    "word-csv": KAGGLE,
+    "txt": TEXT,
+    # After a space comes the name of another layout of the same format.
+    "conll columns": "word tag inner\n1 a b B-X O\n2 c I-X B-Y\n3 d O O\n\na|B-X b|O\n",
+    "conll u": CONLL_U,
+    "label-studio csv": CSV,
+}
+CARD = "---\ndataset_info:\n  features:\n  - name: tags\n    list:\n      names: [O, B-X]\n---\n"
+FOLDERS = {
+    "brat": {
+        "a.txt": TEXT + "\r\nmore",
+        "a.ann": "T1\tDrug 6 11\tXanax\nT2\tX 2 5;12 15\tBuy now\nR1\tIs Arg1:T1 Arg2:T2\n",
+        "index.jsonl": '{"file": "a", "id": "b", "title": "T"}',
+        "visual.conf": "[labels]\nDrug | A drug\n",
+    },
+    "huggingface card": {"a.jsonl": '{"tokens": ["a"], "tags": [1]}', "README.md": CARD},
+    "webanno project": {"annotation/a.txt/v.tsv": WEBANNO, "curation/a.txt/C.tsv": WEBANNO},
+    "doccano members": {"v.jsonl": TEXTS["doccano"], "w.jsonl": TEXTS["doccano"]},
 }
 SYNTAX = [
     *"\0\r\n\t ,;|\"'\\[]{}:-_#=<>/\ufeff\u2028²٣💊",
@@ -85,6 +125,7 @@ FILES = {name: text.encode() for name, text in TEXTS.items()} | {
     "exchange": packed({name: json.dumps(record) for name, record in EXCHANGE.items()}),
     "xlsx": packed(WORKBOOK),
 }
+FILES |= {name: packed(parts) for name, parts in FOLDERS.items()}
 
 
 @st.composite
@@ -119,7 +160,7 @@ def read(tmp_path_factory):
     def read(name, content):
         path.write_bytes(content)
         try:
-            dataset = read_dataset(path, name, name="upload", keep_annotators=True)
+            dataset = read_file(path, name.split()[0], name="upload", keep_annotators=True)
         except InputError as error:
             return str(error)
         marked = [*dataset.reference.items(), *((a.document, a.spans) for a in dataset.answers)]
@@ -127,6 +168,7 @@ def read(tmp_path_factory):
             assert all(0 <= s.start < s.end <= len(dataset.documents[key].text) for s in spans)
         stored = [*map(document_record, dataset.documents.values()), marked]
         stored += [[each.annotator, each.comment, each.seconds] for each in dataset.answers]
+        stored.append(dataset.report.as_json())
         written = json.dumps(stored, ensure_ascii=False, allow_nan=False).encode()
         assert rb"\u0000" not in written.replace(rb"\\", b"")
         return "read"
@@ -135,8 +177,8 @@ def read(tmp_path_factory):
 
 
 def test_every_reader_of_ours_starts_from_a_good_file(read):
-    ours = {name for name, each in FORMATS.items() if each.reader} - {"spacy"}
-    assert {name: read(name, FILES[name]) for name in ours} == dict.fromkeys(ours, "read")
+    assert set(READ) - set(FILES) == {"spacy"}
+    assert {name: read(name, FILES[name]) for name in FILES} == dict.fromkeys(FILES, "read")
 
 
 @pytest.mark.parametrize("name", ["exchange", "xlsx"])
@@ -156,6 +198,24 @@ def test_garbled_files(read, name, data):
 @given(data=st.data())
 def test_reshaped_records(read, name, data):
     read(name, json.dumps(data.draw(reshaped(RECORDS[name]))).encode())
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+@fuzzing
+@given(data=st.data())
+def test_garbled_files_of_a_folder(read, name, data):
+    member = data.draw(st.sampled_from(list(FOLDERS[name])))
+    content = data.draw(garbled(FOLDERS[name][member].encode()))
+    read(name, packed(FOLDERS[name] | {member: content}))
+
+
+@pytest.mark.parametrize("name", ["conll", "conll u", "pubtator", "webanno", "word-csv"])
+@fuzzing
+@given(data=st.data())
+def test_shuffled_lines_and_cells(read, name, data):
+    pieces = re.findall(r"[^\s,|]+|[\s,|]", TEXTS[name])
+    lines = st.sampled_from(TEXTS[name].splitlines(keepends=True))
+    read(name, "".join(data.draw(st.lists(lines | st.sampled_from(pieces)))).encode())
 
 
 @fuzzing

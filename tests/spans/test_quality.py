@@ -11,7 +11,7 @@ from annotation_platform.spans.aggregation.method import Evidence
 from annotation_platform.spans.aggregation.sequence.crowd import learn_crowd
 from annotation_platform.spans.agreement import measure_agreement
 from annotation_platform.spans.dataset import Answer, Dataset, Document
-from annotation_platform.spans.formats.exchange import read_folder
+from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.quality import Comparison
 from annotation_platform.spans.simulation import simulate_answer
 from annotation_platform.spans.span import Span
@@ -160,7 +160,7 @@ def test_a_copier_is_flagged_with_the_shared_mistakes(source):
     [("news", "span", 0.93, 0.68), ("trials", "character", 0.82, 0.75)],
 )
 def test_real_crowds(name, level, correlation, consensus):
-    dataset = read_folder(shared(name))
+    dataset = read_dataset(shared(name), "exchange")
     quality = quality_of(dataset)
     assert rank_correlation(quality, true_f1(dataset, level)) > correlation
     assert consensus_f1(dataset, level, "weighted") > consensus

@@ -18,7 +18,7 @@ from annotation_platform.spans.aggregation.sequence.crowd import (
 )
 from annotation_platform.spans.aggregation.sequence.lattice import Lattice
 from annotation_platform.spans.dataset import Answer, Dataset, Document
-from annotation_platform.spans.formats.exchange import read_folder
+from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.overlap import nested, without_overlaps
 from annotation_platform.spans.span import Span
 from benchmarks.sequence import calibration_error, f1, replay
@@ -171,12 +171,12 @@ def test_it_keeps_up_with_the_other_methods_on_a_small_crowd(kinds):
 
 
 def test_two_precise_tools_add_to_each_other():
-    dataset = replay(read_folder(shared("oke-tools")), 0, 2, 0)
+    dataset = replay(read_dataset(shared("oke-tools"), "exchange"), 0, 2, 0)
     assert span_f1(dataset) > span_f1(dataset, "dawid-skene")
 
 
 def test_the_text_drops_no_marks_of_a_lone_expert():
-    dataset = read_folder(shared("oke-tools"))
+    dataset = read_dataset(shared("oke-tools"), "exchange")
     dataset.reference = {key: without_overlaps(own) for key, own in dataset.reference.items()}
     dataset.answers = [Answer(key, "expert", own) for key, own in dataset.reference.items()]
     assert span_f1(dataset) > 0.99
@@ -258,7 +258,7 @@ def test_newcomers_are_measured_against_the_gold_of_the_whole_crowd():
     ("name", "by", "least"), [("news", "span", 0.79), ("trials", "character", 0.80)]
 )
 def test_real_crowds(name, by, least):
-    dataset = read_folder(shared(name))
+    dataset = read_dataset(shared(name), "exchange")
     predictions = aggregate(dataset)
     assert f1(dataset, predictions, dataset.reference, by) > least
     assert calibration_error(predictions, dataset.reference) < {"news": 0.05, "trials": 0.1}[name]

@@ -60,7 +60,7 @@ def test_a_fault_is_named(typed, message):
 def test_a_table_needs_its_header(tmp_path):
     path = tmp_path / "upload"
     path.write_text("My terms\n\nLABEL;Term\nDose;1 g\n;LSD\n")
-    assert read_terms(path, "a.csv", label="Drug") == {"1 g": "Dose", "LSD": "Drug"}
+    assert read_terms(path, "a.csv", label="Drug")[0] == {"1 g": "Dose", "LSD": "Drug"}
     path.write_text("LSD,Drug\nMDMA,Drug\n")
     with pytest.raises(InputError, match=r"a\.csv: there is no column 'term'"):
         read_terms(path, "a.csv")

@@ -20,6 +20,7 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.files import write_text
 from annotation_platform.spans.formats.json_lines import dump_line
 from annotation_platform.spans.formats.listings import EMPTY_TEXT, Columns, read_listings
+from annotation_platform.spans.formats.reading import Reading
 from annotation_platform.spans.formats.tables import BadRow, Row, Table
 from annotation_platform.spans.formats.values import document_record
 
@@ -33,16 +34,20 @@ def clean_table(
     settings: Settings,
     key: bytes,
     output: Path,
+    reading: Reading,
     values_output: Path | None = None,
 ) -> dict[str, Any]:
-    """`values_output` gets a line for each value that was replaced or looks like a contact."""
+    """`values_output` gets a line for each value that was replaced or looks like a contact.
+
+    The `reading` counts the rows that are left out because they cannot be read.
+    """
     funnel, findings = Funnel(settings), Findings()
     rewriter = _rewriter(table, columns.text, settings, key)
     read, changed = 0, Counter[str]()
     survivors: list[tuple[int, str]] = []
     # Near duplicates are known only at the end, so the survivors wait on disk.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as waiting:
-        documents = _documents(table, columns)
+        documents = _documents(reading, table, columns)
         while group := list(islice(documents, _AT_ONCE)):
             rewritten, kept = [rewriter.rewrite_parts(document) for document in group], []
             for cleaned, parts in rewritten:
@@ -83,14 +88,15 @@ def _rewriter(table: Table, text_column: str, settings: Settings, key: bytes) ->
     return Rewriter(settings, key, names, listings())
 
 
-def _documents(table: Table, columns: Columns) -> Iterator[Document]:
+def _documents(reading: Reading, table: Table, columns: Columns) -> Iterator[Document]:
     for row in read_listings(table, columns):
-        if not isinstance(row, BadRow):
-            yield _unnested(row[1])
-        elif row.cause == EMPTY_TEXT:
-            yield Document("", "")
-        else:
-            raise InputError(row.cause, file=table.name, line=row.line)
+        if isinstance(row, BadRow) and row.cause != EMPTY_TEXT:
+            reading.bad_record(row.line, row.cause)
+        else:  # the funnel counts an empty text among the short ones
+            reading.record(row[0])
+            yield Document("", "") if isinstance(row, BadRow) else _unnested(row[1])
+    reading.report.include(table.report)
+    reading.refuse_if_mostly_bad()
 
 
 def _unnested(document: Document) -> Document:

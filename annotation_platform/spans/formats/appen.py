@@ -6,17 +6,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from annotation_platform.spans import limits
-from annotation_platform.spans.dataset import Answer, Dataset, Document, Fillable
+from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.delimited import open_delimited
 from annotation_platform.spans.formats.header import TEXT_NAMES
-from annotation_platform.spans.formats.span_sets import add_document
-from annotation_platform.spans.formats.table import BadRow, Table, column_key, find_column, listed
+from annotation_platform.spans.formats.offsets import place_spans
+from annotation_platform.spans.formats.reading import Author, Reading
+from annotation_platform.spans.formats.sample import Sample
+from annotation_platform.spans.formats.sources import File
+from annotation_platform.spans.formats.table import Table, column_key, find_column, listed
+from annotation_platform.spans.formats.tables import open_rows, read_rows
+from annotation_platform.spans.formats.tags import UNTYPED
 from annotation_platform.spans.formats.values import parse_id, parse_listing_text, storable
 from annotation_platform.spans.judgments import Candidate, Judgment, Unit
+from annotation_platform.spans.span import spans_to_json
 from annotation_platform.spans.text import check_text
 
-UNTYPED = "Entity"
 _CANDIDATE_COLUMN = re.compile(r"alternative[ _]?(\d+)", re.IGNORECASE)
 _TYPE_COLUMN = re.compile(r"alternative[ _]?(\d+)[ _]1", re.IGNORECASE)
 _CANDIDATE = re.compile(r"(.*)__(\d{1,9})__(\d{1,9})", re.DOTALL)
@@ -57,38 +61,42 @@ class _Columns:
         self.metadata = [name for name in names if name not in read and not name.startswith("_")]
 
 
-def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
-    _read_judgments(dataset, path, name, text_column)
+def recognises(sample: Sample) -> bool:
+    return sample.has_columns("_unit_id", "_worker_id", "entity_selection")
 
 
-def read_report(path: Path, name: str, text_column: str | None = None) -> Report:
+def read(reading: Reading, file: File) -> None:
+    _read_judgments(reading, file)
+
+
+def read_report(path: Path, name: str) -> Report:
     dataset = Dataset()
-    return Report(dataset, _read_judgments(dataset, path, name, text_column))
+    reading = Reading(dataset, name)
+    judgments = _read_judgments(reading, File.at(path, name))
+    reading.finish()
+    return Report(dataset, judgments)
 
 
-def _read_judgments(
-    dataset: Fillable, path: Path, name: str, text_column: str | None
-) -> list[Judgment]:
+def _read_judgments(reading: Reading, file: File) -> list[Judgment]:
     """Units of one text stay apart: whoever judged one of them did not look at the others."""
-    table = open_delimited(path, name, "_unit_id")
-    columns = _Columns(table, text_column)
+    table = open_rows(file, reading.options, "_unit_id")
+    columns = _Columns(table, reading.options.text_column)
     judgments = []
     units: dict[str, Unit] = {}
-    for row in table.rows():
-        if isinstance(row, BadRow):
-            raise InputError(row.cause, file=name, line=row.line)
-        try:
-            judgment, tainted = _judgment(row.values, columns), _is_tainted(row.values, columns)
-            unit = judgment.unit
-            if units.setdefault(unit.document, unit) != unit:
-                raise InputError(f"the unit {unit.document!r} had other candidates before")
-            add_document(dataset, _document(unit, row.values, columns))
-        except InputError as error:
-            raise error.at(name, row.line) from None
-        answer = Answer(unit.document, judgment.annotator, judgment.spans(), rejected=tainted)
-        dataset.answers.append(answer)
+
+    def add(values: dict[str, Any]) -> None:
+        row = {name: str(cell) for name, cell in values.items()}
+        judgment, tainted = _judgment(reading, row, columns), _is_tainted(row, columns)
+        unit = judgment.unit
+        if units.setdefault(unit.document, unit) != unit:
+            raise InputError(f"the unit {unit.document!r} had other candidates before")
+        document = reading.add_document(_document(unit, row, columns))
+        author = Author(judgment.annotator, rejected=tainted)
+        reading.add_spans(document, spans_to_json(judgment.spans()), author, exact=True)
         if not tainted:
             judgments.append(judgment)
+
+    read_rows(reading, table, add)
     return judgments
 
 
@@ -102,33 +110,37 @@ def _document(unit: Unit, row: Mapping[str, str], columns: _Columns) -> Document
     return Document(unit.document, row[columns.text], metadata=storable(metadata))
 
 
-def _judgment(row: Mapping[str, str], columns: _Columns) -> Judgment:
+def _judgment(reading: Reading, row: Mapping[str, str], columns: _Columns) -> Judgment:
     text = parse_listing_text(row[columns.text])
-    types = {
-        _candidate(row[column], text): _types(row.get(columns.types.get(number, ""), ""))
-        for number, column in columns.candidates.items()
-        if row[column].strip()
-    }
+    placed: dict[Candidate, Candidate] = {}
+    types: dict[Candidate, tuple[str, ...]] = {}
+    for number, column in columns.candidates.items():
+        if row[column].strip():
+            given, candidate = _candidate(reading, row[column], text)
+            placed[given] = candidate
+            types[candidate] = _types(row.get(columns.types.get(number, ""), ""))
     if not types:
         raise InputError("there is no candidate in the columns alternative1, alternative2, ...")
-    chosen = _chosen(row[columns.selection])
-    if unknown := chosen - types.keys():
+    selection = _chosen(row[columns.selection])
+    if unknown := selection - placed.keys():
         start, end = min(unknown)
         raise InputError(f"the selection {start}-{end} is not among the unit's candidates")
+    chosen = frozenset(placed[each] for each in selection)
     types |= {each: (UNTYPED,) for each in chosen if not types[each]}
     unit = Unit(parse_id(row[columns.unit].strip(), "the _unit_id"), tuple(sorted(types)))
     return Judgment(unit, parse_id(row[columns.worker].strip(), "the _worker_id"), chosen, types)
 
 
-def _candidate(cell: str, text: str) -> Candidate:
+def _candidate(reading: Reading, cell: str, text: str) -> tuple[Candidate, Candidate]:
+    """As its offsets give it, and where its words are."""
     found = _CANDIDATE.fullmatch(cell.strip())
-    if found is None:
+    if found is None or not found[1].strip():
         raise InputError(f"a candidate must read words__start__end, not {cell[:60]!r}")
     start, end = int(found[2]), int(found[3])
-    quoted, there = (words.casefold().split() for words in (found[1], text[start:end]))
-    if quoted != there or not there or end > len(text):
-        raise InputError(f"the text at {start}-{end} is not the candidate {found[1][:60]!r}")
-    return Candidate(start, end)
+    raw = {"start": start, "end": end, "text": found[1], "label": UNTYPED}
+    (span,), remarks = place_spans(text, [raw])
+    reading.add_remarks(remarks)
+    return Candidate(start, end), Candidate(span.start, span.end)
 
 
 def _chosen(cell: str) -> frozenset[Candidate]:

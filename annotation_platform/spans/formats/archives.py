@@ -2,11 +2,9 @@
 
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
-from shutil import copyfileobj
-from tempfile import TemporaryDirectory
+from pathlib import Path
 
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
@@ -45,20 +43,3 @@ def _is_readable(member: zipfile.ZipInfo) -> bool:
     """Other methods of compression unpack a block whole, whatever size the archive states."""
     is_bounded = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
     return is_bounded and member.header_offset >= 0
-
-
-@contextmanager
-def unpacked(path: Path, name: str, wanted: Callable[[str], bool]) -> Iterator[Path]:
-    """A scratch folder with the archive's wanted files, whichever folders they were in."""
-    with TemporaryDirectory() as scratch:
-        with open_archive(path, name) as archive:
-            for member in archive.infolist():
-                file_name = PurePosixPath(member.filename.replace("\\", "/")).name
-                if member.is_dir() or file_name.startswith(".") or not wanted(file_name):
-                    continue
-                target = Path(scratch, file_name)
-                if target.exists():
-                    raise InputError(f"the archive holds more than one {file_name}", file=name)
-                with archive.open(member) as packed, target.open("wb") as file:
-                    copyfileobj(packed, file)
-        yield Path(scratch)

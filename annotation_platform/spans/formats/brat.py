@@ -8,12 +8,17 @@ from typing import Any
 
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.brat_reader import INDEX, LABELS, read_all, recognises
 from annotation_platform.spans.formats.files import write_text
 from annotation_platform.spans.formats.json_lines import dump_line
 from annotation_platform.spans.formats.losses import Losses
 from annotation_platform.spans.formats.span_sets import one_set_each
 from annotation_platform.spans.formats.values import document_record
 from annotation_platform.spans.span import spans_to_json
+
+__all__ = ["SINGLE_SETS_ARE_REFERENCE", "read_all", "recognises", "write"]
+
+SINGLE_SETS_ARE_REFERENCE = True
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
 _WITHIN_LINE = re.compile("[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
@@ -33,8 +38,8 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
         name, own = file_name(number, document), spans_to_json(spans.get(key, ()))
         files[f"{name}.txt"] = document.text
         files[f"{name}.ann"] = annotations(document.text, own, types, losses)
-        index.append(index_line(number, document))
-    for name, content in (files | {"index.jsonl": "".join(index)}).items():
+        index.append(index_line(number, document, annotated=key in spans))
+    for name, content in (files | {INDEX: "".join(index)}).items():
         with write_text(path / name) as file:
             file.write(content)
 
@@ -65,14 +70,16 @@ def configuration(types: Mapping[str, str]) -> dict[str, str]:
         "annotation.conf": f"[entities]\n{entities}\n"
         "[relations]\n<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>\n\n"
         "[events]\n\n[attributes]\nOptional\tArg:<ENTITY>\n",
-        "visual.conf": f"[labels]\n{shown}\n[drawing]\n",
+        LABELS: f"[labels]\n{shown}\n[drawing]\n",
     }
 
 
-def index_line(number: int, document: Document) -> str:
-    """What the files of a document cannot say: its own id, title and metadata."""
+def index_line(number: int, document: Document, *, annotated: bool = True) -> str:
+    """What a document's files cannot say: its id, title and metadata, or that nobody read it."""
     record = document_record(document)
     del record["text"]
+    if not annotated:
+        record["annotated"] = False
     return dump_line({"file": file_name(number, document), **record})
 
 

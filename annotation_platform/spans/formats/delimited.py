@@ -10,35 +10,43 @@ from pathlib import Path
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.files import open_text
-from annotation_platform.spans.formats.header import SAMPLE_ROWS, Cells, Header
-from annotation_platform.spans.formats.table import BadRow, Row, Table
+from annotation_platform.spans.formats.header import ABOVE_HEADER, SAMPLE_ROWS, Cells, Header
+from annotation_platform.spans.formats.table import Aside, BadRow, Row, Table
+from annotation_platform.spans.reading_report import Effect
 
 _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 # Far past a listing's limit, so that a text which is only too long is reported as that.
 _LONGEST_ROW = 20 * limits.LISTING_CHARACTERS
+_MOSTLY = 0.8
 _BROKEN_QUOTE = 'a quote (") is not closed, or one inside a quoted text is not doubled'
 
 csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
 
 
-def open_delimited(path: Path, name: str, text_column: str | None) -> Table:
-    with open_text(path, name) as file:
+def open_delimited(
+    path: Path, name: str, text_column: str | None, encoding: str = "", *, of_words: bool = False
+) -> Table:
+    """In a table `of_words`, no cell has several lines, so a lone quote cannot swallow rows."""
+    with open_text(path, name, encoding) as file:
         top = file.readlines(2 * _LONGEST_ROW)
-        separator, header = _layout(top, text_column)
+        separator, header = _layout(top, text_column, of_words)
     size = path.stat().st_size
     # A header typed as "id, text" shows that the space belongs to the separator.
     spaced = len(header.cells) > 1 and all(cell[:1] == " " for cell in header.cells[1:])
     if spaced:
         header.cells = [cell.lstrip(" ") for cell in header.cells]
 
-    def source() -> Iterator[tuple[Row | BadRow, float]]:
-        with open_text(path, name) as file:
-            for row in _split(file, separator, spaced=spaced):
-                if isinstance(row, BadRow):
-                    if row.line > header.line:
-                        yield row, file.buffer.tell() / size
-                elif header.precedes(row):
+    def source() -> Iterator[tuple[Row | BadRow | Aside, float]]:
+        yield from ((aside, 0.0) for aside in header.asides)
+        with open_text(path, name, encoding) as file:
+            for row in _split(file, separator, spaced=spaced, of_words=of_words):
+                if row.line <= header.line:
+                    if isinstance(row, BadRow):
+                        yield Aside(Effect.LEFT_OUT, ABOVE_HEADER, *row), 0.0
+                elif isinstance(row, BadRow):
+                    yield row, file.buffer.tell() / size
+                else:
                     if len(header.cells) == 1:
                         row = Cells(row.line, [separator.join(row.values)])
                     yield header.name_cells(row), file.buffer.tell() / size
@@ -46,21 +54,23 @@ def open_delimited(path: Path, name: str, text_column: str | None) -> Table:
     return Table(name, header.columns, source)
 
 
-def _layout(top: list[str], text_column: str | None) -> tuple[str, Header]:
+def _layout(top: list[str], text_column: str | None, of_words: bool) -> tuple[str, Header]:
     """The separator under which the first lines look most like a table, and that table's header."""
     declared = _DECLARED.fullmatch(top[0]) if top else None
     if declared:
         top = ["\n", *top[1:]]
     layouts = []
     for separator in declared.group(1) if declared else _SEPARATORS:
-        rows = list(islice(_split(top, separator), SAMPLE_ROWS))
+        rows = list(islice(_split(top, separator, of_words=of_words), SAMPLE_ROWS))
         if sample := [row for row in rows if isinstance(row, Cells)]:
             header = Header(sample, text_column)
             width = len(header.cells)
             even = sum(len(row.values) == width for row in sample) / len(rows)
             # Below a lone name, "pills, 10 mg" is a sentence and not a header.
             prose = len(sample[0].values) == 1 and any(c[:1] == " " for c in header.cells[1:])
-            score = (header.names_text, width > 1 and not prose, even, width)
+            # Without a header, only the rows' agreement shows that their commas separate cells.
+            prose = prose or (not header.line and (even < _MOSTLY or _has_spaced_cells(sample)))
+            score = (header.names_text, width > 1 and not prose, not prose, even, width)
             layouts.append((score, separator, header))
     if not layouts or not any(line.strip(_SEPARATORS + " \r\n") for line in top):
         raise InputError("the file is empty")
@@ -69,10 +79,17 @@ def _layout(top: list[str], text_column: str | None) -> tuple[str, Header]:
     return separator if len(header.cells) > 1 else "\t", header
 
 
+def _has_spaced_cells(sample: list[Cells]) -> bool:
+    return all(cell[:1] == " " for row in sample for cell in row.values[1:]) and any(
+        len(row.values) > 1 for row in sample
+    )
+
+
 class _Lines:
     """Lines for the csv module, which can be taken back when a row turns out to be broken."""
 
-    def __init__(self, lines: Iterable[str]) -> None:
+    def __init__(self, lines: Iterable[str], one_a_row: bool) -> None:
+        self._one_a_row = one_a_row
         self._fresh = iter(lines)
         self._again: deque[str] = deque()
         self._row: list[str] = []
@@ -84,7 +101,7 @@ class _Lines:
         return self
 
     def __next__(self) -> str:
-        if self._row_size > _LONGEST_ROW:
+        if self._row_size > _LONGEST_ROW or (self._one_a_row and self._row):
             raise csv.Error
         line = self._again.popleft() if self._again else next(self._fresh)
         self._row.append(line)
@@ -106,10 +123,10 @@ class _Lines:
 
 
 def _split(
-    source: Iterable[str], separator: str, *, spaced: bool = False
+    source: Iterable[str], separator: str, *, spaced: bool = False, of_words: bool = False
 ) -> Iterator[Cells | BadRow]:
     """Rows that are not empty. A broken quote costs its own line, not those that follow."""
-    lines = _Lines(source)
+    lines = _Lines(source, of_words)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     while True:
         number = lines.start_row()

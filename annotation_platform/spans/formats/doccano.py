@@ -1,49 +1,78 @@
 """doccano's sequence labelling exports: JSON Lines, a JSON array, or a zip of one file a user."""
 
-import zipfile
 from collections import Counter
-from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from annotation_platform.spans.dataset import Answer, Dataset, Document, Fillable
+from annotation_platform.spans.dataset import Answer, Dataset, Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.archives import unpacked
+from annotation_platform.spans.formats.countings import counts_alike
 from annotation_platform.spans.formats.json_lines import write_json_lines
-from annotation_platform.spans.formats.json_records import for_each_record
+from annotation_platform.spans.formats.json_records import json_objects, read_records
 from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.span_sets import (
-    add_document,
-    parse_browser_spans,
-)
-from annotation_platform.spans.formats.table import find_column, listed
-from annotation_platform.spans.formats.values import (
-    document_from,
-    document_record,
-    parse_id,
-)
-from annotation_platform.spans.span import Spans, parse_spans
-from annotation_platform.spans.tokens import tokenize
-from annotation_platform.spans.utf16 import Utf16
+from annotation_platform.spans.formats.reading import Author, Reading
+from annotation_platform.spans.formats.sample import Sample
+from annotation_platform.spans.formats.sources import File, Source
+from annotation_platform.spans.formats.span_lists import Json, is_span, span_list
+from annotation_platform.spans.formats.table import column_key, find_column, listed
+from annotation_platform.spans.formats.unread_spans import note_unread_spans
+from annotation_platform.spans.formats.values import document_from, document_record, parse_id
 
-Json = dict[str, Any]
+SINGLE_SETS_ARE_REFERENCE = True
 
-_SPAN_KEYS = ("entities", "label", "labels", "annotations")
-# Marks the lines we write whose offsets could be read in two ways.
+_SPAN_KEYS = ("entities", "label", "labels", "annotations", "spans")
+_NOBODY = "unknown"  # older versions put the documents that nobody annotated into this file
+# These mark the lines we write whose offsets, or whose empty list, could be read in two ways.
 _CODE_POINTS = "offsets_count_code_points"
+_LOOKED = "nothing_to_mark"
 _MACHINE = "annotator_is_machine"
 # doccano reads a key that only some lines have as NaN on the others, which it cannot store. So a
 # key that any line has is on all, with this value where it has none. A null label is no answer.
-_UNSET = {"title": "", "metadata": {}, "username": "", _CODE_POINTS: False, _MACHINE: False}
+_UNSET: Json = {"title": "", "metadata": {}, "username": ""}
+_UNSET |= {_CODE_POINTS: False, _LOOKED: False, _MACHINE: False}
+# So many empty lines in a row, and so unlikely by chance, show that the member stopped there.
+_LONG_RUN, _UNLIKELY = 10, 0.001
 
 
-def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
-    if zipfile.is_zipfile(path):
-        with unpacked(path, name, lambda file: file.endswith((".jsonl", ".json"))) as folder:
-            for file in sorted(folder.iterdir()):
-                _read_file(dataset, file, f"{name}/{file.name}", text_column)
-    else:
-        _read_file(dataset, path, name, text_column)
+@dataclass
+class _Progress:
+    """How far a member got. doccano exports every document for every member, seen or not."""
+
+    lines: int = 0
+    reached: int = 0  # the number of the last line with a span
+    marked: set[str] = field(default_factory=set)  # the ids on such lines
+
+    @property
+    def stopped_early(self) -> bool:
+        run = self.lines - self.reached
+        share_empty = (max(0, self.reached - len(self.marked)) + 1) / (self.reached + 2)
+        return run >= _LONG_RUN and share_empty**run < _UNLIKELY
+
+
+def recognises(sample: Sample) -> bool:
+    return any(
+        find_column(line, sample.options.text_column, "text", "data")
+        and (
+            ("Comments" in line and isinstance(line.get("label", line.get("entities")), list))
+            or any(
+                any(map(is_span, line[key]))
+                for key in _span_keys(line, _SPAN_KEYS[:-1])
+                if isinstance(line[key], list)
+            )
+        )
+        for line in sample.objects
+    )
+
+
+def read_all(reading: Reading, source: Source) -> None:
+    files = source.ending_in("jsonl", "json") if source.is_folder else source.files
+    progress = [_progress(reading, file) for file in files]
+    marked = set().union(*(each.marked for each in progress)) if source.is_folder else None
+    for file, own in zip(files, progress, strict=True):
+        read_records(reading, file, _Member(reading, file, own, marked).add)
+    reading.pass_over(
+        file for file in source.files if source.is_folder and file.ending not in ("jsonl", "json")
+    )
 
 
 def write(dataset: Dataset, path: Path, losses: Losses) -> None:
@@ -58,7 +87,7 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
 
     def lines(document: Document) -> list[Json]:
         line = document_record(document)
-        if Utf16(document.text).length != len(document.text):
+        if not counts_alike(document.text):
             line[_CODE_POINTS] = True
         if document.id in dataset.reference:
             return [{**line, "label": dataset.reference[document.id]}]
@@ -66,6 +95,9 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
         return [line | _answer_keys(answer) for answer in given] or [line | {"label": None}]
 
     every = [line for each in dataset.documents.values() for line in lines(each)]
+    for line in every:
+        if line["label"] == ():
+            line[_LOOKED] = True
     unset = {key: value for key, value in _UNSET.items() if any(key in line for line in every)}
     write_json_lines(
         path, (line | {k: v for k, v in unset.items() if k not in line} for line in every)
@@ -77,73 +109,83 @@ def _answer_keys(answer: Answer) -> Json:
     return keys | {_MACHINE: True} if answer.machine else keys
 
 
-def _read_file(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
-    stem = Path(name).stem
-    unnamed_sets: Counter[str] = Counter()
+def _progress(reading: Reading, file: File) -> _Progress:
+    progress = _Progress()
+    for progress.lines, line in enumerate(json_objects(file, reading.options.encoding), 1):
+        if any(line[key] for key in _span_keys(line)):
+            progress.reached = progress.lines
+            progress.marked.add(_own_id(line, progress.lines))
+    return progress
 
-    def add(line: Json) -> None:
-        text_key = find_column(line, *([text_column] if text_column else ["text", "data"]))
-        if text_key is None:
+
+def _own_id(line: Json, number: int) -> str:
+    return str(line.get("id", line.get("doc_id", number)))
+
+
+def _span_keys(line: Json, names: tuple[str, ...] = _SPAN_KEYS) -> list[str]:
+    keys = {column_key(key): key for key in line}
+    return [keys[name] for name in names if name in keys]
+
+
+class _Member:
+    """Reads one file. `marked` has the ids on which anyone marked a span, if this is an export."""
+
+    def __init__(
+        self, reading: Reading, file: File, progress: _Progress, marked: set[str] | None
+    ) -> None:
+        self.reading, self.file, self.progress, self.marked = reading, file, progress, marked
+        self.number = 0
+        self.unnamed_sets: Counter[str] = Counter()
+
+    def add(self, line: Json) -> None:
+        reading = self.reading
+        self.number += 1
+        named, own_id = reading.options.text_column, _own_id(line, self.number)
+        if (text_key := find_column(line, *([named] if named else ["text", "data"]))) is None:
             raise InputError(f"name the text column, one of {listed(line)}")
         text = line.pop(text_key)
-        key = line.pop("id", line.pop("doc_id", f"{stem}-{len(dataset.documents) + 1}"))
-        user, certain = line.pop("username", None), line.pop(_CODE_POINTS, False)
-        machine, items = line.pop(_MACHINE, False) is True, _pop_spans(line)
-        document = document_from(key, text, {k: v for k, v in line.items() if v not in ([], {})})
-        add_document(dataset, document)
-        if items is None:
+        key = line.pop("id", line.pop("doc_id", reading.new_id(self.file)))
+        user, certain = line.pop("username", None), line.pop(_CODE_POINTS, False) is True
+        machine, looked = line.pop(_MACHINE, False) is True, line.pop(_LOOKED, False) is True
+        items = self._pop_spans(line)
+        others = {name: value for name, value in line.items() if value not in ([], {})}
+        document = reading.add_document(document_from(key, text, others))
+        note_unread_spans(reading, document)
+        if items is None or not (items or user or looked or self._has_looked(own_id)):
             return
-        if user is None:
-            unnamed_sets[document.id] += 1
-            user = stem if unnamed_sets[document.id] == 1 else f"{stem}-{unnamed_sets[document.id]}"
-        by_user: dict[str, list[Json]] = {}
-        for item in items or [{}]:
-            spans = by_user.setdefault(parse_id(item.get("user", user), "the user"), [])
-            spans.extend([item] if item else [])
+        if not user:
+            self.unnamed_sets[document.id] += 1
+            count, stem = self.unnamed_sets[document.id], self.file.stem
+            user = stem if count == 1 else f"{stem}-{count}"
+        by_user: dict[str, list[Json]] = {} if items else {parse_id(user, "the user"): []}
+        for item in items:
+            by_user.setdefault(parse_id(item.get("user", user), "the user"), []).append(item)
         for annotator, raw in by_user.items():
-            found = parse_spans(raw, len(text)) if certain else _spans(raw, text)
-            dataset.answers.append(Answer(document.id, annotator, found, machine=machine))
+            reading.add_spans(document, raw, Author(annotator, machine=machine), exact=certain)
 
-    for_each_record(path, name, add)
+    def _pop_spans(self, line: Json) -> list[Json] | None:
+        """None where the line has no key for spans, or null under it: nobody has annotated it."""
+        for key, kind in ("relations", "relations"), ("cats", "categories"):
+            if isinstance(line.get(key), list):
+                self.reading.work_not_read(kind, count=len(line.pop(key)))
+        if not (keys := _span_keys(line)):
+            return None
+        key = next((key for key in keys if line[key]), keys[0])
+        return None if (items := line.pop(key)) is None else span_list(items, key)
 
-
-def _pop_spans(line: Json) -> list[Json] | None:
-    """None where the line has no key for spans, or null under it: nobody has annotated it."""
-    keys = [key for name in _SPAN_KEYS if (key := find_column(line, name))]
-    if not keys:
-        return None
-    key = next((key for key in keys if line[key]), keys[0])
-    if (items := line.pop(key)) is None:
-        return None
-    if not isinstance(items, list):
-        raise InputError(f'"{key}" must be a list of [start, end, label]')
-    return [_span(item, key) for item in items]
-
-
-def _span(item: object, key: str) -> Json:
-    if isinstance(item, list) and len(item) == 3:
-        item = dict(zip(("start", "end", "label"), item, strict=True))
-    if not isinstance(item, dict):
-        raise InputError(f'"{key}" must be a list of [start, end, label]')
-    label = item.get("label")
-    return {
-        **item,
-        "start": item.get("start_offset", item.get("start")),
-        "end": item.get("end_offset", item.get("end")),
-        "label": str(label) if isinstance(label, int) else label,  # old exports give a label's id
-    }
-
-
-def _spans(raw: list[Json], text: str) -> Spans:
-    """Imported spans count code points, and a browser UTF-16 units. Word edges tell which."""
-    if Utf16(text).length != len(text):
-        with suppress(InputError):
-            by_units = parse_browser_spans(raw, text)
-            tokens = tokenize(text)
-            starts, ends = {start for start, _ in tokens}, {end for _, end in tokens}
-            if any(item["end"] > len(text) for item in raw) or (
-                all(span.start in starts and span.end in ends for span in by_units)
-                and not all(item["start"] in starts and item["end"] in ends for item in raw)
-            ):
-                return by_units
-    return parse_spans(raw, len(text))
+    def _has_looked(self, own_id: str) -> bool:
+        """Whether an empty list means "found nothing". If it does not, the report says why."""
+        progress = self.progress
+        is_unmarked = self.marked is not None and own_id not in self.marked
+        if not progress.reached and self.file.stem == _NOBODY:
+            self.reading.answer_left_out("empty lists on documents that nobody annotated")
+        elif not progress.reached:
+            self.reading.answer_left_out("empty lists of members who marked nothing at all")
+        elif self.number > progress.reached and (progress.stopped_early or is_unmarked):
+            self.reading.answer_left_out("empty lists after the last document that a member marked")
+        else:
+            self.reading.note(
+                'empty lists read as "nothing to mark"; doccano also gives one for "not seen"'
+            )
+            return True
+        return False

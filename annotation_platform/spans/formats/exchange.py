@@ -1,21 +1,20 @@
 """The exchange format: documents, answers and reference as three JSON Lines files."""
 
-from collections.abc import Callable, Iterable, Mapping, MutableMapping
+import zipfile
+from collections.abc import Callable, Iterable, MutableMapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from annotation_platform.spans.dataset import (
-    Answer,
-    Answers,
-    Dataset,
-    Document,
-    Fillable,
-    Prediction,
-)
+from annotation_platform.spans.dataset import Answer, Dataset, Document, Prediction
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.files import open_text, write_text
+from annotation_platform.spans.formats.files import replacing, write_text
 from annotation_platform.spans.formats.json_lines import dump_line, filled_lines, parse_object
+from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.options import ReadOptions
+from annotation_platform.spans.formats.reading import Author, Reading
+from annotation_platform.spans.formats.sample import Sample
+from annotation_platform.spans.formats.sources import File, Source
 from annotation_platform.spans.formats.values import (
     document_from,
     document_record,
@@ -23,7 +22,7 @@ from annotation_platform.spans.formats.values import (
     optional_text,
     parse_id,
 )
-from annotation_platform.spans.span import Span, Spans, parse_spans, spans_to_json
+from annotation_platform.spans.span import Span, spans_to_json
 
 DOCUMENTS, ANSWERS, REFERENCE = FILES = ("documents.jsonl", "answers.jsonl", "reference.jsonl")
 
@@ -32,99 +31,142 @@ Line = dict[str, Any]
 _TRUE = (True, "true", "True")
 
 
-def read_documents(path: Path, *, name: str | None = None) -> dict[str, Document]:
-    """Documents by id. Here and below, `name` is what errors call the file."""
-    documents: dict[str, Document] = {}
-    _add_documents(documents, path, name)
-    return documents
+def recognises(sample: Sample) -> bool:
+    return sample.source.is_folder and DOCUMENTS in _by_name(sample.source)
 
 
-def _add_documents(documents: MutableMapping[str, Document], path: Path, name: str | None) -> None:
-    def add(line: Line) -> None:
-        document = document_from(line.pop("id", None), line.pop("text", None), line)
-        if document.id in documents:
-            raise InputError(f"the id {document.id!r} was already used on an earlier line")
-        documents[document.id] = document
-
-    _for_each_line(path, name, add)
+def read_all(reading: Reading, source: Source) -> None:
+    """Answers and reference may be absent."""
+    if not source.is_folder:
+        cause = f"the exchange format is a folder with {DOCUMENTS}, or a zip of one"
+        raise InputError(cause, file=source.name)
+    files = _by_name(source)
+    if DOCUMENTS not in files:
+        raise InputError(f"an exchange folder must hold {DOCUMENTS}", file=source.name)
+    ours = {name: files[name] for name in FILES if name in files}
+    for name, (first, *others) in ours.items():
+        if others and len(others[0].relative.parts) == len(first.relative.parts):
+            raise InputError(f"it holds more than one {name}", file=source.name)
+    lines = Lines(reading)
+    lines.add_documents(files[DOCUMENTS][0])
+    if ANSWERS in files:
+        lines.add_answers(files[ANSWERS][0])
+    if REFERENCE in files:
+        lines.add_reference(files[REFERENCE][0])
+    read = [found[0] for found in ours.values()]
+    reading.pass_over(file for file in source.ending_in("jsonl") if file not in read)
 
 
 def read_answers(
-    path: Path, documents: Mapping[str, Document], *, name: str | None = None
-) -> list[Answer]:
-    answers: list[Answer] = []
-    _add_answers(answers, path, documents, name)
-    return answers
+    documents: Path, answers: Path | None, options: ReadOptions | None = None
+) -> Dataset:
+    """A documents.jsonl and, if one is named, an answers.jsonl, wherever they lie."""
+    dataset = Dataset()
+    lines = Lines(Reading(dataset, str(documents), options))
+    lines.add_documents(File.at(documents))
+    if answers:
+        lines.add_answers(File.at(answers))
+    lines.reading.finish()
+    return dataset
 
 
-def _add_answers(
-    answers: Answers, path: Path, documents: Mapping[str, Document], name: str | None
-) -> None:
-    def add(line: Line) -> None:
-        document = _document_of(line, documents)
-        answers.append(
-            Answer(
-                document.id,
+def read_reference(
+    path: Path,
+    documents: MutableMapping[str, Document],
+    options: ReadOptions | None = None,
+    *,
+    name: str | None = None,
+) -> Dataset:
+    """A reference.jsonl, or predictions in its form, on documents that are known already."""
+    dataset = Dataset(documents)
+    lines = Lines(Reading(dataset, name or str(path), options))
+    lines.add_reference(File.at(path, name))
+    lines.reading.finish()
+    return dataset
+
+
+class Lines:
+    """Reads the three kinds of line. Their offsets are code points, and are never moved."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.ambiguous: set[str] = set()  # the ids that the documents give to several texts
+
+    def add_documents(self, file: File) -> None:
+        documents = self.reading.dataset.documents
+
+        def add(line: Line) -> None:
+            document = document_from(line.pop("id", None), line.pop("text", None), line)
+            if (earlier := documents.get(document.id)) is None:
+                documents[document.id] = document
+            elif earlier.text == document.text:
+                self.reading.left_out("rows that repeat an earlier one", f"the id {document.id!r}")
+            else:
+                self.ambiguous.add(document.id)
+                raise InputError(f"the id {document.id!r} was already used on an earlier line")
+
+        self._for_each_line(file, add)
+
+    def add_answers(self, file: File) -> None:
+        def add(line: Line) -> None:
+            author = Author(
                 parse_id(line.get("worker"), 'the "worker"'),
-                parse_spans(line.get("spans"), len(document.text)),
                 optional_text(line["comment"]) if "comment" in line else "",
                 optional_seconds(line["seconds"]) if "seconds" in line else None,
                 line.get("rejected") in _TRUE,
                 line.get("machine") in _TRUE,
             )
-        )
+            self._add_spans(line, author)
 
-    _for_each_line(path, name, add)
+        self._for_each_line(file, add)
 
+    def add_reference(self, file: File, *, ignore_unknown: bool = False) -> None:
+        """One set of spans a document: a reference, or what a method predicted."""
+        documents = self.reading.dataset.documents
 
-def read_reference(
-    path: Path,
-    documents: Mapping[str, Document],
-    *,
-    ignore_unknown: bool = False,
-    name: str | None = None,
-) -> dict[str, Spans]:
-    """One set of spans a document: a reference, or what a method predicted."""
-    reference: dict[str, Spans] = {}
-    _add_reference(reference, path, documents, name, ignore_unknown=ignore_unknown)
-    return reference
+        def add(line: Line) -> None:
+            if ignore_unknown and _key(line) not in documents:
+                self.reading.not_read("lines on other documents", f"document {_key(line)!r}")
+            else:
+                self._add_spans(line, None)
 
+        self._for_each_line(file, add)
 
-def _add_reference(
-    reference: MutableMapping[str, Spans],
-    path: Path,
-    documents: Mapping[str, Document],
-    name: str | None,
-    *,
-    ignore_unknown: bool = False,
-) -> None:
-    def add(line: Line) -> None:
-        if ignore_unknown and parse_id(line.get("document"), 'the "document"') not in documents:
+    def _add_spans(self, line: Line, author: Author | None) -> None:
+        key, reading = _key(line), self.reading
+        if (document := reading.dataset.documents.get(key)) is None:
+            raise InputError(f"document {key!r} is not among the documents")
+        if key in self.ambiguous:
+            raise InputError(f"the documents have more than one text with the id {key!r}")
+        spans = line.get("spans")
+        if line.get("passage") not in (None, [0, len(document.text)]):
+            # Taken for a whole answer, it would say that the rest of the text has nothing to mark.
+            count = len(spans) if isinstance(spans, list) else 0
+            reading.answer_left_out("answers on a passage, and not on the whole text", spans=count)
             return
-        document = _document_of(line, documents)
-        if document.id in reference:
-            raise InputError(f"document {document.id!r} already has spans on an earlier line")
-        reference[document.id] = parse_spans(line.get("spans"), len(document.text))
+        if reading.on_line:
+            reading.on_line(line, document)
+        if reading.add_spans(document, spans, author, exact=True) and spans:
+            reading.not_read("attributes", count=sum("attributes" in span for span in spans))
+        if line.get("choices"):
+            reading.not_read("choices")
 
-    _for_each_line(path, name, add)
+    def _for_each_line(self, file: File, add: Callable[[Line], None]) -> None:
+        with self.reading.open(file) as text:
+            for number, source in filled_lines(text):
+                with self.reading.record(number):
+                    add(parse_object(source))
+        self.reading.end_part()
 
 
-def read_folder(folder: Path) -> Dataset:
-    dataset = Dataset()
-    add_folder(dataset, folder, str(folder))
-    return dataset
-
-
-def add_folder(dataset: Fillable, folder: Path, name: str) -> None:
-    """Answers and reference may be absent."""
-    shown, documents = Path(name), dataset.documents
-    if not (folder / DOCUMENTS).is_file():
-        raise InputError(f"an exchange folder must hold {DOCUMENTS}", file=str(shown))
-    _add_documents(documents, folder / DOCUMENTS, str(shown / DOCUMENTS))
-    if (folder / ANSWERS).exists():
-        _add_answers(dataset.answers, folder / ANSWERS, documents, str(shown / ANSWERS))
-    if (folder / REFERENCE).exists():
-        _add_reference(dataset.reference, folder / REFERENCE, documents, str(shown / REFERENCE))
+def write(dataset: Dataset, path: Path, losses: Losses) -> None:
+    if path.suffix.lower() != ".zip":
+        write_folder(dataset, path)
+        return
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file_name, lines in folder_lines(dataset).items():
+            with archive.open(file_name, "w", force_zip64=True) as file:
+                file.writelines(dump_line(line).encode() for line in lines)
 
 
 def write_folder(dataset: Dataset, folder: Path) -> None:
@@ -180,17 +222,21 @@ def prediction_line(prediction: Prediction) -> Line:
     }
 
 
-def _document_of(line: Line, documents: Mapping[str, Document]) -> Document:
-    key = parse_id(line.get("document"), 'the "document"')
-    if (document := documents.get(key)) is None:
-        raise InputError(f"document {key!r} is not among the documents")
-    return document
+def _key(line: Line) -> str:
+    return parse_id(line.get("document"), 'the "document"')
 
 
-def _for_each_line(path: Path, name: str | None, add: Callable[[Line], None]) -> None:
-    with open_text(path, name) as file:
-        for number, source in filled_lines(file):
-            try:
-                add(parse_object(source))
-            except InputError as error:
-                raise error.at(None, number) from None
+def _by_name(source: Source) -> dict[str, list[File]]:
+    """Of files with one name, those nearest the top come first."""
+    files: dict[str, list[File]] = {}
+    for file in sorted(source.ending_in("jsonl"), key=lambda each: len(each.relative.parts)):
+        files.setdefault(file.relative.name.lower(), []).append(file)
+    if DOCUMENTS not in files:
+        return {}
+    # A folder below holds another data set, whose answers are not on these documents.
+    home = files[DOCUMENTS][0].relative.parent
+    return {
+        name: own
+        for name, found in files.items()
+        if (own := [file for file in found if name == DOCUMENTS or file.relative.parent == home])
+    }

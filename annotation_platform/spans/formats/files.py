@@ -9,6 +9,7 @@ from typing import TextIO
 
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.options import codec_of
 
 
 class _BoundedLines(io.TextIOWrapper):
@@ -24,14 +25,16 @@ class _BoundedLines(io.TextIOWrapper):
 
 
 @contextmanager
-def open_text(path: Path, name: str | None = None) -> Iterator[TextIO]:
-    """The file as UTF-8, line ends untouched. An InputError raised inside gets the file's name."""
+def open_text(path: Path, name: str | None = None, encoding: str = "") -> Iterator[TextIO]:
+    """The file as text, line ends untouched. An InputError raised inside gets the file's name."""
+    codec = codec_of(encoding)
     try:
-        with _BoundedLines(path.open("rb"), encoding="utf-8-sig", newline="") as file:
+        with _BoundedLines(path.open("rb"), encoding=codec, newline="") as file:
             yield file
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise InputError(
-            'the file is not UTF-8 text; save it again as UTF-8 (in Excel: "CSV UTF-8")',
+            f"the file is not {encoding or 'UTF-8'} text; name its encoding (--encoding, or "
+            "Encoding on the page), or save it as UTF-8. Excel's plain CSV is windows-1252",
             file=name or str(path),
         ) from None
     except InputError as error:

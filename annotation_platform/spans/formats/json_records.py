@@ -14,8 +14,10 @@ from annotation_platform.spans.formats.json_lines import (
     check_json_size,
     filled_lines,
     json_error,
-    parse_object,
+    parse_json,
 )
+from annotation_platform.spans.formats.reading import Reading
+from annotation_platform.spans.formats.sources import File
 from annotation_platform.spans.formats.table import BadRow, Row, Table, column_key, is_blank
 from annotation_platform.spans.formats.values import storable
 
@@ -23,14 +25,15 @@ _CHUNK = 1 << 16
 _SAMPLE_RECORDS = 1_000
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENTED_OBJECT = re.compile(r'\{\s*\n\s*"')
+_TEXT_FIRST = re.compile(r'\[ *"')  # JSON Lines whose lines are lists, such as ["text", {...}]
 
 
-def open_records(path: Path, name: str) -> Table:
+def open_records(path: Path, name: str, encoding: str = "") -> Table:
     """The columns are the keys of the first thousand objects."""
     size = path.stat().st_size
 
     def source() -> Iterator[tuple[Row | BadRow, float]]:
-        with open_text(path, name) as file:
+        with open_text(path, name, encoding) as file:
             for row in _records(file):
                 if isinstance(row, BadRow) or not all(map(is_blank, row.values.values())):
                     yield row, file.buffer.tell() / size
@@ -65,18 +68,49 @@ def for_each_record(path: Path, name: str, add: Callable[[dict[str, Any]], None]
                 raise error.at(None, row.line) from None
 
 
-def _records(file: TextIO) -> Iterator[Row | BadRow]:
+def read_records(reading: Reading, file: File, add: Callable[[dict[str, Any]], None]) -> None:
+    """Call `add` on each object. An error leaves out that object alone."""
+    with reading.open(file) as text:
+        for row in _records(text):
+            if isinstance(row, BadRow):
+                reading.bad_record(row.line, row.cause)
+            else:
+                with reading.record(row.line):
+                    add(row.values)
+
+
+def json_objects(file: File, encoding: str) -> Iterator[dict[str, Any]]:
+    """The objects that can be read, for a reader that surveys a file before it reads it."""
+    with open_text(file.path, file.name, encoding) as text:
+        yield from (row.values for row in _records(text) if isinstance(row, Row))
+
+
+def json_values(file: TextIO) -> Iterator[tuple[int, Any]]:
+    """The items of an array, or the lines of JSON Lines, each with its line.
+
+    A line that is not JSON comes as an InputError. In an array it is raised, since nothing tells
+    where the next item begins.
+    """
     start = file.read(_CHUNK).lstrip()
     file.seek(0)
-    if start.startswith("[") or _INDENTED_OBJECT.match(start):
-        for line, value in _Stream(file).items():
-            yield Row(line, value) if isinstance(value, dict) else BadRow(line, "not a JSON object")
+    if (start.startswith("[") and not _TEXT_FIRST.match(start)) or _INDENTED_OBJECT.match(start):
+        yield from _Stream(file).items()
         return
     for line, source in filled_lines(file):
         try:
-            yield Row(line, parse_object(source))
+            yield line, parse_json(source)
         except InputError as error:
-            yield BadRow(line, error.cause)
+            yield line, error
+
+
+def _records(file: TextIO) -> Iterator[Row | BadRow]:
+    for line, value in json_values(file):
+        if isinstance(value, dict):
+            yield Row(line, value)
+        else:
+            yield BadRow(
+                line, value.cause if isinstance(value, InputError) else "not a JSON object"
+            )
 
 
 class _Stream:

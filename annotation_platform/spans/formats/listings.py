@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from annotation_platform.spans.dataset import Document, Fillable
+from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.header import SAMPLE_ROWS, TEXT_NAMES
-from annotation_platform.spans.formats.span_sets import add_document
+from annotation_platform.spans.formats.reading import EMPTY_TEXTS, Reading
+from annotation_platform.spans.formats.sources import File
 from annotation_platform.spans.formats.table import (
     BadRow,
     Row,
@@ -23,13 +23,13 @@ from annotation_platform.spans.formats.table import (
     listed,
 )
 from annotation_platform.spans.formats.tables import open_table
+from annotation_platform.spans.formats.unread_spans import note_unread_spans
 from annotation_platform.spans.formats.values import (
     optional_text,
     parse_id,
     parse_listing_text,
     storable,
 )
-from annotation_platform.spans.span import parse_spans
 from annotation_platform.spans.text import check_text
 
 EMPTY_TEXT = "the text is empty"
@@ -79,21 +79,51 @@ def read_listings(table: Table, columns: Columns) -> Iterator[tuple[int, Documen
             yield BadRow(row.line, error.cause)
 
 
-def read(dataset: Fillable, path: Path, name: str, text_column: str | None, *, kind: str) -> None:
-    """A whole table as documents. With no preview to check, nothing is guessed or skipped."""
-    table = open_table(path, name=name, text_column=text_column, kind=kind)
-    for row in read_listings(table, named_columns(table, text_column)):
+def read(reading: Reading, file: File, *, kind: str) -> None:
+    """A whole table as documents. With no preview to check, the text column is not guessed."""
+    options = reading.options
+    table = open_table(
+        file.path,
+        name=file.name,
+        text_column=options.text_column,
+        sheet=options.sheet,
+        kind=kind,
+        encoding=options.encoding,
+    )
+    for row in checked_listings(reading, table, named_columns(table, options.text_column)):
         if isinstance(row, BadRow):
-            raise InputError(row.cause, file=name, line=row.line)
-        line, document = row
-        try:
-            metadata = dict(document.metadata)
-            if isinstance(metadata.get("spans"), list):  # as in an exported consensus
-                spans = parse_spans(metadata.pop("spans"), len(document.text))
-                dataset.reference[document.id] = spans
-            add_document(dataset, replace(document, metadata=metadata))
-        except InputError as error:
-            raise error.at(name, line) from None
+            continue
+        document = row[1]
+        metadata = dict(document.metadata)
+        # An exported consensus or release has its spans beside the text.
+        spans = metadata.pop("spans") if isinstance(metadata.get("spans"), list) else None
+        count = len(reading.dataset.documents)
+        document = reading.add_document(replace(document, metadata=metadata))
+        note_unread_spans(reading, document)
+        if spans is not None:
+            reading.add_spans(document, spans)
+        elif len(reading.dataset.documents) == count:
+            reading.left_out("rows that repeat an earlier one", f"the id {document.id!r}")
+
+
+def checked_listings(
+    reading: Reading, table: Table, columns: Columns
+) -> Iterator[tuple[int, Document] | BadRow]:
+    """Like `read_listings`, and the reading counts what is bad. A mostly bad table is refused.
+
+    A column that is often empty is no fault, so rows without text do not count as bad for that.
+    """
+    for row in read_listings(table, columns):
+        if not isinstance(row, BadRow):
+            reading.record(row[0])
+        elif row.cause == EMPTY_TEXT:
+            reading.line = row.line
+            reading.left_out(EMPTY_TEXTS)
+        else:
+            reading.bad_record(row.line, row.cause)
+        yield row
+    reading.report.include(table.report)
+    reading.refuse_if_mostly_bad()
 
 
 def _wordiest_column(table: Table) -> str:

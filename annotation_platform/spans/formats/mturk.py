@@ -1,16 +1,20 @@
 """The results file of the MTurk website: one row an assignment."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from annotation_platform.spans.dataset import Answer, Document, Fillable
+from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.delimited import open_delimited
+from annotation_platform.spans.formats.countings import UTF16
 from annotation_platform.spans.formats.json_lines import parse_json
-from annotation_platform.spans.formats.span_sets import add_document, parse_browser_spans
-from annotation_platform.spans.formats.table import BadRow, Table, column_key, find_column, listed
+from annotation_platform.spans.formats.reading import Author, Reading
+from annotation_platform.spans.formats.sample import Sample
+from annotation_platform.spans.formats.sources import File
+from annotation_platform.spans.formats.table import Row, Table, column_key, find_column, listed
+from annotation_platform.spans.formats.tables import open_rows, read_rows
 from annotation_platform.spans.formats.values import (
     optional_seconds,
     optional_text,
@@ -24,68 +28,68 @@ _INPUT, _ANSWER = "input.", "answer."
 _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*+"?|\b(True|False|TRUE|FALSE|None)\b', re.DOTALL)
 _HOLDS_SPANS = re.compile(r'\s*[\[{].*"(?:startOffset|start|entities)\\*"', re.DOTALL)
 _COMMENT = re.compile("comment|feedback", re.IGNORECASE)
+_UNFILLED = ("", "{}", "[]", "None", "False")
 
 
-class _Assignment(NamedTuple):
-    line: int
-    values: dict[str, str]
+class _Form(NamedTuple):
+    """What a worker sent. `has_spans` is true for an empty list of entities too."""
+
     spans: list[dict[str, Any]]
+    has_spans: bool
     comment: str
+    other_fields: list[str]
 
 
-def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
+def recognises(sample: Sample) -> bool:
+    return sample.has_columns("HITId", "WorkerId") and any(
+        _HOLDS_SPANS.match(str(cell)) for row in sample.rows for cell in row.values()
+    )
+
+
+def read(reading: Reading, file: File) -> None:
     """A document for each HIT, and an answer for each assignment."""
-    table = open_delimited(path, name, "HITId")
+    reading.offsets.usual = UTF16  # a browser counted them
+    table = open_rows(file, reading.options, "HITId")
     hit, worker = table.column("HITId"), table.column("WorkerId")
     status = find_column(table.columns, "AssignmentStatus") or ""
     seconds = find_column(table.columns, "WorkTimeInSeconds") or ""
-    assignments = _assignments(table)
     inputs = [column for column in table.columns if column_key(column).startswith(_INPUT)]
-    if text_column:
-        text = find_column(inputs, _INPUT + text_column) or table.column(text_column)
-    else:
-        text = _fitting_column(inputs, assignments, name)
+    answers = [column for column in table.columns if column_key(column).startswith(_ANSWER)]
+    text = _text_column(table, inputs, answers, reading.options.text_column)
 
-    for line, values, spans, comment in assignments:
-        metadata = {column[len(_INPUT) :]: values[column] for column in inputs if column != text}
-        try:
-            key = parse_id(values[hit].strip(), "the HITId")
-            document = Document(key, parse_listing_text(values[text]), metadata=storable(metadata))
-            add_document(dataset, document)
-            answer = Answer(
-                key,
-                parse_id(values[worker].strip(), "the WorkerId"),
-                parse_browser_spans(spans, document.text),
-                comment,
-                _whole_seconds(values.get(seconds)),
-                column_key(values.get(status)) == "rejected",
-            )
-        except InputError as error:
-            raise error.at(name, line) from None
-        dataset.answers.append(answer)
+    def add(row: dict[str, Any]) -> None:
+        metadata = {column[len(_INPUT) :]: row[column] for column in inputs if column != text}
+        key = parse_id(row[hit], "the HITId").strip()
+        document = Document(key, parse_listing_text(str(row[text])), metadata=storable(metadata))
+        document = reading.add_document(document)
+        if not any(str(row[column]).strip() for column in answers):
+            reading.answer_left_out("assignments with nothing in any Answer column")
+            return
+        name, form = parse_id(row[worker], "the WorkerId").strip(), _form(row, answers)
+        unread = form.other_fields
+        reading.not_read("other form fields", listed(unread), count=len(unread))
+        is_rejected = column_key(row.get(status)) == "rejected"
+        author = Author(name, form.comment, _whole_seconds(row.get(seconds)), is_rejected)
+        reading.add_spans(document, form.spans, author)
+
+    read_rows(reading, table, add)
 
 
-def _assignments(table: Table) -> list[_Assignment]:
-    columns = [column for column in table.columns if column_key(column).startswith(_ANSWER)]
-    assignments, has_spans = [], False
-    for row in table.rows():
-        if isinstance(row, BadRow):
-            raise InputError(row.cause, file=table.name, line=row.line)
-        try:
-            fields = [field for column in columns for field in _cell(column, row.values[column])]
-        except InputError as error:
-            raise error.at(table.name, row.line) from None
-        spans = [_span(value) for _, value in fields if _is_span(value)]
-        has_spans = has_spans or bool(spans) or any(key.endswith("entities") for key, _ in fields)
-        comments = [v for key, v in fields if isinstance(v, str) and _COMMENT.search(key)]
-        comment = "\n".join(text for text in comments if text.strip() not in ("", "{}"))
-        assignments.append(_Assignment(row.line, row.values, spans, optional_text(comment)))
-    if assignments and not has_spans:
-        raise InputError(
-            'no Answer column holds entities with "startOffset", "endOffset" and "label"',
-            file=table.name,
-        )
-    return assignments
+def _form(row: dict[str, Any], columns: list[str]) -> _Form:
+    fields = [field for column in columns for field in _cell(column, str(row[column]))]
+    spans = [_span(value) for _, value in fields if _is_span(value)]
+    filled = [
+        (key, value)
+        for key, value in fields
+        if not isinstance(value, list | dict) and str(value).strip() not in _UNFILLED
+    ]
+    comments = [text for key, text in filled if isinstance(text, str) and _COMMENT.search(key)]
+    return _Form(
+        spans,
+        bool(spans) or any(key.endswith("entities") for key, _ in fields),
+        optional_text("\n".join(comments)),
+        [key for key, _ in filled if not _COMMENT.search(key)],
+    )
 
 
 def _cell(column: str, cell: str) -> Iterator[tuple[str, Any]]:
@@ -127,19 +131,38 @@ def _span(entity: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _fitting_column(inputs: list[str], assignments: list[_Assignment], name: str) -> str:
+def _text_column(table: Table, inputs: list[str], answers: list[str], named: str) -> str:
+    """Unless it is named, the Input column that is long enough for most rows' offsets."""
+    misfits, with_spans, has_spans = Counter[str](), 0, None
+    for row in table.rows():
+        if isinstance(row, Row):
+            with suppress(InputError):  # the row is named when it is read
+                form = _form(row.values, answers)
+                has_spans, with_spans = has_spans or form.has_spans, with_spans + bool(form.spans)
+                misfits.update(c for c in inputs if not _fits(form, str(row.values[c])))
+        if has_spans and (named or len(inputs) == 1):
+            break
+    if has_spans is False:
+        raise InputError(
+            'no Answer column holds entities with "startOffset", "endOffset" and "label"',
+            file=table.name,
+        )
+    if named:
+        return find_column(inputs, _INPUT + named) or table.column(named)
     if not inputs:
-        raise InputError("there is no Input column to take the text from", file=name)
-    fitting = [column for column in inputs if all(_fits(each, column) for each in assignments)]
-    if len(fitting) == 1 or len(inputs) == 1:
-        return (fitting or inputs)[0]
-    cause = "several columns fit the offsets" if fitting else "no column fits all the offsets"
-    raise InputError(f"{cause}; name the text column: {listed(fitting or inputs)}", file=name)
+        raise InputError("there is no Input column to take the text from", file=table.name)
+    # A few rows with a bad span must not hand the choice to another column that is merely long.
+    allowed = min(misfits[column] for column in inputs) + with_spans // 20
+    fitting = [column for column in inputs if misfits[column] <= allowed]
+    if len(fitting) > 1:
+        cause = f"several columns fit the offsets; name the text column: {listed(fitting)}"
+        raise InputError(cause, file=table.name)
+    return fitting[0]
 
 
-def _fits(assignment: _Assignment, column: str) -> bool:
-    length = len(assignment.values[column].encode("utf-16-le")) // 2
-    ends = (span["end"] for span in assignment.spans)
+def _fits(form: _Form, text: str) -> bool:
+    length = len(text.encode("utf-16-le", "surrogatepass")) // 2
+    ends = (span["end"] for span in form.spans)
     return all(end <= length for end in ends if isinstance(end, int | float))
 
 

@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
-from annotation_platform.spans.dataset import Dataset, Document, Fillable
+from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.archives import most_unpacked_bytes
 from annotation_platform.spans.formats.files import replacing
 from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.span_sets import add_document, one_set_each, taggable
+from annotation_platform.spans.formats.reading import Reading
+from annotation_platform.spans.formats.sources import File
+from annotation_platform.spans.formats.span_sets import one_set_each, taggable
 from annotation_platform.spans.formats.values import document_from, document_record
-from annotation_platform.spans.span import Spans, parse_spans
+from annotation_platform.spans.span import Spans
 from annotation_platform.spans.tokens import tokenize
 
 try:
@@ -25,23 +27,23 @@ _USER_DATA = "crowdspan"
 _SPAN_GROUP = "sc"  # where spaCy's span categoriser looks
 
 
-def read(dataset: Fillable, path: Path, name: str, text_column: str | None) -> None:
-    for number, doc in enumerate(_load(path, name), 1):
+def read(reading: Reading, file: File) -> None:
+    for number, doc in enumerate(_load(file.path, file.name), 1):
         stored = doc.user_data.get(_USER_DATA)
         others = dict(stored) if isinstance(stored, dict) else {}
-        found = {
-            (span.start_char, span.end_char, span.label_)
+        raw = [
+            {"start": span.start_char, "end": span.end_char, "label": span.label_}
             for span in [*doc.ents, *doc.spans.get(_SPAN_GROUP, [])]
-        }
-        try:
-            key = others.pop("id", f"{Path(name).stem}-{number}")
-            document = document_from(key, doc.text, others)
-            add_document(dataset, document)
-            if found or doc.has_annotation("ENT_IOB"):
-                raw = [{"start": start, "end": end, "label": label} for start, end, label in found]
-                dataset.reference[document.id] = parse_spans(raw, len(document.text))
-        except InputError as error:
-            raise InputError(f"document {number}: {error.cause}", file=name) from None
+        ]
+        with reading.record(number):  # a DocBin has no lines, so a document's number stands in
+            key = others.pop("id", f"{file.stem}-{number}")
+            document = reading.add_document(document_from(key, doc.text, others))
+            unread = {name: len(group) for name, group in doc.spans.items() if name != _SPAN_GROUP}
+            for name, count in unread.items():
+                reading.work_not_read("spans of other groups than sc", repr(name), count=count)
+            reading.work_not_read("categories", count=len(doc.cats))
+            if raw or (doc.has_annotation("ENT_IOB") and not any(unread.values())):
+                reading.add_spans(document, raw, exact=True)
 
 
 def write(dataset: Dataset, path: Path, losses: Losses) -> None:

@@ -1,29 +1,12 @@
-"""Between a data set and the formats that do not tell answers from the reference."""
+"""Choosing the spans for a format that holds one set a document, or a tag a token."""
 
-from collections import Counter
 from collections.abc import Iterable
 
-from annotation_platform.spans.dataset import Dataset, Document, Fillable
+from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.losses import Losses
 from annotation_platform.spans.overlap import without_overlaps
-from annotation_platform.spans.span import Span, Spans, parse_spans
-from annotation_platform.spans.utf16 import Utf16
-
-
-def add_document(dataset: Fillable, document: Document) -> None:
-    """A document may come again, with the same text."""
-    if dataset.documents.setdefault(document.id, document).text != document.text:
-        raise InputError(f"the id {document.id!r} was already used for another text")
-
-
-def settle_reference(dataset: Fillable) -> None:
-    """One set of spans a document is the reference; several are answers."""
-    sets = Counter(answer.document for answer in dataset.answers)
-    sets.update(dataset.reference.keys())
-    if max(sets.values(), default=0) == 1:
-        dataset.reference.update((answer.document, answer.spans) for answer in dataset.answers)
-        dataset.answers.clear()
+from annotation_platform.spans.span import Span, Spans
 
 
 def one_set_each(dataset: Dataset, losses: Losses) -> dict[str, Spans]:
@@ -55,12 +38,3 @@ def taggable(text: str, spans: Iterable[Span], losses: Losses) -> Spans:
         losses.moved += kept[-1] != span
     losses.lost += len(given) - len(kept)
     return tuple(kept)
-
-
-def parse_browser_spans(raw: object, text: str) -> Spans:
-    """Like `parse_spans`, for offsets that count UTF-16 units."""
-    units = Utf16(text)
-    return tuple(
-        Span(units.to_code_points(start), units.to_code_points(end), label)
-        for start, end, label in parse_spans(raw, units.length)
-    )

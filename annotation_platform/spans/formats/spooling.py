@@ -3,7 +3,7 @@
 import json
 import pickle
 import sqlite3
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Collection, Iterator, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -57,11 +57,6 @@ class SpooledAnswers:
             self.machines.add(answer.annotator)
         self.labels.update([span.label for span in answer.spans])
 
-    def clear(self) -> None:
-        self._write()
-        self._database.execute("DELETE FROM answers")
-        self._length, self.annotators, self.machines, self.labels = 0, {}, set(), set()
-
     def rows(self) -> Iterator[SpooledAnswer]:
         self._write()
         order = "min(rowid) OVER (PARTITION BY document), rowid"
@@ -74,6 +69,14 @@ class SpooledAnswers:
             spans = spans_from_json(json.loads(text))
             machine = annotator in self.machines
             yield Answer(document, annotator, spans, comment, seconds, bool(rejected), machine)
+
+    def on(self, documents: Collection[str]) -> Iterator[tuple[str, Spans]]:
+        """The document and the spans of each answer on a few documents."""
+        self._write()
+        marks = ", ".join("?" * len(documents))
+        query = f"SELECT document, spans FROM answers WHERE document IN ({marks}) ORDER BY rowid"
+        for document, text in self._database.execute(query, list(documents)):
+            yield document, spans_from_json(json.loads(text))
 
     def __len__(self) -> int:
         return self._length

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.reading_report import Effect, Place, Report
 
 
 class Row(NamedTuple):
@@ -17,21 +18,35 @@ class BadRow(NamedTuple):
     cause: str
 
 
+class Aside(NamedTuple):
+    """Something in a table's file that is not among its rows, or that a person should check."""
+
+    effect: Effect
+    kind: str
+    line: int | None
+    detail: str = ""
+
+
 @dataclass(slots=True)
 class Table:
     """`name` is the user's name for the file; `progress` is the fraction that `rows` has read."""
 
     name: str
     columns: list[str]
-    source: Callable[[], Iterator[tuple[Row | BadRow, float]]]
+    source: Callable[[], Iterator[tuple[Row | BadRow | Aside, float]]]
     sheets: list[str] = field(default_factory=list)
     progress: float = 0.0
+    report: Report = field(default_factory=Report)
+    """What the last call of `rows` passed over, such as titles and other sheets."""
 
     def rows(self) -> Iterator[Row | BadRow]:
         """Every row that is not empty. Each call starts at the top."""
-        self.progress = 0.0
+        self.progress, self.report = 0.0, Report()
         for row, self.progress in self.source():  # noqa: B020
-            yield row
+            if isinstance(row, Aside):
+                self.report.add(row.effect, row.kind, Place(self.name, row.line, row.detail))
+            else:
+                yield row
         self.progress = 1.0
 
     def column(self, wanted: str) -> str:

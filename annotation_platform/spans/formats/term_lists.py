@@ -3,13 +3,17 @@
 import csv
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from annotation_platform.spans import limits
+from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.files import open_text
-from annotation_platform.spans.formats.table import BadRow, Table, column_key, find_column, is_blank
-from annotation_platform.spans.formats.tables import open_table
+from annotation_platform.spans.formats.options import ReadOptions
+from annotation_platform.spans.formats.reading import Reading
+from annotation_platform.spans.formats.sources import File
+from annotation_platform.spans.formats.table import Table, column_key, find_column, is_blank
+from annotation_platform.spans.formats.tables import open_table, read_rows
+from annotation_platform.spans.reading_report import Report
 from annotation_platform.spans.terms import TermKey, term_key
 from annotation_platform.spans.text import check_text
 
@@ -26,19 +30,37 @@ class _Entry(NamedTuple):
 
 
 def parse_terms(text: str, *, label: str = "", match_case: bool = False) -> dict[str, str]:
-    """Each term's label. A line is "term, label"; given a `label` for all, it is the term."""
-    return _checked(_typed(text.splitlines(), label), match_case)
+    """Each term's label. A line is "term, label"; given a `label` for all, it is the term.
+
+    Any fault refuses the text, since whoever typed it can mend it on the spot.
+    """
+    terms = _Terms(match_case)
+    for entry in _typed(text.splitlines(), label):
+        try:
+            terms.add(entry)
+        except InputError as error:
+            raise error.at(None, entry.line) from None
+    return terms.labels()
 
 
 def read_terms(
-    path: Path, name: str, *, label: str = "", match_case: bool = False
-) -> dict[str, str]:
+    path: Path, name: str, *, label: str = "", match_case: bool = False, encoding: str = ""
+) -> tuple[dict[str, str], Report]:
     """A .txt file is read as typed lines. In a table, `label` is for rows that have none."""
+    reading, terms = Reading(Dataset(), name, ReadOptions(encoding=encoding)), _Terms(match_case)
     if Path(name).suffix.lower() == ".txt":
-        with open_text(path, name) as file:
-            return parse_terms(file.read(), label=label, match_case=match_case)
+        with reading.open(File.at(path, name)) as lines:
+            for entry in _typed((line.rstrip("\r\n") for line in lines), label):
+                with reading.record(entry.line):
+                    terms.add(entry)
+    else:
+        table = open_table(path, name=name, text_column="term", encoding=encoding)
+        _add_rows(reading, table, terms, label)
+    reading.end_part()
+    for reading.line, detail in terms.respelled:
+        reading.note("terms whose label differs from another only in case", detail)
     try:
-        return _checked(_rows(open_table(path, name=name, text_column="term"), label), match_case)
+        return terms.labels(), reading.report
     except InputError as error:
         raise error.at(name) from None
 
@@ -49,45 +71,56 @@ def _typed(lines: Iterable[str], label: str) -> Iterator[_Entry]:
             continue
         entry = _Entry(number, line, label)
         if not label and (separator := next((each for each in _SEPARATORS if each in line), "")):
-            *term, own = next(csv.reader([line], delimiter=separator))
+            *term, own = next(csv.reader([line[: 10 * LONGEST_TERM]], delimiter=separator))
             entry = _Entry(number, separator.join(term), own)
         is_header = column_key(entry.term) == "term" and column_key(entry.label) == "label"
         if not is_header:
             yield entry
 
 
-def _rows(table: Table, label: str) -> Iterator[_Entry]:
-    terms = find_column(table.columns, *_TERM_COLUMNS) or table.column("term")
-    labels = find_column(table.columns, *_LABEL_COLUMNS)
-    for row in table.rows():
-        if isinstance(row, BadRow):
-            raise InputError(row.cause, line=row.line)
-        term, own = row.values.get(terms), row.values.get(labels or "")
+def _add_rows(reading: Reading, table: Table, terms: "_Terms", label: str) -> None:
+    term_column = find_column(table.columns, *_TERM_COLUMNS) or table.column("term")
+    label_column = find_column(table.columns, *_LABEL_COLUMNS) or ""
+
+    def add(row: dict[str, Any]) -> None:
+        term, own = row.get(term_column), row.get(label_column)
         if not isinstance(term, str | int | float | None):
-            raise InputError("a term must be text", line=row.line)
-        if not is_blank(term):
-            yield _Entry(row.line, str(term), label if is_blank(own) else str(own))
+            raise InputError("a term must be text")
+        if is_blank(term):
+            reading.left_out("rows without a term")
+        else:
+            terms.add(_Entry(reading.line or 0, str(term), label if is_blank(own) else str(own)))
+
+    read_rows(reading, table, add)
 
 
-def _checked(entries: Iterable[_Entry], match_case: bool) -> dict[str, str]:
-    first: dict[TermKey, _Entry] = {}
-    spellings: dict[str, str] = {}
-    for line, given, given_label in entries:
-        try:
-            term = check_text(" ".join(given.split()), "the term", LONGEST_TERM)
-            label = check_text(given_label.strip(), "the label", limits.LABEL_CHARACTERS)
-        except InputError as error:
-            raise error.at(None, line) from None
+class _Terms:
+    def __init__(self, match_case: bool) -> None:
+        self._match_case = match_case
+        self._first: dict[TermKey, _Entry] = {}
+        self._spellings: dict[str, str] = {}
+        self.respelled: list[tuple[int, str]] = []
+
+    def add(self, entry: _Entry) -> None:
+        term = check_text(" ".join(entry.term.split()), "the term", LONGEST_TERM)
+        given = check_text(entry.label.strip(), "the label", limits.LABEL_CHARACTERS)
         if not term:
-            raise InputError(f"the label {label!r} has no term before it", line=line)
-        if not label:
-            cause = f"{term!r} has no label; put one after it, or give one label for all terms"
-            raise InputError(cause, line=line)
-        label = spellings.setdefault(label.casefold(), label)
-        known = first.setdefault(term_key(term, match_case=match_case), _Entry(line, term, label))
+            raise InputError(f"the label {given!r} has no term before it")
+        if not given:
+            raise InputError(
+                f"{term!r} has no label; put one after it, or give one label for all terms"
+            )
+        label = self._spellings.setdefault(given.casefold(), given)
+        if label != given:
+            self.respelled.append((entry.line, f"{given!r} was read as {label!r}"))
+        key = term_key(term, match_case=self._match_case)
+        known = self._first.setdefault(key, _Entry(entry.line, term, label))
         if known.label != label:
-            cause = f"{term!r} is {label} here and {known.label} in line {known.line}; keep one"
-            raise InputError(cause, line=line)
-    if not first:
-        raise InputError("the list has no terms")
-    return {entry.term: entry.label for entry in first.values()}
+            raise InputError(
+                f"{term!r} is {label} here and {known.label} in line {known.line}; keep one"
+            )
+
+    def labels(self) -> dict[str, str]:
+        if not self._first:
+            raise InputError("the list has no terms")
+        return {entry.term: entry.label for entry in self._first.values()}

@@ -10,8 +10,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.header import SAMPLE_ROWS, Cells, Header
-from annotation_platform.spans.formats.table import BadRow, Row, Table, is_blank, listed
+from annotation_platform.spans.formats.table import Aside, BadRow, Row, Table, is_blank, listed
 from annotation_platform.spans.formats.workbook_size import check_size
+from annotation_platform.spans.reading_report import Effect
 
 
 def open_workbook(path: Path, name: str, text_column: str | None, sheet: str | None) -> Table:
@@ -24,6 +25,8 @@ def open_workbook(path: Path, name: str, text_column: str | None, sheet: str | N
                 raise InputError(f"there is no sheet {sheet!r}, only {listed(sheets)}", file=name)
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             chosen = _choose(book, [sheet] if sheet else shown, text_column)
+            others = [name for name in sheets if chosen and name != chosen[0].name]
+            unread = [aside for name in others for aside in _sheet_not_read(book, name)]
     except CalamineError as error:
         raise InputError(f"this is not a readable XLSX workbook ({error})", file=name) from None
     if chosen is None:
@@ -31,9 +34,11 @@ def open_workbook(path: Path, name: str, text_column: str | None, sheet: str | N
     cells, header = chosen
     last_line = cells.total_height + 1
 
-    def source() -> Iterator[tuple[Row | BadRow, float]]:
-        for row in filter(header.precedes, _rows(cells)):
-            yield header.name_cells(row), min(1.0, row.line / last_line)
+    def source() -> Iterator[tuple[Row | BadRow | Aside, float]]:
+        yield from ((aside, 0.0) for aside in [*unread, *header.asides])
+        for row in _rows(cells):
+            if row.line > header.line:
+                yield header.name_cells(row), min(1.0, row.line / last_line)
 
     return Table(name, header.columns, source, sheets)
 
@@ -50,6 +55,11 @@ def _choose(
                 return sheet, header
             first = first or (sheet, header)
     return first
+
+
+def _sheet_not_read(book: CalamineWorkbook, name: str) -> Iterator[Aside]:
+    if (sheet := book.get_sheet_by_name(name)).start is not None:
+        yield Aside(Effect.LEFT_OUT, "other sheets", None, f"{name!r}, with {sheet.height:,} rows")
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Cells]:

@@ -1,85 +1,122 @@
-"""Examples and unlabelled text from users' files."""
+"""Examples, unlabelled text and terms from users' files."""
 
 import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats import exchange, read_dataset
-from annotation_platform.spans.formats.archives import unpacked
-from annotation_platform.spans.formats.files import open_text
-from annotation_platform.spans.formats.json_lines import filled_lines, parse_object
-from annotation_platform.spans.formats.values import parse_id
-from annotation_platform.spans.learning.examples import Example, reference_examples
+from annotation_platform.spans.formats import ReadOptions, exchange, read_file, read_into, recognise
+from annotation_platform.spans.formats.json_lines import filled_lines
+from annotation_platform.spans.formats.reading import Reading
+from annotation_platform.spans.formats.sources import File
+from annotation_platform.spans.formats.term_lists import read_terms
+from annotation_platform.spans.learning.examples import Example
+from annotation_platform.spans.reading_report import Report
 from annotation_platform.spans.span import Span, parse_spans
+from annotation_platform.spans.text import check_text
 
 _TABLES = ("csv", "tsv", "xlsx", "json", "jsonl")
 
-
-def read_examples(path: Path, name: str | None = None) -> list[Example]:
-    """An exchange folder or zip, or a CoNLL file. An exchange reference may be a consensus."""
-    dataset = _read_annotated(path, name)
-    if not dataset.reference:
-        raise InputError(
-            f"no document has spans in {exchange.REFERENCE}; `crowdspan aggregate` writes that "
-            "file from answers",
-            file=name or str(path),
-        )
-    shown = str(Path(name or path, exchange.REFERENCE))
-    if path.is_dir():
-        return _with_confidences(dataset, path / exchange.REFERENCE, shown)
-    if zipfile.is_zipfile(path):
-        with unpacked(path, name or str(path), exchange.REFERENCE.__eq__) as folder:
-            return _with_confidences(dataset, folder / exchange.REFERENCE, shown)
-    return reference_examples(dataset)
+# A line's confidence, or None if nobody answered its document, and its spans' confidences.
+_Confidences = tuple[float | None, dict[Span, float]]
 
 
-def read_unlabelled(path: Path, name: str | None = None) -> list[Document]:
-    """A .txt file with a text a line, a table of listings, or what `read_examples` takes."""
-    ending = Path(name or path).suffix.lower().removeprefix(".")
-    if ending == "txt":
-        with open_text(path, name) as file:
-            documents = [Document(str(number), line.strip()) for number, line in filled_lines(file)]
-        if not documents:
-            raise InputError("found no text", file=name or str(path))
-        return documents
-    is_table = ending in _TABLES
-    dataset = read_dataset(path, ending, name=name) if is_table else _read_annotated(path, name)
-    return list(dataset.documents.values())
+class TrainingFiles:
+    """Reads the files of one run. Later files take the spelling of earlier files' labels."""
+
+    def __init__(self, options: ReadOptions | None = None) -> None:
+        self.options = options or ReadOptions()
+        self.report = Report()
+
+    def examples(self, path: Path, name: str | None = None) -> list[Example]:
+        """The reference of a file in any format. An exchange reference may be a consensus."""
+        name, confidences = name or str(path), dict[str, _Confidences]()
+
+        def keep_confidences(line: dict[str, Any], document: Document) -> None:
+            if "worker" not in line:
+                confidences.setdefault(document.id, _confidences(line, document))
+
+        dataset = Dataset()
+        reading = Reading(dataset, name, self.options, keep_confidences)
+        read_into(reading, path, self._annotated_format(path, name))
+        if not dataset.reference:
+            raise InputError(
+                f"no document has spans in {exchange.REFERENCE}; `crowdspan aggregate` writes that "
+                "file from answers",
+                file=name,
+            )
+        self.report.include(dataset.report)
+        labels = sorted({span.label for spans in dataset.reference.values() for span in spans})
+        self.options = replace(self.options, labels=(*self.options.labels, *labels))
+        examples = []
+        for key, document in dataset.documents.items():
+            confidence, of_spans = confidences.get(key, (1.0, {}))
+            if key in dataset.reference and confidence is not None:
+                of_spans = {reading.spelled(span): value for span, value in of_spans.items()}
+                examples.append(Example(document, dataset.reference[key], confidence, of_spans))
+        return examples
+
+    def unlabelled(self, path: Path, name: str | None = None) -> list[Document]:
+        """A .txt file with a text a line, a table of listings, or what `examples` takes."""
+        name = name or str(path)
+        ending = Path(name).suffix.lower().removeprefix(".")
+        if ending == "txt" and not path.is_dir():
+            dataset = self._text_a_line(File.at(path, name))
+        else:
+            format_name = ending if ending in _TABLES else self._annotated_format(path, name)
+            dataset = read_file(path, format_name, self.options, name=name)
+        self.report.include(dataset.report)
+        return list(dataset.documents.values())
+
+    def terms(self, path: Path, name: str | None = None) -> dict[str, str]:
+        terms, report = read_terms(path, name or str(path), encoding=self.options.encoding)
+        self.report.include(report)
+        return terms
+
+    def _annotated_format(self, path: Path, name: str) -> str:
+        if found := recognise(path, name, self.options):
+            return found
+        if Path(name).suffix.lower() == ".jsonl":
+            cause = f"name the folder that holds {exchange.DOCUMENTS} and {exchange.REFERENCE}"
+            raise InputError(cause, file=name)
+        return "exchange" if path.is_dir() or zipfile.is_zipfile(path) else "conll"
+
+    def _text_a_line(self, file: File) -> Dataset:
+        dataset = Dataset()
+        reading = Reading(dataset, file.name, self.options)
+        with reading.open(file) as lines:
+            for number, line in filled_lines(lines):
+                with reading.record(number):
+                    reading.add_document(
+                        Document(str(number), check_text(line.strip(), "the text"))
+                    )
+        reading.finish()
+        if not dataset.documents:
+            raise InputError("found no text", file=file.name)
+        return dataset
 
 
-def _read_annotated(path: Path, name: str | None) -> Dataset:
-    if Path(name or path).suffix.lower() == ".jsonl":
-        cause = f"name the folder that holds {exchange.DOCUMENTS} and {exchange.REFERENCE}"
-        raise InputError(cause, file=name or str(path))
-    is_exchange = path.is_dir() or zipfile.is_zipfile(path)
-    return read_dataset(path, "exchange" if is_exchange else "conll", name=name)
+def _confidences(line: dict[str, Any], document: Document) -> _Confidences:
+    """What `aggregate` adds to a line of the reference."""
+    spans = line.get("spans")
+    if line.get("confidence", 1) is None and not spans:
+        return None, {}
+    rated = [
+        raw
+        for raw in (spans if isinstance(spans, list) else ())
+        if isinstance(raw, dict) and raw.get("confidence") is not None
+    ]
+    of_spans = {parse_spans([raw], len(document.text))[0]: _confidence(raw) for raw in rated}
+    return _confidence(line), of_spans
 
 
-def _with_confidences(dataset: Dataset, reference: Path, name: str) -> list[Example]:
-    """Reads the file again, for what `aggregate` adds to its lines."""
-    examples = {}
-    with open_text(reference, name) as file:
-        for number, source in filled_lines(file):
-            line = parse_object(source)
-            if line.get("confidence", 1) is None and not line["spans"]:  # nobody answered
-                continue
-            document = dataset.documents[parse_id(line["document"], 'the "document"')]
-            of_spans: dict[Span, float] = {
-                parse_spans([raw], len(document.text))[0]: _confidence(raw, number)
-                for raw in line["spans"]
-                if raw.get("confidence") is not None
-            }
-            spans = dataset.reference[document.id]
-            examples[document.id] = Example(document, spans, _confidence(line, number), of_spans)
-    return [examples[key] for key in dataset.documents if key in examples]
-
-
-def _confidence(holder: Mapping[str, object], line: int) -> float:
+def _confidence(holder: Mapping[str, object]) -> float:
     value = holder.get("confidence")
     if value is None:
         return 1.0
     if not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise InputError('a "confidence" must be a number from 0 to 1', line=line)
+        raise InputError('a "confidence" must be a number from 0 to 1')
     return float(value)

@@ -1,35 +1,12 @@
 """Text labelled from a term list: the distant supervision of Bogensperger 2021, section 3.4.1."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 from annotation_platform.spans.dataset import Document
-from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.tables import BadRow, open_table
-from annotation_platform.spans.formats.values import optional_text
 from annotation_platform.spans.learning.examples import Example
 from annotation_platform.spans.overlap import without_overlaps
 from annotation_platform.spans.span import Span
 from annotation_platform.spans.tokens import tokenize
-
-
-def read_terms(path: Path, name: str | None = None) -> dict[str, str]:
-    """Labels by term, from a table with the columns `term` and `label`."""
-    table = open_table(path, name=name, text_column="term")
-    columns = table.column("term"), table.column("label")
-    terms: dict[str, str] = {}
-    for row in table.rows():
-        if isinstance(row, BadRow):
-            raise InputError(row.cause, file=table.name, line=row.line)
-        term, label = (optional_text(row.values.get(column)).strip() for column in columns)
-        if not term or not label:
-            raise InputError("a row needs a term and a label", file=table.name, line=row.line)
-        if (earlier := terms.setdefault(term.casefold(), label)) != label:
-            cause = f"{term!r} already has the label {earlier!r}"
-            raise InputError(cause, file=table.name, line=row.line)
-    if not terms:
-        raise InputError("found no terms", file=table.name)
-    return terms
 
 
 def label_by_terms(documents: Iterable[Document], terms: Mapping[str, str]) -> list[Example]:

@@ -1,0 +1,87 @@
+"""The layers that a WebAnno TSV file declares, and what their columns say of a token."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.table import find_column
+
+_LABEL_FEATURES = ("value", "label", "type", "category", "class", "tag", "entity", "entityType")
+# Built-in layers that describe every token, and would bury the entities.
+_GRAMMAR = (".api.lexmorph.", ".api.segmentation.", ".api.syntax.")
+_STACKED = re.compile(r"(?:\\.?|[^|\\])+", re.DOTALL)
+_NUMBERED = re.compile(r"(?<!\\)\[(\d{1,12})\]$")
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b", "\\": "\\"}
+_NOTHING, _NO_VALUE = "_", "*"
+
+
+class Layer(NamedTuple):
+    """Its columns begin at `first`. `label` is the place of the label's column among them."""
+
+    name: str
+    kind: str
+    is_read: bool
+    first: int
+    width: int
+    label: int | None
+
+
+class Mark(NamedTuple):
+    label: str
+    number: str
+    has_other_values: bool
+
+
+def read_layers(header: Sequence[str], named: str) -> list[Layer]:
+    """`named` may name the layers to read, or the feature that holds the label."""
+    wanted = [each.strip() for each in named.split(",") if each.strip()]
+    layers, first = [], 0
+    for line in header:
+        full_name, *features = line[len("#T_SP=") :].split("|")
+        name, is_span = full_name.rpartition(".")[2], line.startswith("#T_SP=")
+        plain = [each for each in features if each and "." not in each and each != "identifier"]
+        chosen = find_column(plain, *wanted)
+        if wanted:
+            is_read = bool(chosen or find_column([name], *wanted))
+        else:
+            is_read = not any(part in full_name for part in _GRAMMAR)
+        feature = chosen or find_column(plain, *_LABEL_FEATURES) or next(iter(plain), None)
+        kind = "annotations of other layers" if is_span else "relations and chains"
+        label = features.index(feature) if feature else None
+        layers.append(Layer(name, kind, is_span and is_read, first, max(1, len(features)), label))
+        first += layers[-1].width
+    return layers
+
+
+def marks_of(layer: Layer, cells: Sequence[str]) -> Iterator[Mark]:
+    """The annotations of a layer on one token. Several are stacked with | between them."""
+    own = cells[layer.first : layer.first + layer.width]
+    if len(own) < layer.width:
+        raise InputError(f"the line has no cell for the layer {layer.name[:40]}")
+    cell = own[layer.label or 0].strip()
+    if cell == _NOTHING:
+        return
+    others = (each for i, other in enumerate(own) if i != layer.label for each in _values(other))
+    has_more = any(value not in (_NOTHING, _NO_VALUE) for value, _ in others)
+    for value, number in _values(cell):
+        if layer.label is None or value in ("true", "false"):
+            label = layer.name  # a layer without a feature to choose is itself the label
+        else:
+            label = "" if value == _NO_VALUE else unescaped(value, is_value=True)
+        yield Mark(label, number, has_more)
+
+
+def unescaped(text: str, *, is_value: bool) -> str:
+    def plain(found: re.Match[str]) -> str:
+        is_escape = found[1] < " " or (is_value and found[1] in "[]|_-;*")
+        return _CONTROLS.get(found[1], found[1] if is_escape else found[0])
+
+    return _ESCAPE.sub(plain, text) if "\\" in text else text
+
+
+def _values(cell: str) -> Iterator[tuple[str, str]]:
+    for value in _STACKED.findall(cell):
+        found = _NUMBERED.search(value)
+        yield (value[: found.start()], found[1]) if found else (value, "")
