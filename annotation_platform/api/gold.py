@@ -20,6 +20,7 @@ from annotation_platform.api.fields import (
     SpanSerializer,
 )
 from annotation_platform.api.imports import ImportSerializer
+from annotation_platform.api.reading import ReadingSerializer
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.models import Listing
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
@@ -94,10 +95,9 @@ class GoldSelectionSerializer(serializers.Serializer):
     show = serializers.ChoiceField(list(SELECTIONS), required=False, help_text="Without it, all.")
 
 
-class GoldUploadSerializer(Input):
+class GoldUploadSerializer(ReadingSerializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
     format = serializers.ChoiceField(list(ANSWER_FORMATS), source="format_name")
-    text_column = serializers.CharField(required=False, allow_blank=True)
 
 
 class GoldFromBatchSerializer(Input):
@@ -211,7 +211,7 @@ class GoldViewSet(
         serializer_class=ImportSerializer,
     )
     def from_file(self, request: Request, **path: int) -> Response:
-        """Import a file with one set of spans a document, in the background: all or nothing."""
+        """Import a file with one set of spans a document, in the background. See its `report`."""
         upload = self.read(GoldUploadSerializer)
         return self.show(start_gold_import(self.project, self.user, **upload), 201)
 

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from annotation_platform.api.base import InProject
 from annotation_platform.api.fields import Input, RowOfProject
 from annotation_platform.api.jobs import JobSerializer
+from annotation_platform.api.reading import ReadingSerializer, ReportSerializer, encoding_field
 from annotation_platform.corpus import listing_import
 from annotation_platform.corpus.models import Import, RefusedRow
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
@@ -25,24 +26,25 @@ from annotation_platform.spans.formats.listings import Columns
 class ImportSerializer(serializers.ModelSerializer):
     state = serializers.ChoiceField(["uploaded", *Job.State.values])
     job = JobSerializer(allow_null=True, help_text="Its progress, and why it failed.")
+    report = ReportSerializer(allow_null=True, help_text="Null until the file has been read.")
 
     class Meta:
         model = Import
-        fields = ["id", "kind", "name", "state", "job", "result", "created_at"]
+        fields = ["id", "kind", "name", "state", "job", "result", "report", "created_at"]
 
 
 class ListingUploadSerializer(Input):
     file = serializers.FileField(help_text="CSV, TSV, XLSX, JSON or JSON Lines.")
+    encoding = encoding_field()
 
 
-class AnswerUploadSerializer(Input):
+class AnswerUploadSerializer(ReadingSerializer):
     files = serializers.ListField(
         child=serializers.FileField(allow_empty_file=True),
         min_length=1,
-        help_text="One file. The exchange format may have several, or one ZIP archive.",
+        help_text="One file, several, or one ZIP archive.",
     )
     format = serializers.ChoiceField(list(ANSWER_FORMATS), source="format_name")
-    text_column = serializers.CharField(required=False, allow_blank=True)
     annotator = serializers.CharField(
         required=False, allow_blank=True, help_text="Whose spans these are, if the file is silent."
     )
@@ -99,8 +101,8 @@ class ImportViewSet(
     @action(["post"], detail=False, parser_classes=[MultiPartParser])
     def listings(self, request: Request, **path: int) -> Response:
         """Upload a table of listings. Nothing is imported before `start`."""
-        file = self.read(ListingUploadSerializer)["file"]
-        return self.show(listing_import.upload_listings(self.project, self.user, file), 201)
+        upload = self.read(ListingUploadSerializer)
+        return self.show(listing_import.upload_listings(self.project, self.user, **upload), 201)
 
     @extend_schema(request=AnswerUploadSerializer, responses={201: ImportSerializer})
     @action(["post"], detail=False, parser_classes=[MultiPartParser])

@@ -12,6 +12,7 @@ from annotation_platform.api.base import InProject, checks_seen, open_to
 from annotation_platform.api.fields import Fingerprint, Input, RowOfProject
 from annotation_platform.api.jobs import JobSerializer
 from annotation_platform.api.parsing import JSONParser
+from annotation_platform.api.reading import ReportSerializer, encoding_field
 from annotation_platform.api.selection import SelectionSerializer
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd.models import Machine
@@ -31,13 +32,14 @@ class MachineSerializer(serializers.ModelSerializer):
     gold_count = serializers.IntegerField()
     gold_accuracy = serializers.FloatField(allow_null=True)
     fingerprint = Fingerprint()
+    report = ReportSerializer(allow_null=True, help_text="On its file of terms or predictions.")
 
     class Meta:
         model = Machine
         fields = [
             *("id", "name", "kind", "description", "labels", "label_map", "annotator", "batch"),
             *("job", "answered", "skipped", "gold_count", "gold_accuracy", "created_at"),
-            "fingerprint",
+            *("fingerprint", "report"),
         ]
 
 
@@ -55,6 +57,7 @@ class NewMachineSerializer(Input):
     kind = serializers.ChoiceField(list(KINDS))
     label_map = serializers.DictField(child=serializers.CharField(allow_null=True), required=False)
     file = serializers.FileField(required=False, help_text="Of terms, or of predictions.")
+    encoding = encoding_field()
     terms = serializers.CharField(required=False, help_text='Lines like "hash oil, Drug".')
     term_label = serializers.CharField(required=False, help_text="One label for all terms.")
     match_case = serializers.BooleanField(required=False, allow_null=True, help_text="For terms.")

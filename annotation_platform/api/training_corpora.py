@@ -8,23 +8,27 @@ from rest_framework.response import Response
 
 from annotation_platform.api.base import InProject
 from annotation_platform.api.fields import Input
+from annotation_platform.api.reading import ReportSerializer, encoding_field
 from annotation_platform.api.runs import MadeByJobSerializer
 from annotation_platform.training.corpora import delete_corpus, upload_corpus
 from annotation_platform.training.models import OutsideCorpus
 
 
 class CorpusSerializer(MadeByJobSerializer):
+    report = ReportSerializer(allow_null=True)
+
     class Meta:
         model = OutsideCorpus
         fields = [
             *("id", "name", "kind", *MadeByJobSerializer.Meta.fields),
-            *("size", "compared_with", "shared_words", "span_words"),
+            *("size", "compared_with", "shared_words", "span_words", "encoding", "report"),
         ]
 
 
 class CorpusUploadSerializer(Input):
     kind = serializers.ChoiceField(OutsideCorpus.Kind.choices)
     file = serializers.FileField()
+    encoding = encoding_field()
 
 
 @extend_schema(tags=["training"])

@@ -27,6 +27,9 @@ from annotation_platform.projects.tokens import digest
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats import ReadOptions
+from annotation_platform.spans.formats.values import storable
+from annotation_platform.spans.reading_report import Report
 
 
 def store_upload(project: Project, actor: User, kind: Import.Kind, file: "File[Any]") -> Import:
@@ -41,10 +44,21 @@ def queue_import(source: Import, job_kind: str, options: Mapping[str, Any]) -> I
     source = locked(source)
     if not source.can_start:
         raise Refusal("This import has been started already.")
-    source.options = dict(options)
+    source.options = storable(dict(options))
     source.job = jobs.enqueue(source.project, job_kind, source.pk, lane=corpus_lane(source.project))
     source.save(update_fields=["options", "job"])
     return source
+
+
+def read_options(source: Import) -> ReadOptions:
+    """As the import was told to read its file. Labels take the spelling of the project's."""
+    labels = tuple(source.project.labels.values_list("name", flat=True))
+    return ReadOptions.among({**source.options, "labels": labels})
+
+
+def keep_report(source: Import, report: Report) -> None:
+    source.report = report.as_json()
+    source.save(update_fields=["report"])
 
 
 def insert_listings(
@@ -78,7 +92,8 @@ def finishing(source: Import, **counts: object) -> Steps:
         yield
         Listing.including_staged.filter(pk__in=among(ids)).update(staged=False)
     source.result = {"listings": added.count(), **counts}
-    source.save(update_fields=["result"])
+    source.preview = None  # it quotes uncleaned text
+    source.save(update_fields=["result", "preview"])
     audit.record(source.project, source.created_by, f"{source.kind} imported", file=source.name)
     # The upload holds uncleaned text and marketplace ids, which must stay erasable.
     transaction.on_commit(partial(source.file.storage.delete, source.file.name))

@@ -1,4 +1,4 @@
-"""Listings from a table: preview, choose the columns, import."""
+"""Listings from a table: preview, choose the columns, import. Other formats have no columns."""
 
 import json
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from django.core.files import File
@@ -14,20 +15,35 @@ from annotation_platform.corpus import changes, imports
 from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Import, Listing, RefusedRow, SkippedRow
+from annotation_platform.corpus.span_uploads import TABLE
 from annotation_platform.db.steps import Steps
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.stored_files import local_path
 from annotation_platform.projects.tokens import digest
-from annotation_platform.spans.dataset import Document
+from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.listings import Columns, guess_columns, read_listings
+from annotation_platform.spans.formats import ReadOptions, note_other_format, read_into
+from annotation_platform.spans.formats.listings import (
+    Columns,
+    checked_listings,
+    guess_columns,
+    read_listings,
+)
+from annotation_platform.spans.formats.reading import Reading
+from annotation_platform.spans.formats.spooling import spool
 from annotation_platform.spans.formats.tables import BadRow, Row, Table, open_table
+from annotation_platform.spans.formats.unread_spans import note_unread_spans
 from annotation_platform.spans.formats.values import storable
+from annotation_platform.spans.reading_report import Effect, Place, Report
+from annotation_platform.spans.scratch import DiskDict, scratch_database
 
 JOB = "import listings"
 PREVIEW_ROWS = 8
+
+_Row = tuple[int, Document] | BadRow
+_ROWS_BETWEEN_REPORTS = 1_000
 
 
 @dataclass(frozen=True)
@@ -38,9 +54,12 @@ class Preview:
     guess: Columns
 
 
-def upload_listings(project: Project, actor: User, file: "File[Any]") -> Import:
+def upload_listings(project: Project, actor: User, file: "File[Any]", encoding: str = "") -> Import:
     """Keep a file that can be read as a table. Nothing is imported yet."""
+    options = {"encoding": ReadOptions(encoding=encoding).encoding}
     source = imports.store_upload(project, actor, Import.Kind.LISTINGS, file)
+    source.options = options
+    source.save(update_fields=["options"])
     try:
         preview_listings(source)
     except InputError:
@@ -68,7 +87,7 @@ def start_listing_import(source: Import, columns: Columns, sheet: str = "") -> I
     # Reading one row raises now, and not in the job, where a column does not exist.
     with _open(source, sheet, columns.text) as table:
         next(read_listings(table, columns), None)
-    options = {"text": columns.text, "title": columns.title, "id": columns.id, "sheet": sheet}
+    options = {**columns._asdict(), "sheet": sheet, "encoding": source.options.get("encoding", "")}
     return imports.queue_import(source, JOB, options)
 
 
@@ -90,35 +109,95 @@ def importing_skipped_rows(source: Import) -> Steps:
         skipped = SkippedRow.objects.filter(pk__in=ids).order_by("line")
         rows = [(row.line, Document(**row.document)) for row in skipped]
         skipped.delete()
-        counts = _add(source, rows, staged=False)
+        counts = _add(source, rows)
         source.refresh_from_db(fields=["result"])
         counts.update(source.result, duplicates=-len(rows))
         source.result = dict(counts)
         source.save(update_fields=["result"])
 
 
+def is_table(source: Import) -> bool:
+    return bool(source.options.get("format", TABLE) == TABLE)
+
+
+def check_table(source: Import, progress: Progress) -> Report:
+    """What importing the table with its chosen columns would leave out. Nothing is stored."""
+    reading = Reading(Dataset(), source.name, imports.read_options(source))
+    with scratch_database() as database:
+        texts = DiskDict[str, bytes](database, "texts", bytes, bytes)
+        for rows in chunks(_table_rows(source, reading, progress)):
+            for line, document in _good(rows):
+                own = digest(document.text).encode()[:16]
+                if texts.setdefault(document.id, own) != own:
+                    _note_taken_id(reading, line, document)
+    return reading.report
+
+
 def _stage_file(source: Import, progress: Progress) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    with spool() as read:
+        reading = Reading(read, source.name, imports.read_options(source))
+        every = (
+            _table_rows(source, reading, progress)
+            if is_table(source)
+            else _documents(source, reading)
+        )
+        for rows in chunks(every):
+            counts += _add(source, rows, reading)
+    imports.keep_report(source, reading.report)
+    return {"duplicates": counts["duplicates"], "refused": counts["refused"]}
+
+
+def _table_rows(source: Import, reading: Reading, progress: Progress) -> Iterator[_Row]:
     options = source.options
     columns = Columns(text=options["text"], title=options["title"], id=options["id"])
-    counts: Counter[str] = Counter()
-    with _open(source, options["sheet"], columns.text) as table:
-        for rows in chunks(read_listings(table, columns)):
-            progress(0.9 * table.progress)
-            counts += _add(source, rows, staged=True)
-    return {"duplicates": counts["duplicates"], "refused": counts["refused"]}
+    with local_path(source.file) as path:
+        table = _table(source, path, options["sheet"], columns.text)
+        note_other_format(reading, path)
+        has_other_format = bool(reading.report)
+        for number, row in enumerate(checked_listings(reading, table, columns)):
+            if not number % _ROWS_BETWEEN_REPORTS:
+                progress(0.9 * table.progress)
+            if not isinstance(row, BadRow):
+                reading.report.documents += 1
+                if not has_other_format:
+                    note_unread_spans(reading, row[1])
+            yield row
+
+
+def _documents(source: Import, reading: Reading) -> Iterator[_Row]:
+    """Those of a file that is no table, numbered in the place of lines."""
+    with local_path(source.file) as path:
+        read_into(reading, path, source.options["format"])
+    return enumerate(reading.dataset.documents.values(), 1)
 
 
 @contextmanager
 def _open(source: Import, sheet: str, text_column: str | None = None) -> Iterator[Table]:
     with local_path(source.file) as path:
-        yield open_table(path, name=source.name, text_column=text_column, sheet=sheet or None)
+        yield _table(source, path, sheet, text_column)
 
 
-def _add(
-    source: Import, rows: Sequence[tuple[int, Document] | BadRow], *, staged: bool
-) -> Counter[str]:
-    refused = [row for row in rows if isinstance(row, BadRow)]
-    read = [(row[0], row[1]) for row in rows if not isinstance(row, BadRow)]
+def _table(source: Import, path: Path, sheet: str, text_column: str | None) -> Table:
+    encoding = source.options.get("encoding", "")
+    return open_table(
+        path, name=source.name, text_column=text_column, sheet=sheet or None, encoding=encoding
+    )
+
+
+def _good(rows: Sequence[_Row]) -> list[tuple[int, Document]]:
+    return [(row[0], row[1]) for row in rows if not isinstance(row, BadRow)]
+
+
+def _note_taken_id(reading: Reading, line: int, document: Document) -> None:
+    place = Place(reading.name, line, repr(document.id))
+    reading.report.add(Effect.LEFT_OUT, "rows whose id belongs to another text", place)
+    reading.report.documents -= 1
+
+
+def _add(source: Import, rows: Sequence[_Row], reading: Reading | None = None) -> Counter[str]:
+    """While a file is read, its listings stay hidden."""
+    refused, read = [row for row in rows if isinstance(row, BadRow)], _good(rows)
     known = dict(
         Listing.including_staged.filter(
             project_id=source.project_id, external_id__in=[document.id for _, document in read]
@@ -133,9 +212,11 @@ def _add(
             new.append((line, document))
         elif known.get(document.id, text_digest) != text_digest:
             refused.append(BadRow(line, f"the id {document.id!r} belongs to another text"))
+            if reading:
+                _note_taken_id(reading, line, document)
         else:
             skipped.append((line, json.dumps(asdict(document))))
-    imports.insert_listings(source, new, staged=staged)
+    imports.insert_listings(source, new, staged=reading is not None)
     insert_rows(SkippedRow(source=source), ["line", "document"], skipped, plain=True)
     RefusedRow.objects.bulk_create(
         RefusedRow(source=source, line=row.line, cause=row.cause) for row in refused
@@ -147,6 +228,6 @@ def _known_under_another_id(source: Import, documents: list[Document]) -> set[st
     """Digests of texts that came before, where this import or that one had no id column."""
     digests = [digest(document.text) for document in documents]
     earlier = Listing.objects.filter(project_id=source.project_id, source_digest__in=digests)
-    if source.options["id"]:
+    if source.options.get("id"):
         earlier = earlier.filter(source__options__id="")
     return set(earlier.values_list("source_digest", flat=True))

@@ -42,6 +42,9 @@ class Import(models.Model):
     name = models.CharField(max_length=255)
     options = models.JSONField(default=dict)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    report = models.JSONField(null=True, help_text="What reading the file moved or left out.")
+    preview = models.JSONField(null=True, help_text="Its first texts, or why it cannot be read.")
+    preview_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     result = models.JSONField(
         null=True, help_text="Counts. Set by the commit that ends the import."
     )
@@ -63,6 +66,10 @@ class Import(models.Model):
     @property
     def can_start(self) -> bool:
         return self.result is None and not _is_under_way(self.job)
+
+    @property
+    def is_being_previewed(self) -> bool:
+        return self.job is None and _is_under_way(self.preview_job)
 
     @property
     def is_partly_written(self) -> bool:

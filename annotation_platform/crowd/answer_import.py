@@ -28,8 +28,10 @@ from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.stored_files import local_path
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats import read_into
+from annotation_platform.spans.formats import ReadOptions, read_into
+from annotation_platform.spans.formats.reading import Reading
 from annotation_platform.spans.formats.spooling import Spool, SpooledAnswer, spool
+from annotation_platform.spans.reading_report import Report
 from annotation_platform.spans.span import spans_as_text
 from annotation_platform.spans.text import check_text
 
@@ -54,29 +56,52 @@ def start_answer_import(
     files: Sequence["File[Any]"],
     *,
     format_name: str,
-    text_column: str = "",
     annotator: str = "",
     batch: Batch | None = None,
     name: str = "",
+    **reading: str,
 ) -> Import:
+    """Store the files and import them at once. `reading` has the fields of `ReadOptions`."""
+    options = {"format": format_name, **ReadOptions.among(reading).as_json()}
+    options |= _destination(project, format_name, annotator, batch, name)
+    source = store_span_files(project, actor, Import.Kind.ANSWERS, files, format_name)
+    return imports.queue_import(source, JOB, options)
+
+
+def start_previewed_answers(
+    source: Import, *, batch: Batch | None = None, name: str = ""
+) -> Import:
+    options = source.options
+    where = _destination(source.project, options["format"], options["annotator"], batch, name)
+    return imports.queue_import(source, JOB, options | where)
+
+
+def read_answers(source: Import, into: Spool) -> Report:
+    """With an annotator named, a file's single sets of spans are theirs, whoever the file names."""
+    reading = Reading(into, source.name, imports.read_options(source))
+    options = source.options
+    with local_path(source.file) as path:
+        read_into(reading, path, options["format"], keep_annotators=not options["annotator"])
+    return reading.report
+
+
+def _destination(
+    project: Project, format_name: str, annotator: str, batch: Batch | None, name: str
+) -> dict[str, Any]:
     """`annotator` says whose spans these are where the file does not; `batch` is one to add to."""
     if batch and (batch.project_id != project.pk or not batch.is_from_file):
         raise Refusal("Answers can be added only to an imported batch of this project.")
     if batch and batch.verifies != (format_name == _VERIFY_FORMAT):
         raise Refusal("An Appen report verifies candidates, so it shares a batch only with others.")
-    options = {
-        "format": format_name,
-        "text_column": text_column,
+    return {
         "annotator": check_text(annotator, "the annotator's name", limits.ID_CHARACTERS),
         "batch": batch and batch.pk,
         "name": check_text(name, "the batch's name", 80),
     }
-    source = store_span_files(project, actor, Import.Kind.ANSWERS, files, format_name)
-    return imports.queue_import(source, JOB, options)
 
 
 def import_answers(import_id: int, progress: Progress) -> None:
-    """All or nothing: half of a crowd's answers would give wrong figures."""
+    """All that can be read, or nothing: half of a crowd's answers would give wrong figures."""
     source = Import.objects.get(pk=import_id)
     if source.result is not None:
         return
@@ -93,12 +118,14 @@ def import_answers(import_id: int, progress: Progress) -> None:
 
 
 def _read(source: Import, into: Spool) -> None:
-    options = source.options
-    text_column, keep_annotators = options["text_column"] or None, not options["annotator"]
-    with local_path(source.file) as path:
-        read_into(into, path, options["format"], source.name, text_column, keep_annotators)
+    report, options = read_answers(source, into), source.options
     if not into.answers and not into.reference:
-        raise InputError("holds no answers. Import plain text as listings.", file=source.name)
+        cause = f"holds no answers{report.first_finding()}. Import plain text as listings."
+        raise InputError(cause, file=source.name)
+    if report.format != options["format"]:
+        batch = source.project.batches.filter(pk=options["batch"]).first()
+        _destination(source.project, report.format, options["annotator"], batch, options["name"])
+    imports.keep_report(source, report)
 
 
 def _parts(source: Import, read: Spool, listings: Mapping[str, int]) -> list[_Part]:
@@ -155,7 +182,7 @@ def _storing(
             annotators[key] = annotator_for(project, _issuer(source), key, name=key, kind=kind).pk
         incoming = _with_ids(part.rows, listings, annotators)
         batch, added = yield from adding_answers(source, incoming, part.name, part.batch_id)
-        if source.options["format"] == _VERIFY_FORMAT:
+        if _format(source) == _VERIFY_FORMAT:
             yield from _storing_candidates(batch, read, listings)
         if batch_ids:
             counts.update(reference=added["answers"], duplicates=added["duplicates"])
@@ -194,4 +221,9 @@ def _with_ids(
 
 
 def _issuer(source: Import) -> str:
-    return "mturk" if source.options["format"] == "mturk-csv" else "import"
+    return "mturk" if _format(source) == "mturk-csv" else "import"
+
+
+def _format(source: Import) -> str:
+    """The one that the file was read in, which need not be the one that was named."""
+    return str((source.report or source.options)["format"])

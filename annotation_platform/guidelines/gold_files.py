@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 from annotation_platform.guidelines.gold import EXPLANATION_CHARACTERS
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats import exchange, read_dataset
-from annotation_platform.spans.formats.archives import unpacked
-from annotation_platform.spans.formats.files import open_text
-from annotation_platform.spans.formats.json_lines import filled_lines, parse_object
-from annotation_platform.spans.formats.values import optional_text, parse_id
+from annotation_platform.spans.formats import ReadOptions, read_into
+from annotation_platform.spans.formats.reading import Reading
+from annotation_platform.spans.formats.values import optional_text
 from annotation_platform.spans.gold import GoldSpan, parse_gold
-from annotation_platform.spans.span import Spans, parse_spans
+from annotation_platform.spans.reading_report import Report
+from annotation_platform.spans.span import Spans
 from annotation_platform.spans.text import check_text
 
 
@@ -23,29 +22,38 @@ class GoldDocument(NamedTuple):
 
 
 def read_gold(
-    path: Path, format_name: str, *, name: str, text_column: str = ""
-) -> list[GoldDocument]:
-    """The reference, or else each document's only answer. The exchange format comes as a zip."""
-    dataset = read_dataset(path, format_name, text_column=text_column or None, name=name)
+    path: Path, format_name: str, options: ReadOptions, *, name: str
+) -> tuple[list[GoldDocument], Report]:
+    """The reference, or else each document's only answer.
+
+    A document is left out whole if any of its spans cannot be read, and the report names it.
+    """
+    # Only the exchange format has alternatives, optional spans and explanations.
+    lines: dict[tuple[str, bool], list[GoldDocument]] = {}
+
+    def keep_variations(line: dict[str, Any], document: Document) -> None:
+        explanation = optional_text(line.get("explanation"))
+        check_text(explanation, "the explanation", EXPLANATION_CHARACTERS)
+        gold = parse_gold(line.get("spans"), len(document.text))
+        given = lines.setdefault((document.id, "worker" in line), [])
+        given.append(GoldDocument(document, gold, explanation))
+
+    dataset = Dataset()
+    reading = Reading(dataset, name, options, keep_variations)
+    reading.whole_sets_only = True
+    read_into(reading, path, format_name)
     sets = dataset.reference or _only_answers(dataset, name)
     if not sets:
-        raise InputError("holds no spans to make gold of", file=name)
-    found = {
-        key: GoldDocument(dataset.documents[key], tuple(map(GoldSpan, spans)))
-        for key, spans in sets.items()
-    }
-    if format_name == "exchange":
-        member = exchange.REFERENCE if dataset.reference else exchange.ANSWERS
-        with (
-            unpacked(path, name, member.__eq__) as folder,
-            open_text(folder / member, f"{name}/{member}") as file,
-        ):
-            for number, line in filled_lines(file):
-                try:
-                    _add_variations(found, sets, parse_object(line))
-                except InputError as error:
-                    raise error.at(None, number) from None
-    return list(found.values())
+        raise InputError(
+            f"holds no spans to make gold of{dataset.report.first_finding()}", file=name
+        )
+    found = []
+    for key, spans in sets.items():
+        own = lines.get((key, not dataset.reference)) or lines.get((key, True), [])
+        versions = (_spelled(reading, each) for each in reversed(own))
+        same = (each for each in versions if tuple(item.span for item in each.gold) == spans)
+        found.append(next(same, GoldDocument(dataset.documents[key], tuple(map(GoldSpan, spans)))))
+    return found, dataset.report
 
 
 def _only_answers(dataset: Dataset, name: str) -> dict[str, Spans]:
@@ -60,15 +68,11 @@ def _only_answers(dataset: Dataset, name: str) -> dict[str, Spans]:
     return {key: answers[0].spans for key, answers in counted.items()}
 
 
-def _add_variations(
-    found: dict[str, GoldDocument], sets: dict[str, Spans], line: dict[str, Any]
-) -> None:
-    key = parse_id(line["document"], 'the "document"')
-    if key not in sets:
-        return
-    document = found[key].document
-    if parse_spans(line["spans"], len(document.text)) == sets[key]:  # else a replaced answer
-        explanation = optional_text(line.get("explanation"))
-        check_text(explanation, "the explanation", EXPLANATION_CHARACTERS)
-        gold = parse_gold(line["spans"], len(document.text))
-        found[key] = GoldDocument(document, gold, explanation)
+def _spelled(reading: Reading, given: GoldDocument) -> GoldDocument:
+    gold = {
+        reading.spelled(span): GoldSpan(
+            reading.spelled(span), tuple(map(reading.spelled, others)), optional
+        )
+        for span, others, optional in given.gold
+    }
+    return given._replace(gold=tuple(sorted(gold.values())))

@@ -14,7 +14,7 @@ from annotation_platform.releases.models import Release
 _WORD = re.compile(r"[^\W_]+")
 # The id that a reader gives a document without one, and the suffix for an id that was taken.
 _NUMBERED = re.compile(r"(?P<stem>.+)-(?P<number>[0-9]+)(?:~[0-9a-f]{8})?")
-_FORMATS_WITHOUT_IDS = ("conll", "doccano", "label-studio")
+_FORMATS_WITH_IDS = ("exchange", "mturk-csv", "appen")  # in all others, an id may be missing
 _FILE_OF_THE_ERASED = re.compile(r"Annotator [0-9]+")
 _SHORTEST_NUMBER = 6  # Tools number their users from 1, and such a number names nobody.
 _FROZEN = ("name", "card", "recipe", "labels", "origin", "warnings", "withdrawn_reason")
@@ -31,10 +31,11 @@ class Names:
         self._names = {_words(name) for name in known if _is_a_name(name)}
         self.occur_in = cache(self._occur_in)
         imports = project.imports.filter(kind=Import.Kind.ANSWERS)
+        rows = imports.values_list("pk", "name", "options__format", "report__format")
         self._files = {
             pk: Path(name).stem
-            for pk, name, options in imports.values_list("pk", "name", "options")
-            if options.get("format") in _FORMATS_WITHOUT_IDS
+            for pk, name, named, read_as in rows
+            if (read_as or named) not in _FORMATS_WITH_IDS
         }
 
     def released_id(self, listing: Listing) -> str:

@@ -14,8 +14,8 @@ from annotation_platform.releases.models import Release
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.learning.examples import Corpus, Example
-from annotation_platform.spans.learning.files import read_examples
-from annotation_platform.spans.learning.terms import label_by_terms, read_terms
+from annotation_platform.spans.learning.files import TrainingFiles
+from annotation_platform.spans.learning.terms import label_by_terms
 from annotation_platform.spans.learning.vocabulary import vocabulary_overlap
 from annotation_platform.training.corpora import corpus_texts, read_corpus
 from annotation_platform.training.examples import split_examples
@@ -89,13 +89,13 @@ def _task(run: Run, wanted: Adaptation, work: Path) -> tuple[str, list[Example]]
     source = _corpus(run.project, wanted.task_corpus) if wanted.task_corpus else None
     if not wanted.terms:
         assert source is not None
-        return source.name, read_corpus(source, read_examples)
+        return source.name, read_corpus(source, TrainingFiles.examples)
     name, texts = (
         (source.name, corpus_texts(source)) if source else (_LISTINGS, _listings(run, work))
     )
     terms = _corpus(run.project, wanted.terms)
     documents = (Document(str(number), text) for number, text in enumerate(texts))
-    if not (examples := label_by_terms(documents, read_corpus(terms, read_terms))):
+    if not (examples := label_by_terms(documents, read_corpus(terms, TrainingFiles.terms))):
         raise InputError("none of these terms occurs in the text to label", file=terms.name)
     return f"{name}, labelled from {terms}", examples
 

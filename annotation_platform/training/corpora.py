@@ -17,9 +17,10 @@ from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.stored_files import local_path
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.learning.files import read_examples, read_unlabelled
-from annotation_platform.spans.learning.terms import read_terms
+from annotation_platform.spans.formats import ReadOptions
+from annotation_platform.spans.learning.files import TrainingFiles
 from annotation_platform.spans.learning.vocabulary import vocabulary_overlap
+from annotation_platform.spans.reading_report import Report
 from annotation_platform.spans.text import check_text
 from annotation_platform.training import storage
 from annotation_platform.training.examples import split_examples
@@ -30,12 +31,17 @@ T = TypeVar("T")
 
 
 @transaction.atomic
-def upload_corpus(project: Project, actor: User, *, kind: str, file: "File[Any]") -> OutsideCorpus:
+def upload_corpus(
+    project: Project, actor: User, *, kind: str, file: "File[Any]", encoding: str = ""
+) -> OutsideCorpus:
     """A job reads it; only then can a run use it."""
     name = check_text(file.name or "upload", "the file's name", 255)
     if file.size > limits.UPLOAD_BYTES:
         raise InputError(f"larger than the limit of {limits.UPLOAD_BYTES // 10**6} MB", file=name)
-    corpus = project.corpora.create(name=name, kind=OutsideCorpus.Kind(kind), file=file)
+    encoding = ReadOptions(encoding=check_text(encoding, "the encoding", 40)).encoding
+    corpus = project.corpora.create(
+        name=name, kind=OutsideCorpus.Kind(kind), file=file, encoding=encoding
+    )
     corpus.job = jobs.enqueue(project, JOB, corpus.pk)
     corpus.save(update_fields=["job"])
     audit.record(project, actor, "corpus uploaded", corpus=corpus.pk, file=name)
@@ -58,23 +64,33 @@ def measure_corpus(corpus_id: int, progress: Progress) -> None:
     corpus = OutsideCorpus.objects.filter(pk=corpus_id).first()
     if corpus is None:
         return
-    texts = corpus_texts(corpus)
+    texts = corpus_texts(corpus, report := Report())
     progress(0.5)
     figures: dict[str, Any] = {"size": len(texts), "finished_at": timezone.now()}
+    figures["report"] = report.as_json()
     if release := corpus.project.releases.available().first():
         _, shared, marked = vocabulary_overlap(split_examples(release, "train"), texts)
         figures |= {"compared_with": release, "shared_words": shared, "span_words": marked}
     OutsideCorpus.objects.filter(pk=corpus_id).update(**figures)
 
 
-def corpus_texts(corpus: OutsideCorpus) -> list[str]:
+def corpus_texts(corpus: OutsideCorpus, report: Report | None = None) -> list[str]:
     if corpus.kind == OutsideCorpus.Kind.TERMS:
-        return list(read_corpus(corpus, read_terms))
+        return list(read_corpus(corpus, TrainingFiles.terms, report))
     if corpus.kind == OutsideCorpus.Kind.ANNOTATED:
-        return [each.document.text for each in read_corpus(corpus, read_examples)]
-    return [document.text for document in read_corpus(corpus, read_unlabelled)]
+        return [each.document.text for each in read_corpus(corpus, TrainingFiles.examples, report)]
+    return [document.text for document in read_corpus(corpus, TrainingFiles.unlabelled, report)]
 
 
-def read_corpus(corpus: OutsideCorpus, reader: Callable[[Path, str], T]) -> T:
+def read_corpus(
+    corpus: OutsideCorpus,
+    reader: Callable[[TrainingFiles, Path, str], T],
+    report: Report | None = None,
+) -> T:
+    """`report` takes in what the reading moved or left out."""
+    files = TrainingFiles(ReadOptions(encoding=corpus.encoding))
     with local_path(corpus.file) as path:
-        return reader(path, corpus.name)
+        read = reader(files, path, corpus.name)
+    if report is not None:
+        report.include(files.report)
+    return read

@@ -24,19 +24,19 @@ from annotation_platform.web.pages import (
     project_page,
     refusals_in,
 )
+from annotation_platform.web.reading import ReadingForm
 from annotation_platform.workflows import gold_sources
 from annotation_platform.workflows.gold_import import start_gold_import
 from annotation_platform.workflows.gold_sources import MOST_AT_ONCE
 
 
-class FileForm(forms.Form):
+class FileForm(ReadingForm):
     format_name = forms.ChoiceField(label="Format", choices=list(ANSWER_FORMATS.items()))
     uploads = ManyFilesField(
         label="Files",
         max_length=255,
-        help_text="One file. For the exchange format, its files or a zip of them.",
+        help_text="One file, several, or a zip.",
     )
-    text_column = forms.CharField(required=False, help_text="For an MTurk file with several texts.")
 
 
 class ReferenceForm(forms.Form):

@@ -25,6 +25,7 @@ from annotation_platform.web.pages import (
     refusals_in,
     seen_in,
 )
+from annotation_platform.web.reading import encoding_field
 from annotation_platform.web.selection import SelectionForm
 from annotation_platform.workflows.machines.kind import MachineKind
 from annotation_platform.workflows.machines.labels import map_labels, targets_of, unmapped_labels
@@ -48,6 +49,7 @@ class MachineForm(forms.Form):
         required=False, widget=text_area(8), help_text="One a line, with its label: hash oil, Drug"
     )
     file = forms.FileField(required=False, max_length=255)
+    encoding = encoding_field()
     term_label = forms.CharField(
         required=False,
         max_length=100,

@@ -10,6 +10,7 @@ from annotation_platform.projects.models import Project, Role
 from annotation_platform.training.corpora import delete_corpus, upload_corpus
 from annotation_platform.training.models import OutsideCorpus
 from annotation_platform.web.pages import Request, page_of, posted, project_page, refusals_in
+from annotation_platform.web.reading import encoding_field
 
 _Kind = OutsideCorpus.Kind
 
@@ -21,11 +22,15 @@ class CorpusForm(forms.Form):
         label="It holds",
         choices=[
             (_Kind.TEXT, "Unlabelled text: a .txt file with one text a line, or a table"),
-            (_Kind.ANNOTATED, "Annotated text: CoNLL, or the exchange format as a zip"),
+            (
+                _Kind.ANNOTATED,
+                "Annotated text: CoNLL, the exchange format as a zip, or another format of spans",
+            ),
             (_Kind.TERMS, "A term list: a table with the columns term and label"),
         ],
     )
     file = forms.FileField(max_length=255)
+    encoding = encoding_field()
 
 
 @project_page(Role.LEAD)

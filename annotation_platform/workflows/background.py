@@ -24,6 +24,7 @@ from annotation_platform.training import corpora, fitting, label_check, picks, p
 from annotation_platform.workflows import (
     adaptive_overlap,
     gold_import,
+    import_preview,
     learning_from_experts,
     notices,
     rehearsal,
@@ -40,6 +41,7 @@ JOB_KINDS = {
     syncing.RECONCILE_JOB: JobKind(syncing.reconcile_batch),
     listing_import.JOB: JobKind(listing_import.import_listings, imports.undo_import),
     answer_import.JOB: JobKind(answer_import.import_answers, imports.undo_import),
+    import_preview.JOB: JobKind(import_preview.make_preview),
     gold_import.JOB: JobKind(gold_import.import_gold, imports.undo_import),
     cleaning_preview.JOB: JobKind(cleaning_preview.preview_cleaning, cleaning_preview.discard_plan),
     cleaning.JOB: JobKind(cleaning.apply_cleaning),

@@ -21,6 +21,7 @@ from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.stored_files import local_path
 from annotation_platform.projects.tokens import digest
 from annotation_platform.spans.carrying import carried_gold
+from annotation_platform.spans.formats import ReadOptions
 from annotation_platform.spans.gold import gold_to_json
 
 JOB = "import gold"
@@ -32,25 +33,24 @@ def start_gold_import(
     files: Sequence["File[Any]"],
     *,
     format_name: str,
-    text_column: str = "",
+    **reading: str,
 ) -> Import:
+    """`reading` has the fields of `ReadOptions`."""
+    options = {"format": format_name, **ReadOptions.among(reading).as_json()}
     source = store_span_files(project, actor, Import.Kind.GOLD, files, format_name)
-    return imports.queue_import(source, JOB, {"format": format_name, "text_column": text_column})
+    return imports.queue_import(source, JOB, options)
 
 
 def import_gold(import_id: int, progress: Progress) -> None:
-    """All or nothing. Listings that are gold already stay as they are."""
+    """All that can be read, or nothing. Listings that are gold already stay as they are."""
     source = Import.objects.get(pk=import_id)
     if source.result is not None:
         return
     imports.undo_import(import_id)
     project, options = source.project, source.options
     with local_path(source.file) as path:
-        read = read_gold(
-            path,
-            options["format"],
-            name=source.name,
-            text_column=options["text_column"],
+        read, report = read_gold(
+            path, options["format"], imports.read_options(source), name=source.name
         )
     count, is_cleaned = len(read), project.cleanings.exclude(applied_at=None).exists()
     if is_cleaned:
@@ -71,6 +71,7 @@ def import_gold(import_id: int, progress: Progress) -> None:
             ensure_labels(project, source.created_by, sorted(used))
         added = create_many_gold(project, source.created_by, proposals, origin=source.name)
         made = len(added.questions)
+        imports.keep_report(source, report)
         imports.finish_import(source, progress, gold=made, left_out=count - made)
 
 

@@ -67,12 +67,18 @@ def test_the_reference_is_kept_apart_and_new_labels_are_added(project):
     assert project.labels.filter(name="Purity").exists()
 
 
-def test_a_fault_refuses_the_whole_file(project):
+def test_a_bad_answer_is_left_out_and_a_mostly_bad_file_is_refused(project):
     beyond = [{"start": 0, "end": 99, "label": "Drug"}]
-    source = import_files(project, "exchange", exchange(("w1", []), ("w2", beyond)))
+    answers = [("w1", []), ("w2", beyond), ("w3", beyond)]
+    source = import_files(project, "exchange", exchange(*answers))
     assert "answers.jsonl, line 2" in source.job.error
     assert not Listing.including_staged.exists()
     assert not project.batches.exists()
+
+    source = import_files(project, "exchange", exchange(*answers[:2]))
+    [finding] = source.report["findings"]
+    assert (finding["effect"], finding["places"][0]["line"]) == ("left out", 2)
+    assert project.batches.get().answers.count() == 1
 
 
 def test_answers_find_their_listing_by_text_and_never_by_id_alone(project):

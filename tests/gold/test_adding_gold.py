@@ -38,16 +38,20 @@ def test_the_exchange_format_carries_variations_and_a_repeat_adds_nothing(api, n
     assert again == {"listings": 0, "gold": 0, "left_out": 2}
 
 
-@pytest.mark.parametrize(
-    ("span", "cause"),
-    [
-        (VARIED | {"optional": "no"}, "reference.jsonl, line 2"),
-        (VARIED | {"label": "drug"}, "listing 'a': span 5-9 has the unknown label 'drug'"),
-    ],
-)
-def test_a_fault_refuses_the_whole_file(api, span, cause):
-    lines = [{"document": "b", "spans": []}, {"document": "a", "spans": [span]}]
-    assert cause in imported(api, exchange(reference=lines))["job"]["error"]
+def test_a_bad_line_is_left_out_and_a_label_takes_the_projects_spelling(api):
+    lines = [
+        {"document": "a", "spans": [VARIED | {"label": "drug "}]},
+        {"document": "b", "spans": [VARIED | {"optional": "no"}]},
+    ]
+    left_out, _ = imported(api, exchange(reference=lines))["report"]["findings"]
+    assert left_out["places"][0]["line"] == 2
+    assert [row["spans"] for row in api.rows("gold/")] == [[VARIED]]
+
+
+def test_an_unknown_label_refuses_the_whole_file(api):
+    lines = [{"document": "b", "spans": []}, {"document": "a", "spans": [VARIED | {"label": "X"}]}]
+    error = imported(api, exchange(reference=lines))["job"]["error"]
+    assert "listing 'a': span 5-9 has the unknown label 'X'" in error
     assert (api.rows("gold/"), Listing.including_staged.count()) == ([], 0)
 
 

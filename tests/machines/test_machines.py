@@ -64,8 +64,9 @@ def test_predictions_land_only_on_the_text_they_were_made_for(api, project):
     make_listings(project, [{"id": key, "text": f"LSD {key}"} for key in "abc"])
     lines = [json.dumps({"document": key, "spans": spans_of("LSD", "LSD")}) for key in "abz"]
     form = Form(name="Tool", kind="predictions", file=("p.jsonl", "\n".join(lines)))
-    assert "p.jsonl, line 3" in api.expect(400, "POST", "machines/", form)["detail"]
-    machine = api.create("machines/", Form(form, file=("p.jsonl", "\n".join(lines[:2]))))
+    machine = api.create("machines/", form)
+    [unknown] = machine["report"]["findings"]
+    assert (unknown["effect"], unknown["places"][0]["line"]) == ("left out", 3)
     project.listings.filter(external_id="b").update(text="Cleaned since")
 
     after = run(api, machine)

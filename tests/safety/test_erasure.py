@@ -126,11 +126,21 @@ def test_a_bulk_rejection_and_an_unreadable_answer_keep_no_name(project, lead, m
 @pytest.mark.parametrize(
     ("stem", "annotator"), [("a", PERSON), (PERSON, ""), (f"{PERSON}_final", PERSON)]
 )
-def test_an_imported_identity_goes_from_the_page(client, project, lead, stem, annotator):
+@pytest.mark.parametrize(
+    ("format_name", "content"),
+    [
+        ("conll", b"# The report names the file for this comment.\nLSD B-Drug\n"),
+        ("huggingface", b'{"tokens": ["LSD"], "ner_tags": ["B-Drug"]}\nnot JSON'),
+    ],
+    ids=["conll", "huggingface"],
+)
+def test_an_imported_identity_goes_from_the_page(
+    client, project, lead, stem, annotator, format_name, content
+):
     broken = ContentFile(f"{{ {PERSON}".encode(), name=f"{PERSON}.json")
     unfinished = start_answer_import(project, lead, [broken], format_name="label-studio")
-    file = ContentFile(b"LSD B-Drug\n", name=f"{stem}.conll")
-    start_answer_import(project, lead, [file], format_name="conll", annotator=annotator)
+    file = ContentFile(content, name=f"{stem}.txt")
+    start_answer_import(project, lead, [file], format_name=format_name, annotator=annotator)
     settle()
     create_gold(project.listings.get(), lead, spans=[])
     client.force_login(lead)

@@ -3,7 +3,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from annotation_platform.spans.formats.exchange import read_documents, read_reference
+from annotation_platform.spans.formats import read_dataset
+from annotation_platform.spans.formats.exchange import read_reference
 from annotation_platform.spans.scores import score
 from tests.builders import PASSWORD, lead_of, settle
 from tests.shared_data import shared
@@ -14,8 +15,11 @@ from tests.web.world import address, make_world, project_routes
 def test_news_gives_the_published_figures(page, log_in, project, lead, tmp_path):
     news = shared("news")
     log_in(lead)
-    page.goto(f"/projects/{project.pk}/imports/answers/")
+    page.goto(f"/projects/{project.pk}/imports/")
     page.get_by_label("Files").set_input_files(sorted(news.glob("*.jsonl")))
+    page.get_by_role("button", name="Upload and preview").click()
+    expect(page.get_by_text("Waiting for a background worker")).to_be_visible()
+    settle()
     page.get_by_role("button", name="Import answers").click()
     expect(page.get_by_text("Waiting for a background worker")).to_be_visible()
     settle()
@@ -30,9 +34,9 @@ def test_news_gives_the_published_figures(page, log_in, project, lead, tmp_path)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download JSON Lines").click()
     download.value.save_as(tmp_path / "export.jsonl")
-    documents = read_documents(news / "documents.jsonl")
-    predicted = read_reference(tmp_path / "export.jsonl", documents)
-    scores = score(documents, read_reference(news / "reference.jsonl", documents), predicted)
+    data = read_dataset(news, "exchange")
+    predicted = read_reference(tmp_path / "export.jsonl", data.documents).reference
+    scores = score(data.documents, data.reference, predicted)
     assert scores.span.f1 == pytest.approx(0.602, abs=0.005)
 
 

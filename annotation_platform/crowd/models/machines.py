@@ -22,6 +22,7 @@ class Machine(Fingerprinted):
     kind = models.CharField(max_length=30)
     description = models.TextField(help_text="What it was made from.")
     content = models.JSONField(help_text="Whatever its kind needs in order to answer.")
+    report = models.JSONField(null=True, help_text="What reading its file moved or left out.")
     labels = models.JSONField(null=True, help_text="Its own. Null until its model has been read.")
     label_map = models.JSONField(
         default=dict, blank=True, help_text="The project's name for its label; null drops it."

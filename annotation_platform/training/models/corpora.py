@@ -22,6 +22,8 @@ class OutsideCorpus(MadeByJob):
     name = models.CharField(max_length=255, help_text="The file's.")
     kind = models.CharField(max_length=10, choices=Kind)
     file = models.FileField(upload_to=corpus_path)
+    encoding = models.CharField(max_length=40, blank=True, help_text="Empty for UTF-8.")
+    report = models.JSONField(null=True, help_text="What reading the file moved or left out.")
     size = models.PositiveIntegerField(null=True, help_text="Its texts, or its terms.")
     compared_with = models.ForeignKey(Release, models.SET_NULL, null=True, related_name="+")
     shared_words = models.FloatField(

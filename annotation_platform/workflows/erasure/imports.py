@@ -6,12 +6,13 @@ from pathlib import Path
 from django.db import transaction
 
 from annotation_platform.corpus.cleaning_preview import REPEATS
-from annotation_platform.corpus.imports import undo_import
+from annotation_platform.corpus.imports import keep_report, undo_import
 from annotation_platform.corpus.models import Import, Listing
 from annotation_platform.crowd.models import Annotator
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 from annotation_platform.releases.names import Names, holds_name
+from annotation_platform.spans.reading_report import Report
 
 
 def erase_from_imports(annotator: Annotator) -> None:
@@ -23,6 +24,7 @@ def erase_from_imports(annotator: Annotator) -> None:
         source.save(update_fields=["options"])
     theirs = list(project.imports.filter(pk__in=annotator.answers.values("source")))
     _rename_listings(project, theirs, key)
+    _forget_places(project, theirs, key)
     for source in theirs:
         if Path(source.name).stem == key or holds_name(source.name, key):
             _rename_file(source, f"Annotator {annotator.pk}")
@@ -66,6 +68,17 @@ def _rename_listings(project: Project, sources: list[Import], key: str) -> None:
         if new := renamed.get(entry.detail["listing"], ""):
             entry.detail["listing"] = new
             entry.save(update_fields=["detail"])
+
+
+def _forget_places(project: Project, theirs: list[Import], key: str) -> None:
+    """A report keeps its counts. Its places name files and documents, and quote from them."""
+    for source in project.imports.filter(report__isnull=False).only("report"):
+        report = Report.from_json(source.report)
+        places = (str(place) for finding in report.findings for place in finding.places)
+        if source in theirs or any(holds_name(place, key) for place in places):
+            for finding in report.findings:
+                finding.places = []
+            keep_report(source, report)
 
 
 def _rename_file(source: Import, stem: str) -> None:

@@ -23,6 +23,8 @@ class Prepared(NamedTuple):
     content: dict[str, Any]
     labels: list[str] | None = None
     """None where only loading it can tell."""
+    report: dict[str, Any] | None = None
+    """On the file that it was read from, if any."""
 
 
 class Loaded(NamedTuple):

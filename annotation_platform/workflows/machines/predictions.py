@@ -11,16 +11,17 @@ from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.tokens import digest
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats import read_dataset
+from annotation_platform.spans.formats import ReadOptions, read_file
 from annotation_platform.spans.formats.exchange import read_reference
 from annotation_platform.spans.formats.table import find_column, listed
 from annotation_platform.spans.span import Span, Spans
 from annotation_platform.workflows.machines.kind import Loaded, MachineKind, Prepared, on_disk
 
+_NOT_PREDICTIONS = ("exchange", "mturk-csv", "appen")  # the first has a title of its own here
 PREDICTION_FORMATS = {
     "predictions": 'JSON Lines: {"document": a listing\'s id, "spans": [...]}',
     "exchange": "Exchange format, as a zip",
-    **{name: ANSWER_FORMATS[name] for name in ("label-studio", "doccano", "conll")},
+    **{name: title for name, title in ANSWER_FORMATS.items() if name not in _NOT_PREDICTIONS},
 }
 
 
@@ -31,6 +32,7 @@ def _prepare(
     file: "File[Any] | None" = None,
     format_name: str = "predictions",
     annotator: str = "",
+    encoding: str = "",
 ) -> Prepared:
     """No text is kept, only its digest: offsets must never land on a text that has changed."""
     if file is None:
@@ -39,22 +41,25 @@ def _prepare(
         raise InputError(f"the format must be one of {', '.join(PREDICTION_FORMATS)}")
     name = file.name or "upload"
     with on_disk(file) as path:
-        dataset = _read(project, path, name, format_name)
+        dataset = _read(project, path, name, format_name, ReadOptions(encoding=encoding))
     spans = _spans_of(dataset, annotator, name)
     by_text: dict[str, dict[str, Spans]] = {}
     for key, own in spans.items():
         by_text.setdefault(digest(dataset.documents[key].text), {})[key] = own
     labels = sorted({span.label for own in spans.values() for span in own})
     description = f"Predictions for {len(spans):,} text{'s' * (len(spans) != 1)}, from {name}"
-    return Prepared(description, {"by_text": by_text, "labels": labels}, labels)
+    content = {"by_text": by_text, "labels": labels}
+    return Prepared(description, content, labels, dataset.report.as_json())
 
 
-def _read(project: Project, path: Path, name: str, format_name: str) -> Dataset:
+def _read(
+    project: Project, path: Path, name: str, format_name: str, options: ReadOptions
+) -> Dataset:
     if format_name != "predictions":
-        return read_dataset(path, format_name, name=name, keep_annotators=True)
+        return read_file(path, format_name, options, name=name, keep_annotators=True)
     texts = project.listings.values_list("external_id", "text")
     documents = {key: Document(key, text) for key, text in texts.iterator()}
-    return Dataset(documents, reference=read_reference(path, documents, name=name))
+    return read_reference(path, documents, options, name=name)
 
 
 def _spans_of(dataset: Dataset, annotator: str, name: str) -> Mapping[str, Spans]:
@@ -87,7 +92,7 @@ PREDICTIONS = MachineKind(
     name="predictions",
     title="Imported predictions",
     summary="Answers with what a tool predicted elsewhere for the same text.",
-    inputs=("file", "format_name", "annotator"),
+    inputs=("file", "format_name", "encoding", "annotator"),
     prepare=_prepare,
     load=_load,
 )

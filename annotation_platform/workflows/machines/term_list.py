@@ -19,19 +19,24 @@ def _prepare(
     file: "File[Any] | None" = None,
     term_label: str = "",
     match_case: bool = False,
+    encoding: str = "",
 ) -> Prepared:
     if bool(terms.strip()) == (file is not None):
         raise InputError("Type the terms or choose a file: one of the two.")
+    report = None
     if file is None:
         labels = parse_terms(terms, label=term_label, match_case=match_case)
     else:
         with on_disk(file) as path:
-            labels = read_terms(path, file.name or "", label=term_label, match_case=match_case)
+            labels, report = read_terms(
+                path, file.name or "", label=term_label, match_case=match_case, encoding=encoding
+            )
     count = f"{len(labels):,} term{'s' * (len(labels) != 1)}"
     return Prepared(
         f"{count}, {'as written' if match_case else 'in any letter case'}",
         {"terms": labels, "match_case": match_case},
         sorted(set(labels.values())),
+        None if report is None else report.as_json(),
     )
 
 
@@ -47,7 +52,7 @@ TERM_LIST = MachineKind(
     name="terms",
     title="Term list",
     summary="Marks whole words and phrases from your list. The longest match wins.",
-    inputs=("terms", "file", "term_label", "match_case"),
+    inputs=("terms", "file", "encoding", "term_label", "match_case"),
     prepare=_prepare,
     load=_load,
 )

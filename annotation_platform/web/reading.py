@@ -1,0 +1,54 @@
+"""The fields with which a form says how to read a file."""
+
+from django import forms
+
+_ENCODINGS = {
+    "": "UTF-8",
+    "windows-1252": "Windows-1252 (Excel's plain CSV in Western Europe and the Americas)",
+    "utf-16": "UTF-16 (Excel's Unicode Text)",
+    "iso-8859-1": "ISO-8859-1 (Latin-1)",
+    "mac-roman": "Mac Roman",
+    "windows-1250": "Windows-1250 (Central European)",
+    "windows-1251": "Windows-1251 (Cyrillic)",
+    "windows-1253": "Windows-1253 (Greek)",
+    "windows-1254": "Windows-1254 (Turkish)",
+    "windows-1255": "Windows-1255 (Hebrew)",
+    "windows-1256": "Windows-1256 (Arabic)",
+    "windows-1257": "Windows-1257 (Baltic)",
+    "windows-1258": "Windows-1258 (Vietnamese)",
+    "cp874": "Windows-874 (Thai)",
+    "gb18030": "GB 18030 (simplified Chinese)",
+    "cp950": "Big5 (traditional Chinese)",
+    "cp932": "Shift JIS (Japanese)",
+    "cp949": "EUC-KR (Korean)",
+}
+
+
+def encoding_field() -> forms.ChoiceField:
+    return forms.ChoiceField(required=False, choices=list(_ENCODINGS.items()))
+
+
+class ReadingForm(forms.Form):
+    """The options of a file with spans. Most files need none, so pages fold them away."""
+
+    RARE = ("text_column", "token_column", "tag_column", "tag_names")
+
+    encoding = encoding_field()
+    text_column = forms.CharField(
+        required=False, max_length=255, help_text="Where there are several, such as Input.passage."
+    )
+    token_column = forms.CharField(
+        required=False, max_length=255, help_text="Its name, or its number from 1."
+    )
+    tag_column = forms.CharField(
+        required=False, max_length=255, help_text="The same, or several with commas between."
+    )
+    tag_names = forms.CharField(
+        required=False, max_length=20_000, help_text="For tags that are numbers: O,B-PER,I-PER"
+    )
+
+    def rare_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.RARE]
+
+    def has_rare_values(self) -> bool:
+        return any(field.value() or field.errors for field in self.rare_fields())
