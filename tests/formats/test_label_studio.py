@@ -123,3 +123,24 @@ def test_a_text_that_is_elsewhere_is_refused(read, given, message):
 def test_a_listing_may_be_a_link(read):
     dataset = read("label-studio", [task(region(0, "https"), text="https://example.org")])
     assert marked(dataset) == [("https", "Drug")]
+
+
+FLAT_HEADER = "annotation_id,annotator,id,label,text\n"
+FLAT_ROW = '1,1,1,"[{""start"": 0, ""end"": 3, ""labels"": [""Tea""]}]",Tea now\n'
+
+
+def test_a_damaged_cell_of_a_flat_export_is_no_empty_answer(read):
+    rows = "2,1,2,#VALUE!,Mate now\n3,1,3,,Nothing here\nTotal,,,,\n"
+    dataset = read("label-studio", FLAT_HEADER + FLAT_ROW + rows)
+    assert {key: len(spans) for key, spans in dataset.reference.items()} == {"1": 1, "3": 0}
+    assert (found(dataset, "cannot be read"), found(dataset, "without text")) == ([3], [5])
+
+
+def test_a_flat_export_of_choices_gives_no_empty_answers(read):
+    dataset = read("label-studio", FLAT_HEADER + "1,1,1,Positive,Good tea\n")
+    assert (dataset.reference, found(dataset, "other work")) == ({}, [2])
+
+
+def test_what_is_neither_json_nor_an_export_is_refused(read):
+    with pytest.raises(InputError, match="neither JSON nor"):
+        read("label-studio", '```json\n[{"data": {"text": "Tea"}}]\n```\n')

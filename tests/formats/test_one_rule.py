@@ -209,3 +209,13 @@ def test_what_a_data_set_cannot_hold_of_an_exchange_line_is_counted(read_zip):
     assert [each.annotator for each in dataset.answers] == ["a"]
     lines = [found(dataset, kind) for kind in ("on a passage", "attributes", "choices")]
     assert lines == [[2], [1], [1]]
+
+
+def test_a_span_in_columns_of_its_own_is_counted(read):
+    dataset = read("csv", "text,Start,End,Label\nTea now,0,3,Drink\nMate,1990,1995,Drink\n")
+    assert found(dataset, "look like spans") == [2]
+
+
+def test_an_empty_webanno_file_is_no_document(read):
+    with pytest.raises(InputError, match="holds no text"):
+        read("webanno", "")

@@ -209,3 +209,15 @@ def test_hugging_face_rows(read):
         {"in-1": ((5, 9, "X"),)},
     )
     assert found(dataset, "cannot be read") == [2]
+
+
+def test_tags_that_are_numbers_take_their_names(read):
+    names = {"tag_names": "O,B-Tea,I-Tea"}
+    assert marked(read("conll", "Buy 0\nEarl 1\nGrey 2\n", **names)) == [("Earl Grey", "Tea")]
+    assert marked(read("word-csv", "tag,word\n0,Buy\n1,mate\n", **names)) == [("mate", "Tea")]
+
+
+def test_stacked_tags_and_cells_too_many_are_named(read):
+    dataset = read("conll", "Earl B-Tea|B-Name\n\nBuy O\nmate B-Tea leaf\nhere O\nnow O\nor O\n")
+    assert marked(dataset) == [("mate", "Tea")]
+    assert (found(dataset, "cannot be read"), found(dataset, "other lines")) == ([1], [4])

@@ -30,6 +30,7 @@ from annotation_platform.spans.formats.word_table import SENTENCE_NAMES
 WORD = re.compile(r"[^ \t\r\n]+")
 
 _NO_TAG = "a line must hold a token and its tag, a tab or space apart"
+_EXTRA_CELLS = "cells that other lines do not have"
 _ENDINGS = ("conll", "iob", "bio", "bmes")
 _DECLARED_COLUMNS = "# global.columns ="
 
@@ -81,7 +82,7 @@ def read(reading: Reading, file: File) -> None:
         if not layout.tags and not is_conll_u:
             raise InputError(
                 "no column holds tags such as O, B-Drug or I-Drug; if one holds labels, "
-                "name it as the tag column (--tag-column)",
+                "name it as the tag column (--tag-column), or for numbers give --tag-names",
                 line=rows[0].line,
             )
         if not layout.tags:
@@ -188,17 +189,20 @@ def _fitted(reading: Reading, sentence: Sentence, layout: Layout) -> Sentence:
 def _narrowed(reading: Reading, row: TokenRow, layout: Layout) -> TokenRow:
     """The cells too many are at the row's end, or else they are further words of the token."""
     cells, extra, token = row.cells, len(row.cells) - layout.width, layout.token
+    reading.line = row.line
     tag = layout.tags[0].position if layout.tags else token
     if tag > token and (is_plainly_a_tag(cells[tag + extra]) or not parse_tag(cells[tag])):
         rest = cells[token + extra + 1 :]
     elif tag < token == layout.width - 1:
         rest = []
     else:
+        reading.not_read(_EXTRA_CELLS, repr(" ".join(cells[layout.width :])[:60]))
         return row._replace(cells=cells[: layout.width])
     if row.has_tabs:
+        if unread := " ".join(cells[token + 1 : token + extra + 1]).strip():
+            reading.not_read(_EXTRA_CELLS, repr(unread[:60]))
         return row._replace(cells=[*cells[: token + 1], *rest])
     words = " ".join(cells[token : token + extra + 1])
-    reading.line = row.line
     reading.note("tokens with a space in them", repr(words[:60]))
     return row._replace(cells=[*cells[:token], words, *rest])
 

@@ -76,8 +76,7 @@ def _read_file(reading: Reading, file: File, source: Source) -> None:
     options = reading.options
     first = next(json_objects(file, options.encoding), {})
     tag_key = _list_key(first, options.tag_column, _TAG_KEYS) or ""
-    names = [name.strip() for name in options.tag_names.split(",") if name.strip()]
-    names = names or _declared_names(source, tag_key)
+    names = options.numbered_tags or _declared_names(source, tag_key)
 
     def add(line: Json) -> None:
         tokens = _take_list(line, "token", options.token_column, _TOKEN_KEYS)

@@ -19,7 +19,7 @@ from annotation_platform.spans.formats.label_studio_regions import (
     shown_offsets,
 )
 from annotation_platform.spans.formats.offsets import lies_at_its_offsets
-from annotation_platform.spans.formats.reading import Author, Reading
+from annotation_platform.spans.formats.reading import EMPTY_TEXTS, Author, Reading
 from annotation_platform.spans.formats.sample import Sample
 from annotation_platform.spans.formats.sources import File
 from annotation_platform.spans.formats.table import Row, find_column, is_blank, listed
@@ -35,6 +35,7 @@ _FLAT_KEYS = (
     "was_cancelled",
 )
 _IS_ROW = "from a table"  # whose rows all have every column, even that of the spans
+_SPAN_COLUMNS = "columns with regions"  # only a task from a flat export has this key
 _SURVEYED_TASKS = 200
 _ADDRESS = re.compile(r"(?:/data/|(?:https?|s3|gs|azure-blob)://)[^\n]*")
 _WEB_PAGE = re.compile(r"https?://(?!.*\.txt\b)")
@@ -64,6 +65,9 @@ def read(reading: Reading, file: File) -> None:
         return
     table = open_rows(file, reading.options, "annotation_id")
     fields = _Fields(_tasks_of(row.values for row in table.rows() if isinstance(row, Row)), reading)
+    if not (fields.span_columns or find_column(table.columns, *_FLAT_KEYS)):
+        cause = "the file is neither JSON nor a table with the column annotation_id"
+        raise InputError(cause, file=file.name)
     read_rows(reading, table, lambda row: _add_task(reading, file, _from_csv(row), fields))
 
 
@@ -79,8 +83,10 @@ class _Fields:
         self._votes: dict[str, Counter[str]] = defaultdict(Counter)
         annotated = (task for task in tasks if _annotations_or_none(task))
         self._spans: Counter[str] = Counter()
+        self.span_columns: set[str] = set()  # of a flat export
         surveyed = []
         for task in islice(annotated, _SURVEYED_TASKS):
+            self.span_columns.update(task.get(_SPAN_COLUMNS, ()))
             with suppress(InputError):  # the task is named when it is read
                 for annotation in _annotations_or_none(task):
                     for region in parse_result(annotation).regions:
@@ -131,7 +137,12 @@ def _add_task(reading: Reading, file: File, task: Json, fields: _Fields) -> None
     data = task["data"]
     text_key = fields.text_key(data)
     annotations = objects(task.get("annotations", task.get("completions")), "annotations")
+    if task.get(_IS_ROW) and is_blank(data[text_key]):
+        reading.left_out(EMPTY_TEXTS)
+        return
     _refuse_an_address(data[text_key], annotations)
+    if _SPAN_COLUMNS in task and annotations:
+        _check_flat(reading, data, fields)
     ids = (data.get("id"), task.get("id"), reading.new_id(file))
     key = next(each for each in ids if not is_blank(each))
     others = {name: value for name, value in data.items() if name not in ("id", text_key)}
@@ -152,6 +163,17 @@ def _add_task(reading: Reading, file: File, task: Json, fields: _Fields) -> None
             continue
         if spans is not None:
             _add_annotation(reading, document, annotation, position, spans)
+
+
+def _check_flat(reading: Reading, data: Json, fields: _Fields) -> None:
+    """A flat export does not tell an annotator's work from the task's data.
+
+    So neither a damaged cell nor the export of a task with choices may pass for "nothing marked".
+    """
+    reading.may_be_other_task()
+    for column in sorted(fields.span_columns & data.keys()):
+        if not is_blank(data[column]) and data[column] not in ([], "[]"):
+            raise InputError(f"{column!r} must hold a list of regions, as it does on other lines")
 
 
 def _refuse_an_address(text: str, annotations: list[Json]) -> None:
@@ -213,6 +235,7 @@ def _add_annotation(
 def _as_task(row: Json) -> Json:
     """A flat export has one object for each annotation, with the task's data beside the spans."""
     if isinstance(row.get("data"), dict):
+        row.pop(_SPAN_COLUMNS, None)
         return row
     data: Json = {}
     result: list[Json] = []
@@ -223,7 +246,9 @@ def _as_task(row: Json) -> Json:
         elif key not in _FLAT_KEYS:
             data[key] = value
     annotated = result or not is_blank(row.get("annotation_id"))
-    return {"data": data, "annotations": [{**row, "result": result}] if annotated else []}
+    annotations = [{**row, "result": result}] if annotated else []
+    columns = [key for key in row if key not in data and key not in _FLAT_KEYS]
+    return {"data": data, "annotations": annotations, _SPAN_COLUMNS: columns}
 
 
 def _is_regions(value: object) -> bool:

@@ -42,7 +42,7 @@ def parse_result(annotation: Json) -> Result:
     classified = {_place(target, value) for target, value in located if value.get("taxonomy")}
     for target, value in located:
         place = _place(target, value)
-        if isinstance(value.get("start"), str) or "hypertextlabels" in value:
+        if _is_in_markup(value):
             raise InputError("labelling of HTML or of paragraphs is not supported, only of <Text>")
         if labels := value.get("labels") or (place not in labelled and _taxonomy_labels(value)):
             if not isinstance(labels, list):
@@ -85,6 +85,13 @@ def objects(value: object, what: str) -> list[Json]:
 
 def shown_offsets(value: Json) -> str:
     return f"{str(value.get('start'))[:20]}-{str(value.get('end'))[:20]}"
+
+
+def _is_in_markup(value: Json) -> bool:
+    """There, "start" names an element or a paragraph, and "startOffset" counts within it."""
+    if not isinstance(start := value.get("start"), str):
+        return "hypertextlabels" in value
+    return "startOffset" in value or not start.isdigit()
 
 
 def _place(target: str, value: Json) -> tuple[str, str]:

@@ -24,6 +24,10 @@ class ReadOptions:
     def __post_init__(self) -> None:
         codec_of(self.encoding)
 
+    @property
+    def numbered_tags(self) -> list[str]:
+        return [name.strip() for name in self.tag_names.split(",") if name.strip()]
+
     def as_json(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key != "labels"}
 

@@ -148,13 +148,14 @@ class Reading:
         self.report.add(Effect.NOT_READ, kind, Place(self.file, self.line, detail), count)
 
     def work_not_read(self, kind: str, detail: str = "", *, count: int = 1) -> None:
-        """Like `not_read`, for an annotator's work that is not spans, such as choices.
-
-        A file with such work and without any span is from another kind of task. Its annotators did
-        not look for spans, so it gives no empty answers.
-        """
+        """Like `not_read`, for an annotator's work that is not spans, such as choices."""
         self.not_read(kind, detail, count=count)
-        self._has_unread_work = self._has_unread_work or count > 0
+        if count:
+            self.may_be_other_task()
+
+    def may_be_other_task(self) -> None:
+        """If the file then has no span at all, nobody looked for spans, and no answer is empty."""
+        self._has_unread_work = True
 
     def note(self, kind: str, detail: str = "", *, count: int = 1) -> None:
         self.report.add(Effect.NOTE, kind, Place(self.file, self.line, detail), count)
@@ -233,9 +234,7 @@ class Reading:
         is_other_task = self._has_unread_work and not (self._labels or self.report.spans_lost)
         for key, weighed, author, self.file, self.line in self._waiting.drain():  # noqa: B020
             if is_other_task:
-                self.answer_left_out(
-                    "answers that hold other work than spans, as the whole file does"
-                )
+                self.answer_left_out("answers in a file that seems to be of other work than spans")
             elif (spans := self._settled(key, weighed)) is not None:
                 self._store(key, spans, None if as_reference else author)
         self.end_part()

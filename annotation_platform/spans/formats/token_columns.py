@@ -52,6 +52,9 @@ def choose_layout(
     values = [Counter(row[i] for rows in sample for row in rows) for i in range(width)]
     found = {i: column for i in range(width) if (column := _tag_column(i, values[i]))}
     named = [_position(each, width, names) for each in options.tag_column.split(",") if each]
+    by_number = {str(i): parse_any_tag(name) for i, name in enumerate(options.numbered_tags)}
+    if by_number and not named and not any(each.labels for each in found.values()):
+        named = [names.index(name) if (name := find_column(names, *TAG_NAMES)) else width - 1]
     if options.token_column:
         token = _position(options.token_column, width, names)
     elif name := find_column(names, *TOKEN_NAMES):
@@ -61,7 +64,9 @@ def choose_layout(
     if token in named:
         raise InputError("the token column cannot be a tag column too")
     found.pop(token, None)
-    if named:
+    if named and by_number and all(value.isdigit() for i in named for value in values[i]):
+        tags = [TagColumn(i, by_number.get, frozenset()) for i in named]
+    elif named:
         tags = [found.get(i) or TagColumn(i, parse_any_tag, frozenset()) for i in named]
     else:
         tags = _tag_columns(sample, list(found.values()), names)

@@ -1,5 +1,6 @@
 """Documents from sentences with a row for each token, as in CoNLL files and tables of words."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -24,6 +25,7 @@ from annotation_platform.spans.formats.values import parse_id, parse_listing_tex
 DOCSTART = "-DOCSTART-"
 
 _SAMPLE_ROWS = 5_000
+_STACKED = re.compile(r"[|#+;,][BIESLU]-")
 
 
 class TokenRow(NamedTuple):
@@ -134,4 +136,7 @@ def _tag(row: TokenRow, column: TagColumn) -> Tag:
             "not a tag such as O, B-Drug or I-Drug",
             line=row.line,
         )
+    if tag.label and _STACKED.search(cell):
+        cause = f"{cell[:40]!r} is several tags; give each its own column (--tag-column 2,3)"
+        raise InputError(cause, line=row.line)
     return tag

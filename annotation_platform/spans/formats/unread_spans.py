@@ -14,14 +14,36 @@ _SPANS_AS_TEXT = re.compile(
     re.IGNORECASE,
 )
 _STARTS = ("start", "startOffset", "start_offset", "start_char", "begin", "offsets")
+_OFFSET_COLUMNS = (
+    ("start", "end"),
+    ("begin", "end"),
+    ("start_offset", "end_offset"),
+    ("start_char", "end_char"),
+)
+_LABEL_COLUMNS = {"label", "tag", "type", "entity", "entity_type"}
 _DEEPEST = 5
 
 
 def note_unread_spans(reading: Reading, document: Document) -> None:
-    for key, value in document.metadata.items():
-        if looks_like_spans(value):
-            detail = f"{key!r}; no format reads them there, but jsonl reads a list named spans"
-            reading.work_not_read(UNREAD_SPANS, detail)
+    metadata = document.metadata
+    keys = [key for key, value in metadata.items() if looks_like_spans(value)]
+    for key in keys or _offset_columns(document):
+        detail = f"{key!r}; no format reads them there, but jsonl reads a list named spans"
+        reading.work_not_read(UNREAD_SPANS, detail)
+
+
+def _offset_columns(document: Document) -> list[str]:
+    """The start of a span that a row gives in columns of its own, such as start, end and label."""
+    cells = {
+        key.casefold(): str(value)[:9]
+        for key, value in document.metadata.items()
+        if isinstance(value, str | int)
+    }
+    for start, end in _OFFSET_COLUMNS:
+        first, last = cells.get(start, ""), cells.get(end, "")
+        if first.isdecimal() and last.isdecimal() and int(first) < int(last) <= len(document.text):
+            return [start] if cells.keys() & _LABEL_COLUMNS else []
+    return []
 
 
 def looks_like_spans(value: object, depth: int = 0) -> bool:

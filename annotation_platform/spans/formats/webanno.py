@@ -75,6 +75,8 @@ def _read_file(reading: Reading, file: File) -> None:
     with reading.open(file) as lines:
         header, sentences = _parse(lines)
         text, places = _text(sentences)
+    if not text:
+        raise InputError("the file holds no text")
     role = _role(file)
     key = PurePosixPath(file.relative.parent.name).stem if role else file.stem
     document = reading.add_document(document_from(key, text, {}))
