@@ -31,7 +31,7 @@ def test_an_upload_that_finds_no_room(transactional_db, client, project, lead, m
     client.force_login(lead)
     table = ContentFile(b"text\nPure MDMA\n", name="a.csv")
 
-    on_page = client.post(reverse("imports", args=[project.pk]), {"file": table})
+    on_page = client.post(reverse("imports", args=[project.pk]), {"uploads": table})
     upload = Form(file=("a.csv", "text\nPure MDMA\n"))
     in_api = in_project(project, lead).expect(507, "POST", "imports/listings/", upload)
 
