@@ -10,7 +10,7 @@ from annotation_platform.api.base import InProject
 from annotation_platform.api.fields import Input
 from annotation_platform.api.jobs import JobSerializer
 from annotation_platform.api.listings import ContentSerializer
-from annotation_platform.corpus.cleaning import start_cleaning
+from annotation_platform.corpus.cleaning import allow_contacts, start_cleaning
 from annotation_platform.corpus.cleaning_preview import choose_values, start_preview
 from annotation_platform.corpus.cleaning_samples import cleaning_samples
 from annotation_platform.corpus.models import Cleaning, FoundValue
@@ -165,6 +165,13 @@ class CleaningViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProjec
         return self.show(
             choose_values(cleaning, self.user, **self.read(ValueChoicesSerializer)), 201
         )
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True, url_path="allow-contacts")
+    def allow_contacts(self, request: Request, **path: int) -> Response:
+        """Let batches and releases take its `frozen_with_contacts` as they are."""
+        allow_contacts(self.get_object(), self.user)
+        return self.show(self.get_object())
 
     @extend_schema(request=None)
     @action(["post"], detail=True)

@@ -59,6 +59,21 @@ def restore_listing(listing: Listing, actor: User) -> Listing:
     return listing
 
 
+@transaction.atomic
+def allow_contacts(cleaning: Cleaning, actor: User) -> None:
+    """Restore all the frozen listings in which this cleaning found contacts."""
+    hold_texts(project := cleaning.project)
+    if count := held_back_by(cleaning).update(holds_contacts=False, restored=True):
+        audit.record(project, actor, "listings with contacts allowed", listings=count)
+
+
+def held_back_by(cleaning: Cleaning) -> QuerySet[Listing]:
+    """Only the cleaning that was applied last holds any listing back."""
+    listings = cleaning.project.listings
+    is_in_force = cleaning == cleaning.project.cleanings.exclude(applied_at=None).first()
+    return listings.filter(holds_contacts=True) if is_in_force else listings.none()
+
+
 def _check_current(cleaning: Cleaning) -> None:
     if cleaning.outdated:
         raise Refusal("A later preview has taken the place of this one.")
@@ -81,21 +96,23 @@ def _applying(cleaning: Cleaning) -> Steps:
     for ids in chunks(list(cleaning.changes.values_list("pk", flat=True)), _AT_ONCE):
         yield
         plan = PlannedChange.objects.filter(pk__in=ids)
-        _spare_late_ones(plan, report)
+        _spare_late_ones(cleaning, plan, report)
         _keep_originals(plan)
         planned = cleaning.changes.filter(listing=OuterRef("pk"))
         Listing.objects.filter(pk__in=plan.values("listing")).update(
             **{field.name: Subquery(planned.values(field.name)) for field in Cleanable._meta.fields}
         )
         plan.delete()
-        cleaning.save(update_fields=["report"])
+        cleaning.save(update_fields=["report", "frozen_with_contacts"])
     cleaning.applied_at = timezone.now()
     cleaning.save(update_fields=["applied_at"])
     counts = {name: report[name] for name in ("read", "kept", "frozen")}
     audit.record(cleaning.project, cleaning.applied_by, "listings cleaned", **counts)
 
 
-def _spare_late_ones(plan: QuerySet[PlannedChange], report: dict[str, Any]) -> None:
+def _spare_late_ones(
+    cleaning: Cleaning, plan: QuerySet[PlannedChange], report: dict[str, Any]
+) -> None:
     """Listings that froze since the preview stay as they are, and restored ones are not dropped."""
     listings = Listing.objects.filter(pk__in=plan.values("listing"))
     frozen = Q(listing__in=list(listings.filter(is_frozen()).values_list("pk", flat=True)))
@@ -105,6 +122,7 @@ def _spare_late_ones(plan: QuerySet[PlannedChange], report: dict[str, Any]) -> N
         step["dropped"] -= reasons[step["name"]]
         report["kept"] += reasons[step["name"]]
     rewritten = plan.filter(frozen).exclude(text=F("listing__text"), title=F("listing__title"))
+    cleaning.frozen_with_contacts += rewritten.values_list("listing", flat=True)
     listings.filter(pk__in=rewritten.values("listing")).update(holds_contacts=True)
     report["frozen"] += plan.filter(frozen).delete()[0]
     spared.update(drop_reason="", drop_detail="")

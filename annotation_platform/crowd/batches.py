@@ -9,6 +9,7 @@ from django.db import transaction
 
 from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.crowd.candidates import Verifying, entries_to_verify
+from annotation_platform.crowd.contacts import contacts_problem
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.crowd.models.batches import (
     CHANGEABLE,
@@ -78,7 +79,7 @@ def move_batch(batch: Batch, actor: User | None, state: str, *, seen: str | None
     if state == _State.OPEN and batch.reward and not batch.published_at:
         raise Refusal("This batch pays a reward. Confirm its cost and publish it.")
     is_launch = (batch.state, state) == (_State.DRAFT, _State.OPEN)
-    if is_launch and (problem := pre_annotation_problem(batch)):
+    if is_launch and (problem := contacts_problem(batch) or pre_annotation_problem(batch)):
         raise Refusal(problem)
     batch.state, batch.pause_reason = state, ""
     batch.redone_accepted = redone_answers(batch)

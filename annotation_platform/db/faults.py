@@ -72,7 +72,8 @@ def fault_behind(error: BaseException) -> Fault | None:
     code = getattr(error.__cause__, "sqlite_errorcode", getattr(error.__cause__, "pgcode", ""))
     if code in _BY_CODE:
         return _BY_CODE[code]
-    if isinstance(error, ObjectDoesNotExist):
+    # A missing related row is also an AttributeError, and is more often a bug than a race.
+    if isinstance(error, ObjectDoesNotExist) and not isinstance(error, AttributeError):
         return GONE
     if isinstance(error, ProtectedError | RestrictedError):
         return CHANGED

@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotation_platform.crowd import ledger
 from annotation_platform.crowd.batches import move_batch
 from annotation_platform.crowd.budgets import budget_of, payable_unit
+from annotation_platform.crowd.contacts import contacts_problem
 from annotation_platform.crowd.currencies import check_amount, with_decimals, written
 from annotation_platform.crowd.models import Batch, Budget
 from annotation_platform.crowd.pre_annotations import pre_annotation_problem
@@ -73,7 +74,7 @@ def publishing_problems(batch: Batch) -> list[str]:
         _check_reward(batch)  # the currency may have changed since it was set
     except InputError as error:
         return [f"A reward of {error}"]
-    if problem := pre_annotation_problem(batch):
+    if problem := contacts_problem(batch) or pre_annotation_problem(batch):
         return [problem]
     return marketplace_of(batch).problems()
 

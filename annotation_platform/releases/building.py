@@ -104,12 +104,12 @@ def _build(release: Release, progress: Progress) -> None:
     require_no_change(release.project)  # half of an import of answers may be visible
     gathered = gather(release, recipe)
     progress(0.4)
-    _give_ids(release, gathered.entries)
+    renamed = _give_ids(release, gathered.entries)
     release.checksum = checksum_of(_with_listings(gathered.entries))
     release.statistics = _statistics(gathered.entries)
     release.origin = _origin(gathered)
     release.simulated = release.origin["simulated_answers"] > 0
-    release.warnings = gathered.placement.warnings
+    release.warnings = list(_warnings(gathered, renamed))
     progress(0.6)
     release.card = write_card(release, gathered)
     progress(0.9)
@@ -154,13 +154,24 @@ def discard_release(release: Release, actor: User) -> None:
     audit.record(release.project, actor, "release discarded", name=release.name)
 
 
-def _give_ids(release: Release, entries: Mapping[int, ReleaseListing]) -> None:
-    names, used = Names(release.project), set[str]()
+def _warnings(gathered: Gathered, renamed: int) -> Iterator[str]:
+    yield from gathered.placement.warnings
+    if gathered.with_contacts:
+        yield f"Listings left out because they hold contacts: {gathered.with_contacts:,}."
+    if renamed:
+        yield f"Ids replaced because they repeat a file's name, perhaps a person's: {renamed:,}."
+
+
+def _give_ids(release: Release, entries: Mapping[int, ReleaseListing]) -> int:
+    """Returns how many differ from their listing's."""
+    names, used, renamed = Names(release.project), set[str](), 0
     for listing, entry in _with_listings(entries):
         entry.external_id = names.released_id(listing)
         if entry.external_id in used:  # Two files had the same text in the same place.
             entry.external_id = f"{entry.external_id[:200]}~{listing.pk}"
         used.add(entry.external_id)
+        renamed += entry.external_id != listing.external_id
+    return renamed
 
 
 def _with_listings(

@@ -22,6 +22,7 @@ from annotation_platform.spans.gold import gold_from_json
 
 # The demo's crowd works in an ordinary batch, and is known by its identities.
 SIMULATED = Q(batch__mode=Batch.Mode.REHEARSAL) | Q(annotator__identity__source="simulated")
+_USABLE = Q(listing__drop_reason="", listing__holds_contacts=False)
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Gathered:
     consensus: Consensus | None
     refitted: bool
     below_confidence: int
+    with_contacts: int
     batches: dict[int, BatchPart]
 
 
@@ -74,8 +76,10 @@ def gather(release: Release, recipe: Recipe) -> Gathered:
         entries, below = _with_results(release, recipe, reviewed, results)
     else:
         splitter = Splitter(release, recipe, entries)
+    with_contacts = _count_with_contacts(project, consensus)
     if not entries:
-        raise Refusal("No listing is reviewed, or has a consensus of that confidence.")
+        aside = f" That leaves aside {with_contacts:,} that hold contacts." if with_contacts else ""
+        raise Refusal(f"No listing is reviewed, or has a consensus of that confidence.{aside}")
     parts = _attach_answers(project, entries, set(revisions))
     if _revisions(current_consensus(project, recipe)) != revisions:
         raise Refusal("The consensus changed while it was read. Pause the batch and try again.")
@@ -86,7 +90,8 @@ def gather(release: Release, recipe: Recipe) -> Gathered:
             f"The answers of “{simulated}” are simulated. Allow simulated answers to release them "
             "all the same; the release will say so."
         )
-    return Gathered(entries, splitter.place(entries), consensus, refitted, len(below), parts)
+    placement = splitter.place(entries)
+    return Gathered(entries, placement, consensus, refitted, len(below), with_contacts, parts)
 
 
 def listings_by_id(ids: Iterable[int]) -> Iterator[Listing]:
@@ -97,10 +102,17 @@ def listings_by_id(ids: Iterable[int]) -> Iterator[Listing]:
 
 
 def _reviewed(release: Release) -> Iterator[ReleaseListing]:
-    reviews = current_reviews(release.project).filter(listing__drop_reason="")
+    reviews = current_reviews(release.project).filter(_USABLE)
     for pk, listing_id, spans in reviews.values_list("pk", "listing_id", "spans").iterator():
         sure = [span | {"confidence": None} for span in spans]
         yield ReleaseListing(release=release, listing_id=listing_id, spans=sure, review_id=pk)
+
+
+def _count_with_contacts(project: Project, consensus: Consensus | None) -> int:
+    labelled = Q(pk__in=current_reviews(project).values("listing"))
+    if consensus is not None:
+        labelled |= Q(pk__in=consensus.results.values("listing"))
+    return project.listings.filter(labelled, holds_contacts=True, drop_reason="").count()
 
 
 def _revisions(consensus: Consensus | None) -> dict[int, int]:
@@ -109,7 +121,7 @@ def _revisions(consensus: Consensus | None) -> dict[int, int]:
 
 def _stored_results(consensus: Consensus | None) -> Iterator[Result]:
     if consensus is not None:
-        results = consensus.results.filter(listing__drop_reason="")
+        results = consensus.results.filter(_USABLE)
         yield from results.values_list("listing", "spans", "confidence").iterator()
 
 

@@ -30,7 +30,7 @@ class Names:
         known = {name for row in people.values_list("key", "name") for name in row}
         self._names = {_words(name) for name in known if _is_a_name(name)}
         self.occur_in = cache(self._occur_in)
-        imports = project.imports.filter(kind=Import.Kind.ANSWERS)
+        imports = project.imports.exclude(kind=Import.Kind.LISTINGS)
         rows = imports.values_list("pk", "name", "options__format", "report__format")
         self._files = {
             pk: Path(name).stem
@@ -40,9 +40,10 @@ class Names:
 
     def released_id(self, listing: Listing) -> str:
         """The listing's own id, unless an import made that from the name of someone's file."""
-        if not (numbered := _NUMBERED.fullmatch(listing.external_id)):
+        numbered = _NUMBERED.fullmatch(listing.external_id)
+        if not numbered or (file := self._files.get(listing.source_id)) is None:
             return listing.external_id
-        stem, file = numbered["stem"], self._files.get(listing.source_id, "")
+        stem = numbered["stem"]
         if self.occur_in(stem) or stem == file or _FILE_OF_THE_ERASED.fullmatch(file):
             return f"{digest(listing.text)[:12]}-{numbered['number']}"
         return listing.external_id

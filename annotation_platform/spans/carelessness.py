@@ -92,7 +92,9 @@ def examine(cases: Sequence[Case], confirmed_before: int = 0) -> Finding:
     cases = [case._replace(others=[one for one in case.others if one.in_use]) for case in cases]
     checks = list(filter(None, map(_check, cases)))
     confirmed = _last_confirmed(cases, [check for check in checks if check.weight])
-    if not confirmed and cases and confirmed_before < cases[0].own.hit:
+    # A full window can begin inside a HIT, and so hold only a part of that HIT's evidence.
+    is_cut = len(cases) >= LATEST_ANSWERS
+    if not confirmed and cases and confirmed_before < cases[0].own.hit + is_cut:
         confirmed = confirmed_before  # Its evidence is older than these cases.
     if not confirmed and all(case.own.is_uniform for case in cases):
         lapse = _as_lapse(checks, _BAR_WITHOUT_READING)

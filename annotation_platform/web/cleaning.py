@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
-from annotation_platform.corpus.cleaning import start_cleaning
+from annotation_platform.corpus.cleaning import allow_contacts, held_back_by, start_cleaning
 from annotation_platform.corpus.cleaning_preview import choose_values, start_preview, usual_settings
 from annotation_platform.corpus.cleaning_samples import Sample, cleaning_samples
 from annotation_platform.corpus.models import Cleaning
@@ -114,13 +114,19 @@ def cleaning_detail(request: Request, project: Project, pk: int) -> HttpResponse
     cleaning = get_object_or_404(project.cleanings.select_related("job"), pk=pk)
     if request.method == "POST":
         with refusals_in(request):
-            _choose_or_apply(request, cleaning)
+            if "allow" in request.POST:
+                allow_contacts(cleaning, request.user)
+            else:
+                _choose_or_apply(request, cleaning)
         # After a double click, or from a tab that is behind, the newest preview is the one to see.
         return redirect("cleaning", project.pk, project.cleanings.latest("pk").pk)
     context: dict[str, Any] = {"cleaning": cleaning, "job": cleaning.job}
     if request.htmx:
         return progress_or_refresh(request, cleaning.job)
     context |= {"steps": _steps(cleaning), "kinds": _values_by_kind(request, cleaning)}
+    context["with_contacts"] = cleaning.frozen_with_contacts
+    if cleaning.applied_at:
+        context["with_contacts"] = list(held_back_by(cleaning).values_list("pk", flat=True))
     return render(request, "cleaning/detail.html", context)
 
 

@@ -64,9 +64,11 @@ def _project_is_erased(route: ResolverMatch) -> bool:
 
 
 def _reply(request: HttpRequest, fault: faults.Fault, error: Exception) -> HttpResponse:
-    # A bug can look like a race, so the log shows where a race was noticed.
     is_race = fault in (faults.GONE, faults.CHANGED)
-    logger.warning("%s: %s", fault.title, error, exc_info=error if is_race else None)
+    if is_race:  # A bug can look like a race, so the operator sees where it was noticed.
+        logger.error("%s: %s", fault.title, error, exc_info=error)
+    else:
+        logger.warning("%s: %s", fault.title, error)
     response: HttpResponse
     if request.path.startswith("/api/") or request.content_type == "application/json":
         response = JsonResponse({"detail": fault.text}, status=fault.status)

@@ -23,6 +23,7 @@ from annotation_platform.review.leases import delete_expired_leases
 from annotation_platform.training import corpora, fitting, label_check, picks, predicting, queueing
 from annotation_platform.workflows import (
     adaptive_overlap,
+    applying_cleaning,
     gold_import,
     import_preview,
     learning_from_experts,
@@ -44,7 +45,7 @@ JOB_KINDS = {
     import_preview.JOB: JobKind(import_preview.make_preview),
     gold_import.JOB: JobKind(gold_import.import_gold, imports.undo_import),
     cleaning_preview.JOB: JobKind(cleaning_preview.preview_cleaning, cleaning_preview.discard_plan),
-    cleaning.JOB: JobKind(cleaning.apply_cleaning),
+    cleaning.JOB: JobKind(applying_cleaning.apply_cleaning),
     taking_back.JOB: JobKind(taking_back.finish_taking_back),
     lifecycle.JOB: JobKind(lifecycle.learn_labels),
     running.JOB: JobKind(running.run_machine, running.forget_unanswered),

@@ -47,7 +47,7 @@ def make_world():
         invitation, _ = invite(project, lead, role=Role.REVIEWER)
         consensus = create_consensus(project, lead, batches=[batch, other_batch])
     held = claim_hit(other_batch, builders.make_annotator(project))
-    builders.make_listings(project, ["Hash", "Hash"])
+    builders.make_listings(project, ["Hash", "Hash", "Ask al@example.org or bo@example.org"])
     cleaning = [start_preview(project, lead, languages="") for _ in range(2)][-1]
     edit_draft(project, lead, short_text="Mark drugs.")
     guideline = publish_draft(project, lead, reason="A first rule")

@@ -295,3 +295,17 @@ def test_leaving_a_right_machine_alone_stops_nobody(project):
         someone(batch, machine_and("LSD", slip))
     assert do_hits(batch, make_annotator(project), machine_and("LSD")) == 9
     assert stopped(batch) == {}
+
+
+def test_good_work_still_counts_when_a_long_careless_run_pushes_it_out_of_sight(project):
+    texts = [f"Lot {n} of our shop has MDMA and tea, sent by post today" for n in range(98)]
+    batch = make_batch(project, texts, answers_wanted=3, listings_per_hit=5, max_redone_share=1)
+    annotator = someone(batch, careful, most=8)
+    do_hits(batch, annotator, lambda text: spans_of(text, random.choice(["tea", "post", "shop"])))
+    others = [make_annotator(project) for _ in range(2)]
+    for _ in range(20):
+        for other in others:
+            do_hits(batch, other, careful, most=1)
+        judge_due_standings()
+    assert stopped(batch) == {annotator: "others"}
+    assert annotator.answers.counted().count() == 40

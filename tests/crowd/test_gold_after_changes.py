@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from annotation_platform.consensus.track_record import every_answer
 from annotation_platform.corpus.cleaning import restore_listing, start_cleaning
 from annotation_platform.corpus.cleaning_preview import start_preview
-from annotation_platform.crowd.batches import create_batch
+from annotation_platform.crowd.batches import create_batch, move_batch
 from annotation_platform.crowd.gold_supply import gold_warning, usable_gold
 from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.selection import Selection
@@ -19,6 +19,8 @@ from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.labels import add_label, remove_label
+from annotation_platform.releases.building import create_release
+from annotation_platform.releases.recipe import Recipe
 from annotation_platform.spans.carrying import carried_gold
 from annotation_platform.spans.cleaning.rewriting import Rewriter
 from annotation_platform.spans.cleaning.settings import Settings
@@ -37,6 +39,7 @@ from tests.builders import (
     spans_of,
     work,
 )
+from tests.review.rows import review
 
 RAW = "Pure MDMA crystals of the best quality, write to bob@example.org"
 
@@ -142,3 +145,31 @@ def test_a_span_stays_on_its_word_whatever_is_replaced_around_it(words):
     assert [item.span[:2] for item in moved] == [
         m.span() for m in re.finditer("LSD", rewritten.text)
     ]
+
+
+def test_contacts_in_a_draft_or_an_open_batch_wait_for_a_leads_word(project, lead, client):
+    running = make_batch(project, [RAW], answers_wanted=2)
+    draft = make_batch(project, ["Ask eve@example.org for the purest LSD"], state="draft")
+    [plain] = make_listings(project, ["Nothing but the purest LSD, sent today"])
+    for listing in (running.entries.get().listing, plain):
+        review(listing)
+    clean(project, lead)
+    running.refresh_from_db()
+    assert (running.state, "contacts" in running.pause_reason) == ("paused", True)
+    with pytest.raises(Refusal, match="contacts in 1 of this draft"):
+        move_batch(draft, lead, "open")
+    release = build(project, lead, "first")
+    assert release.entries.get().listing == plain
+    assert "Listings left out because they hold contacts: 1." in release.warnings
+
+    client.force_login(lead)
+    client.post(f"/projects/{project.pk}/cleaning/{project.cleanings.get().pk}/", {"allow": ""})
+    assert move_batch(draft, lead, "open").state == "open"
+    assert build(project, lead, "second").entries.count() == 2
+
+
+def build(project, lead, name):
+    release = create_release(project, lead, name=name, recipe=Recipe())
+    run_jobs()
+    release.refresh_from_db()
+    return release

@@ -145,3 +145,10 @@ def test_no_route_of_the_api_crashes(db, monkeypatch):
             failures = crashes(send, deleting(row))
             found += [f"{route}, without its {type(row).__name__}: {each}" for each in failures]
     assert not found, "\n".join(found)
+
+
+def test_a_related_row_that_never_existed_is_a_bug_and_no_race(project, lead, client, monkeypatch):
+    monkeypatch.setattr("annotation_platform.web.budgets.budget_of", lambda project: project.budget)
+    client.force_login(lead)
+    with pytest.raises(AttributeError, match="has no budget"):
+        client.get(f"/projects/{project.pk}/money/")

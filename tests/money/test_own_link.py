@@ -123,6 +123,17 @@ def test_people_who_share_a_browser_are_each_paid_for_their_own_work(client, pro
     assert list(done) == ["Ann", "Bob", "Bob", "Ann", "Bob", "Cy"]
 
 
+def test_a_nameless_invitation_does_not_pay_the_browsers_earlier_user(client, project, lead):
+    for whom in ({"names": ["Ann"]}, {"count": 1}):
+        batch, link = at_link(project, invitation_only=True)
+        [invitation] = invite_annotators(batch, lead, **whom)
+        do_a_hit(client, f"{link}?invitation={invitation.token}")
+    assert list(Assignment.objects.values_list("annotator__identity__name", flat=True)) == [
+        "Ann",
+        "",
+    ]
+
+
 def test_a_member_gets_neither_the_invitation_nor_the_pay_of_another(client, project, invited):
     link, (named, _) = invited
     do_a_hit(client, named["link"])

@@ -16,7 +16,15 @@ from annotation_platform.releases.exports import export_release
 from annotation_platform.releases.names import releases_holding
 from annotation_platform.workflows import learning_from_experts
 from tests.api.client import in_project
-from tests.builders import make_batch, make_listings, run_jobs, settle, spans_of, work
+from tests.builders import (
+    make_annotator,
+    make_batch,
+    make_listings,
+    run_jobs,
+    settle,
+    spans_of,
+    work,
+)
 from tests.releases.rows import make_release, make_reviewed, sides
 from tests.review.rows import review
 
@@ -138,8 +146,15 @@ def test_ids_made_from_someones_file_name_are_not_released(project, lead, option
     exported = b"".join(export_release(first, "jsonl").chunks).decode()
     ids = [json.loads(line)["id"] for line in exported.splitlines()]
     assert ("alice" in exported, len(set(ids)), ids[-1]) == (False, 3, "post-17")
+    assert first.warnings[-1].endswith("perhaps a person's: 2.")
     assert first.checksum == second.checksum == verify_release(first)
     assert releases_holding(project, "Alice Smith") == []
+
+
+def test_a_tables_own_id_stays_whatever_an_annotator_is_called(project):
+    make_annotator(project, "Jose")
+    make_reviewed(project, [{"id": "san-jose-1", "text": "Pure MDMA"}])
+    assert make_release(project).entries.get().external_id == "san-jose-1"
 
 
 def test_a_release_keeps_its_ids_when_a_listing_gets_another(project):

@@ -18,6 +18,7 @@ from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Erasure, Identity
 from annotation_platform.crowd.submissions import submit_malformed
 from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.marketplaces.link.invitations import invite_annotators
 from annotation_platform.marketplaces.link.payouts import download_payout, make_payout
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.reconciling import reconcile
@@ -239,3 +240,10 @@ def test_an_erasure_that_failed_is_tried_again(project, lead, time_machine):
     time_machine.move_to(project.created_at.timestamp() + 3600)
     settle()
     assert not Project.objects.exists()
+
+
+def test_an_unused_invitation_loses_the_name_too(project, lead):
+    batch = make_paid_batch(project, pay={"options": {"invitation_only": True}})
+    invite_annotators(batch, lead, names=["Ada Leaf", "Bo"])
+    erase_identity(annotator_for(project, "link", "browser", name="Ada Leaf"), lead)
+    assert (tables_naming("Ada Leaf"), batch.invitations.get().name) == (set(), "Bo")

@@ -68,4 +68,5 @@ def test_no_page_asks_more_as_the_data_grow(client, world):
     for _ in range(5):
         work(world["batch"])
     settle()
+    queries()
     assert queries() == before

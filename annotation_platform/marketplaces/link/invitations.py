@@ -76,8 +76,8 @@ def invitee_among(batch: Batch, people: Sequence[Identity], token: str) -> Annot
 
 
 def may_be_named(identity: Identity, name: str) -> bool:
-    """Whether giving them this name can send nobody's pay to somebody else."""
-    if not name or identity.name.casefold() == name.casefold():
+    """Whether taking them for the bearer of this name, or of none, misdirects nobody's pay."""
+    if name and identity.name.casefold() == name.casefold():
         return True
     return not identity.name and not identity.annotator.assignments.filter(reward__gt=0).exists()
 

@@ -9,7 +9,7 @@ from annotation_platform.consensus.models import BulkDecision
 from annotation_platform.crowd.annotators import MEMBER
 from annotation_platform.crowd.models import Annotator, Contest, Identity
 from annotation_platform.marketplaces.link.visitors import LINK
-from annotation_platform.marketplaces.models import Order, Receipt
+from annotation_platform.marketplaces.models import Order, Receipt, WorkInvitation
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.locks import locked
@@ -77,6 +77,8 @@ def _erase(annotator: Annotator, actor: User) -> Annotator:
             del entry.detail["reason"]
             entry.save(update_fields=["detail"])
     erase_from_imports(annotator)
+    if name := annotator.identity.name:
+        WorkInvitation.objects.filter(batch__project=project, name__iexact=name).delete()
     revoke_hits(annotator)  # late work would earn pay that can reach nobody
     Identity.objects.filter(annotator=annotator).delete()
     audit.record(project, actor, "identity erased", annotator=annotator.pk)
