@@ -1,6 +1,6 @@
 """Making a release, all or nothing, and withdrawing one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -98,12 +98,12 @@ def build_release(release_id: int, progress: Progress) -> None:
 
 def _build(release: Release, progress: Progress) -> None:
     recipe = Recipe(**release.recipe)
-    release.labels = list(release.project.labels.values("name", "description"))
     mapped = release.project.batches.values_list("pk", "label_map")
     release.label_maps = {str(pk): targets for pk, targets in mapped if targets}
     require_no_change(release.project)  # half of an import of answers may be visible
     gathered = gather(release, recipe)
     progress(0.4)
+    release.labels = _labels(release.project, gathered.entries.values())
     renamed = _give_ids(release, gathered.entries)
     release.checksum = checksum_of(_with_listings(gathered.entries))
     release.statistics = _statistics(gathered.entries)
@@ -152,6 +152,15 @@ def discard_release(release: Release, actor: User) -> None:
         raise Refusal("This release is being built. Cancel that first.")
     release.delete()
     audit.record(release.project, actor, "release discarded", name=release.name)
+
+
+def _labels(project: Project, entries: Iterable[ReleaseListing]) -> list[dict[str, str]]:
+    """The project's, and any that was removed while these spans still carry it."""
+    described = dict(project.labels.values_list("name", "description"))
+    items = (item for entry in entries for item in entry.spans)
+    used = {span["label"] for item in items for span in (item, *item["alternatives"])}
+    described |= dict.fromkeys(sorted(used - described.keys()), "No longer offered to annotators.")
+    return [{"name": name, "description": text} for name, text in described.items()]
 
 
 def _warnings(gathered: Gathered, renamed: int) -> Iterator[str]:

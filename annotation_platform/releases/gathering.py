@@ -18,7 +18,6 @@ from annotation_platform.releases.refitting import Result, needs_refitting, refi
 from annotation_platform.releases.sides import Placement, Splitter
 from annotation_platform.review.expert_spans import expert_listings
 from annotation_platform.review.reviews import current_reviews
-from annotation_platform.spans.gold import gold_from_json
 
 # The demo's crowd works in an ordinary batch, and is known by its identities.
 SIMULATED = Q(batch__mode=Batch.Mode.REHEARSAL) | Q(annotator__identity__source="simulated")
@@ -83,7 +82,6 @@ def gather(release: Release, recipe: Recipe) -> Gathered:
     parts = _attach_answers(project, entries, set(revisions))
     if _revisions(current_consensus(project, recipe)) != revisions:
         raise Refusal("The consensus changed while it was read. Pause the batch and try again.")
-    _refuse_unknown_labels(release, entries.values())
     simulated = project.batches.filter(pk__in=[pk for pk in parts if parts[pk].simulated]).first()
     if simulated and not recipe.allow_simulated:
         raise Refusal(
@@ -172,15 +170,3 @@ def _attach_answers(
             parts[batch].annotators.add(annotator)
             parts[batch].simulated += pk in simulated
     return dict(parts)
-
-
-def _refuse_unknown_labels(release: Release, entries: Iterable[ReleaseListing]) -> None:
-    known = {label["name"] for label in release.labels}
-    for entry in entries:
-        used = {span.label for item in gold_from_json(entry.spans) for span in item.accepted}
-        if unknown := used - known:
-            source = "review" if entry.review_id else "consensus"
-            raise Refusal(
-                f"The {source} of listing {entry.listing} has the label “{min(unknown)}”, which "
-                "the project no longer has. Correct such listings, or add the label again."
-            )

@@ -73,7 +73,7 @@ class Splitter:
         warnings = list(_uneven(Counter(sides.values()), recipe))
         if recipe.group_by and self._grouped.isdisjoint(sides):
             warnings.append(
-                "None of these listings has a value in the column that should keep them together."
+                f"No listing has a value in “{recipe.group_by}”, the column to group by."
             )
         if conflicts:
             moved = sum(self._earlier.get(name, side) != side for name, side in sides.items())

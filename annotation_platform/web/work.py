@@ -75,6 +75,8 @@ def _respond_at_link(request: HttpRequest, batch: Batch, visitor: visitors.Visit
                 return redirect(request.get_full_path())
         elif acts:
             return redirect("work-hit", visitors.claim_at_link(batch, visitor).token)
+        else:
+            context["name"] = visitors.name_at_link(batch, visitor, annotator)
     except Refusal as refusal:
         context["refusal"] = refusal
     if "wording" in context:

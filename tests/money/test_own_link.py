@@ -83,7 +83,8 @@ def invited(api, project):
 
 def test_an_invitation_admits_one_person(client, project, invited):
     link, (named, spare) = invited
-    Client().get(named["link"])  # a mail program's preview
+    assert "a@example.org" in Client().get(named["link"]).text  # as a mail program's preview does
+    assert "needs an invitation" in Client().get(link).text
     assert do_a_hit(client, named["link"]) == f"{link}?invitation={named['token']}"
     assert start(client, link).status_code == 302
     for tried in (link, named["link"], f"{link}?invitation=%00"):

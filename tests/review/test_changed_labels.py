@@ -6,6 +6,7 @@ from annotation_platform.guidelines.gold import create_gold
 from annotation_platform.guidelines.models import LabelMapping
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.labels import add_label, remove_label
+from annotation_platform.releases.exports import export_release
 from annotation_platform.review.history import restore_review
 from annotation_platform.spans.errors import InputError
 from annotation_platform.workflows.gold import confirm_gold, correct_gold, retire_gold
@@ -13,6 +14,7 @@ from annotation_platform.workflows.revisions import map_labels, old_labels
 from tests.api.client import in_project
 from tests.builders import make_batch, make_listings, spans_of, work
 from tests.guidelines.test_revisions import rename
+from tests.releases.rows import make_release
 from tests.review.rows import fix, make_queue, marks, review, review_as_served
 
 TEXT = "LSD, 1 g or 2 g"
@@ -106,3 +108,14 @@ def test_gold_under_a_map_without_a_record_awaits_a_recheck(project, lead, quest
     confirm_gold(questions[0], lead)
     map_labels(project, lead, {"Drug": "Substance"})
     assert project.gold_questions.first().checked_against is None
+
+
+@pytest.mark.parametrize("format_name", ["jsonl", "conll", "brat"])
+def test_a_release_keeps_a_removed_label_that_its_spans_carry(project, lead, format_name):
+    [listing] = make_listings(project, [TEXT])
+    review(listing, spans=BOTH)
+    remove(project, lead, "Drug")
+    release = make_release(project)
+    assert [label["name"] for label in release.labels] == ["Dose", "Drug"]
+    assert [span["label"] for span in release.entries.get().spans] == ["Drug", "Dose"]
+    assert b"".join(export_release(release, format_name).chunks)

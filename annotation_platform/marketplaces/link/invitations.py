@@ -17,6 +17,10 @@ from annotation_platform.spans.text import check_text
 
 MOST_AT_ONCE = 1000
 _NAME_CHARACTERS = 100
+_UNINVITED = (
+    "This batch needs an invitation that nobody else has used. If you have used yours, open its "
+    "link again in the same browser."
+)
 
 
 def needs_invitation(batch: Batch) -> bool:
@@ -82,6 +86,16 @@ def may_be_named(identity: Identity, name: str) -> bool:
     return not identity.name and not identity.annotator.assignments.filter(reward__gt=0).exists()
 
 
+def invited_name(batch: Batch, annotator: Annotator | None, token: str) -> str:
+    """The name under which they would work, without using the invitation up. It may be empty."""
+    if annotator and batch.invitations.filter(annotator=annotator).exists():
+        return annotator.identity.name
+    invitation = invitation_at(batch, token)
+    if invitation is None or invitation.annotator_id:
+        raise NoWork(_UNINVITED)
+    return invitation.name
+
+
 @transaction.atomic
 def redeem(batch: Batch, annotator: Annotator, token: str) -> None:
     locked(annotator)  # two tabs of one person use up one invitation
@@ -90,10 +104,7 @@ def redeem(batch: Batch, annotator: Annotator, token: str) -> None:
     usable = batch.invitations.filter(annotator=None).select_for_update(no_key=True)
     invitation = usable.filter(token=token).first() if token.isprintable() else None
     if invitation is None:
-        raise NoWork(
-            "This batch needs an invitation that nobody else has used. If you have used yours, "
-            "open its link again in the same browser."
-        )
+        raise NoWork(_UNINVITED)
     Identity.objects.filter(annotator=annotator, name="").update(name=invitation.name)
     invitation.annotator, invitation.name = annotator, ""
     invitation.save()

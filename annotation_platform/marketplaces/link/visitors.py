@@ -12,6 +12,7 @@ from annotation_platform.crowd.leases import claim_hit
 from annotation_platform.crowd.models import Annotator, Assignment, Batch, Identity
 from annotation_platform.marketplaces.link.invitations import (
     invitation_at,
+    invited_name,
     invitee_among,
     may_be_named,
     needs_invitation,
@@ -75,6 +76,17 @@ def annotator_at_link(batch: Batch, visitor: Visitor) -> Annotator:
         annotator = _visitor_without_account(batch, visitor)
         redeem(batch, annotator, visitor.invitation)
     return annotator
+
+
+def name_at_link(batch: Batch, visitor: Visitor, known: Annotator | None) -> str:
+    """Whom work in this browser is credited to, if they have a name. It changes nothing.
+
+    Raises `NoWork` for someone whom `annotator_at_link` would turn away.
+    """
+    if member := _member(batch, visitor):
+        return str(member)
+    _require_welcome(batch, visitor, panel_key(batch, visitor.participant))
+    return invited_name(batch, known, visitor.invitation) if needs_invitation(batch) else ""
 
 
 def claim_at_link(batch: Batch, visitor: Visitor, *, consents: bool = False) -> Assignment:
