@@ -106,6 +106,8 @@ class _Lines:
         line = self._again.popleft() if self._again else next(self._fresh)
         self._row.append(line)
         self._row_size += len(line)
+        if len(line) > _LONGEST_ROW:  # split into cells, it would take many times its size
+            raise csv.Error
         return line
 
     def start_row(self) -> int:

@@ -1,5 +1,6 @@
 """A look at the start of a file, by which a format recognises its own."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -16,6 +17,7 @@ from annotation_platform.spans.formats.tables import open_rows
 
 _CHARACTERS = 1 << 16
 _RECORDS = 200
+_JSON_START = re.compile(r'\s*[\[{]\s*[\[{"]')
 
 
 class Sample:
@@ -69,7 +71,7 @@ class Sample:
 
     @cached_property
     def _table(self) -> tuple[list[str], list[dict[str, Any]]]:
-        if not self.values:
+        if not self.values and not _JSON_START.match(self.head):
             with suppress(InputError):
                 table = open_rows(self.file, self.options)
                 rows = islice(table.rows(), _RECORDS)
