@@ -2,6 +2,10 @@
 
 python -m benchmarks.planted [tuning | held-out] [--misses] [--seed N] [--checkout FOLDER]
 
+Each set of layouts is a folder. The rules are mended on the misses of `tuning`. The layouts of
+`held-out` were written without sight of the rules, and their misses are never listed, so that their
+score estimates how cleaning does on new text.
+
 It runs the command and reads only its output, so `--checkout` can score another version.
 """
 
@@ -17,7 +21,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.harness import CHECKOUT, CROWDSPAN
-from benchmarks.planted.listings import HALVES, Listing, generate
+from benchmarks.planted.listings import SETS, Listing, generate
 
 LISTINGS = 3000
 CONTACTS_GONE, FACTS_KEPT = 0.99, 0.999
@@ -52,8 +56,8 @@ def is_gone(value: str, listing: Listing, cleaned: str) -> bool:
     return all(cleaned.count(part) <= rest.count(part) for part in telling or [value])
 
 
-def score(half: str, seed: int, checkout: Path, *, show_misses: bool) -> bool:
-    listings = list(generate(half, LISTINGS, seed))
+def score(layout_set: str, seed: int, checkout: Path, *, show_misses: bool) -> bool:
+    listings = list(generate(layout_set, LISTINGS, seed))
     planted, right = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for listing, cleaned in zip(listings, cleaned_texts(listings, checkout), strict=True):
         times = Counter(fact.value for fact in listing.facts)
@@ -74,7 +78,8 @@ def score(half: str, seed: int, checkout: Path, *, show_misses: bool) -> bool:
                 print(f"{kind} {value!r}\n    {listing.text!r}\n    {cleaned!r}")
     for key in sorted(planted):
         share = right[key] / planted[key]
-        print(f"{half:8} {key[0]:22} {key[1]:6} {right[key]:6,} of {planted[key]:6,} {share:8.2%}")
+        counts = f"{right[key]:6,} of {planted[key]:6,}"
+        print(f"{layout_set:8} {key[0]:22} {key[1]:6} {counts} {share:8.2%}")
     targets = {
         ("contacts gone", "all"): CONTACTS_GONE,
         ("amounts and codes kept", "all"): FACTS_KEPT,
@@ -84,13 +89,15 @@ def score(half: str, seed: int, checkout: Path, *, show_misses: bool) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("half", nargs="?", choices=HALVES)
-    parser.add_argument("--misses", action="store_true")
+    parser.add_argument("set", nargs="?", choices=SETS)
+    parser.add_argument("--misses", action="store_true", help="list the tuning set's misses")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--checkout", type=Path, default=CHECKOUT)
     given = parser.parse_args()
-    halves = [given.half] if given.half else HALVES
-    met = [score(half, given.seed, given.checkout, show_misses=given.misses) for half in halves]
+    met = [
+        score(name, given.seed, given.checkout, show_misses=given.misses and name == "tuning")
+        for name in ([given.set] if given.set else SETS)
+    ]
     return int(not all(met))
 
 

@@ -4,17 +4,15 @@ In a layout, `#` is a digit and `¤` a digit from 2 to 9. Names in braces are th
 `{wide}` writes the whole layout in full-width characters, as Chinese and Japanese keyboards do.
 """
 
-import hashlib
 import random
 import re
 import string
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 LANGUAGES = ("en", "de", "es", "ru", "zh", "ja")
-HALVES = ("tuning", "held-out")
+SETS = ("tuning", "held-out")
 
 _PLANTED = re.compile("⟦(.*?)⟧", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\{(\w+)(?::(\d+))?\}|[#¤]")
@@ -45,19 +43,13 @@ class Listing(NamedTuple):
     prose: list[str]
 
 
-def layouts(name: str, half: str) -> list[Layout]:
-    """Within each kind and language, a hash deals the layouts out to the halves in turn."""
-    alike: dict[tuple[str, str], list[Layout]] = defaultdict(list)
-    for line in sorted(_lines(name), key=lambda line: hashlib.sha256(line.encode()).digest()):
-        layout = Layout(*line.split(" ", 2))
-        alike[layout[:2]].append(layout)
-    dealt = [layout for key in sorted(alike) for layout in alike[key]]
-    return dealt[HALVES.index(half) :: 2]
+def layouts(layout_set: str, name: str) -> list[Layout]:
+    return [Layout(*line.split(" ", 2)) for line in _lines(f"{layout_set}/{name}")]
 
 
-def generate(half: str, count: int, seed: int = 1) -> Iterator[Listing]:
-    chance = random.Random(f"{half} {seed}")
-    contacts, facts = layouts("contacts.txt", half), layouts("facts.txt", half)
+def generate(layout_set: str, count: int, seed: int = 1) -> Iterator[Listing]:
+    chance = random.Random(f"{layout_set} {seed}")
+    contacts, facts = layouts(layout_set, "contacts.txt"), layouts(layout_set, "facts.txt")
     sentences = [line.split(" ", 1) for line in _lines("prose.txt")]
     vendors = [_vendor(chance) for _ in range(60)]
     for number in range(count):
@@ -79,7 +71,7 @@ def generate(half: str, count: int, seed: int = 1) -> Iterator[Listing]:
 
 
 def _lines(name: str) -> list[str]:
-    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    lines = (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
     return [line for line in lines if not line.startswith("#")]
 
 
