@@ -100,7 +100,9 @@ def _is_meant_as_address(
         return is_announced or mailbox not in cue_words("not_mailbox")
     host = draft.folded[labels[0].start() : ending.end()]
     is_disguised = at[0][0] in "_-" or re.search(_SPELLED_DOT, host) is not None
-    return bool(at["word"]) and (is_disguised or "." in mailbox or "_" in mailbox)
+    # Only the English word for the sign is also a preposition.
+    names_the_sign = at[0].strip() != "at" and mailbox.isascii()
+    return bool(at["word"]) and (is_disguised or names_the_sign or "." in mailbox or "_" in mailbox)
 
 
 def _host_labels(draft: Draft, position: int) -> list[re.Match[str]]:

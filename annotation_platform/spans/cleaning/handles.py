@@ -32,7 +32,7 @@ _AFTER_APP = re.compile(
     rf"(?P<name>(?:live:)?{_NAME}(?:#\d{{4}})?)(?!{LETTER_OR_DIGIT}|@)"
 )
 _BEFORE_APP = re.compile(rf"(?<![\w@.-])({_NAME}) (?:on|auf|en|sur) \Z")
-_NUMBERED_APPS = ("icq", "qq", "аська", "扣扣")
+_NUMBERED_APPS = ("icq", "qq", "аська", "аське", "аську", "扣扣")
 _ONLY_FOR_MESSAGES = ("wickr", "wickrme", "kik")
 _ACCOUNT_NUMBER = re.compile(r"\d{3}([ -])\d{3}\1\d{3}(?!\d)|\d{5,12}(?![\d%]|[.,]\d)")
 _INTRODUCES = re.compile(r"[:=>]|//|\.\.|\b(?:id|name|username|user|handle)\b|[号號]")

@@ -31,10 +31,16 @@ def is_assigned(written: str) -> bool:
         return _valid(written, "GB") is not None
     if digits.startswith("0"):
         regions = _TRUNK_ZERO_REGIONS + _OTHER_TRUNK_ZERO_REGIONS
-        return 10 <= len(digits) <= 12 and any(_valid(digits, region) for region in regions)
+        return 10 <= len(digits) <= 13 and any(_valid(digits, region) for region in regions)
     if len(digits) > 10 and _valid(f"+{digits}", None):
         return True
     return 9 <= len(digits) <= 11 and any(_valid(digits, each) for each in _REGIONS_WITHOUT_ZERO)
+
+
+def is_full_number(digits: str) -> bool:
+    """Whether these are exactly the digits that are dialled after a "+"."""
+    number = _valid(f"+{digits}", None)
+    return number is not None and _e164(number) == f"+{digits}"
 
 
 def is_north_american(digits: str) -> bool:

@@ -52,6 +52,8 @@ _COORDINATES = re.compile(r"\(?\+?\d{1,2}\.\d{4,8}(?:, ?| )[-+]?\d{1,3}\.\d{4}")
 _PLURAL = re.compile(r" [a-z]{3,20}s\b")
 _TABLE_ROW = re.compile(r"(?=.*\d\.\d).*\d \d|(?:.* )?\d\d/\d\d(?: |$)|.* / .* / ")
 _TRUNK_ZERO = re.compile(r"\(?0[1-9]")
+# Most countries open a national number with a zero, or with an area code in brackets.
+_ANY_NATIONAL_LAYOUT = re.compile(r"(?=(?:\D*+\d){9,11}\Z)(?:0[1-9]|\(\d{1,4}\)).*")
 _SPACED_NORTH_AMERICAN = re.compile(r"(?:1[ -])?\(?[2-9]\d\d\)?[ ./-]{1,3}\d{3}[ .-]{1,3}\d{4}")
 _RUSSIAN = re.compile(
     r"[78][ -]?(?:\(\d{3,4}\) ?[\d -]{6,9}|[3489]\d\d[ -]\d{3}[ -]?\d\d[ -]?\d\d|9\d{9})"
@@ -256,6 +258,8 @@ def _readings(text: str, start: int, groups: list[re.Match[str]]) -> Iterator[_R
         goes_on = text[end : end + 1] == " " and text[end + 1 : end + 2].isalnum()
         is_amount = is_short and goes_on and (_is_round(int(group[0])) or is_odd)
         runs_on = _RUNS_ON.match(text, end) is not None
+        if has_crossed_a_break and (has_unit or runs_on):
+            return  # What follows the break is an amount, as in "555-0171 - 8 000 USD".
         is_clean = not (has_crossed_a_break or has_unit or is_amount or runs_on)
         yield _Reading(text[start:end], is_clean)
 
@@ -270,15 +274,7 @@ def _is_number(
     if "+" in written:
         return len(digits) >= 10 or plans.is_assigned(written)
     if evidence is _Evidence.ANNOUNCED:
-        if len(digits) < 9:
-            is_count = written.isdigit() and _PLURAL.match(text, end)
-            is_in_row = re.fullmatch(r"\d{4} \d{4} \d{4}", text[start : end + 5])
-            return not (
-                is_count or is_in_row or _UNIT.match(text, end) or _RUNS_ON.match(text, end)
-            )
-        if written.count(" ") > 2 and not written.lstrip("(").startswith("0"):
-            return plans.is_assigned(written)
-        return plans.has_possible_length(written)
+        return _is_announced_number(text, start, written)
     if re.match(rf"[.,-]\d|{LETTER}", text[end : end + 2]) or is_barcode(written):
         return False
     if _has_phone_layout(written, text[max(0, start - 30) : end + 30]):
@@ -286,8 +282,24 @@ def _is_number(
     if _UNIT.match(text, end):
         return False
     if evidence is _Evidence.NEARBY or _CUE_FOLLOWS.match(text, end):
+        if _ANY_NATIONAL_LAYOUT.fullmatch(written) and reading.ends_cleanly:
+            return True
         return not written.startswith("0 ") and plans.is_assigned(written)
     return directory.full_number(written) is not None
+
+
+def _is_announced_number(text: str, start: int, written: str) -> bool:
+    end = start + len(written)
+    if len(digits_of(written)) < 9:
+        is_count = written.isdigit() and _PLURAL.match(text, end)
+        is_in_row = re.fullmatch(r"\d{4} \d{4} \d{4}", text[start : end + 5])
+        return not (is_count or is_in_row or _UNIT.match(text, end) or _RUNS_ON.match(text, end))
+    has_zero = written.lstrip("(").startswith("0")
+    if is_barcode(written) and not has_zero:  # "Phone" and "Handy" also name the goods.
+        return plans.is_full_number(written)
+    if written.count(" ") > 2 and not has_zero:
+        return plans.is_assigned(written)
+    return plans.has_possible_length(written)
 
 
 def _has_phone_layout(written: str, surroundings: str) -> bool:

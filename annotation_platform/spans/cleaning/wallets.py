@@ -15,9 +15,13 @@ _IN_ANY_CASE = re.compile(
     r"(?:bc|tb|ltc|bnb|addr|cosmos)1[a-z0-9]{20,110}|0x[0-9a-f]{40}|[qp][02-9ac-hj-np-z]{41}"
     r"|[48][0-9a-c][a-z0-9]{93}(?:[a-z0-9]{11})?"
 )
-_BASE58 = re.compile(r"[13LMTDXrt][1-9A-HJ-NP-Za-km-z]{25,34}")
+# Hexadecimal digits alone are a file's checksum.
+_BASE58 = re.compile(r"(?![0-9a-fA-F]+\Z)[1-9A-HJ-NP-Za-km-z]+")
+_SHORT_ADDRESS = re.compile(r"[13LMTDXrt].{25,34}")
+# Longer addresses, such as Solana's and Polkadot's, have no fixed opening.
+_LONG_ADDRESS = 43
 _LEAST_CHANGES_OF_CASE = 6
-_WALLET_CUE = re.compile(rf"{cue('wallet')}(?:\W{{1,3}}(?:address|addr|to|is)){{0,2}}\W{{0,4}}\Z")
+_WALLET_CUE = re.compile(rf"{cue('wallet')}(?:\W{{0,3}}{cue('filler')}){{0,3}}\W{{0,4}}\Z")
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?")
 _IBAN_SHAPE = re.compile(rb"00(?<=aa00) ?[a0]{4} ?000")
 _SHORTEST_IBAN = 15
@@ -31,7 +35,7 @@ def find_wallets(draft: Draft) -> Iterator[Found]:
         written = draft.text[start:end]
         if _IN_ANY_CASE.fullmatch(word[0]) and not word[0].isalpha():
             yield Found(start, end, "wallet", word[0])
-        elif (_BASE58.fullmatch(written) and _looks_random(written)) or (
+        elif _is_base58_address(written) or (
             just_before(_WALLET_CUE, draft.folded, start)
             and not (written.isalpha() or written.isdigit())
         ):
@@ -52,6 +56,11 @@ def find_bank_accounts(draft: Draft) -> Iterator[Found]:
                 yield Found(found.start(), end, "wallet", account)
                 break
             groups.pop()
+
+
+def _is_base58_address(word: str) -> bool:
+    has_its_length = len(word) >= _LONG_ADDRESS or _SHORT_ADDRESS.fullmatch(word)
+    return bool(has_its_length and _BASE58.fullmatch(word)) and _looks_random(word)
 
 
 def _looks_random(word: str) -> bool:
