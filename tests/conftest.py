@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+from collections import Counter
 
 import pytest
 from django.db import connection
@@ -62,13 +63,18 @@ def fail_if_skipped_in_ci(report):
     return report
 
 
+@pytest.fixture(scope="module")
+def _compared_calls():
+    return Counter()
+
+
 @pytest.fixture(autouse=True)
-def _compare_prepared_queries(request, monkeypatch):
-    """Whatever prepared query a test reaches is also run as a plain queryset."""
+def _compare_prepared_queries(request, monkeypatch, _compared_calls):
+    """Whatever prepared query a file of tests reaches is also run as a plain queryset."""
     if request.node.get_closest_marker("database"):
         from tests.prepared_beside_plain import compare_each_use
 
-        compare_each_use(monkeypatch)
+        compare_each_use(monkeypatch, _compared_calls)
 
 
 @pytest.fixture(scope="module")

@@ -1,21 +1,24 @@
 """Runs prepared queries as plain querysets too, and compares the two. conftest.py turns it on."""
 
-from collections import Counter
-
 from django.db import connection, transaction
 from django.db.models import Model
 
 from annotation_platform.projects.prepared import Prepared, Update
 
-CALLS_COMPARED = 3  # of each use and variant in each test, not counting those that found nothing
+# Of each use and variant, in each file of tests: calls that found something, and the others.
+CALLS_COMPARED, EMPTY_CALLS_COMPARED = 3, 10
 
 
-def compare_each_use(monkeypatch):
-    run_prepared, compared = Prepared.__call__, Counter()
+def compare_each_use(monkeypatch, compared):
+    """`compared` is a Counter that the tests of one file share."""
+    run_prepared = Prepared.__call__
 
     def run_both(use, *arguments, **variant):
         key = use, *variant.items()
-        if compared[key] >= CALLS_COMPARED or not _is_undisturbed():
+        is_done = (
+            compared[key, True] >= CALLS_COMPARED or compared[key, False] >= EMPTY_CALLS_COMPARED
+        )
+        if is_done or not _is_undisturbed():
             return run_prepared(use, *arguments, **variant)
         query = use.build(*arguments, **variant)
         if isinstance(query, Update):
@@ -31,7 +34,7 @@ def compare_each_use(monkeypatch):
             arrange = list if query.ordered else sorted
             expected, found = (arrange(map(_contents, rows)) for rows in (query, result))
         assert found == expected, f"{use.__name__} differs from its plain queryset"
-        compared[key] += bool(result)
+        compared[key, bool(result)] += 1
         return result
 
     monkeypatch.setattr(Prepared, "__call__", run_both)
