@@ -1,5 +1,7 @@
 """Machines as annotators."""
 
+from typing import Any
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -32,7 +34,9 @@ class MachineSerializer(serializers.ModelSerializer):
     gold_count = serializers.IntegerField()
     gold_accuracy = serializers.FloatField(allow_null=True)
     fingerprint = Fingerprint()
-    report = ReportSerializer(allow_null=True, help_text="On its file of terms or predictions.")
+    report = ReportSerializer(
+        allow_null=True, help_text="On its file of terms or predictions. For leads only."
+    )
 
     class Meta:
         model = Machine
@@ -41,6 +45,11 @@ class MachineSerializer(serializers.ModelSerializer):
             *("job", "answered", "skipped", "gold_count", "gold_accuracy", "created_at"),
             *("fingerprint", "report"),
         ]
+
+    def to_representation(self, machine: Machine) -> dict[str, Any]:
+        shown = super().to_representation(machine)
+        # A report quotes the file, whose text nobody has cleaned.
+        return shown if self.context["view"].member.leads else shown | {"report": None}
 
 
 class MachineLabelsSerializer(Input):

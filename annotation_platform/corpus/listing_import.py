@@ -126,9 +126,12 @@ def check_table(source: Import, progress: Progress) -> Report:
     with scratch_database() as database:
         texts = DiskDict[str, bytes](database, "texts", bytes, bytes)
         for rows in chunks(_table_rows(source, reading, progress)):
-            for line, document in _good(rows):
-                own = digest(document.text).encode()[:16]
-                if texts.setdefault(document.id, own) != own:
+            read = _good(rows)
+            stored = _digests_by_id(source, read)
+            for line, document in read:
+                own = digest(document.text)
+                first = texts.setdefault(document.id, stored.get(document.id, own).encode()[:16])
+                if first != own.encode()[:16]:
                     _note_taken_id(reading, line, document)
     return reading.report
 
@@ -198,11 +201,7 @@ def _note_taken_id(reading: Reading, line: int, document: Document) -> None:
 def _add(source: Import, rows: Sequence[_Row], reading: Reading | None = None) -> Counter[str]:
     """While a file is read, its listings stay hidden."""
     refused, read = [row for row in rows if isinstance(row, BadRow)], _good(rows)
-    known = dict(
-        Listing.including_staged.filter(
-            project_id=source.project_id, external_id__in=[document.id for _, document in read]
-        ).values_list("external_id", "source_digest")
-    )
+    known = _digests_by_id(source, read)
     new, same_texts = [], _known_under_another_id(source, [document for _, document in read])
     skipped = []
     for line, document in read:
@@ -222,6 +221,14 @@ def _add(source: Import, rows: Sequence[_Row], reading: Reading | None = None) -
         RefusedRow(source=source, line=row.line, cause=row.cause) for row in refused
     )
     return Counter(listings=len(new), refused=len(refused), duplicates=len(skipped))
+
+
+def _digests_by_id(source: Import, read: list[tuple[int, Document]]) -> dict[str, str]:
+    """Of the project's listings that have one of these ids."""
+    listings = Listing.including_staged.filter(
+        project_id=source.project_id, external_id__in=[document.id for _, document in read]
+    )
+    return dict(listings.values_list("external_id", "source_digest"))
 
 
 def _known_under_another_id(source: Import, documents: list[Document]) -> set[str]:

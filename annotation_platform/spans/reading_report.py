@@ -86,6 +86,8 @@ class Report:
 
     def clear(self) -> None:
         self._findings.clear()
+        for name in _COUNTS:
+            setattr(self, name, 0)
 
     def count(self, effect: Effect) -> int:
         return sum(each.count for each in self._findings.values() if each.effect == effect)

@@ -20,6 +20,7 @@ from annotation_platform.projects.stored_files import local_path
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import ReadOptions, recognise_spans
+from annotation_platform.spans.formats.archives import unpacked_bytes
 from annotation_platform.spans.formats.listings import Columns
 from annotation_platform.spans.formats.spooling import Spool, spool
 from annotation_platform.spans.formats.values import storable
@@ -51,11 +52,16 @@ def upload(
 
 
 def preview_again(source: Import, settings: Mapping[str, Any]) -> Import:
-    """`settings` has the format, the fields of `ReadOptions` and `Columns`, and the annotator."""
+    """`settings` has the format, the fields of `ReadOptions` and `Columns`, and the annotator.
+
+    Its "batch" and "name" do not change the reading. They are kept for the next form.
+    """
     options = _options(settings)
     if any(options[key] != source.options.get(key, "") for key in ("sheet", "encoding")):
         options |= Columns("")._asdict()  # they were chosen among other columns
-    return _preview(source, options)
+    batch = settings.get("batch")
+    destination = {"batch": batch and batch.pk, "name": settings.get("name", "")}
+    return _preview(source, options | destination)
 
 
 def start(source: Import, settings: Mapping[str, Any]) -> bool:
@@ -106,7 +112,7 @@ def _options(settings: Mapping[str, Any]) -> Options:
 
 
 def _preview(source: Import, options: Options) -> Import:
-    is_small = source.file.size <= _READ_AT_ONCE
+    is_small = _is_small(source)
     with transaction.atomic():
         source = locked(source)
         if not source.can_start:
@@ -118,6 +124,13 @@ def _preview(source: Import, options: Options) -> Import:
         make_preview(source.pk, lambda fraction: None)
         source.refresh_from_db()
     return source
+
+
+def _is_small(source: Import) -> bool:
+    if source.file.size > _READ_AT_ONCE:
+        return False
+    with local_path(source.file) as path:
+        return unpacked_bytes(path) <= _READ_AT_ONCE
 
 
 def _read(source: Import, progress: Progress) -> tuple[Report, dict[str, Any]]:
@@ -145,6 +158,9 @@ def _told_format(source: Import) -> str:
     with local_path(source.file) as path:
         if found := recognise_spans(path, source.name, imports.read_options(source)):
             return found
+    if source.name.lower().endswith(".zip"):
+        cause = "cannot tell the format of these files; tables are imported one at a time"
+        raise InputError(cause, file=source.name)
     try:
         listing_import.preview_listings(source, source.options["sheet"])
     except InputError as error:

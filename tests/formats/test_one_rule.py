@@ -219,3 +219,9 @@ def test_a_span_in_columns_of_its_own_is_counted(read):
 def test_an_empty_webanno_file_is_no_document(read):
     with pytest.raises(InputError, match="holds no text"):
         read("webanno", "")
+
+
+def test_a_named_table_gives_its_texts_though_its_spans_are_all_bad(read):
+    dataset = read("jsonl", [TOO_LONG, TOO_LONG | {"text": "Oat bread"}], "in.jsonl")
+    assert (len(dataset.documents), dataset.reference) == (2, {})
+    assert found(dataset, "spans in another format")

@@ -13,7 +13,16 @@ from annotation_platform.review.history import adopt_reference
 from annotation_platform.workflows.gold_sources import gold_from_batch
 from annotation_platform.workflows.machines import running
 from tests.api.client import Form, in_project
-from tests.builders import make_gold, make_listings, make_machine, run_jobs, settle, spans_of, work
+from tests.builders import (
+    make_gold,
+    make_listings,
+    make_machine,
+    make_member,
+    run_jobs,
+    settle,
+    spans_of,
+    work,
+)
 from tests.machines.rows import TEXT, consensus_of, words
 
 
@@ -67,6 +76,8 @@ def test_predictions_land_only_on_the_text_they_were_made_for(api, project):
     machine = api.create("machines/", form)
     [unknown] = machine["report"]["findings"]
     assert (unknown["effect"], unknown["places"][0]["line"]) == ("left out", 3)
+    reviewer = in_project(project, make_member(project, "reviewer"))
+    assert reviewer.get(f"machines/{machine['id']}/")["report"] is None
     project.listings.filter(external_id="b").update(text="Cleaned since")
 
     after = run(api, machine)

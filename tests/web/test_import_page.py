@@ -1,6 +1,8 @@
 """The one import page: a preview first, and nothing stored before the lead confirms it."""
 
+import io
 import json
+import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,7 +10,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from annotation_platform.workflows import import_preview
-from tests.builders import settle
+from tests.builders import import_table, settle
 
 TWO_TAGGERS = "Green\tB-Tea\tO\nmug\tO\tB-Ware\n"
 DOCCANO = "\n".join(
@@ -90,3 +92,34 @@ def test_the_lead_sees_the_spans_and_what_is_left_out(page, log_in, project, lea
     settle()
     expect(page.get_by_role("heading", name="Reading the file")).to_be_visible()
     assert project.batches.get().answers.get().spans == [{"start": 2, "end": 8, "label": "Tea"}]
+
+
+def test_a_second_preview_keeps_the_batch_that_the_answers_are_to_join(client, project, upload):
+    for annotator in ("Ann", "Bob"):
+        url = upload(f"{annotator}.conll", "Green\tB-Tea\nmug\tO\n")
+        batch = project.batches.first()
+        settings = {"format": "conll", "annotator": annotator, "batch": batch.pk if batch else ""}
+        form = client.post(url, settings, follow=True).context["form"]
+        client.post(url, {name: form[name].value() or "" for name in settings})
+        settle()
+    assert project.batches.get().answers.count() == 2
+
+
+def test_the_preview_knows_the_ids_that_the_project_has(client, project, upload):
+    import_table(project, "id,text\n1,Green tea\n2,Rye bread\n", id="id")
+    page = client.get(upload("more.csv", "id,text\n1,Black tea\n2,Rye bread\n3,Oats\n"))
+    [finding] = page.context["source"].report["findings"]
+    assert (finding["kind"], finding["count"]) == ("rows whose id belongs to another text", 1)
+
+
+def test_a_small_zip_that_unpacks_to_much_is_previewed_by_a_job(project, lead):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("long.conll", "tea\tO\n\n" * 50_000)
+    file = SimpleUploadedFile("long.zip", packed.getvalue())
+    assert import_preview.upload(project, lead, [file]).is_being_previewed
+
+
+def test_several_tables_at_once_are_refused_with_the_cause(project, lead):
+    files = [SimpleUploadedFile(name, b"id,text\n1,Green tea\n") for name in ("a.csv", "b.csv")]
+    assert "one at a time" in import_preview.upload(project, lead, files).preview["error"]

@@ -133,7 +133,7 @@ def read_into(
         except InputError as error:
             if actual == named:
                 raise
-            if not READ[named].is_table or reading.dataset.documents:
+            if not READ[named].is_table or reading.report.answers or reading.report.references:
                 raise _in_other_format(error, actual) from None
             _read_texts_alone(named, reading, source, _in_other_format(error, actual))
             return
@@ -205,6 +205,7 @@ def _read_as(name: str, reading: Reading, source: Source, keep_annotators: bool)
 
 def _read_texts_alone(named: str, reading: Reading, source: Source, error: InputError) -> None:
     """Whoever names a table wants its texts, even if the spans beside them cannot be read."""
+    reading.dataset.documents.clear()
     again = Reading(reading.dataset, reading.name, reading.options)
     again.report = reading.report
     again.report.clear()

@@ -11,10 +11,20 @@ from annotation_platform.spans.errors import InputError
 
 _HARMLESS_BYTES = 50_000_000
 _HIGHEST_RATIO = 100
+_MOST_MEMBERS = 250_000
 
 
 def most_unpacked_bytes(path: Path) -> int:
     return min(4 * limits.UPLOAD_BYTES, max(_HARMLESS_BYTES, _HIGHEST_RATIO * path.stat().st_size))
+
+
+def unpacked_bytes(path: Path) -> int:
+    """As an archive states it. Any other file has its own size."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+        return path.stat().st_size
 
 
 @contextmanager
@@ -23,6 +33,8 @@ def open_archive(path: Path, name: str, kind: str = "zip archive") -> Iterator[z
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
+            if len(members) > _MOST_MEMBERS:
+                raise InputError(f"the {kind} has more than {_MOST_MEMBERS:,} files", file=name)
             size = sum(member.file_size for member in members)
             if size > allowed:
                 raise InputError(
