@@ -16,7 +16,11 @@ def wait_until_gone(pids):
     wait_for(lambda: not pids & living_processes().keys(), "the children to end", seconds=10)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
+@pytest.mark.parametrize(
+    "stop",
+    [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)],
+    ids=["Ctrl-C", "SIGTERM"],
+)
 def test_it_serves_the_set_up_page_and_stops_cleanly(default_setup, stop):
     server = default_setup.run()
     assert httpx.get(setup_link(server), trust_env=False).status_code == 200
