@@ -12,7 +12,7 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import exchange, read_dataset
 from annotation_platform.spans.formats.json_lines import write_json_lines
 from annotation_platform.spans.span import Span
-from tests.formats.files import found
+from tests.formats.files import answered, found, texts
 from tests.shared_data import shared
 
 TEXT = "😀 Buy Xanax now"
@@ -139,7 +139,7 @@ def test_an_assignment_without_a_form_is_no_empty_answer(read):
         ("spacy", "text", "not a spaCy DocBin"),
         ("exchange", "text", "is a folder"),
         ("conll", "\n", "no documents"),
-        ("doccano", {"text": "a", "label": ["positive"]}, "start, end, label"),
+        ("doccano", {"text": "a", "label": "positive"}, "start, end, label"),
         ("label-studio", [{"data": {"text": "a"}, "annotations": 3}], "list of objects"),
         ("mturk-csv", "HITId,WorkerId,Input.a,Answer.b\nh,w,x,y", "no Answer column"),
         ("conll-bilou", "", "choose from exchange, brat"),
@@ -149,3 +149,32 @@ def test_an_assignment_without_a_form_is_no_empty_answer(read):
 def test_refusals(read, name, content, message):
     with pytest.raises(InputError, match=message):
         read(name, content)
+
+
+def test_mturk_gives_its_rows_no_cells_under_approve_and_reject(read):
+    header, row = mturk_file().splitlines()
+    cut_short = "h,v,Approved,3"
+    dataset = read("csv", f"{header},Approve,Reject\n{row}\n{cut_short}\n", "batch.csv")
+    assert [each.spans for each in dataset.answers] == [XANAX]
+    assert found(dataset, "cannot be read") == [3]
+
+
+@pytest.mark.parametrize(
+    ("start", "text"), [(7, "I & we Xanax today"), (11, "I &amp; we Xanax today")]
+)
+def test_mturk_offsets_count_the_text_that_the_browser_showed(read, start, text):
+    content = mturk_file(start=start).replace(":12", f":{start + 5}")
+    dataset = read("mturk-csv", content.replace(TEXT, "I &amp; we Xanax today"))
+    assert (texts(dataset), answered(dataset)) == ([text], [("w", [("Xanax", "Drug")])])
+
+
+def test_doccanos_categories_are_neither_spans_nor_empty_answers(read):
+    lines = ({"text": "Fine tea", "label": ["positive"]}, {"text": "Some tea", "label": []})
+    dataset = read("doccano", lines)
+    assert (len(dataset.documents), dataset.reference, found(dataset, "categories")) == (2, {}, [1])
+
+
+def test_a_blank_line_of_the_ner_annotator_is_no_document(read):
+    pairs = [["Buy tea", {"entities": [[4, 7, "X"]]}], ["\r", {"entities": []}]]
+    dataset = read("spacy-json", {"classes": ["X"], "annotations": pairs})
+    assert (texts(dataset), found(dataset, "without text")) == (["Buy tea"], [1])

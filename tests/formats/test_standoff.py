@@ -123,3 +123,57 @@ def test_an_inception_project_has_answers_and_a_reference(read_zip):
     assert answered(dataset) == [("anna", IN_WEBANNO), ("ben", [])]
     assert marked(dataset) == IN_WEBANNO
     assert read_zip("webanno", {"a.tsv": unmarked}).reference == {}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.txt": "Hot tea now", "a.a1": "T1\tX 4 7\ttea\n", "a.a2": "T2\tY 8 11\tnow\n"},
+        {"text/a.txt": "Hot tea now", "spans/a.ann": "T1\tX 4 7\ttea\nT2\tY 8 11\tnow\n"},
+        {"a.txt": "Hot tea now", "a.ann": "T1\tX 4 7\ttea \nT2\tY 8 11\tnow\t\n"},
+    ],
+)
+def test_brat_as_corpora_lay_it_out(read_zip, files):
+    dataset = read_zip("brat", files)
+    assert (list(dataset.documents), marked(dataset)) == (["a"], [("tea", "X"), ("now", "Y")])
+    assert not dataset.report.findings
+
+
+def test_an_annotator_who_marked_nothing_at_all_does_not_vote(read_zip):
+    files = {"a.txt": "tea", "b.txt": "mug", "idle/a.ann": "", "idle/b.ann": ""}
+    assert read_zip("brat", files).reference == {}
+    dataset = read_zip("brat", files | {"u/a.ann": "T1\tX 0 3\ttea\n", "u/b.ann": ""})
+    assert answered(dataset) == [("u", [("tea", "X")]), ("u", [])]
+    assert dataset.report.answers_left_out == 2
+    files = {
+        f"annotation/{name}.txt/{user}.tsv": one_token("x.Med|value", cell)
+        for name in "ab"
+        for user, cell in [("u", "Drug"), ("idle", "_")]
+    }
+    assert answered(read_zip("webanno", files)) == [("u", [("tea", "Drug")])] * 2
+
+
+def one_token(layers, cells):
+    return f"#FORMAT=WebAnno TSV 3.3\n#T_SP={layers}\n\n\n#Text=tea\n1-1\t0-3\ttea\t{cells}\t\n"
+
+
+@pytest.mark.parametrize(
+    ("layers", "cells", "label"),
+    [
+        ("x.Med|Comment|Sort", "not sure\tDrug", "Drug"),
+        ("x.Med|Absent|Sort", "false\tDrug", "Drug"),
+        ("x.Med|Absent|Past", "false\ttrue", "Med"),
+        ("x.Med|Dose|Med", "low\tDrug", "Drug"),
+        ("x.Med|Dose|MedType", "low\tDrug", "Drug"),
+        ("a.api.pdf.type.PdfPage|height|width\n#T_SP=x.Med|Sort", "842.0\t595.0\tDrug", "Drug"),
+    ],
+)
+def test_webanno_finds_the_feature_that_holds_the_label(read, layers, cells, label):
+    assert marked(read("webanno", one_token(layers, cells))) == [("tea", label)]
+
+
+def test_webanno_does_not_guess_between_two_features(read):
+    content = one_token("x.Med|Dose|Sort", "low\tDrug")
+    with pytest.raises(InputError, match="'Dose', 'Sort'; name the one"):
+        read("webanno", content)
+    assert marked(read("webanno", content, tag_column="sort")) == [("tea", "Drug")]

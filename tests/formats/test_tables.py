@@ -158,3 +158,12 @@ def test_unreadable_files(tmp_path, name, content, message):
     (tmp_path / "upload").write_bytes(content)
     with pytest.raises(InputError, match=message):
         list(read_listings(open_table(tmp_path / "upload", name=name), Columns("text")))
+
+
+def test_an_open_quote_joins_no_rows_of_a_tsv_without_quoting(read):
+    rows = ['"We met.', "It rained.", 'We left."']
+    content = "id\ttext\n" + "".join(f"{i}\t{text}\n" for i, text in enumerate(rows))
+    unquoted = read("tsv", content + '3\tA 5" nail\n')
+    assert [each.text for each in unquoted.documents.values()] == [*rows, 'A 5" nail']
+    [doubt] = read("tsv", content).report.findings
+    assert ("may be several rows" in doubt.kind, doubt.places[0].line) == (True, 2)

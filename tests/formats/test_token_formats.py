@@ -89,12 +89,20 @@ def test_tags_give_the_entities_that_seqeval_finds(tags):
         ("Token Label\n12 B-N\n7 O\n", "12 7", [("12", "N")]),
         ("12 CD B-N\n7 CD O\nbags NNS O\n", "12 7 bags", [("12", "N")]),
         ("#\tsite\t[2020]\n1\tI\tO\tO\n2\tO\tB-X\tO\n", "I O", [("O", "X")]),
+        ("hot -X- _ O\nmate -X- _ B-Herb Tea\n", "hot mate", [("mate", "Herb Tea")]),
+        ("1\thot\t*\n2\tmate\tB-X\n", "hot mate", [("mate", "X")]),
+        (
+            "d 0 Earl (S(NP* (X* (ARG0*\nd 1 of * * *\nd 2 Grey *) *) *)\nd 3 won *) * (V*)\n\n"
+            "d 0 in (S* * * *\nd 1 Ulm *) (Y) (ARG1*) *\n",
+            "Earl of Grey won in Ulm",
+            [("Earl of Grey", "X"), ("Ulm", "Y")],
+        ),
         ("hot/O and/or/O mate/B-X\n", "hot and/or mate", [("mate", "X")]),
     ],
 )
 def test_conll_as_people_write_it(read, content, text, spans):
     dataset = read("conll", content)
-    assert (texts(dataset), marked(dataset)) == ([text], spans)
+    assert (" ".join(texts(dataset)), marked(dataset)) == (text, spans)
 
 
 def test_conll_documents(read, monkeypatch):
@@ -221,3 +229,28 @@ def test_stacked_tags_and_cells_too_many_are_named(read):
     dataset = read("conll", "Earl B-Tea|B-Name\n\nBuy O\nmate B-Tea leaf\nhere O\nnow O\nor O\n")
     assert marked(dataset) == [("mate", "Tea")]
     assert (found(dataset, "cannot be read"), found(dataset, "other lines")) == ([1], [4])
+
+
+def test_tag_names_may_be_pasted_as_python_prints_them(read):
+    row = {"tokens": ["Buy", "mate"], "ner_tags": [0, 1]}
+    assert marked(read("huggingface", (row,), tag_names="['O', 'B-Tea']")) == [("mate", "Tea")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "tokens,ner_tags\n\"['Buy', 'Bo\\'s', 'tea']\",\"['O', 'B-X', 'I-X']\"\n",
+        'tokens,ner_tags\n"[\'Buy\' ""Bo\'s""\n \'tea\']",[0 1 2]\n',
+        "Sentence,Tag\nBuy Bo's tea,\"['O', 'B-X', 'I-X']\"\n",
+        "text,labels\nBuy Bo's tea,O B-X I-X\n",
+    ],
+)
+def test_a_table_with_one_tagged_sentence_a_row(read, content):
+    dataset = read("csv", content, "train.csv", tag_names="O,B-X,I-X")
+    assert (texts(dataset), marked(dataset)) == (["Buy Bo's tea"], [("Bo's tea", "X")])
+
+
+def test_a_listing_with_keywords_is_no_tagged_sentence(read):
+    content = "text,tags\nGreen tea,\"['hot', 'cheap']\"\nBlue mug,\"[3, 7]\"\n"
+    dataset = read("csv", content, "shop.csv")
+    assert (dataset.report.format, dataset.reference) == ("csv", {})

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import PurePosixPath
@@ -16,7 +17,7 @@ from annotation_platform.spans.formats.offsets import lies_at_its_offsets
 from annotation_platform.spans.formats.reading import Author, Reading
 from annotation_platform.spans.formats.sample import Sample
 from annotation_platform.spans.formats.sources import File, Source
-from annotation_platform.spans.formats.text_files import whole_text
+from annotation_platform.spans.formats.text_files import SPAN_FILES, whole_text
 from annotation_platform.spans.formats.values import document_from, parse_id
 
 INDEX, LABELS = "index.jsonl", "visual.conf"
@@ -32,7 +33,7 @@ _OTHER_KINDS |= {"A": "attributes", "M": "attributes", "#": "annotators' notes"}
 
 
 def recognises(sample: Sample) -> bool:
-    return bool(sample.source.ending_in("ann"))
+    return bool(sample.source.ending_in(*SPAN_FILES))
 
 
 def read_all(reading: Reading, source: Source) -> None:
@@ -41,10 +42,15 @@ def read_all(reading: Reading, source: Source) -> None:
         cause = "brat needs the folder, or a zip of it, with the .txt and the .ann files"
         raise InputError(cause, file=source.name)
     texts = {file.relative.with_suffix(""): file for file in source.ending_in("txt")}
-    spans = {file.relative.with_suffix(""): file for file in source.ending_in("ann")}
+    spans: dict[PurePosixPath, list[File]] = {}
+    for file in source.ending_in(*SPAN_FILES):
+        spans.setdefault(file.relative.with_suffix(""), []).append(file)
+    texts = _with_texts_from_other_folders(texts, spans)
     has_annotators = max(Counter(name.name for name in spans).values(), default=0) > 1
     index = _index(source)
     labels = _labels(source) if index else {}
+    if not index:  # brat makes an empty .ann file for each text, whether or not anybody reads it
+        reading.leave_out_idle_annotators()
     for name, file in texts.items():
         reading.enter(file)
         with reading.record(None):
@@ -54,42 +60,58 @@ def read_all(reading: Reading, source: Source) -> None:
             document = reading.add_document(
                 document_from(others.pop("id", name.name), text, others)
             )
-            if name not in spans or not (is_annotated or spans[name].size):
+            if name not in spans or not (is_annotated or any(f.size for f in spans[name])):
                 reading.note("texts without an .ann file of spans, which count as not annotated")
                 continue
             folder = "/".join(name.parent.parts) or "top"
             author = Author(parse_id(folder, "the folder's name")) if has_annotators else None
             _add_spans(reading, spans[name], document, author, labels)
-    for name in spans.keys() - texts.keys():
-        reading.enter(spans[name])
+    for name in sorted(spans.keys() - texts.keys()):
+        reading.enter(spans[name][0])
         reading.bad_record(None, f"there is no {name.name}.txt beside it")
-    read = ("txt", "ann", "conf")
+    read = ("txt", *SPAN_FILES, "conf")
     reading.pass_over(f for f in source.files if f.ending not in read and f.relative.name != INDEX)
 
 
+def _with_texts_from_other_folders(
+    texts: dict[PurePosixPath, File], annotated: Collection[PurePosixPath]
+) -> dict[PurePosixPath, File]:
+    """Spans without a text beside them take the only text of their name, wherever it lies."""
+    counts = Counter(name.name for name in texts)
+    single = {name.name: file for name, file in texts.items() if counts[name.name] == 1}
+    lent = {name: single[name.name] for name in annotated if name.name in single}
+    taken = {name.name for name in lent}
+    return {name: file for name, file in texts.items() if name.name not in taken} | lent
+
+
 def _add_spans(
-    reading: Reading, file: File, document: Document, author: Author | None, labels: dict[str, str]
+    reading: Reading,
+    files: list[File],
+    document: Document,
+    author: Author | None,
+    labels: dict[str, str],
 ) -> None:
     spans: list[Json] = []
     fault = None
-    with reading.open(file) as lines:
-        for reading.line, line in filled_lines(lines):
-            if found := _SPAN.fullmatch(line.rstrip("\r\n")):
-                label = labels.get(found[1], found[1])
-                spans += [
-                    each | {"label": label} for each in _pieces(reading, found, document.text)
-                ]
-            elif other := _OTHER.match(line):
-                reading.not_read(_OTHER_KINDS[other[1]])
-            else:
-                fault = fault or reading.line
-    reading.line = fault
+    for file in files:
+        with reading.open(file) as lines:
+            for reading.line, line in filled_lines(lines):
+                if found := _SPAN.fullmatch(line.rstrip("\r\n")):
+                    label = labels.get(found[1], found[1])
+                    pieces = _pieces(reading, found, document.text)
+                    spans += [each | {"label": label} for each in pieces]
+                elif other := _OTHER.match(line):
+                    reading.not_read(_OTHER_KINDS[other[1]])
+                else:
+                    fault = fault or (reading.file, reading.line)
+    reading.line = None
     if fault:
+        reading.file, reading.line = fault
         cause = "a span's line reads T1, a tab, the type, start and end, a tab, and the words"
         reading.bad_spans(document, cause, len(spans) + 1)
         return
     if not spans:
-        reading.note('.ann files without spans, read as "nothing to mark"')
+        reading.note('.ann files without spans, which can mean "nothing to mark" or "not seen"')
     reading.add_spans(document, spans, author)
 
 
@@ -97,6 +119,8 @@ def _pieces(reading: Reading, found: re.Match[str], text: str) -> list[Json]:
     """brat cuts a span at each line end. One with words between its fragments stays in pieces."""
     fragments = [tuple(map(int, each.split())) for each in found[2].split(";")]
     quote = found[3]
+    if quote and len(quote) >= sum(end - start + 1 for start, end in fragments):
+        quote = quote.rstrip(" \t")  # white space that the offsets have no room for is padding
     whole = {"start": fragments[0][0], "end": fragments[-1][1], "text": quote}
     gaps = [(end, start) for (_, end), (start, _) in pairwise(fragments)]
     if all(end <= start and not text[end:start].strip() for end, start in gaps):

@@ -11,7 +11,12 @@ from annotation_platform.spans.formats.reading import Reading
 from annotation_platform.spans.formats.sample import Sample
 from annotation_platform.spans.formats.sources import File
 from annotation_platform.spans.formats.table import find_column
-from annotation_platform.spans.formats.tags import is_plainly_a_tag, is_prefixed, parse_tag
+from annotation_platform.spans.formats.tags import (
+    is_plainly_a_tag,
+    is_prefixed,
+    parse_bracket,
+    parse_tag,
+)
 from annotation_platform.spans.formats.token_columns import (
     TAG_NAMES,
     TOKEN_NAMES,
@@ -32,6 +37,7 @@ WORD = re.compile(r"[^ \t\r\n]+")
 _NO_TAG = "a line must hold a token and its tag, a tab or space apart"
 _EXTRA_CELLS = "cells that other lines do not have"
 _ENDINGS = ("conll", "iob", "bio", "bmes")
+_LABEL_STUDIO_FILLERS = ["-X-", "_"]
 _DECLARED_COLUMNS = "# global.columns ="
 
 
@@ -43,8 +49,9 @@ def recognises(sample: Sample) -> bool:
     tagged = sum(len(row.cells) > 1 and any(map(is_plainly_a_tag, row.cells)) for row in rows)
     has_span = any(is_prefixed(cell) for row in rows for cell in row.cells)
     is_short = all(len(WORD.findall(cell)) < 5 for row in rows for cell in row.cells)
-    if sample.file.ending.startswith(_ENDINGS):  # its tags may be bare letters or plain labels
-        return tagged > 0 or conll_u.is_conll_u(rows)
+    if any(each in sample.file.ending for each in _ENDINGS):  # its tags may be of any scheme
+        has_brackets = any(parse_bracket(cell) for row in rows for cell in row.cells[2:])
+        return tagged > 0 or has_brackets or conll_u.is_conll_u(rows)
     return is_short and has_span and 10 * tagged >= 9 * (len(rows) - 1)
 
 
@@ -118,6 +125,9 @@ def _row(number: int, line: str) -> TokenRow:
         cells = line.split("\t")
         return TokenRow(number, [cell.strip(" ") for cell in cells] if " " in line else cells)
     cells = WORD.findall(line)
+    is_label_studios = len(cells) > 4 and cells[1:3] == _LABEL_STUDIO_FILLERS
+    if is_label_studios and is_prefixed(cells[3]) and not any(map(is_plainly_a_tag, cells[4:])):
+        cells[3:] = [" ".join(cells[3:])]  # Label Studio leaves the spaces in a label
     # A lone tag after a space belongs to a token of white space.
     return TokenRow(number, ["", *cells] if len(cells) == 1 and line[0] == " " else cells, False)
 
@@ -136,7 +146,7 @@ def _inline_rows(row: TokenRow) -> Sequence[TokenRow]:
 def _is_label_studios(sample: list[Sentence], rows: list[TokenRow]) -> bool:
     """It opens its whole export with one -DOCSTART-, and then has each task as a sentence."""
     has_one_start = sample[0].starts_document and not any(s.starts_document for s in sample[1:])
-    return has_one_start and all(row.cells[-3:-1] == ["-X-", "_"] for row in rows)
+    return has_one_start and all(row.cells[-3:-1] == _LABEL_STUDIO_FILLERS for row in rows)
 
 
 def _take_header(sample: list[Sentence]) -> list[str]:
@@ -191,7 +201,8 @@ def _narrowed(reading: Reading, row: TokenRow, layout: Layout) -> TokenRow:
     cells, extra, token = row.cells, len(row.cells) - layout.width, layout.token
     reading.line = row.line
     tag = layout.tags[0].position if layout.tags else token
-    if tag > token and (is_plainly_a_tag(cells[tag + extra]) or not parse_tag(cells[tag])):
+    has_tag = parse_tag(cells[tag]) or parse_bracket(cells[tag])
+    if tag > token and (is_plainly_a_tag(cells[tag + extra]) or not has_tag):
         rest = cells[token + extra + 1 :]
     elif tag < token == layout.width - 1:
         rest = []

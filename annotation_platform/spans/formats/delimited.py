@@ -20,6 +20,9 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _LONGEST_ROW = 20 * limits.LISTING_CHARACTERS
 _MOSTLY = 0.8
 _BROKEN_QUOTE = 'a quote (") is not closed, or one inside a quoted text is not doubled'
+_SEVERAL_ROWS = "quoted cells with line ends and tabs, which may be several rows"
+# A line of TSV from a program that quotes, if no cell on it goes on in the next line.
+_QUOTED_LINE = re.compile(r'(?:(?:"(?:[^"]|"")*+"|[^"\t]*+)(?:\t|$))*+')
 
 csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
 
@@ -32,6 +35,7 @@ def open_delimited(
         top = file.readlines(2 * _LONGEST_ROW)
         separator, header = _layout(top, text_column, of_words)
     size = path.stat().st_size
+    one_line_a_row = of_words or (separator == "\t" and _has_no_quoting(top))
     # A header typed as "id, text" shows that the space belongs to the separator.
     spaced = len(header.cells) > 1 and all(cell[:1] == " " for cell in header.cells[1:])
     if spaced:
@@ -40,7 +44,7 @@ def open_delimited(
     def source() -> Iterator[tuple[Row | BadRow | Aside, float]]:
         yield from ((aside, 0.0) for aside in header.asides)
         with open_text(path, name, encoding) as file:
-            for row in _split(file, separator, spaced=spaced, of_words=of_words):
+            for row in _split(file, separator, spaced=spaced, one_line_a_row=one_line_a_row):
                 if row.line <= header.line:
                     if isinstance(row, BadRow):
                         yield Aside(Effect.LEFT_OUT, ABOVE_HEADER, *row), 0.0
@@ -49,6 +53,8 @@ def open_delimited(
                 else:
                     if len(header.cells) == 1:
                         row = Cells(row.line, [separator.join(row.values)])
+                    elif separator == "\t" and _may_be_several_rows(row):
+                        yield Aside(Effect.NOTE, _SEVERAL_ROWS, row.line), 0.0
                     yield header.name_cells(row), file.buffer.tell() / size
 
     return Table(name, header.columns, source)
@@ -61,7 +67,7 @@ def _layout(top: list[str], text_column: str | None, of_words: bool) -> tuple[st
         top = ["\n", *top[1:]]
     layouts = []
     for separator in declared.group(1) if declared else _SEPARATORS:
-        rows = list(islice(_split(top, separator, of_words=of_words), SAMPLE_ROWS))
+        rows = list(islice(_split(top, separator, one_line_a_row=of_words), SAMPLE_ROWS))
         if sample := [row for row in rows if isinstance(row, Cells)]:
             header = Header(sample, text_column)
             width = len(header.cells)
@@ -77,6 +83,26 @@ def _layout(top: list[str], text_column: str | None, of_words: bool) -> tuple[st
     _, separator, header = max(layouts, key=lambda layout: layout[0])
     # In a file of one column, commas are part of the text.
     return separator if len(header.cells) > 1 else "\t", header
+
+
+def _has_no_quoting(top: list[str]) -> bool:
+    """Whether a TSV file's quotes are plain text, so that one which opens must not join rows.
+
+    Every line has all its cells then, and some quote stands where no program would have put it.
+    """
+    lines = [line.rstrip("\r\n") for line in top if line.strip()]
+    if len({line.count("\t") for line in lines}) > 1 or "\t" not in lines[0]:
+        return False
+    is_open = False
+    for line in lines:
+        was_open, is_open = is_open, is_open != bool(line.count('"') % 2)
+        if not _QUOTED_LINE.fullmatch('"' * was_open + line + '"' * is_open):
+            return True
+    return False
+
+
+def _may_be_several_rows(row: Cells) -> bool:
+    return any("\t" in cell and "\n" in cell for cell in row.values)
 
 
 def _has_spaced_cells(sample: list[Cells]) -> bool:
@@ -125,10 +151,10 @@ class _Lines:
 
 
 def _split(
-    source: Iterable[str], separator: str, *, spaced: bool = False, of_words: bool = False
+    source: Iterable[str], separator: str, *, spaced: bool = False, one_line_a_row: bool = False
 ) -> Iterator[Cells | BadRow]:
     """Rows that are not empty. A broken quote costs its own line, not those that follow."""
-    lines = _Lines(source, of_words)
+    lines = _Lines(source, one_line_a_row)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     while True:
         number = lines.start_row()

@@ -127,6 +127,11 @@ def _span_keys(line: Json, names: tuple[str, ...] = _SPAN_KEYS) -> list[str]:
     return [keys[name] for name in names if name in keys]
 
 
+def _are_categories(items: object) -> bool:
+    """A project that classifies texts has its choices under "label" too."""
+    return isinstance(items, list) and {type(item) for item in items} == {str}
+
+
 class _Member:
     """Reads one file. `marked` has the ids on which anyone marked a span, if this is an export."""
 
@@ -168,6 +173,9 @@ class _Member:
         for key, kind in ("relations", "relations"), ("cats", "categories"):
             if isinstance(line.get(key), list):
                 self.reading.work_not_read(kind, count=len(line.pop(key)))
+        for key in _span_keys(line):
+            if _are_categories(line[key]):
+                self.reading.work_not_read("categories", count=len(line.pop(key)))
         if not (keys := _span_keys(line)):
             return None
         key = next((key for key in keys if line[key]), keys[0])

@@ -15,6 +15,8 @@ ABOVE_HEADER = "rows above the header"
 _NUMBER = re.compile(r"[-+\d.,:/ ]+")
 _LONGEST_NAME = 60
 _WORDS_OF_A_SENTENCE = 5
+# MTurk ends its header with these columns for the requester to fill, and gives them no cells.
+_LEFT_TO_FILL = ["approve", "reject"]
 
 
 class Cells(NamedTuple):
@@ -39,6 +41,8 @@ class Header:
         self.names_text = _names_any(self.cells, [text_column or "text", *TEXT_NAMES])
         self._names = _unique_names(self.cells)
         self._needed = _reach(self.cells)
+        if list(map(column_key, self.cells[: self._needed][-2:])) == _LEFT_TO_FILL:
+            self._needed -= len(_LEFT_TO_FILL)
         in_use = {i for row in rows[place:] for i, cell in enumerate(row) if not is_blank(cell)}
         self.columns = [name for i, name in enumerate(self._names) if i in in_use]
         self._unused = [name for i, name in enumerate(self._names) if i not in in_use]

@@ -1,6 +1,6 @@
-"""Hugging Face data sets for token classification, as JSON Lines: "tokens" and "ner_tags"."""
+"""Hugging Face data sets for token classification, in JSON or CSV: "tokens" and "ner_tags"."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,25 +10,30 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.files import open_text
 from annotation_platform.spans.formats.json_lines import parse_json
 from annotation_platform.spans.formats.json_records import json_objects, read_records
+from annotation_platform.spans.formats.options import ReadOptions
 from annotation_platform.spans.formats.reading import Reading
 from annotation_platform.spans.formats.sample import Sample
 from annotation_platform.spans.formats.sources import File, Source
 from annotation_platform.spans.formats.table import find_column, listed
+from annotation_platform.spans.formats.tables import open_rows, read_rows
 from annotation_platform.spans.formats.tags import (
     TOKENIZED,
     Stretch,
     Tag,
     find_tokens,
+    is_prefixed,
     join_tokens,
     parse_any_tag,
     spans_of_tags,
 )
+from annotation_platform.spans.formats.token_lists import listed_items, spaced_tags
 from annotation_platform.spans.formats.values import document_from
 
 Json = dict[str, Any]
 
 _TOKEN_KEYS = ("tokens", "words", "token", "sentence")
 _TAG_KEYS = ("ner_tags", "ner", "ner_labels", "tags", "labels", "label", "tag")
+_TABLES = ("csv", "tsv", "xlsx")
 _DESCRIPTIONS = ("dataset_info.json", "dataset_infos.json", "readme.md", "label.json")
 _BOOKKEEPING = ("state.json", "dataset_dict.json")
 _LONGEST_DESCRIPTION = 200_000
@@ -39,6 +44,8 @@ def recognises(sample: Sample) -> bool:
     if not (files := _data_files(sample.source)):
         return sample.file.ending in ("parquet", "arrow")
     own = sample if sample.file in files else Sample(sample.source, sample.options, files[0])
+    if own.file.ending in _TABLES:
+        return any(_is_tagged_sentence(row, sample.options) for row in own.rows)
     return any(
         "spans" not in line
         and _list_key(line, sample.options.token_column, _TOKEN_KEYS)
@@ -65,17 +72,29 @@ def _data_files(source: Source) -> list[File]:
     if not source.is_folder:
         return [file for file in source.files if file.ending not in ("parquet", "arrow")]
     known = (*_DESCRIPTIONS, *_BOOKKEEPING)
-    return [
-        each
-        for each in source.ending_in("jsonl", "json")
-        if each.relative.name.lower() not in known
-    ]
+    lines = source.ending_in("jsonl", "json")
+    lines = [each for each in lines if each.relative.name.lower() not in known]
+    return lines or [each for each in source.main_files if each.ending in _TABLES]
 
 
 def _read_file(reading: Reading, file: File, source: Source) -> None:
     options = reading.options
-    first = next(json_objects(file, options.encoding), {})
-    tag_key = _list_key(first, options.tag_column, _TAG_KEYS) or ""
+    if file.ending in _TABLES:
+        reading.enter(file)
+        table = open_rows(file, options)
+        tag_key = find_column(table.columns, options.tag_column, *_TAG_KEYS)
+        add = _line_reader(reading, file, source, tag_key or "")
+        read_rows(reading, table, lambda row: add(_with_lists(row, options)))
+    else:
+        first = next(json_objects(file, options.encoding), {})
+        tag_key = _list_key(first, options.tag_column, _TAG_KEYS)
+        read_records(reading, file, _line_reader(reading, file, source, tag_key or ""))
+
+
+def _line_reader(
+    reading: Reading, file: File, source: Source, tag_key: str
+) -> Callable[[Json], None]:
+    options = reading.options
     names = options.numbered_tags or _declared_names(source, tag_key)
 
     def add(line: Json) -> None:
@@ -109,7 +128,38 @@ def _read_file(reading: Reading, file: File, source: Source) -> None:
         else:
             reading.add_spans(document, spans, exact=True)
 
-    read_records(reading, file, add)
+    return add
+
+
+def _with_lists(row: Json, options: ReadOptions) -> Json:
+    """A table's row as a line of JSON. Without a list of tokens, the text's words are those."""
+    line = {
+        key: cell if (items := listed_items(cell)) is None else items for key, cell in row.items()
+    }
+    tag_key = find_column(line, options.tag_column, *_TAG_KEYS)
+    if tag_key and (tags := spaced_tags(row[tag_key])):
+        line[tag_key] = tags
+    if not _list_key(line, options.token_column, _TOKEN_KEYS):
+        key = find_column(line, options.token_column, options.text_column, *_TOKEN_KEYS, "text")
+        # NumPy cuts a long list short with "...", and what is left of it is no text.
+        if key and isinstance(text := line[key], str) and not text.startswith("['"):
+            del line[key]
+            line |= {"text": text, options.token_column or "tokens": text.split()}
+    return line
+
+
+def _is_tagged_sentence(row: Json, options: ReadOptions) -> bool:
+    """Whether a table's row has several tokens with a tag each, and is no listing with keywords."""
+    with suppress(InputError):
+        line = _with_lists(row, options)
+        tokens = _take_list(line, "token", options.token_column, _TOKEN_KEYS)
+        tags = _take_list(line, "tag", options.tag_column, _TAG_KEYS)
+        has_tags = any(is_prefixed(str(tag)) for tag in tags)
+        is_listed = tokens in map(listed_items, row.values())
+        has_numbers = is_listed and all(isinstance(tag, int) for tag in tags)
+        # In a table with one word a row, a word such as "New York" has a single tag.
+        return len(tokens) == len(tags) > 1 and (has_tags or has_numbers)
+    return False
 
 
 def _list_key(line: Json, named: str, usual: tuple[str, ...]) -> str | None:

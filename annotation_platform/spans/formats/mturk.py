@@ -1,5 +1,6 @@
 """The results file of the MTurk website: one row an assignment."""
 
+import html
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.countings import UTF16
 from annotation_platform.spans.formats.json_lines import parse_json
+from annotation_platform.spans.formats.offsets import fit_on_words
 from annotation_platform.spans.formats.reading import Author, Reading
 from annotation_platform.spans.formats.sample import Sample
 from annotation_platform.spans.formats.sources import File
@@ -28,6 +30,7 @@ _INPUT, _ANSWER = "input.", "answer."
 _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*+"?|\b(True|False|TRUE|FALSE|None)\b', re.DOTALL)
 _HOLDS_SPANS = re.compile(r'\s*[\[{].*"(?:startOffset|start|entities)\\*"', re.DOTALL)
 _COMMENT = re.compile("comment|feedback", re.IGNORECASE)
+_CHARACTER_REFERENCE = re.compile(r"&(?:\w{2,31}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});", re.ASCII)
 _UNFILLED = ("", "{}", "[]", "None", "False")
 
 
@@ -56,11 +59,15 @@ def read(reading: Reading, file: File) -> None:
     inputs = [column for column in table.columns if column_key(column).startswith(_INPUT)]
     answers = [column for column in table.columns if column_key(column).startswith(_ANSWER)]
     text = _text_column(table, inputs, answers, reading.options.text_column)
+    was_decoded = _was_decoded(table, text, answers)
 
     def add(row: dict[str, Any]) -> None:
         metadata = {column[len(_INPUT) :]: row[column] for column in inputs if column != text}
         key = parse_id(row[hit], "the HITId").strip()
-        document = Document(key, parse_listing_text(str(row[text])), metadata=storable(metadata))
+        shown = _decoded(str(row[text])) if was_decoded else str(row[text])
+        if shown != str(row[text]) and key not in reading.dataset.documents:
+            reading.note("texts with HTML codes such as &amp;, read as the workers saw them")
+        document = Document(key, parse_listing_text(shown), metadata=storable(metadata))
         document = reading.add_document(document)
         if not any(str(row[column]).strip() for column in answers):
             reading.answer_left_out("assignments with nothing in any Answer column")
@@ -164,6 +171,29 @@ def _fits(form: _Form, text: str) -> bool:
     length = len(text.encode("utf-16-le", "surrogatepass")) // 2
     ends = (span["end"] for span in form.spans)
     return all(end <= length for end in ends if isinstance(end, int | float))
+
+
+def _was_decoded(table: Table, column: str, answers: list[str]) -> bool:
+    """Whether the workers saw "&amp;" as "&", so that their offsets count it as one character.
+
+    MTurk pastes the text into the task's HTML, where the browser decodes it. A task that takes its
+    text from a script shows it as it is, and then the spans fit the plain text better.
+    """
+    lead = 0
+    for row in table.rows():
+        if not isinstance(row, Row):
+            continue
+        plain = str(row.values[column])
+        if (decoded := _decoded(plain)) != plain:
+            with suppress(InputError):  # the row is named when it is read
+                for span in _form(row.values, answers).spans:
+                    lead += fit_on_words(decoded, span["start"], span["end"], UTF16)
+                    lead -= fit_on_words(plain, span["start"], span["end"], UTF16)
+    return lead > 0
+
+
+def _decoded(text: str) -> str:
+    return _CHARACTER_REFERENCE.sub(lambda found: html.unescape(found[0]), text)
 
 
 def _whole_seconds(value: object) -> float | None:

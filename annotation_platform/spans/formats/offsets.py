@@ -171,6 +171,14 @@ def lies_at_its_offsets(text: str, span: dict[str, Any]) -> bool:
     return any(place and _quotes(quote, text, place) for place in places)
 
 
+def fit_on_words(text: str, start: object, end: object, counting: Counting) -> int:
+    """How well a stretch lies on the edges of words. It is 0 for one that is not in the text."""
+    if not (isinstance(start, int) and isinstance(end, int) and 0 <= start < end):
+        return 0
+    place = _rulers(text, (counting,))[0].stretch(start, end)
+    return _fit(text, place) if place else 0
+
+
 @lru_cache(maxsize=8)
 def _rulers(text: str, countings: tuple[Counting, ...] = COUNTINGS) -> list[Ruler]:
     """Many spans and answers in a row lie on one text."""

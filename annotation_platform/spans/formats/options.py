@@ -26,7 +26,9 @@ class ReadOptions:
 
     @property
     def numbered_tags(self) -> list[str]:
-        return [name.strip() for name in self.tag_names.split(",") if name.strip()]
+        """People paste the names as Python prints them, with brackets and quotes."""
+        names = (name.strip().strip("'\"") for name in self.tag_names.strip("[] \n").split(","))
+        return [name for name in names if name]
 
     def as_json(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key != "labels"}

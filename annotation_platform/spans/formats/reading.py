@@ -97,6 +97,9 @@ class Reading:
         self._labels: Counter[str] = Counter()
         self._sets_by_document: Counter[str] | None = None
         self._has_unread_work = False
+        self._leaves_out_idle = False
+        self._empty_sets: Counter[str] = Counter()  # by annotator; the reference has the name ""
+        self._have_marked: set[str] = set()
 
     def open(self, file: File) -> AbstractContextManager[TextIO]:
         self.enter(file)
@@ -193,7 +196,11 @@ class Reading:
         `raw` is as for `Offsets.weigh`. With `exact`, the format says that offsets are code points.
         If any span is bad, the whole set is left out and the result is false.
         """
-        text = document.text
+        text, annotator = document.text, author.annotator if author else ""
+        if raw:
+            self._have_marked.add(annotator)
+        else:
+            self._empty_sets[annotator] += 1
         try:
             spans = parse_spans(raw, len(text)) if exact else self.offsets.weigh(text, raw)
         except InputError as error:
@@ -216,6 +223,13 @@ class Reading:
         """If no document turns out to have more than one set of spans, those are the reference."""
         self._sets_by_document = Counter()
 
+    def leave_out_idle_annotators(self) -> None:
+        """For a tool that saves "not seen" as it does "nothing to mark".
+
+        Whoever has several documents and no span on any of them did not do the work.
+        """
+        self._leaves_out_idle = True
+
     def refuse_if_mostly_bad(self) -> None:
         self._records.refuse_if_mostly_bad()
         self._sets.refuse_if_mostly_bad()
@@ -235,6 +249,8 @@ class Reading:
         for key, weighed, author, self.file, self.line in self._waiting.drain():  # noqa: B020
             if is_other_task:
                 self.answer_left_out("answers in a file that seems to be of other work than spans")
+            elif self._leaves_out_idle and self._is_idle(author.annotator if author else ""):
+                self.answer_left_out("empty answers of annotators who marked nothing at all")
             elif (spans := self._settled(key, weighed)) is not None:
                 self._store(key, spans, None if as_reference else author)
         self.end_part()
@@ -246,6 +262,9 @@ class Reading:
 
     def close(self) -> None:
         self._waiting.close()
+
+    def _is_idle(self, annotator: str) -> bool:
+        return annotator not in self._have_marked and self._empty_sets[annotator] > 1
 
     def _count_set(self, document: Document) -> None:
         self._sets.total += 1

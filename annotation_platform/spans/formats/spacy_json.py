@@ -9,7 +9,7 @@ from typing import Any
 
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.json_records import json_values
-from annotation_platform.spans.formats.reading import Reading
+from annotation_platform.spans.formats.reading import EMPTY_TEXTS, Reading
 from annotation_platform.spans.formats.sample import Sample
 from annotation_platform.spans.formats.sources import File
 from annotation_platform.spans.formats.span_lists import Json, span_list
@@ -84,6 +84,9 @@ def _add(reading: Reading, file: File, example: Any) -> None:
             reading.work_not_read(
                 "categories and links", count=len(unread) if isinstance(unread, list | dict) else 1
             )
+    if isinstance(text, str) and not text.strip():
+        reading.left_out(EMPTY_TEXTS, spans=len(spans or ()))
+        return
     for key in "tokens", "sents":
         example.pop(key, None)
     key = example.pop("id", reading.new_id(file))

@@ -17,7 +17,8 @@ _PREFIXED = re.compile(r"([BIMELSUW])(?:[-_](.+))?", re.IGNORECASE | re.ASCII)
 _SUFFIXED = re.compile(r"(.+)[-_]([BI])")
 # BILOU and BMEWO have other letters for what BIOES calls inside, end and single.
 _POSITIONS = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S", "W": "S"}
-_OUTSIDE_TAGS = ("O", "o", "0", "_", "-")
+_BRACKET = re.compile(r"\(([\w-]+)(?:\*|(\*?\)))|\*\)?")
+_OUTSIDE_TAGS = ("O", "o", "0", "_", "-", "*")
 
 
 class Tag(NamedTuple):
@@ -47,6 +48,15 @@ def parse_any_tag(cell: str) -> Tag:
     return parse_tag(cell) or Tag("I", cell)
 
 
+def parse_bracket(cell: str) -> Tag | None:
+    """OntoNotes opens a span with (PERSON* and closes it with *). Every other token has a *."""
+    if not (found := _BRACKET.fullmatch(cell)):
+        return None
+    if found[1]:
+        return Tag("S" if found[2] else "B", found[1])
+    return Tag("E" if cell == "*)" else "*", "")
+
+
 def is_prefixed(cell: str) -> bool:
     """Whether it is a tag beyond doubt, such as B-Drug."""
     return cell[:2] in ("B-", "I-") and len(cell) > 2
@@ -63,6 +73,8 @@ def spans_of_tags(places: Iterable[Stretch], tags: Iterable[Tag]) -> list[dict[s
     spans: list[dict[str, Any]] = []
     open_label = None
     for (start, end), (position, label) in zip(places, tags, strict=True):
+        if position == "*":
+            position = "I" if open_label else "O"
         if position == "O":
             open_label = None
             continue

@@ -7,6 +7,9 @@ from annotation_platform.spans.formats.sample import Sample
 from annotation_platform.spans.formats.sources import File, Source
 from annotation_platform.spans.formats.values import document_from
 
+# The files in which brat keeps the spans of a text. The BioNLP corpora have two for each.
+SPAN_FILES = ("ann", "a1", "a2")
+
 
 def recognises(sample: Sample) -> bool:
     return sample.source.is_folder and sample.file.ending == "txt"
@@ -29,8 +32,8 @@ def read_all(reading: Reading, source: Source) -> None:
             else:
                 reading.left_out("empty files")
     if source.is_folder:
-        reading.pass_over(file for file in source.files if file.ending not in ("txt", "ann"))
-    for file in source.ending_in("ann") if source.is_folder else ():
+        reading.pass_over(file for file in source.files if file.ending not in ("txt", *SPAN_FILES))
+    for file in source.ending_in(*SPAN_FILES) if source.is_folder else ():
         reading.enter(file)
         reading.not_read("files with spans, which the format brat reads")
 

@@ -13,6 +13,7 @@ from annotation_platform.spans.formats.tags import (
     OUTSIDE,
     Tag,
     parse_any_tag,
+    parse_bracket,
     parse_tag,
     spans_of_tags,
 )
@@ -88,6 +89,9 @@ def _position(wanted: str, width: int, names: Sequence[str]) -> int:
 
 
 def _tag_column(position: int, values: Counter[str]) -> TagColumn | None:
+    brackets = [tag for value in values if (tag := parse_bracket(value))]
+    if brackets and len(brackets) == len(values):
+        return TagColumn(position, parse_bracket, frozenset(tag.label for tag in brackets) - {""})
     tags = {value: parse_tag(value) for value in values}
     inside = {value: tag for value, tag in tags.items() if tag and tag != OUTSIDE}
     plain = [value for value, tag in tags.items() if tag is None and value]
@@ -141,6 +145,8 @@ def _tag_columns(
     usual = set(map(column_key, TAG_NAMES))
     found = [each for each in found if names and column_key(names[each.position]) in usual] or found
     filled = [each for each in found if each.labels]
+    if filled and all(each.parse is parse_bracket for each in found):
+        return found[:1]  # in OntoNotes, the columns after the entities hold semantic roles
     filled = [each for each in filled if each.parse is parse_tag] or filled
     if len(filled) < 2:
         return filled or found[-1:]

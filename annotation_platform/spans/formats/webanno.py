@@ -50,6 +50,7 @@ def read_all(reading: Reading, source: Source) -> None:
     files = _files(source)
     if not files:
         raise InputError("found no .tsv file; export as WebAnno TSV 3.3", file=source.name)
+    reading.leave_out_idle_annotators()  # a user gets a file by merely opening a document
     for file in files:
         reading.enter(file)
         with reading.record(None):
@@ -82,8 +83,8 @@ def _read_file(reading: Reading, file: File) -> None:
     document = reading.add_document(document_from(key, text, {}))
     if role and file.stem == _UNTOUCHED:
         return
-    layers = read_layers(header, reading.options.tag_column)
     units = [unit for sentence in sentences for unit in sentence.units]
+    layers = read_layers(header, reading.options.tag_column, [unit.cells for unit in units])
     if not any(layer.is_read for layer in layers):  # the header names only layers that were used
         reading.work_not_read("files without a layer of spans")
     try:

@@ -5,11 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.table import find_column
+from annotation_platform.spans.formats.table import column_key, find_column, listed
 
 _LABEL_FEATURES = ("value", "label", "type", "category", "class", "tag", "entity", "entityType")
-# Built-in layers that describe every token, and would bury the entities.
-_GRAMMAR = (".api.lexmorph.", ".api.segmentation.", ".api.syntax.")
+_LABEL_ENDINGS = ("label", "type", "category", "class", "tag", "kind")
+_REMARKS = ("comment", "comments", "note", "notes", "remark", "remarks")
+# Built-in layers that describe every token or the page's layout, and would bury the entities.
+_NOT_ENTITIES = (
+    *(".api.lexmorph.", ".api.segmentation.", ".api.syntax."),
+    *(".api.pdf.", ".api.structure.", ".api.xml.", ".api.metadata."),
+)
+_YES_OR_NO = ("true", "false")
 _STACKED = re.compile(r"(?:\\.?|[^|\\])+", re.DOTALL)
 _NUMBERED = re.compile(r"(?<!\\)\[(\d{1,12})\]$")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
@@ -34,8 +40,11 @@ class Mark(NamedTuple):
     has_other_values: bool
 
 
-def read_layers(header: Sequence[str], named: str) -> list[Layer]:
-    """`named` may name the layers to read, or the feature that holds the label."""
+def read_layers(header: Sequence[str], named: str, rows: Sequence[Sequence[str]]) -> list[Layer]:
+    """`named` may name the layers to read, or the feature that holds the label.
+
+    `rows` has the cells of each token.
+    """
     wanted = [each.strip() for each in named.split(",") if each.strip()]
     layers, first = [], 0
     for line in header:
@@ -46,13 +55,42 @@ def read_layers(header: Sequence[str], named: str) -> list[Layer]:
         if wanted:
             is_read = bool(chosen or find_column([name], *wanted))
         else:
-            is_read = not any(part in full_name for part in _GRAMMAR)
-        feature = chosen or find_column(plain, *_LABEL_FEATURES) or next(iter(plain), None)
+            is_read = not any(part in full_name for part in _NOT_ENTITIES)
+        feature = chosen or next(iter(plain), None)
+        if is_span and is_read and not chosen and len(plain) > 1:
+            values = {each: _column(rows, first + features.index(each)) for each in plain}
+            feature = _label_feature(name, values)
         kind = "annotations of other layers" if is_span else "relations and chains"
         label = features.index(feature) if feature else None
         layers.append(Layer(name, kind, is_span and is_read, first, max(1, len(features)), label))
         first += layers[-1].width
     return layers
+
+
+def _column(rows: Sequence[Sequence[str]], position: int) -> set[str]:
+    cells = {row[position] for row in rows if position < len(row)}
+    return {value for cell in cells for value, _ in _values(cell)} - {_NOTHING, _NO_VALUE}
+
+
+def _label_feature(layer: str, values: dict[str, set[str]]) -> str | None:
+    """The feature that holds the label, or None if the layer's name is the label.
+
+    The header lists features by alphabet, so their order says nothing.
+    """
+    if usual := find_column(values, *_LABEL_FEATURES, layer):
+        return usual
+    possible = [
+        name
+        for name, own in values.items()
+        if column_key(name) not in _REMARKS and (not own or own.difference(_YES_OR_NO))
+    ]
+    likely = [name for name in possible if column_key(name).endswith(_LABEL_ENDINGS)] or possible
+    if len(likely) > 1 and any(values.values()):
+        raise InputError(
+            f"the layer {layer[:40]} has the features {listed(likely)}; name the one that holds "
+            "the label as the tag column (--tag-column)"
+        )
+    return next(iter(likely), None)
 
 
 def marks_of(layer: Layer, cells: Sequence[str]) -> Iterator[Mark]:
@@ -66,7 +104,7 @@ def marks_of(layer: Layer, cells: Sequence[str]) -> Iterator[Mark]:
     others = (each for i, other in enumerate(own) if i != layer.label for each in _values(other))
     has_more = any(value not in (_NOTHING, _NO_VALUE) for value, _ in others)
     for value, number in _values(cell):
-        if layer.label is None or value in ("true", "false"):
+        if layer.label is None or value in _YES_OR_NO:
             label = layer.name  # a layer without a feature to choose is itself the label
         else:
             label = "" if value == _NO_VALUE else unescaped(value, is_value=True)
