@@ -18,6 +18,7 @@ from annotation_platform.corpus.models import Cleaning
 from annotation_platform.corpus.search import metadata_columns
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project, Role
+from annotation_platform.spans.cleaning.folding import UNSPACED
 from annotation_platform.spans.cleaning.settings import KIND_TITLES, PRESETS, STEP_TITLES, Settings
 from annotation_platform.web.forms import text_area
 from annotation_platform.web.pages import (
@@ -29,9 +30,11 @@ from annotation_platform.web.pages import (
     refusals_in,
 )
 
-_WORD_OR_GAP = re.compile(r"\s+|\S+")
+# Chinese and Japanese have no spaces, so a change in them is marked character by character.
+_WORD_OR_GAP = re.compile(rf"\s+|[^\s{UNSPACED}\u3001\u3002\uff0c]+|.")
 _SHOWN_CHARACTERS = 3000
 _SHOWN_VALUES = 10
+_NAMED_LISTINGS = 10
 
 
 def _length(label: str, help_text: str) -> forms.IntegerField:
@@ -64,13 +67,16 @@ class SettingsForm(forms.Form):
     min_length = _length("Least characters", "0 for no limit.")
     max_length = _length("Most characters", "0 for no limit.")
     prefix_length = _length(
-        "Same opening", "Drop a listing if this many first non-digits repeat another's. 0 for off."
+        "Same opening",
+        "Drop a listing that opens like an earlier one for this many characters, "
+        "digits aside. 0 for off.",
     )
     similarity = forms.FloatField(
         min_value=0,
         max_value=1,
         label="Near duplicates",
-        help_text="Drop from this share of common word pairs up, 0.5 to 1. 0 for off.",
+        help_text="Drop a listing that has this share of its word pairs in common with another, "
+        "from 0.5 to 1. 0 for off.",
     )
     links = forms.BooleanField(required=False, label="Remove links and onion addresses")
     symbols = forms.BooleanField(required=False, label="Remove stray symbols and emoji")
@@ -114,8 +120,12 @@ def cleaning_detail(request: Request, project: Project, pk: int) -> HttpResponse
     cleaning = get_object_or_404(project.cleanings.select_related("job"), pk=pk)
     if request.method == "POST":
         with refusals_in(request):
-            if "allow" in request.POST:
+            if project.cleanings.filter(pk__gt=pk).exists() and "allow" not in request.POST:
+                messages.info(request, "Your page was out of date. Here is the latest cleaning.")
+            elif "allow" in request.POST:
                 allow_contacts(cleaning, request.user)
+                if not project.listings.filter(holds_contacts=True).exists():
+                    messages.success(request, "They are allowed. Resume any batch that was paused.")
             else:
                 _choose_or_apply(request, cleaning)
         # After a double click, or from a tab that is behind, the newest preview is the one to see.
@@ -124,16 +134,20 @@ def cleaning_detail(request: Request, project: Project, pk: int) -> HttpResponse
     if request.htmx:
         return progress_or_refresh(request, cleaning.job)
     context |= {"steps": _steps(cleaning), "kinds": _values_by_kind(request, cleaning)}
+    context["rewriting_steps"] = [step for step in context["steps"] if step.get("changed")]
     context["with_contacts"] = cleaning.frozen_with_contacts
     if cleaning.applied_at:
         context["with_contacts"] = list(held_back_by(cleaning).values_list("pk", flat=True))
+    named = project.listings.filter(pk__in=context["with_contacts"][:_NAMED_LISTINGS])
+    context["named_with_contacts"] = named.only("external_id")
     return render(request, "cleaning/detail.html", context)
 
 
 def _choose_or_apply(request: Request, cleaning: Cleaning) -> None:
     ticked = [pk for pk in request.POST.getlist("value") if pk.isdecimal() and len(pk) < 19]
     if not ticked and "choose" not in request.POST:
-        start_cleaning(cleaning, request.user)
+        if not cleaning.applied_at:  # Another tab may have applied it.
+            start_cleaning(cleaning, request.user)
         return
     if not ticked:
         raise Refusal("Tick the values to keep or to remove first.")

@@ -7,7 +7,7 @@ from annotation_platform.corpus.cleaning import start_cleaning
 from annotation_platform.corpus.cleaning_preview import start_preview, usual_settings
 from annotation_platform.corpus.models import FoundValue
 from annotation_platform.projects.models import Role
-from tests.builders import import_table, make_member, run_jobs
+from tests.builders import import_table, make_batch, make_listings, make_member, run_jobs
 
 TABLE = """id,text,vendor,shop_name
 a,Green tea in tins. Ask for 4155550173 <b>today</b>,DrLeaf,Teabarn77
@@ -73,6 +73,35 @@ def test_ticks_on_the_page_are_previewed_even_if_apply_is_pressed(
     assert [each.applied_by for each in project.cleanings.all()] == [None, None]
     texts = applied_texts(project, lead)
     assert ("415-555-0171" in texts, "4155550173" in texts) == (True, False)
+
+
+def test_a_tab_that_is_behind_applies_nothing_and_says_so(client, project, lead, cleaning):
+    start_preview(project, lead)
+    run_jobs()
+    page = client.post(address("cleaning", cleaning), follow=True)
+    assert "Your page was out of date" in page.text
+    assert [each.applied_by for each in project.cleanings.all()] == [None, None]
+
+
+def test_a_sample_in_chinese_marks_only_what_changed(client, project, lead, cleaning):
+    make_listings(
+        project, ["本店新到绿茶一批，质量很好，每盒500克，价格120元，请加微信foxtea88了解"]
+    )
+    latest = start_preview(project, lead)
+    run_jobs()
+    assert "微信<del>foxtea88</del>了解" in client.get(address("cleaning", latest)).text
+
+
+def test_a_frozen_listing_with_contacts_is_named_by_its_id(client, project, lead):
+    make_batch(project, ["Green tea in tins; write to jo@example.org"])
+    project.listings.update(external_id="tea-7")
+    start_preview(project, lead)
+    applied_texts(project, lead)
+    client.force_login(lead)
+    url = address("cleaning", project.cleanings.get())
+    assert ">listing tea-7</a>" in client.get(url).text
+    page = client.post(url, {"allow": ""}, follow=True).text
+    assert ("They are allowed" in page, "listing tea-7" in page) == (True, False)
 
 
 def test_only_leads_see_the_values(client, project, cleaning):
