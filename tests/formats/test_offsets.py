@@ -4,9 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats import read_dataset, write_dataset
 from annotation_platform.spans.formats.countings import COUNTINGS, RARE_COUNTINGS, Ruler
 from annotation_platform.spans.formats.offsets import place_spans
+from annotation_platform.spans.span import Span
 from tests.formats.files import found, marked
 
 # Each tool's offset of the end of a text, worked out apart from the code under test.
@@ -90,3 +93,25 @@ def test_a_quote_is_looked_for_nearby_and_on_word_edges():
 def test_a_quote_that_is_twice_near_far_or_absent_is_not_placed(text, start):
     with pytest.raises(InputError, match="quotes 'tea'"):
         placed(text, start, start + 3, "tea")
+
+
+def test_a_file_whose_ends_are_inclusive_is_read_so(read):
+    text = "Green tea and black tea from Assam or Kenya"
+    words = ["Green tea", "black", "from", "Assam", "Kenya"]
+    spans = [[text.index(each), text.index(each) + len(each) - 1, "X"] for each in words]
+    dataset = read("doccano", ({"text": text, "label": spans},))
+    assert [text[start:end] for start, end, _ in dataset.reference["in-1"]] == words
+    assert dataset.report.spans_moved == 5
+
+
+def test_offsets_that_count_words_do_not_pass_in_silence(read):
+    line = {"text": "Green tea from Assam", "label": [[0, 2, "X"], [3, 4, "Y"]]}
+    [finding] = read("doccano", (line,)).report.findings
+    assert "most spans begin or end inside a word" in finding.kind
+
+
+def test_stems_that_crowdspan_wrote_are_not_taken_for_inclusive_ends(tmp_path):
+    stems = tuple(Span(start, start + 3, "X") for start in range(0, 25, 5))
+    dataset = Dataset({"a": Document("a", "teas mugs pots lids cups")}, reference={"a": stems})
+    write_dataset(dataset, tmp_path / "a.jsonl", "doccano")
+    assert read_dataset(tmp_path / "a.jsonl", "doccano").reference == {"a": stems}

@@ -178,3 +178,25 @@ def test_a_blank_line_of_the_ner_annotator_is_no_document(read):
     pairs = [["Buy tea", {"entities": [[4, 7, "X"]]}], ["\r", {"entities": []}]]
     dataset = read("spacy-json", {"classes": ["X"], "annotations": pairs})
     assert (texts(dataset), found(dataset, "without text")) == (["Buy tea"], [1])
+
+
+def test_prodigys_files_of_two_annotators_share_their_documents(read_zip):
+    task = {"text": "Buy tea", "answer": "accept"}
+    span = {"start": 4, "end": 7, "label": "X"}
+    dataset = read_zip("prodigy", {"u.jsonl": (task | {"spans": [span]},), "v.jsonl": (task,)})
+    assert (texts(dataset), answered(dataset)) == (["Buy tea"], [("u", [("tea", "X")]), ("v", [])])
+
+
+def test_label_studios_target_storage_has_a_file_for_each_annotation(read_zip):
+    region = {"type": "labels", "value": {"start": 4, "end": 7, "labels": ["X"]}}
+    task = {"id": 9, "data": {"text": "Buy tea"}}
+    files = {
+        str(user): {"completed_by": {"id": user}, "result": result, "task": task}
+        for user, result in [(1, [region]), (2, [])]
+    }
+    assert answered(read_zip("label-studio", files)) == [("1", [("tea", "X")]), ("2", [])]
+
+
+def test_sentences_without_a_header_keep_their_commas(read):
+    rows = ["The tea was good, really", "The coffee was far too weak", "No milk, no sugar, thanks"]
+    assert texts(read("csv", "\n".join(rows))) == rows

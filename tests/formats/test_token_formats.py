@@ -8,7 +8,7 @@ from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.formats.tags import parse_any_tag, spans_of_tags
-from tests.formats.files import found, marked, texts
+from tests.formats.files import answered, found, marked, texts
 
 KAGGLE = (
     'Sentence #,Word,POS,Tag\nSentence: 1,Earl,NNP,B-Tea\n,Grey,NNP,I-Tea\n,",",",",O\n'
@@ -254,3 +254,34 @@ def test_a_listing_with_keywords_is_no_tagged_sentence(read):
     content = "text,tags\nGreen tea,\"['hot', 'cheap']\"\nBlue mug,\"[3, 7]\"\n"
     dataset = read("csv", content, "shop.csv")
     assert (dataset.report.format, dataset.reference) == ("csv", {})
+
+
+@pytest.mark.parametrize("path", ["{}/shop.conll", "annotation/shop.txt/{}.conll"])
+def test_conll_files_of_one_text_are_answers(read_zip, path):
+    files = {path.format("u"): "hot O\nmate B-X\n", path.format("v"): "hot O\nmate O\n"}
+    dataset = read_zip("conll", files)
+    assert list(dataset.documents) == ["shop-1"]
+    assert answered(dataset) == [("u", [("mate", "X")]), ("v", [])]
+
+
+def test_the_splits_of_a_corpus_are_all_its_reference(read_zip):
+    files = {"de/a.txt": "Tee B-X\nda O\n", "en/a.txt": "tea B-X\nhere O\n"}
+    files |= {"en/a.dev": "mate B-X\nhere O\n", "labels.txt": "O\nB-X\n"}
+    dataset = read_zip("conll", files)
+    assert marked(dataset) == [("Tee", "X"), ("mate", "X"), ("tea", "X")]
+    assert found(dataset, "other files") == [None]
+
+
+def test_two_annotators_rows_of_words_are_not_joined(read):
+    content = "annotator,sentence_id,word,tag\nu,1,mate,B-X\nv,1,mate,O\n"
+    with pytest.raises(InputError, match="line 3: this sentence has rows of several annotators"):
+        read("word-csv", content)
+    assert texts(read("word-csv", content.replace("v,1", "v,2"))) == ["mate", "mate"]
+
+
+def test_a_table_of_words_needs_no_header(read):
+    dataset = read("word-csv", "mate,B-X\nhere,O\n\ntea,B-X\n")
+    assert (texts(dataset), marked(dataset)) == (
+        ["mate here", "tea"],
+        [("mate", "X"), ("tea", "X")],
+    )

@@ -81,7 +81,8 @@ def _with_texts_from_other_folders(
     single = {name.name: file for name, file in texts.items() if counts[name.name] == 1}
     lent = {name: single[name.name] for name in annotated if name.name in single}
     taken = {name.name for name in lent}
-    return {name: file for name, file in texts.items() if name.name not in taken} | lent
+    others = {name: file for name, file in texts.items() if name.name not in taken}
+    return dict(sorted((others | lent).items(), key=lambda item: (item[1].relative.parts, item[0])))
 
 
 def _add_spans(

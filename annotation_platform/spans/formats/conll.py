@@ -5,7 +5,8 @@ from pathlib import Path
 
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.conll_reader import WORD, read, recognises
+from annotation_platform.spans.formats.conll_folders import read_all, recognises
+from annotation_platform.spans.formats.conll_reader import WORD
 from annotation_platform.spans.formats.files import write_text
 from annotation_platform.spans.formats.losses import Losses
 from annotation_platform.spans.formats.span_sets import one_set_each, taggable
@@ -14,7 +15,7 @@ from annotation_platform.spans.formats.token_rows import DOCSTART
 from annotation_platform.spans.span import Span, Spans
 from annotation_platform.spans.tokens import token_texts
 
-__all__ = ["document_lines", "read", "recognises", "tag_label", "tagged_tokens", "write"]
+__all__ = ["document_lines", "read_all", "recognises", "tag_label", "tagged_tokens", "write"]
 
 
 def write(dataset: Dataset, path: Path, losses: Losses, *, bilou: bool = False) -> None:

@@ -55,7 +55,7 @@ def recognises(sample: Sample) -> bool:
     return is_short and has_span and 10 * tagged >= 9 * (len(rows) - 1)
 
 
-def read(reading: Reading, file: File) -> None:
+def read(reading: Reading, file: File, annotator: str = "") -> None:
     """A document for each -DOCSTART-, or for each sentence where the file has none."""
     with reading.open(file) as text:
         sample, sentences = first_sentences(_sentences(text))
@@ -95,7 +95,9 @@ def read(reading: Reading, file: File) -> None:
         if not layout.tags:
             reading.note("files without entity tags, whose documents count as not annotated")
         fitted = (_fitted(reading, each, layout) for each in sentences)
-        add_documents(reading, file, fitted, layout, names, has_documents=has_documents)
+        add_documents(
+            reading, file, fitted, layout, names, has_documents=has_documents, annotator=annotator
+        )
 
 
 def _sentences(lines: Iterable[str]) -> Iterator[Sentence]:

@@ -75,7 +75,8 @@ def _layout(top: list[str], text_column: str | None, of_words: bool) -> tuple[st
             # Below a lone name, "pills, 10 mg" is a sentence and not a header.
             prose = len(sample[0].values) == 1 and any(c[:1] == " " for c in header.cells[1:])
             # Without a header, only the rows' agreement shows that their commas separate cells.
-            prose = prose or (not header.line and (even < _MOSTLY or _has_spaced_cells(sample)))
+            is_uneven, is_spaced = even < _MOSTLY, _has_spaced_cells(sample)
+            prose = prose or (is_uneven and is_spaced if header.line else is_uneven or is_spaced)
             score = (header.names_text, width > 1 and not prose, not prose, even, width)
             layouts.append((score, separator, header))
     if not layouts or not any(line.strip(_SEPARATORS + " \r\n") for line in top):

@@ -7,6 +7,7 @@ from pathlib import Path
 from annotation_platform.spans.dataset import Answer, Dataset, Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.countings import counts_alike
+from annotation_platform.spans.formats.cut_words import looks_inclusive
 from annotation_platform.spans.formats.json_lines import write_json_lines
 from annotation_platform.spans.formats.json_records import json_objects, read_records
 from annotation_platform.spans.formats.losses import Losses
@@ -98,6 +99,8 @@ def write(dataset: Dataset, path: Path, losses: Losses) -> None:
     for line in every:
         if line["label"] == ():
             line[_LOOKED] = True
+        elif any(looks_inclusive(line["text"], *span[:2]) for span in line["label"] or ()):
+            line[_CODE_POINTS] = True
     unset = {key: value for key, value in _UNSET.items() if any(key in line for line in every)}
     write_json_lines(
         path, (line | {k: v for k, v in unset.items() if k not in line} for line in every)

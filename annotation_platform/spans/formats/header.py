@@ -6,6 +6,7 @@ from statistics import median_high
 from typing import Any, NamedTuple
 
 from annotation_platform.spans.formats.table import Aside, BadRow, Row, column_key, is_blank
+from annotation_platform.spans.formats.tags import is_prefixed
 from annotation_platform.spans.reading_report import Effect
 
 SAMPLE_ROWS = 50
@@ -105,19 +106,25 @@ def _heads_a_column(
 
 
 def _is_like_the_rows_below(row: list[Any], below: Sequence[list[Any]]) -> bool:
-    """Whether it has a number or a sentence, as data has, and no name above a column of numbers."""
+    """Whether it has a number, a tag or a sentence, as data has, and no name above numbers."""
     has_data = False
     for i, cell in enumerate(row):
         if (column := _column(below, i)) and not is_blank(cell):
             kinds = [_kind(each) for each in column]
             if _kind(cell) != "number" and 2 * kinds.count("number") > len(kinds):
                 return False
-            if _kind(cell) == "sentence":
+            if _is_tag(cell) and all(map(_is_tag, column)):
+                has_data = True
+            elif _kind(cell) == "sentence":
                 has_data = has_data or "sentence" in kinds
             elif _kind(cell) == "number":
                 # Years head columns of figures, but the first column is rarely one of those.
                 has_data = has_data or (i == 0 and "number" in kinds)
     return has_data
+
+
+def _is_tag(cell: object) -> bool:
+    return cell == "O" or is_prefixed(str(cell))
 
 
 def _column(rows: Sequence[list[Any]], position: int) -> list[Any]:

@@ -49,6 +49,7 @@ def recognises(sample: Sample) -> bool:
             and task.keys() & {"annotations", "completions", "predictions"}
         )
         or task.keys() >= {"annotation_id", "annotator"}
+        or _is_stored_annotation(task)
         or any(_is_regions(value) and "labels" in value[0] for value in task.values())
         for task in sample.objects
     )
@@ -234,6 +235,8 @@ def _add_annotation(
 
 def _as_task(row: Json) -> Json:
     """A flat export has one object for each annotation, with the task's data beside the spans."""
+    if _is_stored_annotation(row):
+        row = {**row["task"], "annotations": [row]}
     if isinstance(row.get("data"), dict):
         row.pop(_SPAN_COLUMNS, None)
         return row
@@ -249,6 +252,12 @@ def _as_task(row: Json) -> Json:
     annotations = [{**row, "result": result}] if annotated else []
     columns = [key for key in row if key not in data and key not in _FLAT_KEYS]
     return {"data": data, "annotations": annotations, _SPAN_COLUMNS: columns}
+
+
+def _is_stored_annotation(row: Json) -> bool:
+    """A target storage gets a file for each annotation, which holds its task."""
+    task = row.get("task")
+    return "result" in row and isinstance(task, dict) and isinstance(task.get("data"), dict)
 
 
 def _is_regions(value: object) -> bool:

@@ -233,7 +233,7 @@ def _holds(text: str, place: Stretch, quote: str) -> bool:
     covered, quoted = (
         "".join(filter(str.isalnum, _plain(each))) for each in (text[slice(*place)], quote)
     )
-    return _is_on_edges(text, place) and quoted in covered and 2 * len(quoted) >= len(covered) > 0
+    return is_on_edges(text, place) and quoted in covered and 2 * len(quoted) >= len(covered) > 0
 
 
 def _quote_near(text: str, quote: str, starts: set[int]) -> Stretch | None:
@@ -243,7 +243,7 @@ def _quote_near(text: str, quote: str, starts: set[int]) -> Stretch | None:
         for start in starts:
             at, limit = max(0, start - _NEAR) - 1, min(len(text), start + _NEAR + len(words))
             while at < limit and (at := text.find(words, at + 1, limit)) >= 0:
-                if _is_on_edges(text, place := (at, at + len(words))):
+                if is_on_edges(text, place := (at, at + len(words))):
                     distances[place] = min(abs(at - start), distances.get(place, _NEAR))
     nearest = sorted(distances, key=distances.__getitem__)
     if len(nearest) > 1 and 3 * distances[nearest[0]] >= distances[nearest[1]]:
@@ -251,7 +251,7 @@ def _quote_near(text: str, quote: str, starts: set[int]) -> Stretch | None:
     return nearest[0] if nearest else None
 
 
-def _is_on_edges(text: str, place: Stretch) -> bool:
+def is_on_edges(text: str, place: Stretch) -> bool:
     return not any(edge and _is_one_token(text[edge - 1 : edge + 1]) for edge in place)
 
 

@@ -12,7 +12,7 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.json_records import read_records
 from annotation_platform.spans.formats.reading import EMPTY_TEXTS, Author, Reading
 from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File
+from annotation_platform.spans.formats.sources import File, Source
 from annotation_platform.spans.formats.span_lists import Json, span_list
 from annotation_platform.spans.formats.table import find_column, is_blank, listed
 from annotation_platform.spans.formats.unread_spans import note_unread_spans
@@ -30,6 +30,7 @@ _BOOKKEEPING = ("tokens", "view_id", "sessions", "config", "options", "html", "f
 class _Work(NamedTuple):
     document: str
     annotator: str
+    file: str
     line: int | None
     spans: list[Json]
 
@@ -43,13 +44,16 @@ def recognises(sample: Sample) -> bool:
     return not is_doccanos and 2 * sum(each in _ANSWERS for each in answers) > len(answers)
 
 
-def read(reading: Reading, file: File) -> None:
+def read_all(reading: Reading, source: Source) -> None:
     """Tasks with one text are one document, and what one annotator did on it is one answer."""
+    ids: dict[bytes, str] = {}
     with scratch_database() as database:
         works = DiskDict[str, _Work](database, "works", pickle.dumps, pickle.loads)
-        read_records(reading, file, _Tasks(reading, file, works).add)
+        for file in source.main_files:
+            read_records(reading, file, _Tasks(reading, file, works, ids).add)
+        reading.pass_over(f for f in source.files if f.ending != source.main_files[0].ending)
         for work in works.values():
-            reading.line = work.line
+            reading.file, reading.line = work.file, work.line
             document = reading.dataset.documents[work.document]
             reading.add_spans(
                 document, work.spans, Author(work.annotator) if work.annotator else None
@@ -57,9 +61,11 @@ def read(reading: Reading, file: File) -> None:
 
 
 class _Tasks:
-    def __init__(self, reading: Reading, file: File, works: MutableMapping[str, _Work]) -> None:
+    def __init__(
+        self, reading: Reading, file: File, works: MutableMapping[str, _Work], ids: dict[bytes, str]
+    ) -> None:
         self.reading, self.file, self.works = reading, file, works
-        self.ids: dict[bytes, str] = {}  # by the digest of the text
+        self.ids = ids  # by the digest of the text
         self.unnamed: Counter[str] = Counter()
 
     def add(self, task: Json) -> None:
@@ -143,4 +149,4 @@ class _Tasks:
             else:
                 kind = "tasks that the same annotator did again later"
                 self.reading.answer_left_out(kind, f"line {earlier.line}", spans=len(earlier.spans))
-        self.works[key] = _Work(document.id, annotator, self.reading.line, accepted)
+        self.works[key] = _Work(document.id, annotator, self.file.name, self.reading.line, accepted)

@@ -16,6 +16,7 @@ from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Answer, Dataset, Document, Fillable
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.backlog import Backlog
+from annotation_platform.spans.formats.cut_words import CutWords
 from annotation_platform.spans.formats.files import open_text
 from annotation_platform.spans.formats.label_spellings import respellings
 from annotation_platform.spans.formats.offsets import Offsets, Remark, Weighed
@@ -97,6 +98,7 @@ class Reading:
         self._labels: Counter[str] = Counter()
         self._sets_by_document: Counter[str] | None = None
         self._has_unread_work = False
+        self._cut_words = CutWords()
         self._leaves_out_idle = False
         self._empty_sets: Counter[str] = Counter()  # by annotator; the reference has the name ""
         self._have_marked: set[str] = set()
@@ -207,6 +209,8 @@ class Reading:
             self.bad_spans(document, error.cause, len(raw) if isinstance(raw, list) else 0)
             return False
         self._count_set(document)
+        if not exact:
+            self._cut_words.add(text, raw)
         if isinstance(spans, tuple):
             self._labels.update(map(_LABEL, spans))
         else:
@@ -246,12 +250,18 @@ class Reading:
         counts = self._sets_by_document
         as_reference = counts is not None and max(counts.values(), default=0) == 1
         is_other_task = self._has_unread_work and not (self._labels or self.report.spans_lost)
+        cut = self._cut_words
+        if cut.are_most and not cut.ends_are_inclusive:
+            self.file, self.line = self.name, None
+            detail = f"{cut.cutting:,} of the first {cut.spans:,}; offsets must count characters"
+            self.note("files in which most spans begin or end inside a word", detail)
         for key, weighed, author, self.file, self.line in self._waiting.drain():  # noqa: B020
             if is_other_task:
                 self.answer_left_out("answers in a file that seems to be of other work than spans")
             elif self._leaves_out_idle and self._is_idle(author.annotator if author else ""):
                 self.answer_left_out("empty answers of annotators who marked nothing at all")
             elif (spans := self._settled(key, weighed)) is not None:
+                spans = self._with_last_character(key, spans) if cut.ends_are_inclusive else spans
                 self._store(key, spans, None if as_reference else author)
         self.end_part()
         self.report.documents = len(self.dataset.documents)
@@ -286,6 +296,15 @@ class Reading:
             return None
         self.add_remarks(remarks)
         return self._in_one_spelling(spans)
+
+    def _with_last_character(self, key: str, spans: Spans) -> Spans:
+        length, kind = len(self.dataset.documents[key].text), "spans whose end is inclusive"
+        self.add_remarks(
+            Remark(Effect.MOVED, kind, f"{start}-{end} is at {start}-{end + 1}")
+            for start, end, _ in spans
+            if end < length
+        )
+        return tuple(sorted({span._replace(end=min(span.end + 1, length)) for span in spans}))
 
     def _in_one_spelling(self, spans: Spans) -> Spans:
         changed = [span.label for span in spans if span.label in self._respelled]

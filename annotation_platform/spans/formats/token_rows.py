@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.reading import Reading
+from annotation_platform.spans.formats.annotator_folders import document_name
+from annotation_platform.spans.formats.reading import Author, Reading
 from annotation_platform.spans.formats.sources import File
 from annotation_platform.spans.formats.tags import (
     OUTSIDE,
@@ -66,6 +67,7 @@ def add_documents(
     names: Sequence[str] = (),
     *,
     has_documents: bool,
+    annotator: str = "",
 ) -> None:
     """Each row has the layout's cells, or a fault. A sentence is a document, or a line of one."""
     if len(layout.tags) > 1 and not reading.options.tag_column:
@@ -76,10 +78,11 @@ def add_documents(
             text, spans = _text_and_spans(group, layout)
             rows = [row for sentence in group for row in sentence.rows]
             metadata = {} if any(row.is_glued for row in rows) else {TOKENIZED: True}
-            key = parse_id(f"{file.stem}-{number}", "the id")
+            key = parse_id(f"{document_name(file)}-{number}", "the id")
             document = reading.add_document(Document(key, parse_listing_text(text), "", metadata))
             if layout.tags:
-                reading.add_spans(document, spans, exact=True)
+                author = Author(parse_id(annotator, "the annotator")) if annotator else None
+                reading.add_spans(document, spans, author, exact=True)
             for column in layout.unread:
                 count = sum(parse_tag(row.cells[column.position]) != OUTSIDE for row in rows)
                 title = f"column {column_title(column.position, names)}; see --tag-column"

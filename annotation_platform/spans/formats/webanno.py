@@ -3,11 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.annotator_folders import (
+    UNTOUCHED,
+    document_name,
+    project_role,
+    project_user,
+)
 from annotation_platform.spans.formats.reading import Author, Reading
 from annotation_platform.spans.formats.sample import Sample
 from annotation_platform.spans.formats.sources import File, Source
@@ -20,7 +25,6 @@ SINGLE_SETS_ARE_REFERENCE = True
 _FORMAT, _TEXT = "#FORMAT=WebAnno TSV 3", "#Text="
 _UNIT = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t(.*)", re.ASCII | re.DOTALL)
 _LAYER = ("#T_SP=", "#T_CH=", "#T_RL=")
-_UNTOUCHED = "INITIAL_CAS"  # the document as it was imported, before any user opened it
 
 
 class _Unit(NamedTuple):
@@ -62,14 +66,8 @@ def _files(source: Source) -> list[File]:
     if not source.is_folder:
         return source.files
     files = source.ending_in("tsv")
-    worked_on = [file for file in files if _role(file)]
+    worked_on = [file for file in files if project_role(file)]
     return worked_on or files
-
-
-def _role(file: File) -> str:
-    """A project has annotation/DOCUMENT/USER.tsv and curation/DOCUMENT/CURATION_USER.tsv."""
-    parts = file.relative.parts
-    return parts[-3] if len(parts) > 2 and parts[-3] in ("annotation", "curation") else ""
 
 
 def _read_file(reading: Reading, file: File) -> None:
@@ -78,10 +76,8 @@ def _read_file(reading: Reading, file: File) -> None:
         text, places = _text(sentences)
     if not text:
         raise InputError("the file holds no text")
-    role = _role(file)
-    key = PurePosixPath(file.relative.parent.name).stem if role else file.stem
-    document = reading.add_document(document_from(key, text, {}))
-    if role and file.stem == _UNTOUCHED:
+    document = reading.add_document(document_from(document_name(file), text, {}))
+    if (user := project_user(file)) == UNTOUCHED:
         return
     units = [unit for sentence in sentences for unit in sentence.units]
     layers = read_layers(header, reading.options.tag_column, [unit.cells for unit in units])
@@ -95,8 +91,7 @@ def _read_file(reading: Reading, file: File) -> None:
     reading.line = None
     if has_unlabelled and not reading.can_stand_alone(spans):
         return
-    is_answer = role == "annotation"
-    author = Author(parse_id(file.stem, "the annotator")) if is_answer else None
+    author = Author(parse_id(user, "the annotator")) if user else None
     reading.add_spans(document, spans, author, exact=True)
 
 

@@ -25,6 +25,7 @@ SENTENCE_NAMES = (
     *("sent_id", "sent", "sent #"),
 )
 _DOCUMENT_NAMES = ("document_id", "doc_id", "document", "doc", "document #")
+_ANNOTATOR_NAMES = ("annotator", "annotator_id", "worker", "worker_id", "user", "user_id")
 
 
 def recognises(sample: Sample) -> bool:
@@ -45,10 +46,12 @@ def read(reading: Reading, file: File) -> None:
         if find_column(table.columns, word):
             break
     else:
-        if not options.token_column:
+        has_header = not all(name.startswith("column ") for name in table.columns)
+        if has_header and not options.token_column:
             cause = f"name the token column (--token-column), one of {listed(table.columns)}"
             raise InputError(cause, file=file.name)
     names = table.columns
+    _refuse_several_annotators(table)
     sample, sentences = first_sentences(_sentences(table))
     cells = [[row.cells for row in each.rows if not row.fault] for each in sample]
     try:
@@ -62,6 +65,20 @@ def read(reading: Reading, file: File) -> None:
     has_documents = any(each.starts_document for each in sample)
     add_documents(reading, file, sentences, layout, names, has_documents=has_documents)
     reading.report.include(table.report)
+
+
+def _refuse_several_annotators(table: Table) -> None:
+    """Their rows for one sentence would be joined into a text that repeats its words."""
+    by_annotator = find_column(table.columns, *_ANNOTATOR_NAMES)
+    by_sentence = find_column(table.columns, *SENTENCE_NAMES)
+    if not (by_annotator and by_sentence):
+        return
+    rows = (row for row in table.rows() if not isinstance(row, BadRow))
+    for one, other in pairwise(rows):
+        users = {str(row.values.get(by_annotator, "")) for row in (one, other)} - {""}
+        if len(users) > 1 and one.values.get(by_sentence) == other.values.get(by_sentence):
+            cause = "this sentence has rows of several annotators; import a file for each of them"
+            raise InputError(cause, file=table.name, line=other.line)
 
 
 def _sentences(table: Table) -> Iterator[Sentence]:
