@@ -195,6 +195,8 @@ def test_a_prediction_that_cannot_be_read_is_not_scored_as_empty(run):
     _, result, said = run(*command, **files, p=[given("a", "drink"), given("b", end=40)])
     assert (result["span"]["tp"], result["span"]["fn"]) == (1, 0)
     assert "not scored" in said
+    _, result, _ = run(*command, **files, p=[given("a"), given("b", passage=[6, 9])])
+    assert (result["span"]["tp"], result["span"]["fn"]) == (1, 0)
     status, _, said = run(*command, **files, p=[given("a"), '{"document": "b", "sp'])
     assert status == 1
     assert "p, line 2: not valid JSON" in said
@@ -225,3 +227,21 @@ def test_a_named_table_gives_its_texts_though_its_spans_are_all_bad(read):
     dataset = read("jsonl", [TOO_LONG, TOO_LONG | {"text": "Oat bread"}], "in.jsonl")
     assert (len(dataset.documents), dataset.reference) == (2, {})
     assert found(dataset, "spans in another format")
+
+
+def test_empty_sets_do_not_make_up_for_bad_ones(read):
+    empty = [{"text": f"Nothing {number}", "label": []} for number in range(3)]
+    with pytest.raises(InputError, match="2 of 5 sets of spans are bad"):
+        read("doccano", [TOO_LONG, *empty, TOO_LONG | {"text": "Oat bread"}], "in.jsonl")
+
+
+def test_an_empty_list_beside_unread_spans_is_no_empty_answer(read):
+    unread = {"text": "Rye bread", "label": [], "ner": [[0, 3, "Food"]]}
+    dataset = read("doccano", [unread, TEA], "in.jsonl")
+    assert (len(dataset.documents), len(dataset.reference)) == (2, 1)
+
+
+def test_a_listings_own_tags_are_not_taken_for_spans(read):
+    listing = {"id": "a1", "text": "Green tea", "tokens": ["Green", "tea"], "tags": ["sale", "new"]}
+    dataset = read("jsonl", [listing], "in.jsonl")
+    assert (list(dataset.documents), dataset.reference) == (["a1"], {})

@@ -158,7 +158,9 @@ class _Member:
         items = self._pop_spans(line)
         others = {name: value for name, value in line.items() if value not in ([], {})}
         document = reading.add_document(document_from(key, text, others))
-        note_unread_spans(reading, document)
+        if note_unread_spans(reading, document) and items == []:
+            reading.answer_left_out("empty lists beside spans that were not read")
+            return
         if items is None or not (items or user or looked or self._has_looked(own_id)):
             return
         if not user:

@@ -138,14 +138,14 @@ class Lines:
             raise InputError(f"document {key!r} is not among the documents")
         if key in self.ambiguous:
             raise InputError(f"the documents have more than one text with the id {key!r}")
+        if reading.on_line:
+            reading.on_line(line, document)
         spans = line.get("spans")
         if line.get("passage") not in (None, [0, len(document.text)]):
             # Taken for a whole answer, it would say that the rest of the text has nothing to mark.
             count = len(spans) if isinstance(spans, list) else 0
             reading.answer_left_out("answers on a passage, and not on the whole text", spans=count)
             return
-        if reading.on_line:
-            reading.on_line(line, document)
         if reading.add_spans(document, spans, author, exact=True) and spans:
             reading.not_read("attributes", count=sum("attributes" in span for span in spans))
         if line.get("choices"):

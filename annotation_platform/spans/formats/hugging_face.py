@@ -21,6 +21,7 @@ from annotation_platform.spans.formats.tags import (
     Stretch,
     Tag,
     find_tokens,
+    is_plainly_a_tag,
     is_prefixed,
     join_tokens,
     parse_any_tag,
@@ -49,8 +50,18 @@ def recognises(sample: Sample) -> bool:
     return any(
         "spans" not in line
         and _list_key(line, sample.options.token_column, _TOKEN_KEYS)
-        and _list_key(line, sample.options.tag_column, _TAG_KEYS)
+        and _has_tags(line, sample.options.tag_column)
         for line in own.objects
+    )
+
+
+def _has_tags(line: Json, named: str) -> bool:
+    """A listing's own "tags", such as ["sale", "new"], are no tags of its tokens."""
+    if (key := _list_key(line, named, _TAG_KEYS)) is None:
+        return False
+    is_vague = not named and not key.lower().startswith("ner")
+    return not is_vague or any(
+        isinstance(tag, int) or is_plainly_a_tag(str(tag)) for tag in line[key]
     )
 
 

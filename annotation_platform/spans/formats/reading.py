@@ -53,6 +53,7 @@ class _Tally:
     noun: str
     total: int = 0
     bad: int = 0
+    empty: int = 0
     first_fault: InputError | None = None
 
     def fault(self, error: InputError) -> None:
@@ -62,7 +63,9 @@ class _Tally:
             self.refuse_if_mostly_bad()
 
     def refuse_if_mostly_bad(self) -> None:
-        if (first := self.first_fault) and 2 * self.bad > self.total:
+        # Where nothing but empty sets is left, they would pass for all that the file holds.
+        is_mostly_bad = 2 * self.bad > self.total or self.bad + self.empty == self.total
+        if (first := self.first_fault) and is_mostly_bad:
             share = f" ({self.bad:,} of {self.total:,} {self.noun} are bad)" * (self.total > 1)
             raise _MostlyBad(first.cause + share, file=first.file, line=first.line)
 
@@ -208,7 +211,7 @@ class Reading:
         except InputError as error:
             self.bad_spans(document, error.cause, len(raw) if isinstance(raw, list) else 0)
             return False
-        self._count_set(document)
+        self._count_set(document, is_empty=not spans)
         if not exact:
             self._cut_words.add(text, raw)
         if isinstance(spans, tuple):
@@ -276,8 +279,9 @@ class Reading:
     def _is_idle(self, annotator: str) -> bool:
         return annotator not in self._have_marked and self._empty_sets[annotator] > 1
 
-    def _count_set(self, document: Document) -> None:
+    def _count_set(self, document: Document, *, is_empty: bool = False) -> None:
         self._sets.total += 1
+        self._sets.empty += is_empty
         if self._sets_by_document is not None:
             self._sets_by_document[document.id] += 1
 

@@ -24,12 +24,15 @@ _LABEL_COLUMNS = {"label", "tag", "type", "entity", "entity_type"}
 _DEEPEST = 5
 
 
-def note_unread_spans(reading: Reading, document: Document) -> None:
+def note_unread_spans(reading: Reading, document: Document) -> bool:
+    """Whether there are any."""
     metadata = document.metadata
     keys = [key for key, value in metadata.items() if looks_like_spans(value)]
-    for key in keys or _offset_columns(document):
+    keys = keys or _offset_columns(document)
+    for key in keys:
         detail = f"{key!r}; no format reads them there, but jsonl reads a list named spans"
         reading.work_not_read(UNREAD_SPANS, detail)
+    return bool(keys)
 
 
 def _offset_columns(document: Document) -> list[str]:
