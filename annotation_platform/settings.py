@@ -161,17 +161,17 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "annotation_platform.web.faults.FaultsMiddleware",
+    "annotation_platform.web.common.faults.FaultsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "annotation_platform.web.throttling.ThrottlingMiddleware",
+    "annotation_platform.web.common.throttling.ThrottlingMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "annotation_platform.web.polling.PollingMiddleware",
+    "annotation_platform.web.common.polling.PollingMiddleware",
 ]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -195,7 +195,7 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
-                "annotation_platform.web.filters",
+                "annotation_platform.web.common.filters",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
             ],
@@ -203,12 +203,12 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "annotation_platform.web.pages.project_context",
+                "annotation_platform.web.common.pages.project_context",
             ],
         },
     }
 ]
-FORM_RENDERER = "annotation_platform.web.forms.Renderer"
+FORM_RENDERER = "annotation_platform.web.common.forms.Renderer"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
@@ -238,17 +238,17 @@ LOGGING = {
 REST_KNOX = {"TOKEN_TTL": None}
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "annotation_platform.api.authentication.TokenAuthentication",
+        "annotation_platform.api.common.authentication.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_PAGINATION_CLASS": "annotation_platform.api.paging.Paging",
+    "DEFAULT_PAGINATION_CLASS": "annotation_platform.api.common.paging.Paging",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "DEFAULT_PARSER_CLASSES": ["annotation_platform.api.parsing.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["annotation_platform.api.common.parsing.JSONParser"],
     "DEFAULT_METADATA_CLASS": None,
-    "EXCEPTION_HANDLER": "annotation_platform.api.errors.handle_exception",
+    "EXCEPTION_HANDLER": "annotation_platform.api.common.errors.handle_exception",
     "UNICODE_JSON": False,  # an error may quote half a surrogate pair, which has no UTF-8 form
     "URL_FORMAT_OVERRIDE": None,  # ?format= names an export's format
 }

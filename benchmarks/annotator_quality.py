@@ -14,11 +14,11 @@ from annotation_platform.cli.output import Cell, print_table
 from annotation_platform.spans.aggregation import aggregate
 from annotation_platform.spans.aggregation.method import Evidence
 from annotation_platform.spans.aggregation.sequence.crowd import learn_crowd
+from annotation_platform.spans.annotators.suspicion import Sign, find_flags
 from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.formats import read_dataset
-from annotation_platform.spans.scores import score
+from annotation_platform.spans.measures.scores import score
 from annotation_platform.spans.span import Span, Spans
-from annotation_platform.spans.suspicion import Sign, find_flags
 
 FEWEST_SCORED = 5
 

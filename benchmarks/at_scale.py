@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation_platform.cli.output import Cell, print_table
-from annotation_platform.spans.formats.json_lines import write_json_lines
+from annotation_platform.spans.formats.common.json_lines import write_json_lines
 from benchmarks.harness import CROWDSPAN, measure
 
 ANNOTATORS, ANSWERS_EACH, WORDS, ENTITIES = 1_000, 5, 100, 5

@@ -12,9 +12,14 @@ from typing import NamedTuple
 
 from annotation_platform.cli.output import print_table
 from annotation_platform.spans.aggregation import aggregate
-from annotation_platform.spans.audit import DEFAULT_SIZE, SMALLEST_SIZE, drawing_order, estimate_f1
-from annotation_platform.spans.effort import Comparisons
 from annotation_platform.spans.formats import read_dataset
+from annotation_platform.spans.reviewing.audit import (
+    DEFAULT_SIZE,
+    SMALLEST_SIZE,
+    drawing_order,
+    estimate_f1,
+)
+from annotation_platform.spans.reviewing.effort import Comparisons
 from annotation_platform.spans.span import Spans
 
 RUNS, WANTED = 100, 90

@@ -13,7 +13,7 @@ from annotation_platform.cli.output import print_table
 from annotation_platform.spans.aggregation import METHODS
 from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.formats.exchange import read_reference
-from annotation_platform.spans.scores import score
+from annotation_platform.spans.measures.scores import score
 from benchmarks.harness import CROWDSPAN, HERE, Cost, measure, peer_python
 
 

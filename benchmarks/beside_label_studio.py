@@ -27,7 +27,7 @@ from annotation_platform.spans.formats.label_studio import span_results
 from annotation_platform.spans.span import Span
 from benchmarks.harness import Cost
 from benchmarks.server_costs import costed
-from tests.label_studio.server import client_of, running_server
+from tests.review.label_studio.server import client_of, running_server
 from tests.stack.installation import Installation
 
 TIMES_AS_FAST = {"import": 5, "export JSON": 10, "export CoNLL": 10}

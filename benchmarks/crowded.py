@@ -22,12 +22,12 @@ from annotation_platform.spans.aggregation.sequence.crowd import (
     learn_crowd,
     listing_confidence,
 )
-from annotation_platform.spans.agreement import measure_agreement
+from annotation_platform.spans.annotators.quality import Comparison
+from annotation_platform.spans.annotators.suspicion import find_flags
 from annotation_platform.spans.dataset import Answer, Dataset, Document
-from annotation_platform.spans.disputed_words import disputed_words
-from annotation_platform.spans.quality import Comparison
+from annotation_platform.spans.measures.agreement import measure_agreement
+from annotation_platform.spans.measures.disputed_words import disputed_words
 from annotation_platform.spans.span import Span
-from annotation_platform.spans.suspicion import find_flags
 from benchmarks.harness import CHECKOUT
 
 MOST_SECONDS, MOST_MEGABYTES = 2, 500

@@ -6,10 +6,10 @@ from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.batches import move_batch
-from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.batches.lifecycle import move_batch
 from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.money import ledger
 from annotation_platform.marketplaces.models import MturkHit, Order, Posting, Receipt
 from annotation_platform.marketplaces.orders import open_orders, place_order
 from annotation_platform.marketplaces.receipts import undelivered

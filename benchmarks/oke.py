@@ -12,10 +12,10 @@ from statistics import correlation, fmean
 
 from annotation_platform.cli.output import print_table
 from annotation_platform.spans.aggregation import aggregate
-from annotation_platform.spans.crowdtruth import score_judgments
 from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.formats.appen import read_report
-from annotation_platform.spans.scores import Counts, score
+from annotation_platform.spans.measures.scores import Counts, score
+from annotation_platform.spans.verifying.crowdtruth import score_judgments
 
 TOOLS_COUNTS = Counts(tp=556, fp=402, fn=108)
 PAPERS_BEST_F1, MOST_GAP = 0.832, 0.02

@@ -25,7 +25,7 @@ REWARD, GOLD_QUESTIONS = Decimal("0.50"), 30
 def rehearse(marketplace: str, listings: int) -> str:
     # These need Django to have been set up.
     from annotation_platform.marketplaces.estimates import estimate
-    from annotation_platform.workflows.rehearsal import send_simulated_crowd
+    from annotation_platform.workflows.rehearsal.running import send_simulated_crowd
     from tests.builders import lead_of, make_gold, make_paid_batch, make_project, run_jobs
 
     project = make_project()

@@ -28,7 +28,7 @@ LAYOUTS = {
 }
 NEW_PROJECT = """
     from annotation_platform.consensus.aggregation import compute_consensus, create_consensus
-    from annotation_platform.crowd.leases import claim_hit
+    from annotation_platform.crowd.work.leases import claim_hit
     from annotation_platform.workflows.submitting import take_submission
     from tests import builders
     lead = builders.make_user(email="{email}", is_operator=True)

@@ -23,9 +23,9 @@ from annotation_platform.spans.aggregation.sequence.crowd import (
     listing_confidence,
 )
 from annotation_platform.spans.dataset import Answer, Dataset, Prediction
-from annotation_platform.spans.doubts import expected_errors, priority
 from annotation_platform.spans.formats import read_dataset
-from annotation_platform.spans.scores import score
+from annotation_platform.spans.measures.scores import score
+from annotation_platform.spans.reviewing.doubts import expected_errors, priority
 from annotation_platform.spans.span import Spans
 
 Reference = Mapping[str, Spans]

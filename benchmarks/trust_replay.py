@@ -17,23 +17,23 @@ from statistics import fmean
 from typing import NamedTuple
 
 from annotation_platform.spans.aggregation import aggregate
-from annotation_platform.spans.carelessness import (
+from annotation_platform.spans.annotators.accuracy import (
+    DEFAULT_MIN_ACCURACY,
+    STRICT_MIN_ACCURACY,
+    is_clearly_below,
+)
+from annotation_platform.spans.annotators.carelessness import (
     LATEST_ANSWERS,
     Case,
     Entry,
     examine,
     to_compare_with,
 )
+from annotation_platform.spans.annotators.skill import Sheet
 from annotation_platform.spans.dataset import Answer, Dataset
 from annotation_platform.spans.formats import read_dataset
-from annotation_platform.spans.scores import character_f1, score
-from annotation_platform.spans.skill import Sheet
+from annotation_platform.spans.measures.scores import character_f1, score
 from annotation_platform.spans.span import Spans
-from annotation_platform.spans.trust import (
-    DEFAULT_MIN_ACCURACY,
-    STRICT_MIN_ACCURACY,
-    is_clearly_below,
-)
 
 SEEDS = range(5)
 METHODS = "majority", "weighted", "sequence"
@@ -57,7 +57,7 @@ RULES = {
 
 
 class Batch:
-    """What crowd/trust.py keeps in the database, in memory. Nobody who is stopped comes back."""
+    """What the trust rules keep in the database, in memory. Nobody who is stopped comes back."""
 
     def __init__(self, data: Dataset, gold: Mapping[str, Spans], rules: Rules) -> None:
         self.gold, self.rules = gold, rules

@@ -7,13 +7,15 @@ from itertools import count
 from django.core.files.base import ContentFile
 
 from annotation_platform.corpus.listing_import import start_listing_import, upload_listings
-from annotation_platform.crowd.annotators import annotator_for
-from annotation_platform.crowd.batches import create_batch, move_batch
-from annotation_platform.crowd.budgets import set_budget
-from annotation_platform.crowd.leases import claim_hit
-from annotation_platform.crowd.selection import Selection
-from annotation_platform.crowd.submissions import hit_listings
-from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.crowd.annotators.identities import annotator_for
+from annotation_platform.crowd.batches.lifecycle import create_batch, move_batch
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.crowd.gold.questions import create_gold
+from annotation_platform.crowd.money.budgets import set_budget
+from annotation_platform.crowd.work.leases import claim_hit
+from annotation_platform.crowd.work.submissions import hit_listings
+from annotation_platform.machines.lifecycle import add_machine
+from annotation_platform.machines.running import start_run
 from annotation_platform.marketplaces.models import Posting
 from annotation_platform.marketplaces.publishing import estimate, publish_batch, set_pay
 from annotation_platform.projects.accounts import create_account
@@ -22,8 +24,6 @@ from annotation_platform.projects.lifecycle import create_project
 from annotation_platform.projects.models import Job, Role
 from annotation_platform.spans.formats.listings import Columns
 from annotation_platform.workflows import background, syncing
-from annotation_platform.workflows.machines.lifecycle import add_machine
-from annotation_platform.workflows.machines.running import start_run
 from annotation_platform.workflows.submitting import take_submission
 
 PASSWORD = "long enough for tests"

@@ -3,7 +3,7 @@
 from django.db import connection, transaction
 from django.db.models import Model
 
-from annotation_platform.projects.prepared import Prepared, Update
+from annotation_platform.db.prepared import Prepared, Update
 
 # Of each use and variant, in each file of tests: calls that found something, and the others.
 CALLS_COMPARED, EMPTY_CALLS_COMPARED = 3, 10

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation_platform.projects.models import Project
+from annotation_platform.spans.annotators.simulation import Kind, simulate_answer
 from annotation_platform.spans.overlap import without_overlaps
-from annotation_platform.spans.simulation import Kind, simulate_answer
 from annotation_platform.spans.span import Span, parse_spans, spans_from_json, spans_to_json
 from annotation_platform.workflows.demo import create_demo_project
 from annotation_platform.workflows.demo.listings import LABELS, demo_listings

@@ -15,9 +15,9 @@ from django.db import close_old_connections, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import QuerySet
 
+from annotation_platform.db.prepared import prepared
 from annotation_platform.projects.jobs import runnable_jobs
 from annotation_platform.projects.models import Job
-from annotation_platform.projects.prepared import prepared
 from annotation_platform.projects.workers import keep_announcing
 from annotation_platform.workflows import background
 from worker.app import SWEEP_SECONDS

@@ -4,56 +4,38 @@ from django.urls.converters import IntConverter
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from annotation_platform.api import (
-    agreement,
-    annotators,
-    answers,
-    assignments,
-    audit,
-    batches,
-    budgets,
-    cleaning,
-    comparison,
-    consensus,
-    consistency,
-    disputes,
-    freeze,
-    gold,
-    gold_contests,
-    guidelines,
-    hourly_pay,
-    imports,
-    jobs,
-    label_studio,
-    labels,
-    listings,
-    machines,
-    members,
-    mturk,
-    own_link,
-    payments,
-    pools,
-    pre_annotation,
-    projects,
-    prolific,
-    publishing,
-    rehearsal,
-    release_exports,
-    release_listings,
-    releases,
-    review_audits,
-    review_effort,
-    review_queue,
-    reviews,
-    revisions,
-    run_uses,
-    runs,
-    training_corpora,
-    trust,
-    verifying,
-    work,
-)
-from annotation_platform.api.errors import no_such_route
+from annotation_platform.api.annotators import pools, trust
+from annotation_platform.api.annotators import routes as annotators
+from annotation_platform.api.approval import assignments
+from annotation_platform.api.batches import agreement, answers, verifying
+from annotation_platform.api.batches import routes as batches
+from annotation_platform.api.common.errors import no_such_route
+from annotation_platform.api.consensus import comparison
+from annotation_platform.api.consensus import routes as consensus
+from annotation_platform.api.corpus import cleaning, imports, listings
+from annotation_platform.api.gold import contests as gold_contests
+from annotation_platform.api.gold import routes as gold
+from annotation_platform.api.guidelines import disputes, labels, revisions
+from annotation_platform.api.guidelines import routes as guidelines
+from annotation_platform.api.installation import freeze
+from annotation_platform.api.machines import pre_annotation
+from annotation_platform.api.machines import routes as machines
+from annotation_platform.api.marketplaces import mturk, own_link, prolific, rehearsal
+from annotation_platform.api.money import budgets, hourly_pay, payments, publishing
+from annotation_platform.api.projects import audit_log as audit
+from annotation_platform.api.projects import jobs, members
+from annotation_platform.api.projects import routes as projects
+from annotation_platform.api.releases import exports as release_exports
+from annotation_platform.api.releases import listings as release_listings
+from annotation_platform.api.releases import routes as releases
+from annotation_platform.api.review import audits as review_audits
+from annotation_platform.api.review import consistency, label_studio, reviews
+from annotation_platform.api.review import effort as review_effort
+from annotation_platform.api.review import queue as review_queue
+from annotation_platform.api.training import corpora as training_corpora
+from annotation_platform.api.training import runs
+from annotation_platform.api.training import uses as run_uses
+from annotation_platform.api.work import routes as work
 
 
 class RowId(IntConverter):

@@ -1,1 +1,4 @@
-"""The `crowdspan` command, one module a subject."""
+"""The `crowdspan` command, one module for each command or group.
+
+It may import every layer but `web` and `api`. A command on files must start without Django.
+"""

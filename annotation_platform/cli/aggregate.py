@@ -17,8 +17,8 @@ from annotation_platform.cli.output import counted, note
 from annotation_platform.spans import aggregation
 from annotation_platform.spans.dataset import Prediction
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.common.json_lines import write_json_lines
 from annotation_platform.spans.formats.exchange import prediction_line
-from annotation_platform.spans.formats.json_lines import write_json_lines
 from annotation_platform.spans.learning.second_opinion import frozen_encoder, with_second_opinion
 
 

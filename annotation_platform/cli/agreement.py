@@ -35,7 +35,7 @@ def agreement(
 ) -> None:
     """Measure how far annotators agree: F1, Cohen's kappa and Krippendorff's alpha."""
     # Imported here so that the other commands start without SciPy.
-    from annotation_platform.spans.agreement import kappa_band, measure_agreement
+    from annotation_platform.spans.measures.agreement import kappa_band, measure_agreement
 
     dataset = read_dataset(documents, answers, encoding, labels, skip_bad=skip_bad)
     measured = measure_agreement(dataset, seed=seed)

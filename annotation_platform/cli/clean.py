@@ -13,8 +13,8 @@ from annotation_platform.spans.cleaning.settings import Settings, guess_vendor_c
 from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.listings import Columns, named_columns
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.tables import open_table
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.tables.opening import open_table
 
 
 def clean(

@@ -8,7 +8,7 @@ import typer
 
 from annotation_platform.cli.options import AsJson
 from annotation_platform.cli.output import note, print_json, print_table
-from annotation_platform.marketplaces.fees import list_cost
+from annotation_platform.crowd.money.fees import list_cost
 from annotation_platform.spans.errors import InputError
 
 _MOST = 1_000_000_000

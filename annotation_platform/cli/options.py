@@ -10,7 +10,7 @@ from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import ReadOptions
 from annotation_platform.spans.formats.exchange import read_answers
-from annotation_platform.spans.formats.reading import first_fault
+from annotation_platform.spans.formats.reading.rule import first_fault
 from annotation_platform.spans.reading_report import Report
 
 DocumentsFile = Annotated[Path, typer.Option(help="The texts, as in documents.jsonl.")]

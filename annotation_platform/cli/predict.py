@@ -8,8 +8,8 @@ import typer
 from annotation_platform.cli.options import DocumentsFile, Encoding, SkipBad, read_dataset
 from annotation_platform.cli.output import counted, note
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.common.json_lines import write_json_lines
 from annotation_platform.spans.formats.exchange import prediction_line
-from annotation_platform.spans.formats.json_lines import write_json_lines
 from annotation_platform.spans.learning.engine import load_model
 
 

@@ -20,9 +20,9 @@ from annotation_platform.cli.output import (
     print_table,
     with_report,
 )
-from annotation_platform.spans import scores
 from annotation_platform.spans.formats import ReadOptions
 from annotation_platform.spans.formats.scored_files import read_scored
+from annotation_platform.spans.measures import scores
 
 
 def score(

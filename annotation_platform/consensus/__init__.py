@@ -1,1 +1,4 @@
-"""Stored agreement and consensus, kept in step with the answers."""
+"""What is derived from the answers and stored: agreement, consensus and annotators' figures.
+
+It may import `marketplaces` and the layers below it. The methods themselves are in `spans`.
+"""

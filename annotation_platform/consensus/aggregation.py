@@ -11,15 +11,15 @@ from django.utils import timezone
 from annotation_platform.consensus.annotators import gold_scores
 from annotation_platform.consensus.models import Consensus, ConsensusListing, ConsensusSource
 from annotation_platform.consensus.verified import stored_spans, valid_spans
-from annotation_platform.corpus.chunks import chunks
-from annotation_platform.corpus.inserting import insert_rows
-from annotation_platform.crowd.datasets import counted_dataset
+from annotation_platform.crowd.batches.datasets import counted_dataset
 from annotation_platform.crowd.models import Batch, BatchListing
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.inserting import insert_rows
+from annotation_platform.db.locks import locked
 from annotation_platform.db.steps import Steps, write_in_steps
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.aggregation import (
     DEFAULT_METHOD,

@@ -4,11 +4,11 @@ from django.db.models import F, Q
 
 from annotation_platform.consensus.models import AgreementReport
 from annotation_platform.consensus.verified import score_verifiers
-from annotation_platform.crowd.datasets import counted_dataset
+from annotation_platform.crowd.batches.datasets import counted_dataset
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects import jobs
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.spans.agreement import measure_agreement
+from annotation_platform.spans.measures.agreement import measure_agreement
 
 JOB = "measure agreement"
 MOST_DISPUTED = 200

@@ -9,19 +9,19 @@ from django.db import transaction
 
 from annotation_platform.consensus.models import AnnotatorFigures, AnnotatorReport
 from annotation_platform.consensus.track_record import every_answer
-from annotation_platform.corpus.chunks import CHUNK_SIZE
-from annotation_platform.crowd.grading import scores_by_annotator
+from annotation_platform.crowd.gold.grading import scores_by_annotator
 from annotation_platform.crowd.models import Annotator, Answer, Batch
+from annotation_platform.db.chunks import CHUNK_SIZE
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans import dataset
 from annotation_platform.spans.aggregation.method import Evidence
 from annotation_platform.spans.aggregation.sequence.crowd import Crowd, Habits, learn_crowd
-from annotation_platform.spans.quality import Comparison
+from annotation_platform.spans.annotators.accuracy import accuracy_of
+from annotation_platform.spans.annotators.quality import Comparison
+from annotation_platform.spans.annotators.suspicion import Flag, Sign, find_flags
 from annotation_platform.spans.span import spans_to_json
-from annotation_platform.spans.suspicion import Flag, Sign, find_flags
-from annotation_platform.spans.trust import accuracy_of
 
 JOB = "assess annotators"
 CLEARLY_GOOD = 0.6  # at the lower end of the gold accuracy's interval

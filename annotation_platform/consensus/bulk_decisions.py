@@ -8,18 +8,18 @@ from django.db.models import F, QuerySet
 
 from annotation_platform.consensus.annotators import flagged_annotators
 from annotation_platform.consensus.models import BulkDecision
-from annotation_platform.crowd.decisions import (
+from annotation_platform.crowd.approval.decisions import (
     approve_assignment,
     check_rejection,
     reject_assignment,
 )
+from annotation_platform.crowd.approval.queue import review_queue, waiting_assignments
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
-from annotation_platform.crowd.review_queue import review_queue, waiting_assignments
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.bulk_pay import Stakes, stakes_of
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.errors import InputError
 

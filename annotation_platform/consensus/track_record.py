@@ -6,13 +6,13 @@ from functools import cache, partial
 from sys import intern
 from typing import Any
 
-from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.batches.pre_annotations import pre_annotations
 from annotation_platform.crowd.models import Answer, Assignment, Batch, Standing
-from annotation_platform.crowd.pre_annotations import pre_annotations
+from annotation_platform.db.chunks import chunks
 from annotation_platform.spans import dataset
+from annotation_platform.spans.annotators.suspicion import Correction
 from annotation_platform.spans.span import Span, Spans
-from annotation_platform.spans.suspicion import Correction
 
 
 def every_answer(

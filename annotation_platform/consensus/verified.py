@@ -6,15 +6,15 @@ from typing import Any
 
 from annotation_platform.consensus.models import AgreementReport
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.candidates import clusters_in
+from annotation_platform.crowd.batches.candidates import clusters_in
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.spans.aggregation.crowdtruth import CROWDTRUTH
-from annotation_platform.spans.candidates import with_alternatives
-from annotation_platform.spans.crowdtruth import score_judgments
 from annotation_platform.spans.dataset import Prediction
 from annotation_platform.spans.formats.exchange import prediction_line
-from annotation_platform.spans.judgments import Judgment, Unit, judge
 from annotation_platform.spans.span import Span, Spans, spans_to_json
+from annotation_platform.spans.verifying.candidates import with_alternatives
+from annotation_platform.spans.verifying.crowdtruth import score_judgments
+from annotation_platform.spans.verifying.judgments import Judgment, Unit, judge
 
 VALID_FROM = CROWDTRUTH.default_threshold or 0.0
 

@@ -8,14 +8,14 @@ from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation_platform.corpus import changes
-from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.freezing import hold_texts, is_frozen
 from annotation_platform.corpus.models import Cleanable, Cleaning, Listing, Original, PlannedChange
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.locks import locked
 from annotation_platform.db.steps import Steps
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 
 JOB = "apply cleaning"

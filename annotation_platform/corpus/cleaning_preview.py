@@ -10,9 +10,7 @@ from typing import Any
 from django.db import transaction
 
 from annotation_platform.corpus.changes import corpus_lane, require_no_change
-from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.freezing import hold_texts, is_frozen
-from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import (
     Cleaning,
     FoundValue,
@@ -22,6 +20,8 @@ from annotation_platform.corpus.models import (
     PseudonymKey,
 )
 from annotation_platform.corpus.search import metadata_columns
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.inserting import insert_rows
 from annotation_platform.db.steps import Steps, deleting, write_in_steps
 from annotation_platform.projects import jobs
 from annotation_platform.projects.errors import Refusal
@@ -36,7 +36,7 @@ from annotation_platform.spans.cleaning.rewriting import Rewriter
 from annotation_platform.spans.cleaning.settings import Settings, guess_vendor_column
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.table import find_column
+from annotation_platform.spans.formats.tables.table import find_column
 
 JOB = "preview cleaning"
 SAMPLES_PER_STEP = 3

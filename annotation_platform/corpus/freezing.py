@@ -4,7 +4,7 @@ from django.db.models import Exists, ForeignObjectRel, OuterRef, Q, QuerySet
 
 from annotation_platform.corpus.changes import require_no_change
 from annotation_platform.corpus.models import Listing
-from annotation_platform.projects.locks import locked
+from annotation_platform.db.locks import locked
 from annotation_platform.projects.models import Project
 
 

@@ -14,21 +14,21 @@ from django.core.files import File
 from django.db import transaction
 
 from annotation_platform.corpus.changes import corpus_lane, require_no_change
-from annotation_platform.corpus.chunks import among, chunks
-from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Import, Listing
+from annotation_platform.db.chunks import among, chunks
+from annotation_platform.db.inserting import insert_rows
+from annotation_platform.db.locks import locked
 from annotation_platform.db.steps import Steps, deleting, write_in_steps
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.tokens import digest
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import ReadOptions
-from annotation_platform.spans.formats.values import storable
+from annotation_platform.spans.formats.common.values import storable
 from annotation_platform.spans.reading_report import Report
 
 

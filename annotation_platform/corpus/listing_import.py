@@ -12,10 +12,10 @@ from typing import Any
 from django.core.files import File
 
 from annotation_platform.corpus import changes, imports
-from annotation_platform.corpus.chunks import chunks
-from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Import, Listing, RefusedRow, SkippedRow
 from annotation_platform.corpus.span_uploads import TABLE
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.inserting import insert_rows
 from annotation_platform.db.steps import Steps
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -25,17 +25,17 @@ from annotation_platform.projects.tokens import digest
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import ReadOptions, note_other_format, read_into
+from annotation_platform.spans.formats.common.values import storable
 from annotation_platform.spans.formats.listings import (
     Columns,
     checked_listings,
     guess_columns,
     read_listings,
 )
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.spooling import spool
-from annotation_platform.spans.formats.tables import BadRow, Row, Table, open_table
-from annotation_platform.spans.formats.unread_spans import note_unread_spans
-from annotation_platform.spans.formats.values import storable
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.spooling import spool
+from annotation_platform.spans.formats.reading.unread_spans import note_unread_spans
+from annotation_platform.spans.formats.tables.opening import BadRow, Row, Table, open_table
 from annotation_platform.spans.reading_report import Effect, Place, Report
 from annotation_platform.spans.scratch import DiskDict, scratch_database
 

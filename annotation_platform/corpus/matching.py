@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from django.db.models import QuerySet
 
-from annotation_platform.corpus.chunks import among, chunks
 from annotation_platform.corpus.imports import insert_listings
 from annotation_platform.corpus.models import Import, Listing
+from annotation_platform.db.chunks import among, chunks
 from annotation_platform.db.steps import Steps, write_in_steps
 from annotation_platform.projects.tokens import digest
 from annotation_platform.spans import limits

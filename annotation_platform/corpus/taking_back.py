@@ -8,16 +8,16 @@ from django.db.models import CharField, Exists, OuterRef, Q
 from django.db.models.functions import Substr
 
 from annotation_platform.corpus import changes
-from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.cleaning_preview import REPEATS, explained_drops
 from annotation_platform.corpus.freezing import hold_texts, is_frozen
 from annotation_platform.corpus.listing_import import importing_skipped_rows
 from annotation_platform.corpus.models import Import, Listing
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.locks import locked
 from annotation_platform.db.steps import Steps, deleting
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.spans.cleaning.funnel import Funnel
 from annotation_platform.spans.cleaning.settings import Settings

@@ -1,1 +1,5 @@
-"""What Crowdspan needs of its database beyond Django: fair turns on SQLite, and named faults."""
+"""What Crowdspan needs of its database beyond Django's querysets.
+
+It holds row locks, prepared queries, fast inserts, long writes in steps, fair turns on SQLite, and
+the errors that are no bug. It has no model, and may import only `spans`.
+"""

@@ -1,1 +1,4 @@
-"""Guideline versions and gold questions."""
+"""Guideline versions, their examples and label maps, and the table of gold questions.
+
+It may import `corpus` and the layers below it. What is done with gold is in `crowd/gold`.
+"""

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import TextField
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.db.locks import locked
 from annotation_platform.guidelines.examples import (
     MOST_EXAMPLES,
     Example,
@@ -19,7 +20,6 @@ from annotation_platform.guidelines.versions import TEXTS, current_draft
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.fingerprints import require_seen
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.span import spans_from_json, spans_to_json
 from annotation_platform.spans.text import check_text

@@ -6,10 +6,10 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.db.prepared import prepared
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
-from annotation_platform.projects.prepared import prepared
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import Span, parse_spans, spans_to_json
 from annotation_platform.spans.text import check_text

@@ -5,12 +5,12 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from annotation_platform.db.locks import locked
 from annotation_platform.guidelines.examples import giving_gold_away, refuse_gold, unknown_labels
 from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.labels import label_snapshot
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.text import check_text

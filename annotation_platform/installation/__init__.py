@@ -1,1 +1,4 @@
-"""Looking after a whole installation: its health, its backups and their restoring."""
+"""Looking after a whole installation: its health, its backups, and restoring one.
+
+It may import every layer but `web`, `api` and `cli`.
+"""

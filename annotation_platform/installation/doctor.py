@@ -15,8 +15,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from annotation_platform.corpus.models import Import
-from annotation_platform.crowd import ledger
 from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.money import ledger
 from annotation_platform.db import faults
 from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.projects.models import Job

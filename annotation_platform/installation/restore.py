@@ -16,9 +16,9 @@ from django.db.migrations.executor import MigrationExecutor
 
 from annotation_platform.crowd.models import Freeze
 from annotation_platform.installation import backup, tables
+from annotation_platform.installation.freeze import start_reconciling
 from annotation_platform.spans.errors import InputError
 from annotation_platform.training.runs import forget_lost_checkpoints
-from annotation_platform.workflows.freeze import start_reconciling
 
 
 def restore_backup(path: Path) -> backup.Contents:

@@ -12,7 +12,7 @@ from django.apps.registry import Apps
 from django.db import connection
 from django.db.models import JSONField, Max, Model, Value
 
-from annotation_platform.corpus.chunks import chunks
+from annotation_platform.db.chunks import chunks
 
 _BEGIN_READING = {
     "sqlite": "BEGIN DEFERRED",

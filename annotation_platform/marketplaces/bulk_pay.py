@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from annotation_platform.corpus.chunks import chunks
+from annotation_platform.crowd.batches.redone import UNUSED, pause_warning
 from annotation_platform.crowd.models import ZERO, Answer, Assignment, Batch
-from annotation_platform.crowd.redone import UNUSED, pause_warning
+from annotation_platform.db.chunks import chunks
 from annotation_platform.marketplaces.mturk.status import rejection_warning
 
 

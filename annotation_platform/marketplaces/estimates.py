@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from math import ceil, sqrt
 
-from annotation_platform.crowd.gold_supply import usable_gold
+from annotation_platform.crowd.gold.supply import usable_gold
 from annotation_platform.crowd.models import Batch
-from annotation_platform.marketplaces.fees import Cost
+from annotation_platform.crowd.money.fees import Cost
 from annotation_platform.marketplaces.mturk.planning import QUIZ_PLACES_AT_ONCE
 from annotation_platform.marketplaces.mturk.runs import quiz_cost
 from annotation_platform.marketplaces.registry import marketplace_of

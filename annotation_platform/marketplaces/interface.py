@@ -13,7 +13,7 @@ from typing import ClassVar, NamedTuple
 from django import forms
 from django.urls import reverse
 
-from annotation_platform.crowd.gold_supply import usable_gold
+from annotation_platform.crowd.gold.supply import usable_gold
 from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.projects.job_runner import Progress

@@ -6,18 +6,18 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.annotators import require_payable
-from annotation_platform.crowd.budgets import budget_of, payable_unit
-from annotation_platform.crowd.currencies import check_amount, with_decimals
+from annotation_platform.crowd.annotators.identities import require_payable
 from annotation_platform.crowd.models import ZERO, Assignment, Batch, LedgerEntry, as_amount
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.budgets import budget_of, payable_unit
+from annotation_platform.crowd.money.currencies import check_amount, with_decimals
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.errors import Declined, NoReply, TryLater
 from annotation_platform.marketplaces.interface import Marketplace
 from annotation_platform.marketplaces.models import Order, Posting
 from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.text import check_text

@@ -8,19 +8,19 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.batches import move_batch
-from annotation_platform.crowd.budgets import budget_of, payable_unit
-from annotation_platform.crowd.contacts import contacts_problem
-from annotation_platform.crowd.currencies import check_amount, with_decimals, written
+from annotation_platform.crowd.batches.contacts import contacts_problem
+from annotation_platform.crowd.batches.lifecycle import move_batch
+from annotation_platform.crowd.batches.pre_annotations import pre_annotation_problem
 from annotation_platform.crowd.models import Batch, Budget
-from annotation_platform.crowd.pre_annotations import pre_annotation_problem
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.budgets import budget_of, payable_unit
+from annotation_platform.crowd.money.currencies import check_amount, with_decimals, written
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.estimates import estimate
 from annotation_platform.marketplaces.models import Posting
 from annotation_platform.marketplaces.registry import MARKETPLACES, marketplace_of
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.spans.errors import InputError
 

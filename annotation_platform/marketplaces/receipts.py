@@ -6,12 +6,13 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotation_platform.crowd import decisions, rewards
+from annotation_platform.crowd.approval import decisions
 from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.money import rewards
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.errors import Declined
 from annotation_platform.marketplaces.interface import Marketplace
 from annotation_platform.marketplaces.models import Receipt
-from annotation_platform.projects.locks import locked
 
 _Ours, _Theirs = Assignment.State, Receipt.State
 _FINAL = (_Theirs.APPROVED, _Theirs.PARTIAL, _Theirs.SCREENED)

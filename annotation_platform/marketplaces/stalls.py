@@ -5,8 +5,8 @@ from math import ceil
 
 from django.db.models import Count, F, Max, QuerySet, Sum
 
-from annotation_platform.crowd import ledger
 from annotation_platform.crowd.models import HAS_FREE_SLOT, Assignment, Batch, Debt
+from annotation_platform.crowd.money import ledger
 from annotation_platform.marketplaces.prolific.places import PLACES
 
 

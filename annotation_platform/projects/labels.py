@@ -6,9 +6,9 @@ from typing import Any
 
 from django.db import transaction
 
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Label, Project, User
 from annotation_platform.spans import limits
 

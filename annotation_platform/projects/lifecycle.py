@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit
 from annotation_platform.projects.access import may_create_projects
 from annotation_platform.projects.labels import ensure_labels
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, Role, User
 
 

@@ -5,10 +5,10 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit
 from annotation_platform.projects.accounts import create_account
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Invitation, Member, Project, Role, User
 from annotation_platform.projects.tokens import digest, new_token
 

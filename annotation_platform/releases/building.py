@@ -8,15 +8,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation_platform.corpus.changes import require_no_change
-from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.cleaning_preview import usual_settings
 from annotation_platform.corpus.models import Listing
 from annotation_platform.corpus.search import metadata_columns
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.locks import locked
 from annotation_platform.db.steps import Steps, deleting, write_in_steps
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.releases.card import write_card
 from annotation_platform.releases.checksum import checksum_of
@@ -33,10 +33,10 @@ from annotation_platform.releases.recipe import Recipe
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.cleaning.settings import guess_vendor_column
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.table import find_column
+from annotation_platform.spans.formats.tables.table import find_column
+from annotation_platform.spans.learning.splitting import SIDES
+from annotation_platform.spans.measures.statistics import Tally, measure_document
 from annotation_platform.spans.span import spans_from_json
-from annotation_platform.spans.splitting import SIDES
-from annotation_platform.spans.statistics import Tally, measure_document
 from annotation_platform.spans.text import check_text
 from annotation_platform.spans.tokens import TOKENIZER_VERSION
 

@@ -9,8 +9,8 @@ from annotation_platform.releases.card_text import bullets, counted, figure, pla
 from annotation_platform.releases.gathering import Gathered
 from annotation_platform.releases.models import Release
 from annotation_platform.releases.recipe import Recipe
-from annotation_platform.releases.sides import SIMILARITY
-from annotation_platform.spans.splitting import SIDES
+from annotation_platform.releases.splits import SIMILARITY
+from annotation_platform.spans.learning.splitting import SIDES
 
 _PARTS = (*SIDES, "all")
 _COUNTS = {

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import Sum
 
-from annotation_platform.corpus.chunks import chunks
-from annotation_platform.crowd.currencies import written
 from annotation_platform.crowd.models import Answer, Assignment, Batch, LedgerEntry
+from annotation_platform.crowd.money.currencies import written
+from annotation_platform.db.chunks import chunks
 from annotation_platform.projects.models import Project
 from annotation_platform.releases.card_text import UNDEFINED, counted, figure, plain, table
 from annotation_platform.releases.gathering import BatchPart, Gathered, listings_by_id
@@ -15,9 +15,9 @@ from annotation_platform.releases.names import Names
 from annotation_platform.review.effort import changes_by_listing
 from annotation_platform.review.models import Review
 from annotation_platform.spans import dataset
-from annotation_platform.spans.agreement import measure_agreement
 from annotation_platform.spans.cleaning.settings import STEP_TITLES
-from annotation_platform.spans.effort import Changes, measure_effort
+from annotation_platform.spans.measures.agreement import measure_agreement
+from annotation_platform.spans.reviewing.effort import Changes, measure_effort
 
 
 def agreement(project: Project, gathered: Gathered) -> Iterator[str]:

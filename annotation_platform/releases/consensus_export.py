@@ -11,8 +11,8 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.releases.exports.streams import Export, encoded, spooled
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import conll
-from annotation_platform.spans.formats.json_lines import dump_line
-from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.common.json_lines import dump_line
+from annotation_platform.spans.formats.common.losses import Losses
 from annotation_platform.spans.span import spans_from_json
 
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from django.db.models import Exists, OuterRef, Q
 
 from annotation_platform.consensus.models import Consensus
-from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.db.chunks import chunks
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 from annotation_platform.releases.models import Release, ReleaseListing
 from annotation_platform.releases.recipe import Recipe
 from annotation_platform.releases.refitting import Result, needs_refitting, refitted_results
-from annotation_platform.releases.sides import Placement, Splitter
+from annotation_platform.releases.splits import Placement, Splitter
 from annotation_platform.review.expert_spans import expert_listings
 from annotation_platform.review.reviews import current_reviews
 

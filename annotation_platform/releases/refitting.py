@@ -9,8 +9,8 @@ from typing import Any
 
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.consensus.verified import stored_spans, valid_spans
-from annotation_platform.crowd.datasets import counted_dataset
-from annotation_platform.crowd.grading import scores_by_annotator
+from annotation_platform.crowd.batches.datasets import counted_dataset
+from annotation_platform.crowd.gold.grading import scores_by_annotator
 from annotation_platform.crowd.models import Answer
 from annotation_platform.review.expert_spans import expert_listings, expert_spans
 from annotation_platform.spans.aggregation import METHODS, aggregate

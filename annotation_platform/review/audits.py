@@ -7,15 +7,15 @@ from django.shortcuts import get_object_or_404
 
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.models import Listing
+from annotation_platform.db.locks import locked
 from annotation_platform.projects.audit import record
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.models import Audit, AuditListing
 from annotation_platform.review.queue import Queue, review_consensus
 from annotation_platform.review.reviews import current_reviews
-from annotation_platform.spans.audit import DEFAULT_SIZE, SMALLEST_SIZE, drawing_order
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.reviewing.audit import DEFAULT_SIZE, SMALLEST_SIZE, drawing_order
 
 DEFAULT_TARGET = 0.9
 LARGEST_DRAW = 1000

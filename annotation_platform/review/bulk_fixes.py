@@ -8,16 +8,22 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation_platform.corpus.freezing import hold_texts
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.models import BulkFix, Review
 from annotation_platform.review.reviews import save_review
 from annotation_platform.review.todays_labels import in_todays_labels
-from annotation_platform.spans.consistency import Gold, around, marked, phrase_of, reverted
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import gold_from_json, gold_to_json
+from annotation_platform.spans.reviewing.consistency import (
+    Gold,
+    around,
+    marked,
+    phrase_of,
+    reverted,
+)
 
 MOST_PLACES = 500
 

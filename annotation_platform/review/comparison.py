@@ -10,7 +10,7 @@ from django.db.models import Count, Max, QuerySet
 from annotation_platform.consensus.annotators import gold_scores
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.consensus.verified import valid_spans
-from annotation_platform.crowd.datasets import counted_dataset
+from annotation_platform.crowd.batches.datasets import counted_dataset
 from annotation_platform.crowd.models import Answer
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
@@ -19,8 +19,8 @@ from annotation_platform.projects.models import Job, User
 from annotation_platform.review.models import MethodComparison, Review
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.aggregation import METHODS_VERSION
-from annotation_platform.spans.comparison import compare_methods
 from annotation_platform.spans.gold import gold_from_json
+from annotation_platform.spans.measures.comparison import compare_methods
 from annotation_platform.spans.span import spans_from_json
 
 JOB = "compare methods"

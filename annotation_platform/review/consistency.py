@@ -11,14 +11,14 @@ from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project
 from annotation_platform.review.models import ConsistencyReport, Review
 from annotation_platform.review.reviews import current_reviews
-from annotation_platform.spans.consistency import (
+from annotation_platform.spans.gold import gold_from_json
+from annotation_platform.spans.reviewing.consistency import (
     Gold,
     PhraseFinder,
     around,
     inconsistent_phrases,
     phrase_of,
 )
-from annotation_platform.spans.gold import gold_from_json
 from annotation_platform.spans.text import check_text
 
 JOB = "check consistency"

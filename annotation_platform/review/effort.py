@@ -11,7 +11,9 @@ from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.projects.models import Project
 from annotation_platform.review.models import Review
 from annotation_platform.review.reviews import current_reviews
-from annotation_platform.spans.effort import (
+from annotation_platform.spans.gold import gold_from_json
+from annotation_platform.spans.measures.scores import Counts
+from annotation_platform.spans.reviewing.effort import (
     Changes,
     Effort,
     closest_version,
@@ -19,8 +21,6 @@ from annotation_platform.spans.effort import (
     measure_effort,
     pooled_scores,
 )
-from annotation_platform.spans.gold import gold_from_json
-from annotation_platform.spans.scores import Counts
 
 
 @dataclass(frozen=True)

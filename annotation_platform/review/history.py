@@ -8,11 +8,11 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
-from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.freezing import hold_texts
-from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.inserting import insert_rows
 from annotation_platform.guidelines.label_maps import LabelMap, relabelled_gold
 from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.guidelines.versions import newest_version
@@ -22,8 +22,8 @@ from annotation_platform.projects.models import User
 from annotation_platform.review.models import Review
 from annotation_platform.review.reviews import changes_made, current_reviews, save_review
 from annotation_platform.review.todays_labels import relabelled_proposal, removed_labels
-from annotation_platform.spans.consistency import reverted
 from annotation_platform.spans.gold import GoldSpan, gold_from_json, gold_to_json
+from annotation_platform.spans.reviewing.consistency import reverted
 from annotation_platform.spans.span import spans_from_json
 
 

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.projects.locks import locked
+from annotation_platform.db.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.models import ReviewLease, ReviewSkip, StudioTask
 from annotation_platform.review.queue import Queue

@@ -9,20 +9,20 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 
 from annotation_platform.consensus.models import Consensus
-from annotation_platform.corpus.chunks import chunks
-from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.inserting import insert_rows
+from annotation_platform.db.locks import locked
 from annotation_platform.db.steps import Steps, write_in_steps
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.fingerprints import fingerprint_of, require_seen
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.default_consensus import default_consensus
 from annotation_platform.review.models import QueuePlace, Review, ReviewQueue
 from annotation_platform.spans.aggregation import METHODS
-from annotation_platform.spans.doubts import errors_of_a_vote, expected_errors, priority
+from annotation_platform.spans.reviewing.doubts import errors_of_a_vote, expected_errors, priority
 from annotation_platform.spans.span import Span, Spans
 
 JOB = "rank review queue"

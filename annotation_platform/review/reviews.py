@@ -13,8 +13,8 @@ from annotation_platform.projects.fingerprints import Outdated
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.models import Review
 from annotation_platform.review.todays_labels import checked_gold, relabelled_proposal, todays_map
-from annotation_platform.spans.effort import Changes, count_changes
 from annotation_platform.spans.gold import gold_to_json
+from annotation_platform.spans.reviewing.effort import Changes, count_changes
 from annotation_platform.spans.span import spans_from_json
 from annotation_platform.spans.text import check_text
 

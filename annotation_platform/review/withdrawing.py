@@ -6,9 +6,9 @@ from django.utils import timezone
 from annotation_platform.consensus import aggregation
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd import slots
+from annotation_platform.crowd.work import slots
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit, jobs
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.review.label_studio.receiving import follow_withdrawal
 from annotation_platform.review.models import Review

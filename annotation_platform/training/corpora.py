@@ -9,10 +9,10 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.stored_files import local_path
 from annotation_platform.spans import limits

@@ -6,7 +6,7 @@ from functools import partial
 from django.utils.text import slugify
 
 from annotation_platform.releases.exports.streams import Export, zipped
-from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.common.losses import Losses
 from annotation_platform.training.card import model_card
 from annotation_platform.training.models import Run
 from annotation_platform.training.storage import open_stored

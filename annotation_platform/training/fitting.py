@@ -6,7 +6,7 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
-from annotation_platform.corpus.inserting import insert_rows
+from annotation_platform.db.inserting import insert_rows
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.spans.learning.engine import load_model
 from annotation_platform.spans.learning.examples import Corpus

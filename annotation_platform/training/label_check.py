@@ -12,12 +12,12 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from annotation_platform.corpus.inserting import insert_rows
 from annotation_platform.corpus.models import Listing
+from annotation_platform.db.inserting import insert_rows
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.review.models import Review
 from annotation_platform.review.queue import Queue, review_consensus

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.scores import Counts
+from annotation_platform.spans.measures.scores import Counts
 from annotation_platform.spans.span import Span, Spans, spans_from_json
 from annotation_platform.training.models import Run
 

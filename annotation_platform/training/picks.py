@@ -5,13 +5,13 @@ import random
 from django.db import transaction
 from django.utils import timezone
 
-from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.selection import Selection, select_listings
+from annotation_platform.crowd.batches.selection import Selection, select_listings
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.dataset import Document, Prediction

@@ -5,9 +5,9 @@ from dataclasses import asdict, replace
 
 from django.db import transaction
 
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.releases.models import Release
 from annotation_platform.spans.errors import InputError

@@ -1,55 +1,36 @@
 from django.urls import include, path
 
-from annotation_platform.web import (
-    accounts,
-    agreement,
-    annotators,
-    assignments,
-    batches,
-    budgets,
-    cleaning,
-    comparison,
-    consensus,
-    consistency,
-    disputes,
-    erasure,
-    feedback,
-    freeze,
-    gold,
-    guideline_drafts,
-    guidelines,
-    health,
-    hourly_pay,
-    imports,
-    jobs,
-    label_studio,
-    labels,
-    listings,
-    machines,
-    members,
-    mturk,
-    own_link,
-    password_resets,
-    payments,
-    pools,
-    pre_annotation,
-    projects,
-    prolific,
-    publishing,
-    rehearsal,
-    release_exports,
-    release_listings,
-    releases,
-    review,
-    review_audits,
-    review_effort,
-    run_uses,
-    runs,
-    training_corpora,
-    trust,
-    verifying,
-    work,
-)
+from annotation_platform.web.annotators import pages as annotators
+from annotation_platform.web.annotators import pools, trust
+from annotation_platform.web.approval import assignments
+from annotation_platform.web.batches import agreement, verifying
+from annotation_platform.web.batches import pages as batches
+from annotation_platform.web.consensus import comparison
+from annotation_platform.web.consensus import pages as consensus
+from annotation_platform.web.corpus import cleaning, imports, listings
+from annotation_platform.web.gold import pages as gold
+from annotation_platform.web.guidelines import disputes, labels
+from annotation_platform.web.guidelines import drafts as guideline_drafts
+from annotation_platform.web.guidelines import pages as guidelines
+from annotation_platform.web.installation import freeze, health
+from annotation_platform.web.machines import pages as machines
+from annotation_platform.web.machines import pre_annotation
+from annotation_platform.web.marketplaces import mturk, own_link, prolific, rehearsal
+from annotation_platform.web.money import budgets, hourly_pay, payments, publishing
+from annotation_platform.web.projects import accounts, erasure, jobs, members, password_resets
+from annotation_platform.web.projects import pages as projects
+from annotation_platform.web.releases import exports as release_exports
+from annotation_platform.web.releases import listings as release_listings
+from annotation_platform.web.releases import pages as releases
+from annotation_platform.web.review import audits as review_audits
+from annotation_platform.web.review import consistency, label_studio
+from annotation_platform.web.review import effort as review_effort
+from annotation_platform.web.review import pages as review
+from annotation_platform.web.training import corpora as training_corpora
+from annotation_platform.web.training import runs
+from annotation_platform.web.training import uses as run_uses
+from annotation_platform.web.work import feedback
+from annotation_platform.web.work import pages as work
 
 _IN_PROJECT = [
     comparison,

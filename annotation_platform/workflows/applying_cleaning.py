@@ -2,7 +2,7 @@
 
 from annotation_platform.corpus import cleaning
 from annotation_platform.corpus.models import Cleaning
-from annotation_platform.crowd.contacts import pause_batches_that_show_contacts
+from annotation_platform.crowd.batches.contacts import pause_batches_that_show_contacts
 from annotation_platform.projects.job_runner import Progress
 
 

@@ -2,7 +2,13 @@
 
 import logging
 
-from annotation_platform.consensus import aggregation, agreement, annotators, bulk_decisions
+from annotation_platform.consensus import (
+    adaptive_overlap,
+    aggregation,
+    agreement,
+    annotators,
+    bulk_decisions,
+)
 from annotation_platform.corpus import (
     changes,
     cleaning,
@@ -11,28 +17,24 @@ from annotation_platform.corpus import (
     listing_import,
     taking_back,
 )
-from annotation_platform.crowd import answer_import, leases, rewards, trust
+from annotation_platform.crowd.annotators import trust
+from annotation_platform.crowd.batches import answer_import
+from annotation_platform.crowd.gold import importing as gold_import
+from annotation_platform.crowd.money import rewards
+from annotation_platform.crowd.work import leases
+from annotation_platform.machines import lifecycle, running
 from annotation_platform.projects import job_runner, jobs, workers
 from annotation_platform.projects.job_runner import JobKind
 from annotation_platform.releases import building
-from annotation_platform.review import comparison, consistency, queue
+from annotation_platform.review import comparison, consistency, learning_from_experts, queue
 from annotation_platform.review.label_studio import files as studio_files
 from annotation_platform.review.label_studio import sending as studio_sending
 from annotation_platform.review.label_studio import syncing as studio_syncing
 from annotation_platform.review.leases import delete_expired_leases
 from annotation_platform.training import corpora, fitting, label_check, picks, predicting, queueing
-from annotation_platform.workflows import (
-    adaptive_overlap,
-    applying_cleaning,
-    gold_import,
-    import_preview,
-    learning_from_experts,
-    notices,
-    rehearsal,
-    syncing,
-)
+from annotation_platform.workflows import applying_cleaning, import_preview, notices, syncing
 from annotation_platform.workflows.erasure import projects as erasure
-from annotation_platform.workflows.machines import lifecycle, running
+from annotation_platform.workflows.rehearsal import running as rehearsal
 
 logger = logging.getLogger(__name__)
 

@@ -2,11 +2,11 @@
 
 from django.db import transaction
 
-from annotation_platform.crowd.annotators import MEMBER, find_annotator
-from annotation_platform.crowd.leases import expire_lease
+from annotation_platform.crowd.annotators.identities import MEMBER, find_annotator
 from annotation_platform.crowd.models import Annotator, Assignment
+from annotation_platform.crowd.work.leases import expire_lease
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import members
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Member, User
 from annotation_platform.projects.tokens import new_token
 

@@ -10,20 +10,20 @@ from django.db import transaction
 from annotation_platform.corpus import imports, listing_import
 from annotation_platform.corpus.models import Import
 from annotation_platform.corpus.span_uploads import IMPORT_FORMATS, TABLE, store_files
-from annotation_platform.crowd import answer_import
+from annotation_platform.crowd.batches import answer_import
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.stored_files import local_path
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import ReadOptions, recognise_spans
-from annotation_platform.spans.formats.archives import unpacked_bytes
+from annotation_platform.spans.formats.common.values import storable
 from annotation_platform.spans.formats.listings import Columns
-from annotation_platform.spans.formats.spooling import Spool, spool
-from annotation_platform.spans.formats.values import storable
+from annotation_platform.spans.formats.reading.archives import unpacked_bytes
+from annotation_platform.spans.formats.reading.spooling import Spool, spool
 from annotation_platform.spans.reading_report import Report
 from annotation_platform.spans.span import Span, Spans, spans_to_json
 

@@ -10,9 +10,9 @@ from django.db.models import Exists, F, OuterRef
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.currencies import written
 from annotation_platform.crowd.models import ZERO, Batch, BatchListing, Budget
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.currencies import written
 from annotation_platform.marketplaces.attention import nearing_auto_approval
 from annotation_platform.marketplaces.stalls import money_stalls
 from annotation_platform.projects import jobs, mail, workers

@@ -1,9 +1,9 @@
 """A submit, and all that follows from it."""
 
+from annotation_platform.consensus.adaptive_overlap import weigh_full_listings
+from annotation_platform.crowd.annotators.trust import judge_due_standings
 from annotation_platform.crowd.models import Assignment
-from annotation_platform.crowd.submissions import submit_assignment
-from annotation_platform.crowd.trust import judge_due_standings
-from annotation_platform.workflows.adaptive_overlap import weigh_full_listings
+from annotation_platform.crowd.work.submissions import submit_assignment
 
 
 def take_submission(assignment: Assignment, answers: object) -> Assignment:

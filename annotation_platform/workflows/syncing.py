@@ -9,10 +9,11 @@ from django.conf import settings
 from django.db.models import F, Q
 from django.utils import timezone
 
-from annotation_platform.crowd import ledger
+from annotation_platform.consensus.adaptive_overlap import weigh_full_listings
+from annotation_platform.crowd.annotators.trust import judge_due_standings
+from annotation_platform.crowd.batches.redone import pause_if_too_much_is_redone
 from annotation_platform.crowd.models import HAS_FREE_SLOT, ZERO, Assignment, Batch
-from annotation_platform.crowd.redone import pause_if_too_much_is_redone
-from annotation_platform.crowd.trust import judge_due_standings
+from annotation_platform.crowd.money import ledger
 from annotation_platform.marketplaces import orders, receipts
 from annotation_platform.marketplaces.errors import NotYet
 from annotation_platform.marketplaces.interface import Marketplace
@@ -24,7 +25,6 @@ from annotation_platform.projects.clock import within
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Job
-from annotation_platform.workflows.adaptive_overlap import weigh_full_listings
 
 JOB = "sync with the marketplace"
 RECONCILE_JOB = "reconcile"

@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from annotation_platform.consensus.models import Consensus, ConsensusListing
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.budgets import set_budget
+from annotation_platform.crowd.approval.queue import NEWCOMER_ASSIGNMENTS
+from annotation_platform.crowd.gold.questions import create_gold
 from annotation_platform.crowd.models import (
     Annotator,
     Answer,
@@ -26,8 +26,8 @@ from annotation_platform.crowd.models import (
     LedgerEntry,
     Standing,
 )
-from annotation_platform.crowd.review_queue import NEWCOMER_ASSIGNMENTS
-from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.budgets import set_budget
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.marketplaces.models import Posting
 from annotation_platform.projects.labels import ensure_labels

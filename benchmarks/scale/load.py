@@ -24,8 +24,8 @@ from django.utils import timezone
 
 from annotation_platform.consensus import aggregation
 from annotation_platform.consensus.models import Consensus
-from annotation_platform.crowd import ledger
 from annotation_platform.crowd.models import Answer, Assignment, Batch
+from annotation_platform.crowd.money import ledger
 from annotation_platform.projects import jobs
 from annotation_platform.projects.models import Job
 from benchmarks.scale.pages import percentile

@@ -18,17 +18,17 @@ from django.db import connection, transaction
 from annotation_platform.consensus.agreement import compute_agreement
 from annotation_platform.consensus.annotators import assess_annotators
 from annotation_platform.corpus import listing_import
-from annotation_platform.crowd import answer_import
+from annotation_platform.crowd.batches import answer_import
 from annotation_platform.projects.lifecycle import create_project
 from annotation_platform.projects.models import Project
 from annotation_platform.releases.building import build_release, create_release
 from annotation_platform.releases.consensus_export import export_consensus
 from annotation_platform.releases.exports import export_release
 from annotation_platform.releases.recipe import Recipe
+from annotation_platform.review.learning_from_experts import compute_consensus
 from annotation_platform.review.queue import rank_queue
 from annotation_platform.spans.formats.listings import Columns
 from annotation_platform.workflows.background import sweep
-from annotation_platform.workflows.learning_from_experts import compute_consensus
 from benchmarks.harness import Cost
 from benchmarks.scale import simulated
 from benchmarks.scale.site import World, cpu_seconds

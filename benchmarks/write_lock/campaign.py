@@ -13,9 +13,13 @@ from django.core.files.base import ContentFile
 from annotation_platform.consensus import aggregation, bulk_decisions
 from annotation_platform.corpus import cleaning, cleaning_preview, listing_import, taking_back
 from annotation_platform.corpus.models import Import
-from annotation_platform.crowd import answer_import, batches, budgets
+from annotation_platform.crowd.batches import answer_import
+from annotation_platform.crowd.batches import lifecycle as batches
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.crowd.gold import importing as gold_import
 from annotation_platform.crowd.models import Batch
-from annotation_platform.crowd.selection import Selection
+from annotation_platform.crowd.money import budgets
+from annotation_platform.machines import lifecycle, running
 from annotation_platform.marketplaces import publishing
 from annotation_platform.marketplaces.stand_ins.mturk import MTurkStandIn
 from annotation_platform.projects import jobs
@@ -27,13 +31,13 @@ from annotation_platform.review.label_studio import files as studio_files
 from annotation_platform.review.label_studio import sending
 from annotation_platform.spans.formats.listings import Columns
 from annotation_platform.training import corpora, label_check, picks, predicting, queueing, runs
-from annotation_platform.workflows import background, gold_import, notices, rehearsal, syncing
+from annotation_platform.workflows import background, notices, syncing
 from annotation_platform.workflows.erasure.projects import erase_project
-from annotation_platform.workflows.machines import lifecycle, running
+from annotation_platform.workflows.rehearsal import running as rehearsal
 from benchmarks.scale import simulated
 from benchmarks.write_lock.watch import Holds
 from tests.builders import lead_of, make_project
-from tests.label_studio import server as label_studio
+from tests.review.label_studio import server as label_studio
 
 # Work that is done one row or one page at a time is measured on no more than these.
 _REHEARSED, _SENT_TO_LABEL_STUDIO, _GOLD, _REVIEWED_SHARE = 200, 1000, 1000, 0.2

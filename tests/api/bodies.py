@@ -3,8 +3,8 @@ from annotation_platform.crowd.models import Annotator, Batch
 from annotation_platform.review.models import StudioTask
 from annotation_platform.training.models import Run
 from tests.api.client import Form
-from tests.label_studio.rows import studio_bodies
 from tests.money.rows import money_bodies
+from tests.review.label_studio.rows import studio_bodies
 from tests.review.rows import review_bodies
 from tests.training.rows import training_bodies
 

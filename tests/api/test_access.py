@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation_platform.api.base import InProject
+from annotation_platform.api.common.base import InProject
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.accounts import revoke_api_token
 from annotation_platform.projects.models import Role

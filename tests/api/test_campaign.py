@@ -6,8 +6,8 @@ from unittest.mock import ANY
 
 import pytest
 
-from annotation_platform.api.batches import SelectionSerializer
-from annotation_platform.crowd.selection import Selection
+from annotation_platform.api.batches.routes import SelectionSerializer
+from annotation_platform.crowd.batches.selection import Selection
 from annotation_platform.projects.members import accept_invitation
 from tests.api.client import Api, Form, in_project
 from tests.builders import make_batch, make_listings, make_user, run_jobs, settle, spans_of, work

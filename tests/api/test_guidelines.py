@@ -1,6 +1,6 @@
 from unittest.mock import ANY
 
-from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.crowd.gold.questions import create_gold
 from tests.builders import make_batch, make_listings, work
 
 

@@ -13,10 +13,10 @@ from django.urls import get_resolver, reverse
 from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.consensus.bulk_decisions import count_waiting
 from annotation_platform.corpus.cleaning_preview import start_preview
-from annotation_platform.crowd.decisions import reject_assignment
-from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.annotators.pools import create_pool
+from annotation_platform.crowd.approval.decisions import reject_assignment
 from annotation_platform.crowd.models import Assignment, Erasure
-from annotation_platform.crowd.pools import create_pool
+from annotation_platform.crowd.work.leases import claim_hit
 from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.members import invite
@@ -25,9 +25,9 @@ from tests import builders
 from tests.api.bodies import bodies
 from tests.api.roles import ROLES
 from tests.gold.rows import retired_with_contest
-from tests.label_studio.rows import task_in_conflict
 from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases
+from tests.review.label_studio.rows import task_in_conflict
 from tests.review.rows import make_audit, reviewed_and_fixed
 from tests.training.rows import trained_and_used
 

@@ -9,7 +9,7 @@ import pytest
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.learning.files import TrainingFiles
 from annotation_platform.spans.span import Span
-from tests.learning import shop
+from tests.spans.learning import shop
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 
 from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.consensus.models import AgreementReport
-from annotation_platform.crowd.batches import move_batch
-from annotation_platform.crowd.decisions import reject_assignment
+from annotation_platform.crowd.approval.decisions import reject_assignment
+from annotation_platform.crowd.batches.lifecycle import move_batch
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.releases.consensus_export import export_consensus
 from annotation_platform.spans.errors import InputError

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from annotation_platform.consensus.aggregation import create_consensus
+from annotation_platform.consensus.gold_sources import promote_consensus
 from annotation_platform.releases.consensus_export import export_consensus
 from annotation_platform.releases.exports import export_release
 from annotation_platform.review.queue import main_queue, queue_figures
 from annotation_platform.spans.aggregation import METHODS, aggregate
-from annotation_platform.workflows.gold_sources import promote_consensus
 from tests.api.client import in_project
 from tests.builders import make_batch, settle, work
 from tests.releases.rows import make_release

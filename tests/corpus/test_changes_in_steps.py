@@ -10,10 +10,10 @@ from django.urls import reverse
 
 from annotation_platform.corpus import changes, cleaning, listing_import, taking_back
 from annotation_platform.corpus.models import Listing, UnfinishedChange
-from annotation_platform.crowd import imported_batches
-from annotation_platform.crowd.answer_import import start_answer_import
+from annotation_platform.crowd.batches import imported_batches
+from annotation_platform.crowd.batches.answer_import import start_answer_import
+from annotation_platform.crowd.batches.selection import Selection, select_listings
 from annotation_platform.crowd.models import Erasure
-from annotation_platform.crowd.selection import Selection, select_listings
 from annotation_platform.db import steps
 from annotation_platform.projects import jobs
 from annotation_platform.projects.errors import Refusal

@@ -5,8 +5,8 @@ from annotation_platform.corpus import cleaning as applying
 from annotation_platform.corpus.cleaning import restore_listing, start_cleaning
 from annotation_platform.corpus.cleaning_preview import start_preview
 from annotation_platform.corpus.models import Original, PseudonymKey
-from annotation_platform.crowd.batches import create_batch
-from annotation_platform.crowd.selection import Selection, select_listings
+from annotation_platform.crowd.batches.lifecycle import create_batch
+from annotation_platform.crowd.batches.selection import Selection, select_listings
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Role
 from tests.builders import import_table, make_listings, make_member, run_jobs

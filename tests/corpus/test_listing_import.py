@@ -1,8 +1,9 @@
 import pytest
 from django.core.files.base import ContentFile
 
-from annotation_platform.corpus import chunks, imports, listing_import
+from annotation_platform.corpus import imports, listing_import
 from annotation_platform.corpus.models import Listing
+from annotation_platform.db import chunks
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError

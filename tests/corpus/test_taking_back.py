@@ -4,7 +4,7 @@ import pytest
 
 from annotation_platform.corpus.models import Listing, SkippedRow
 from annotation_platform.corpus.taking_back import take_back_import
-from annotation_platform.crowd.selection import Selection, select_listings
+from annotation_platform.crowd.batches.selection import Selection, select_listings
 from annotation_platform.projects.errors import Refusal
 from tests.builders import import_table, make_batch
 from tests.corpus.test_cleaning import clean, dropped

@@ -15,7 +15,7 @@ from annotation_platform.installation.doctor import examine
 from annotation_platform.projects import jobs
 from annotation_platform.projects.job_runner import JobKind, run_job
 from annotation_platform.spans.formats.listings import Columns
-from annotation_platform.web import health
+from annotation_platform.web.installation import health
 from tests.api.client import Form, in_project
 from tests.builders import lead_of, make_project, run_jobs
 

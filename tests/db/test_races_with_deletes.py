@@ -97,7 +97,7 @@ def test_a_row_that_is_gone_gives_404(client, project, lead, monkeypatch):
 def test_pointing_at_a_row_that_is_gone_gives_409(transactional_db, monkeypatch):
     project = make_project()
     batch = make_batch(project, state="draft")
-    target = "annotation_platform.api.consensus.create_consensus"
+    target = "annotation_platform.api.consensus.routes.create_consensus"
     after_it_was_found(monkeypatch, target, partial(delete, batch))
     api = in_project(project, lead_of(project))
 
@@ -112,7 +112,7 @@ def test_a_read_that_met_a_delete_is_repeated_and_a_bug_stays_a_500(project, lea
         if errors:
             raise errors.pop(0)
 
-    target = "annotation_platform.api.jobs.worker_warnings"
+    target = "annotation_platform.api.projects.jobs.worker_warnings"
     after_it_was_found(monkeypatch, target, fail_while_there_are_errors)
     with pytest.raises(KeyError, match="2"):
         api.get("jobs/workers/")
@@ -148,7 +148,9 @@ def test_no_route_of_the_api_crashes(db, monkeypatch):
 
 
 def test_a_related_row_that_never_existed_is_a_bug_and_no_race(project, lead, client, monkeypatch):
-    monkeypatch.setattr("annotation_platform.web.budgets.budget_of", lambda project: project.budget)
+    monkeypatch.setattr(
+        "annotation_platform.web.money.budgets.budget_of", lambda project: project.budget
+    )
     client.force_login(lead)
     with pytest.raises(AttributeError, match="has no budget"):
         client.get(f"/projects/{project.pk}/money/")

@@ -1,8 +1,8 @@
 """Gold questions with graded answers and contests."""
 
-from annotation_platform.crowd.grading import grade_answer
+from annotation_platform.crowd.gold.grading import grade_answer
+from annotation_platform.crowd.gold.questions import create_gold
 from annotation_platform.crowd.models import Answer, Contest
-from annotation_platform.guidelines.gold import create_gold
 from tests.builders import lead_of, make_annotator, make_listings, spans_of
 
 TEXT = "Pure MDMA and some LSD"

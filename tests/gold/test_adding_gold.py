@@ -3,8 +3,8 @@ import json
 import pytest
 
 from annotation_platform.consensus.aggregation import create_consensus
+from annotation_platform.consensus.gold_sources import suggested_spans
 from annotation_platform.corpus.models import Listing
-from annotation_platform.workflows.gold_sources import suggested_spans
 from tests.api.client import Form
 from tests.builders import make_batch, run_jobs, settle, spans_of, work
 from tests.gold.rows import TEXT

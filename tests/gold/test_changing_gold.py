@@ -1,13 +1,13 @@
 import pytest
 
-from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.gold import changes as gold
+from annotation_platform.crowd.gold.questions import create_gold, unchecked_gold
 from annotation_platform.crowd.models import Answer, Standing
-from annotation_platform.guidelines.gold import create_gold, unchecked_gold
+from annotation_platform.crowd.work.leases import claim_hit
 from annotation_platform.guidelines.versions import version_for_batch
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.labels import add_label, remove_label
 from annotation_platform.spans.errors import InputError
-from annotation_platform.workflows import gold
 from tests.builders import make_annotator, make_listings, spans_of
 from tests.gold.rows import TEXT, answer_gold, make_contest, make_question
 

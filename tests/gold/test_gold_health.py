@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from annotation_platform.crowd.gold_health import judge_questions
+from annotation_platform.crowd.gold.health import judge_questions
 from tests.builders import make_annotator
 from tests.gold.rows import answer_gold, make_question
 

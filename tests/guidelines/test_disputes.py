@@ -4,7 +4,7 @@ from django.urls import reverse
 from annotation_platform.guidelines.versions import current_draft
 from annotation_platform.spans.gold import GoldSpan
 from annotation_platform.spans.span import Span
-from annotation_platform.workflows import disputes
+from annotation_platform.workflows.revisions import disputes
 from tests.api.client import in_project
 from tests.builders import make_batch, settle, spans_of, work
 

@@ -3,10 +3,10 @@ from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation_platform.crowd.batches import create_batch
-from annotation_platform.crowd.datasets import counted_dataset
-from annotation_platform.crowd.selection import Selection
-from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.crowd.batches.datasets import counted_dataset
+from annotation_platform.crowd.batches.lifecycle import create_batch
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.crowd.gold.questions import create_gold
 from annotation_platform.guidelines.label_maps import (
     composed,
     label_map_for,
@@ -19,9 +19,9 @@ from annotation_platform.projects.labels import add_label, remove_label
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import GoldSpan, grade
 from annotation_platform.spans.span import Span
-from annotation_platform.web import guidelines as pages
-from annotation_platform.workflows.revision_effect import BatchAgreement, revision_effect, verdict
-from annotation_platform.workflows.revisions import (
+from annotation_platform.web.guidelines import pages
+from annotation_platform.workflows.revisions.effect import BatchAgreement, revision_effect, verdict
+from annotation_platform.workflows.revisions.following import (
     listings_to_collect_again,
     map_labels,
     old_labels,

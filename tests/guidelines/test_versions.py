@@ -3,9 +3,9 @@ from django.template.loader import render_to_string
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotation_platform.crowd.gold.questions import create_gold
 from annotation_platform.guidelines.changes import changes, word_diff
 from annotation_platform.guidelines.drafts import add_example, change_example, edit_draft
-from annotation_platform.guidelines.gold import create_gold
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.guidelines.versions import (
     current_draft,
@@ -16,7 +16,7 @@ from annotation_platform.guidelines.versions import (
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.labels import add_label, remove_label
 from annotation_platform.spans.errors import InputError
-from annotation_platform.web.guideline_display import guideline_context
+from annotation_platform.web.guidelines.display import guideline_context
 from tests.builders import make_annotator, make_batch, make_listings, spans_of, work
 
 LONG = "Fifty grams of the finest Speed paste, straight from the lab, with tracking"

@@ -7,7 +7,7 @@ from hashlib import sha256
 from django.apps import apps
 from django.core.files.storage import default_storage
 
-from annotation_platform.crowd.decisions import approve_assignment
+from annotation_platform.crowd.approval.decisions import approve_assignment
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.projects.accounts import create_api_token
 from annotation_platform.projects.stored_files import names_below

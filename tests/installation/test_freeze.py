@@ -6,16 +6,16 @@ from decimal import Decimal
 import pytest
 from django.db import transaction
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.batches import move_batch
-from annotation_platform.crowd.decisions import approve_assignment
+from annotation_platform.crowd.approval.decisions import approve_assignment
+from annotation_platform.crowd.batches.lifecycle import move_batch
 from annotation_platform.crowd.models import Freeze
+from annotation_platform.crowd.money import ledger
+from annotation_platform.installation.freeze import freeze_state, lift_freeze, start_reconciling
 from annotation_platform.marketplaces.link.payouts import make_payout
 from annotation_platform.marketplaces.orders import place_order, resolve_order
 from annotation_platform.marketplaces.stand_ins.faults import Fault
 from annotation_platform.marketplaces.stand_ins.prolific.api import TOKEN
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.workflows.freeze import freeze_state, lift_freeze, start_reconciling
 from tests.api.client import Api
 from tests.builders import make_member, make_paid_batch, run_jobs, sync
 from tests.marketplaces.crowds import AtMturk, AtOwnLink, AtProlific

@@ -12,8 +12,8 @@ from django.utils import timezone
 from typer.testing import CliRunner
 
 from annotation_platform.cli.main import app
-from annotation_platform.crowd.budgets import set_budget
-from annotation_platform.crowd.decisions import reject_assignment
+from annotation_platform.crowd.approval.decisions import reject_assignment
+from annotation_platform.crowd.money.budgets import set_budget
 from annotation_platform.marketplaces.models import Receipt
 from annotation_platform.projects.jobs import retry_job
 from annotation_platform.projects.models import Notice, Pulse

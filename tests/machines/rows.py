@@ -3,13 +3,13 @@
 from decimal import Decimal
 
 from annotation_platform.consensus.aggregation import create_consensus
-from annotation_platform.crowd.batches import create_batch, move_batch
-from annotation_platform.crowd.candidates import Verifying
-from annotation_platform.crowd.leases import claim_hit
-from annotation_platform.crowd.selection import Selection
-from annotation_platform.crowd.submissions import hit_listings
+from annotation_platform.crowd.batches.candidates import Verifying
+from annotation_platform.crowd.batches.lifecycle import create_batch, move_batch
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.crowd.work.leases import claim_hit
+from annotation_platform.crowd.work.submissions import hit_listings
+from annotation_platform.machines.pre_annotating import pre_annotate
 from annotation_platform.marketplaces.publishing import estimate, publish_batch, set_pay
-from annotation_platform.workflows.machines.pre_annotating import pre_annotate
 from annotation_platform.workflows.submitting import take_submission
 from tests.builders import (
     lead_of,

@@ -3,12 +3,12 @@ import sys
 
 import pytest
 
-from annotation_platform.crowd.selection import Selection
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.machines.lifecycle import add_machine
+from annotation_platform.machines.running import start_run
 from annotation_platform.projects import jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Role
-from annotation_platform.workflows.machines.lifecycle import add_machine
-from annotation_platform.workflows.machines.running import start_run
 from tests.builders import make_listings, make_member, run_jobs
 from tests.machines.rows import words
 

@@ -2,16 +2,16 @@ import json
 
 import pytest
 
+from annotation_platform.consensus.gold_sources import gold_from_batch
 from annotation_platform.consensus.models import AnnotatorFigures
-from annotation_platform.crowd.batches import create_batch, move_batch
+from annotation_platform.crowd.annotators.trust import try_minimum
+from annotation_platform.crowd.batches.lifecycle import create_batch, move_batch
+from annotation_platform.crowd.batches.selection import Selection
 from annotation_platform.crowd.models import LedgerEntry
-from annotation_platform.crowd.selection import Selection
-from annotation_platform.crowd.trust import try_minimum
+from annotation_platform.machines import running
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.review.history import adopt_reference
-from annotation_platform.workflows.gold_sources import gold_from_batch
-from annotation_platform.workflows.machines import running
 from tests.api.client import Form, in_project
 from tests.builders import (
     make_gold,

@@ -4,25 +4,25 @@ import pytest
 from django.core.files.base import ContentFile
 from playwright.sync_api import expect
 
-from annotation_platform.crowd.admission import NoWork
-from annotation_platform.crowd.batches import create_batch, move_batch
-from annotation_platform.crowd.feedback import misses_in
-from annotation_platform.crowd.gold_supply import gold_warning, usable_gold
-from annotation_platform.crowd.grading import regrade, scores_of
-from annotation_platform.crowd.hit_content import hit_content
-from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.consensus.gold_sources import promote_consensus
+from annotation_platform.crowd.batches.lifecycle import create_batch, move_batch
+from annotation_platform.crowd.batches.pre_annotations import pre_annotations
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.crowd.gold.feedback import misses_in
+from annotation_platform.crowd.gold.grading import regrade, scores_of
+from annotation_platform.crowd.gold.supply import gold_warning, usable_gold
 from annotation_platform.crowd.models import Assignment, Batch
-from annotation_platform.crowd.pre_annotations import pre_annotations
-from annotation_platform.crowd.selection import Selection
-from annotation_platform.crowd.typical_time import forecast_seconds
+from annotation_platform.crowd.work.admission import NoWork
+from annotation_platform.crowd.work.hit_content import hit_content
+from annotation_platform.crowd.work.leases import claim_hit
+from annotation_platform.crowd.work.typical_time import forecast_seconds
+from annotation_platform.machines.lifecycle import add_machine, delete_machine
+from annotation_platform.machines.pre_annotating import pre_annotate
 from annotation_platform.marketplaces.publishing import publishing_problems
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.labels import add_label, remove_label
 from annotation_platform.workflows.erasure.projects import erase_project
-from annotation_platform.workflows.gold_sources import promote_consensus
-from annotation_platform.workflows.machines.lifecycle import add_machine, delete_machine
-from annotation_platform.workflows.machines.pre_annotating import pre_annotate
-from annotation_platform.workflows.revision_effect import revision_effect
+from annotation_platform.workflows.revisions.effect import revision_effect
 from tests.api.client import Api, in_project
 from tests.builders import (
     make_annotator,
@@ -38,7 +38,7 @@ from tests.builders import (
     work,
 )
 from tests.machines.rows import TEXT, consensus_of, pre_annotated_batch, verify_batch, words
-from tests.mturk import steps
+from tests.marketplaces.mturk import steps
 from tests.releases.rows import exported_answers, make_release
 
 UNCHECKED = {"quiz_questions": 0, "gold_share": 0}

@@ -1,8 +1,8 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from annotation_platform.crowd.batches import update_batch
-from annotation_platform.workflows.machines.pre_annotating import pre_annotate
+from annotation_platform.crowd.batches.lifecycle import update_batch
+from annotation_platform.machines.pre_annotating import pre_annotate
 from tests.builders import make_batch, make_machine
 
 

@@ -3,20 +3,20 @@ import json
 import pytest
 
 from annotation_platform.consensus.aggregation import delete_consensus
-from annotation_platform.crowd.batches import create_batch
-from annotation_platform.crowd.selection import Selection
+from annotation_platform.crowd.batches.lifecycle import create_batch
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.machines.lifecycle import add_machine
+from annotation_platform.machines.running import start_run
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans.dataset import Answer
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.common.json_lines import write_json_lines
 from annotation_platform.spans.formats.exchange import answer_line
-from annotation_platform.spans.formats.json_lines import write_json_lines
-from annotation_platform.workflows.machines.lifecycle import add_machine
-from annotation_platform.workflows.machines.running import start_run
 from tests.api.client import in_project
 from tests.builders import make_listings, make_machine, make_project, run_jobs
-from tests.learning import shop
-from tests.learning.tiny_encoder import build_tiny_encoder
 from tests.machines.rows import consensus_of, words
+from tests.spans.learning import shop
+from tests.spans.learning.tiny_encoder import build_tiny_encoder
 
 LISTINGS = shop.listings("train", 200, pieces=30, names={"Drug": ["aspirin", "codeine"]})
 

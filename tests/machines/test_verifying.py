@@ -1,19 +1,19 @@
 import pytest
 
-from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.consensus.gold_sources import promote_consensus
+from annotation_platform.crowd.work.leases import claim_hit
 from annotation_platform.review.comparison import comparison_state, start_comparison
-from annotation_platform.review.sheets import sheet_for
+from annotation_platform.review.serving import sheet_for
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import grade
 from annotation_platform.spans.span import spans_from_json
-from annotation_platform.web.batch_forms import settings_of_last_batch
-from annotation_platform.workflows.gold_sources import promote_consensus
-from annotation_platform.workflows.rehearsal import send_simulated_crowd
+from annotation_platform.web.batches.forms import settings_of_last_batch
+from annotation_platform.workflows.rehearsal.running import send_simulated_crowd
 from annotation_platform.workflows.submitting import take_submission
 from tests.api.client import Api, in_project
 from tests.builders import make_annotator, make_gold, run_jobs, settle, spans_of, sync
 from tests.machines.rows import TEXT, choose, consensus_of, two_machines, verify_batch, words
-from tests.mturk import steps
+from tests.marketplaces.mturk import steps
 from tests.releases.rows import make_release
 from tests.review.rows import review
 

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from annotation_platform.crowd.admission import NoWork
-from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.work.admission import NoWork
+from annotation_platform.crowd.work.leases import claim_hit
 from annotation_platform.workflows.submitting import take_submission
 from tests.builders import answers_marking, make_annotator
-from tests.mturk.steps import fields_for
-from tests.prolific.steps import Participant
+from tests.marketplaces.mturk.steps import fields_for
+from tests.marketplaces.prolific.steps import Participant
 
 
 class AtOwnLink:

@@ -7,13 +7,13 @@ from functools import partial
 
 import pytest
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.budgets import set_budget
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.budgets import set_budget
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.publishing import estimate, publish_batch, set_pay
 from annotation_platform.projects.errors import Refusal
 from tests.builders import lead_of, make_batch, make_paid_batch, sync, work
-from tests.crowd.test_slots_hold import in_threads
+from tests.work.test_slots_hold import in_threads
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -4,9 +4,9 @@ from decimal import Decimal
 
 import pytest
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.batches import move_batch
-from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.batches.lifecycle import move_batch
+from annotation_platform.crowd.money import ledger
 from annotation_platform.marketplaces.errors import MarketplaceError
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.publishing import estimate

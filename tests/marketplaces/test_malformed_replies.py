@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from annotation_platform.crowd.batches import move_batch
-from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.batches.lifecycle import move_batch
 from annotation_platform.marketplaces.errors import NoReply, TryLater
 from annotation_platform.marketplaces.orders import place_order
 from annotation_platform.marketplaces.publishing import set_pay
@@ -14,8 +14,8 @@ from annotation_platform.marketplaces.registry import marketplace_of
 from annotation_platform.marketplaces.stand_ins.server import Response, html_response
 from tests.builders import make_batch, make_paid_batch, sync
 from tests.marketplaces.crowds import AtMturk, AtProlific
-from tests.mturk.steps import money
-from tests.prolific.steps import Participant, publish
+from tests.marketplaces.mturk.steps import money
+from tests.marketplaces.prolific.steps import Participant, publish
 
 PAGE = "<html><body><h1>Blocked by the gateway</h1></body></html>"
 PAGES = [html_response(PAGE, status) for status in (200, 302, 400, 403, 404, 429, 502)]

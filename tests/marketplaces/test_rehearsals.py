@@ -3,17 +3,17 @@ from decimal import Decimal
 import pytest
 
 from annotation_platform.consensus.aggregation import create_consensus
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.batches import create_batch, move_batch
-from annotation_platform.crowd.budgets import set_budget
-from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.selection import Selection
+from annotation_platform.consensus.gold_sources import promote_consensus, suggested_spans
+from annotation_platform.costs.quotes import quote
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.batches.lifecycle import create_batch, move_batch
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.budgets import set_budget
 from annotation_platform.marketplaces.publishing import estimate, publish_batch, set_pay
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.workflows.gold_sources import promote_consensus, suggested_spans
 from annotation_platform.workflows.overview import project_overview
-from annotation_platform.workflows.quotes import quote
-from annotation_platform.workflows.rehearsal import send_simulated_crowd
+from annotation_platform.workflows.rehearsal.running import send_simulated_crowd
 from tests.builders import lead_of, make_batch, make_gold, make_machine, run_jobs, sync, work
 from tests.releases.rows import make_release, review
 

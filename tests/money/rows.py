@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from annotation_platform.crowd.decisions import approve_assignment
+from annotation_platform.crowd.approval.decisions import approve_assignment
 from annotation_platform.marketplaces.link.invitations import invite_annotators
 from annotation_platform.marketplaces.link.payouts import make_payout
 from annotation_platform.marketplaces.orders import place_order

@@ -4,8 +4,8 @@ import csv
 import io
 from itertools import cycle
 
-from annotation_platform.crowd.decisions import approve_assignment
-from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.approval.decisions import approve_assignment
+from annotation_platform.crowd.work.leases import claim_hit
 from annotation_platform.projects.models import AuditEntry
 from annotation_platform.workflows.submitting import take_submission
 from tests.builders import answers_marking, lead_of, make_annotator

@@ -2,12 +2,12 @@ from functools import partial
 
 import pytest
 
-from annotation_platform.marketplaces.hourly_pay import paying_batches
+from annotation_platform.costs.hourly_pay import paying_batches
+from annotation_platform.costs.top_ups import top_up
 from annotation_platform.marketplaces.link.invitations import invite_annotators
 from annotation_platform.marketplaces.link.payouts import make_payout
 from annotation_platform.marketplaces.link.visitors import Visitor, claim_at_link
 from annotation_platform.marketplaces.models import Order
-from annotation_platform.workflows.top_ups import top_up
 from tests.builders import make_paid_batch
 from tests.marketplaces.test_cap_under_contention import at_once
 from tests.money.steps import paid_work

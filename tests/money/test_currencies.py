@@ -3,11 +3,11 @@ from decimal import Decimal
 import pytest
 from babel.numbers import list_currencies
 
-from annotation_platform.crowd import currencies, ledger
-from annotation_platform.crowd.budgets import set_budget
+from annotation_platform.costs.quotes import quote
+from annotation_platform.crowd.money import currencies, ledger
+from annotation_platform.crowd.money.budgets import set_budget
 from annotation_platform.marketplaces.link.payouts import make_payout, payout_csv
 from annotation_platform.marketplaces.publishing import set_pay
-from annotation_platform.workflows.quotes import quote
 from tests.builders import make_batch, make_paid_batch, sync
 from tests.money.steps import logged, paid_work, payout_rows
 from tests.releases.rows import make_release, review

@@ -5,14 +5,14 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation_platform.crowd import review_queue
+from annotation_platform.crowd.approval import queue as review_queue
 from annotation_platform.crowd.models import AmountField, LedgerEntry
 from annotation_platform.marketplaces.models import Order, Posting, Receipt
 from annotation_platform.projects.models import AuditEntry
 from tests.api.client import in_project
 from tests.builders import make_batch, make_paid_batch, settle, sync, work
+from tests.marketplaces.mturk import steps as on_mturk
 from tests.money.steps import logged, paid_work, texts, timed_work
-from tests.mturk import steps as on_mturk
 
 
 def test_the_rest_leaves_out_the_queue_and_malformed_work(api, project, monkeypatch):

@@ -3,11 +3,11 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.trust import overrule_standing
+from annotation_platform.crowd.annotators.trust import overrule_standing
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
 from tests.builders import make_paid_batch, settle, sync
+from tests.marketplaces.mturk import steps as on_mturk
 from tests.money.steps import logged, paid_work, set_times, texts, timed_work
-from tests.mturk import steps as on_mturk
 
 
 @pytest.fixture

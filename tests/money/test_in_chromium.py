@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotation_platform.crowd.decisions import reject_assignment
+from annotation_platform.crowd.approval.decisions import reject_assignment
 from tests.builders import make_batch, make_paid_batch, settle, work
 from tests.money.steps import logged, payout_rows, set_times
 

@@ -6,24 +6,24 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.admission import NoWork
-from annotation_platform.crowd.budgets import set_budget
-from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.leases import claim_hit, expire_leases
+from annotation_platform.costs.quotes import quote
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.models import Batch, Debt, Freeze
-from annotation_platform.crowd.rewards import release_lapsed_rewards
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.budgets import set_budget
+from annotation_platform.crowd.money.rewards import release_lapsed_rewards
+from annotation_platform.crowd.work.admission import NoWork
+from annotation_platform.crowd.work.leases import claim_hit, expire_leases
 from annotation_platform.marketplaces.estimates import estimate
 from annotation_platform.marketplaces.mturk.runs import extend_run
 from annotation_platform.marketplaces.orders import cancel_order, place_order
 from annotation_platform.marketplaces.publishing import publish_batch
-from annotation_platform.workflows.quotes import quote
 from annotation_platform.workflows.submitting import take_submission
 from tests.builders import answers_marking, make_annotator, make_gold, make_paid_batch, sync, work
+from tests.marketplaces.mturk import steps as mturk
+from tests.marketplaces.prolific import steps as on_prolific
 from tests.marketplaces.test_rehearsals import priced, publish
 from tests.money.steps import logged, texts
-from tests.mturk import steps as mturk
-from tests.prolific import steps as on_prolific
 
 
 def most_committed(project):

@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
-from annotation_platform.crowd.batches import move_batch
+from annotation_platform.crowd.batches.lifecycle import move_batch
 from annotation_platform.crowd.models import Assignment
 from annotation_platform.marketplaces.link.invitations import invite_annotators
 from annotation_platform.projects.lifecycle import update_project

@@ -1,10 +1,10 @@
 from decimal import Decimal
 
-from annotation_platform.crowd.decisions import reject_assignment
+from annotation_platform.crowd.approval.decisions import reject_assignment
 from annotation_platform.marketplaces.orders import place_order
 from tests.builders import make_paid_batch, settle, sync
+from tests.marketplaces.mturk import steps as on_mturk
 from tests.money.steps import paid_work, payout_rows, texts, timed_work
-from tests.mturk import steps as on_mturk
 
 
 def file_of(api, payout):

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 from django.db.models import F
 
-from annotation_platform.crowd.batches import create_batch, delete_draft
-from annotation_platform.crowd.selection import Selection
+from annotation_platform.crowd.batches.lifecycle import create_batch, delete_draft
+from annotation_platform.crowd.batches.selection import Selection
 from annotation_platform.marketplaces.publishing import estimate, set_pay
 from tests.api.client import Api, in_project
 from tests.builders import (

@@ -9,22 +9,22 @@ from itertools import takewhile
 import pytest
 from django.utils import timezone
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.batches import move_batch, update_batch
-from annotation_platform.crowd.budgets import set_budget
-from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.leases import claim_hit, expire_leases
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.batches.lifecycle import move_batch, update_batch
 from annotation_platform.crowd.models import Assignment
-from annotation_platform.crowd.rewards import release_lapsed_rewards
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.budgets import set_budget
+from annotation_platform.crowd.money.rewards import release_lapsed_rewards
+from annotation_platform.crowd.work.leases import claim_hit, expire_leases
 from annotation_platform.marketplaces.estimates import estimate
 from annotation_platform.marketplaces.publishing import publish_batch, set_pay
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans.errors import InputError
 from annotation_platform.workflows.submitting import take_submission
 from tests.builders import answers_marking, make_annotator, make_batch, make_gold, sync
+from tests.marketplaces.mturk.steps import fields_for
+from tests.marketplaces.prolific.steps import Participant
 from tests.money.steps import texts
-from tests.mturk.steps import fields_for
-from tests.prolific.steps import Participant
 
 MOST_STEPS, STEPS_WITHOUT_MONEY = 800, 50
 MARKINGS = [("MDMA", "LSD"), ("MDMA", "LSD"), ("LSD",), ()]

@@ -4,13 +4,13 @@ from decimal import Decimal
 
 import pytest
 
-from annotation_platform.crowd.batches import update_batch
-from annotation_platform.crowd.budgets import budget_of, set_budget
+from annotation_platform.crowd.batches.lifecycle import update_batch
+from annotation_platform.crowd.money.budgets import budget_of, set_budget
 from annotation_platform.marketplaces.models import MturkRun, Order
 from annotation_platform.marketplaces.publishing import set_pay
 from tests.builders import make_batch, make_paid_batch, sync
+from tests.marketplaces.mturk.steps import publish
 from tests.money.steps import paid_work
-from tests.mturk.steps import publish
 from tests.safety.test_out_of_date_writes import seen_on
 
 

@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection
 
-from annotation_platform.crowd.decisions import reject_assignment
+from annotation_platform.crowd.approval.decisions import reject_assignment
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.releases.building import build_release, withdraw_release
 from annotation_platform.releases.checksum import verify_release

@@ -8,13 +8,13 @@ from django.core.files.base import ContentFile
 from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.corpus.cleaning import start_cleaning
 from annotation_platform.corpus.cleaning_preview import start_preview
-from annotation_platform.crowd.answer_import import start_answer_import
+from annotation_platform.crowd.batches.answer_import import start_answer_import
+from annotation_platform.crowd.gold.questions import create_gold
 from annotation_platform.crowd.models import Answer
-from annotation_platform.guidelines.gold import create_gold
 from annotation_platform.releases.checksum import verify_release
 from annotation_platform.releases.exports import export_release
 from annotation_platform.releases.names import releases_holding
-from annotation_platform.workflows import learning_from_experts
+from annotation_platform.review import learning_from_experts
 from tests.api.client import in_project
 from tests.builders import (
     make_annotator,

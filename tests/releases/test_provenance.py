@@ -4,12 +4,12 @@ import pytest
 
 from annotation_platform.corpus.cleaning import start_cleaning
 from annotation_platform.corpus.cleaning_preview import start_preview
-from annotation_platform.crowd.annotators import annotator_for
-from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.annotators.identities import annotator_for
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
 from annotation_platform.guidelines.drafts import edit_draft
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.labels import remove_label
-from annotation_platform.workflows.revisions import map_labels
+from annotation_platform.workflows.revisions.following import map_labels
 from tests.api.client import in_project
 from tests.builders import (
     make_annotator,

@@ -1,11 +1,11 @@
 import pytest
 from django.urls import reverse
 
-from annotation_platform.crowd.decisions import reject_assignment
+from annotation_platform.crowd.approval.decisions import reject_assignment
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.review.audit_results import audit_result
 from annotation_platform.review.audits import draw_audit, enlarge_audit
-from annotation_platform.workflows.revisions import map_labels
+from annotation_platform.workflows.revisions.following import map_labels
 from tests.api.client import in_project
 from tests.builders import settle, work
 from tests.guidelines.test_revisions import rename

@@ -2,15 +2,15 @@
 
 import pytest
 
-from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.crowd.gold.changes import confirm_gold, correct_gold, retire_gold
+from annotation_platform.crowd.gold.questions import create_gold
 from annotation_platform.guidelines.models import LabelMapping
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.labels import add_label, remove_label
 from annotation_platform.releases.exports import export_release
 from annotation_platform.review.history import restore_review
 from annotation_platform.spans.errors import InputError
-from annotation_platform.workflows.gold import confirm_gold, correct_gold, retire_gold
-from annotation_platform.workflows.revisions import map_labels, old_labels
+from annotation_platform.workflows.revisions.following import map_labels, old_labels
 from tests.api.client import in_project
 from tests.builders import make_batch, make_listings, spans_of, work
 from tests.guidelines.test_revisions import rename

@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from annotation_platform.consensus.aggregation import delete_consensus
-from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.crowd.gold.questions import create_gold
 from annotation_platform.review.comparison import comparison_state, start_comparison
 from annotation_platform.review.models import MethodComparison
 from annotation_platform.spans.aggregation import METHODS

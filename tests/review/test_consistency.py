@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.review.bulk_fixes import Choice, undo_fix
-from annotation_platform.spans.consistency import PhraseFinder, marked, reverted
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import GoldSpan
+from annotation_platform.spans.reviewing.consistency import PhraseFinder, marked, reverted
 from annotation_platform.spans.span import Span
 from tests.api.client import in_project
 from tests.builders import make_listings, settle, spans_of

@@ -2,7 +2,7 @@ import pytest
 
 from annotation_platform.consensus.aggregation import create_consensus, delete_consensus
 from annotation_platform.review.queue import choose_consensus, review_consensus
-from annotation_platform.review.sheets import sheet_for
+from annotation_platform.review.serving import sheet_for
 from annotation_platform.review.withdrawing import withdraw_review
 from tests.api.client import in_project
 from tests.builders import lead_of, make_batch, make_gold, make_listings, make_machine, settle, work

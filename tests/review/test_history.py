@@ -5,7 +5,7 @@ from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.review.history import adopt_reference, history
 from annotation_platform.review.reviews import save_review
-from annotation_platform.workflows.revisions import map_labels
+from annotation_platform.workflows.revisions.following import map_labels
 from tests.api.client import in_project
 from tests.builders import make_batch, make_listings, spans_of, work
 from tests.guidelines.test_revisions import rename

@@ -2,7 +2,7 @@ import pytest
 
 from annotation_platform.consensus import aggregation
 from annotation_platform.projects.models import Job
-from annotation_platform.workflows.learning_from_experts import refresh_outgrown_consensus
+from annotation_platform.review.learning_from_experts import refresh_outgrown_consensus
 from tests.builders import make_listings
 from tests.review.rows import review
 

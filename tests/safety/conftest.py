@@ -1,4 +1,4 @@
-from tests.mturk.conftest import turk
-from tests.prolific.steps import prolific
+from tests.marketplaces.mturk.conftest import turk
+from tests.marketplaces.prolific.steps import prolific
 
 __all__ = ["prolific", "turk"]

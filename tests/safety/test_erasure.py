@@ -9,15 +9,15 @@ from django.urls import reverse
 
 from annotation_platform.consensus import bulk_decisions
 from annotation_platform.consensus.bulk_decisions import confirm_decision, count_waiting
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.annotators import annotator_for
-from annotation_platform.crowd.answer_import import start_answer_import
-from annotation_platform.crowd.batches import move_batch
-from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.annotators.identities import annotator_for
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.batches.answer_import import start_answer_import
+from annotation_platform.crowd.batches.lifecycle import move_batch
+from annotation_platform.crowd.gold.questions import create_gold
 from annotation_platform.crowd.models import Erasure, Identity
-from annotation_platform.crowd.submissions import submit_malformed
-from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.work.leases import claim_hit
+from annotation_platform.crowd.work.submissions import submit_malformed
 from annotation_platform.marketplaces.link.invitations import invite_annotators
 from annotation_platform.marketplaces.link.payouts import download_payout, make_payout
 from annotation_platform.marketplaces.orders import place_order

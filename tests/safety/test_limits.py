@@ -4,7 +4,7 @@ import sys
 import pytest
 from django.urls import reverse
 
-from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.work.leases import claim_hit
 from annotation_platform.spans import limits
 from tests.api.client import Api, Form, in_project
 from tests.builders import make_annotator, make_batch

@@ -5,13 +5,13 @@ from decimal import Decimal
 
 import pytest
 
-from annotation_platform.crowd.batches import update_batch
-from annotation_platform.crowd.decisions import reject_assignment
+from annotation_platform.crowd.approval.decisions import reject_assignment
+from annotation_platform.crowd.batches.lifecycle import update_batch
+from annotation_platform.crowd.gold.changes import correct_gold
 from annotation_platform.crowd.models import LedgerEntry
 from annotation_platform.guidelines import drafts
 from annotation_platform.guidelines.versions import current_draft, newest_version
 from annotation_platform.projects.models import Role
-from annotation_platform.workflows.gold import correct_gold
 from tests.api.client import in_project
 from tests.builders import make_batch, make_gold, make_member, make_paid_batch, work
 

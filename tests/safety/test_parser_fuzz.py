@@ -14,13 +14,13 @@ from hypothesis import strategies as st
 
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import READ, read_file
+from annotation_platform.spans.formats.common.values import document_record
 from annotation_platform.spans.formats.term_lists import parse_terms
-from annotation_platform.spans.formats.values import document_record
-from tests.formats.test_appen import REPORT
-from tests.formats.test_label_studio import CSV, annotation, region
-from tests.formats.test_readers import TEXT, mturk_file
-from tests.formats.test_standoff import PUBTATOR, WEBANNO
-from tests.formats.test_token_formats import CONLL_U, KAGGLE
+from tests.spans.formats.test_appen import REPORT
+from tests.spans.formats.test_label_studio import CSV, annotation, region
+from tests.spans.formats.test_readers import TEXT, mturk_file
+from tests.spans.formats.test_standoff import PUBTATOR, WEBANNO
+from tests.spans.formats.test_token_formats import CONLL_U, KAGGLE
 
 pytestmark = pytest.mark.slow
 fuzzing = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)))

@@ -2,8 +2,8 @@
 
 from random import Random
 
+from annotation_platform.spans.annotators.simulation import simulate_answer
 from annotation_platform.spans.dataset import Answer, Dataset, Document
-from annotation_platform.spans.simulation import simulate_answer
 from annotation_platform.spans.span import Span
 
 LABELS = ["Drug", "Dose"]

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from sklearn.metrics import cohen_kappa_score
 
-from annotation_platform.spans import panels
-from annotation_platform.spans.agreement import kappa_band, measure_agreement
+from annotation_platform.spans.measures import panels
+from annotation_platform.spans.measures.agreement import kappa_band, measure_agreement
 from annotation_platform.spans.tokens import tokenize
 from benchmarks.crowded import many_answers
 from tests.spans.crowds import character_labels, crowd, datasets

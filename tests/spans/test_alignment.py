@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation_platform.spans.alignment import MOST_CELLS, MOST_LANES_A_SET, align
+from annotation_platform.spans.reviewing.alignment import MOST_CELLS, MOST_LANES_A_SET, align
 from annotation_platform.spans.span import Span
 
 TEXT = "Pure  MDMA\r\n大麻です 💊 x"

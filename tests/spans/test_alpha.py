@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 
-from annotation_platform.spans.agreement import measure_agreement
 from annotation_platform.spans.dataset import Answer, Dataset, Document
+from annotation_platform.spans.measures.agreement import measure_agreement
 from annotation_platform.spans.span import Span
 from annotation_platform.spans.tokens import tokenize
 from tests.spans.crowds import character_labels, datasets

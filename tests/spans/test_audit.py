@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation_platform.spans.audit import DEFAULT_SIZE, estimate_f1
+from annotation_platform.spans.reviewing.audit import DEFAULT_SIZE, estimate_f1
 from annotation_platform.spans.span import Span
 from benchmarks.audit_coverage import WANTED, coverage, reviewed_consensus
 from tests.shared_data import shared

@@ -1,15 +1,15 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation_platform.spans.candidates import (
+from annotation_platform.spans.machines.tagged_pieces import Piece, spans_from_pieces
+from annotation_platform.spans.span import Span
+from annotation_platform.spans.verifying.candidates import (
     MOST_CANDIDATES,
     ask_about,
     check_chosen,
     nearest_candidates,
     with_alternatives,
 )
-from annotation_platform.spans.span import Span
-from annotation_platform.spans.tagged_pieces import Piece, spans_from_pieces
 
 TEXT = "The University of Rome, Italy pays a b c d e f g h"
 

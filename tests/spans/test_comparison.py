@@ -3,12 +3,12 @@ from hypothesis import given
 from scipy.stats import binomtest
 
 from annotation_platform.spans.aggregation import METHODS, Method, aggregate
-from annotation_platform.spans.comparison import compare_methods
-from annotation_platform.spans.comparison.outcome import mcnemar, outcome_of
 from annotation_platform.spans.dataset import Answer, Dataset, Document, Prediction
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import GoldSpan
-from annotation_platform.spans.scores import score
+from annotation_platform.spans.measures.comparison import compare_methods
+from annotation_platform.spans.measures.comparison.outcome import mcnemar, outcome_of
+from annotation_platform.spans.measures.scores import score
 from annotation_platform.spans.span import Span
 from tests.spans.crowds import span_sets
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation_platform.spans.aggregation import aggregate
-from annotation_platform.spans.crowdtruth import score_judgments
-from annotation_platform.spans.judgments import Candidate, Judgment, Unit, clusters
+from annotation_platform.spans.verifying.crowdtruth import score_judgments
+from annotation_platform.spans.verifying.judgments import Candidate, Judgment, Unit, clusters
 from benchmarks import oke
 from tests.shared_data import shared
 from tests.spans.crowds import crowd

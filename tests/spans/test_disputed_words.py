@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation_platform.spans.dataset import Answer, Dataset, Document
-from annotation_platform.spans.disputed_words import disputed_words, excerpt
+from annotation_platform.spans.measures.disputed_words import disputed_words, excerpt
 from annotation_platform.spans.span import Span
 
 TEXT = "aa bb cc dd ee ff gg hh ii jj"

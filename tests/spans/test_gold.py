@@ -13,7 +13,7 @@ from annotation_platform.spans.gold import (
     grade,
     parse_gold,
 )
-from annotation_platform.spans.scores import character_f1
+from annotation_platform.spans.measures.scores import character_f1
 from annotation_platform.spans.span import Span
 
 spans = st.builds(

@@ -9,13 +9,13 @@ from hypothesis import given
 from annotation_platform.spans.aggregation import aggregate
 from annotation_platform.spans.aggregation.method import Evidence
 from annotation_platform.spans.aggregation.sequence.crowd import learn_crowd
-from annotation_platform.spans.agreement import measure_agreement
+from annotation_platform.spans.annotators.quality import Comparison
+from annotation_platform.spans.annotators.simulation import simulate_answer
+from annotation_platform.spans.annotators.suspicion import Correction, find_flags
 from annotation_platform.spans.dataset import Answer, Dataset, Document
 from annotation_platform.spans.formats import read_dataset
-from annotation_platform.spans.quality import Comparison
-from annotation_platform.spans.simulation import simulate_answer
+from annotation_platform.spans.measures.agreement import measure_agreement
 from annotation_platform.spans.span import Span
-from annotation_platform.spans.suspicion import Correction, find_flags
 from benchmarks.annotator_quality import consensus_f1, rank_correlation, true_f1
 from tests.shared_data import shared
 from tests.spans.crowds import crowd, datasets

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from annotation_platform.spans.dataset import Document
-from annotation_platform.spans.scores import Counts, character_f1, score, span_f1
+from annotation_platform.spans.measures.scores import Counts, character_f1, score, span_f1
 from annotation_platform.spans.span import Span
 from tests.spans.crowds import character_labels, span_sets
 

@@ -5,8 +5,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
+from annotation_platform.spans.annotators.skill import Sheet
 from annotation_platform.spans.gold import grade_of_correction
-from annotation_platform.spans.skill import Sheet
 from annotation_platform.spans.span import Span
 
 TEXT = "abcdefgh"

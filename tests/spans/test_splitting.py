@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation_platform.spans.splitting import (
+from annotation_platform.spans.learning.splitting import (
     SIDES,
     joined_groups,
     shot_ranks,

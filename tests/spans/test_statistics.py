@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotation_platform.spans.measures.statistics import Tally, measure_document
 from annotation_platform.spans.span import Span
-from annotation_platform.spans.statistics import Tally, measure_document
 
 
 def tallied(*documents):

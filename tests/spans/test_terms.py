@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.term_lists import parse_terms, read_terms
-from annotation_platform.spans.terms import TermMatcher
+from annotation_platform.spans.machines.terms import TermMatcher
 
 
 def found(terms, text, **options):

@@ -2,7 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation_platform.spans.trust import accuracy_of, is_clearly_below, suggest_minimum
+from annotation_platform.spans.annotators.accuracy import (
+    accuracy_of,
+    is_clearly_below,
+    suggest_minimum,
+)
 
 SHARE = st.floats(0, 1)
 

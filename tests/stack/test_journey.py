@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from tests.editor.harness import LOCATE
 from tests.stack.installation import setup_link
 from tests.stack.steps import fill, follow, import_listings, press, start_project
+from tests.work.editor.harness import LOCATE
 
 LISTINGS = {
     "a": "💊 Pure MDMA, 1 g",

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.builders import PASSWORD
-from tests.learning.tiny_encoder import build_tiny_encoder
+from tests.spans.learning.tiny_encoder import build_tiny_encoder
 from tests.stack.processes import wait_for
 from tests.stack.steps import fill, follow, press
 

@@ -23,9 +23,9 @@ pytestmark = pytest.mark.slow
 READ_AND_WORK_ON = """
     import json
     from django.core.files.base import ContentFile
-    from annotation_platform.crowd.answer_import import start_answer_import
+    from annotation_platform.crowd.batches.answer_import import start_answer_import
     from annotation_platform.projects.lifecycle import create_project
-    from annotation_platform.workflows.gold_import import start_gold_import
+    from annotation_platform.crowd.gold.importing import start_gold_import
     from tests.builders import import_table, lead_of, run_jobs
     from tests.installation.campaign import everything
 

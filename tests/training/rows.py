@@ -11,9 +11,9 @@ from annotation_platform.training.predicting import request_prediction
 from annotation_platform.training.runs import start_run
 from tests.api.client import Form
 from tests.builders import lead_of, make_listings, run_jobs
-from tests.learning import shop
 from tests.releases.rows import make_release, make_reviewed
 from tests.review.rows import review
+from tests.spans.learning import shop
 
 
 def make_shop_release(project, size=40, **recipe):

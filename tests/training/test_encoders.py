@@ -3,15 +3,15 @@
 import pytest
 from django.urls import reverse
 
+from annotation_platform.machines.lifecycle import add_machine
 from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.projects.models import Role
 from annotation_platform.spans.learning.plans import Plan
 from annotation_platform.training import reporting, storage
 from annotation_platform.training.adaptation import Adaptation
 from annotation_platform.training.runs import resume_run, start_run
-from annotation_platform.workflows.machines.lifecycle import add_machine
 from tests.builders import make_member
-from tests.learning.tiny_encoder import build_tiny_encoder
+from tests.spans.learning.tiny_encoder import build_tiny_encoder
 from tests.training.rows import finished, make_corpus, make_run, make_shop_release
 
 

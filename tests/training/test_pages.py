@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from annotation_platform.spans.learning.settings import Settings
-from annotation_platform.web.run_form import RunForm, initial_like
+from annotation_platform.web.training.form import RunForm, initial_like
 from tests.api.client import in_project
 from tests.builders import make_member
 from tests.training.rows import finished, make_corpus, make_shop_release

@@ -4,7 +4,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from annotation_platform.guidelines.gold import create_gold
+from annotation_platform.crowd.gold.questions import create_gold
 from annotation_platform.spans.dataset import Document, Prediction
 from annotation_platform.spans.learning.examples import Example
 from annotation_platform.spans.learning.label_errors import fold_numbers, suspicion

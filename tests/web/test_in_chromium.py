@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.formats.exchange import read_reference
-from annotation_platform.spans.scores import score
+from annotation_platform.spans.measures.scores import score
 from tests.builders import PASSWORD, lead_of, settle
 from tests.shared_data import shared
 from tests.web.world import address, make_world, project_routes

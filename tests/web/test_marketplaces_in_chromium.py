@@ -7,15 +7,15 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation_platform.consensus.aggregation import create_consensus
-from annotation_platform.crowd.batches import move_batch
+from annotation_platform.crowd.batches.lifecycle import move_batch
 from annotation_platform.marketplaces.models import Posting
 from annotation_platform.marketplaces.reconciling import reconcile
 from annotation_platform.marketplaces.stand_ins.mturk import MTurkStandIn
 from annotation_platform.marketplaces.stand_ins.prolific import ProlificStandIn
 from tests.api.client import in_project
 from tests.builders import make_paid_batch, settle, spans_of, sync
-from tests.editor.harness import LOCATE
-from tests.mturk.steps import money
+from tests.marketplaces.mturk.steps import money
+from tests.work.editor.harness import LOCATE
 
 TEXT = "💊 Pure ]]> </script> MDMA, 1 g"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from annotation_platform.consensus.aggregation import create_consensus
-from annotation_platform.crowd.decisions import approve_assignment
+from annotation_platform.crowd.approval.decisions import approve_assignment
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.releases.recipe import Recipe
 from annotation_platform.workflows.overview import project_overview

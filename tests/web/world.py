@@ -11,8 +11,8 @@ from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.consensus.bulk_decisions import count_waiting
 from annotation_platform.corpus.cleaning_preview import start_preview
 from annotation_platform.corpus.listing_import import upload_listings
-from annotation_platform.crowd.leases import claim_hit
-from annotation_platform.crowd.pools import create_pool
+from annotation_platform.crowd.annotators.pools import create_pool
+from annotation_platform.crowd.work.leases import claim_hit
 from annotation_platform.guidelines.drafts import add_example, edit_draft
 from annotation_platform.guidelines.versions import TEXTS, publish_draft
 from annotation_platform.projects.labels import add_label
@@ -30,9 +30,9 @@ from tests.builders import (
     work,
 )
 from tests.gold.rows import retired_with_contest
-from tests.label_studio.rows import task_in_conflict
 from tests.money.rows import paid_and_invited
 from tests.releases.rows import two_releases
+from tests.review.label_studio.rows import task_in_conflict
 from tests.review.rows import make_audit
 from tests.training.rows import trained_and_used
 from tests.web.roles import OPERATOR, WITH_ACCOUNT

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.files import replacing
+from annotation_platform.spans.formats.common.files import replacing
 from annotation_platform.spans.learning.model import OnProgress, Progress
 from annotation_platform.spans.learning.settings import Settings
 from annotation_platform.spans.learning.windows import batches_by_length

@@ -6,8 +6,8 @@ import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.machines.tagged_pieces import Piece, label_of, spans_from_pieces
 from annotation_platform.spans.span import Spans
-from annotation_platform.spans.tagged_pieces import Piece, label_of, spans_from_pieces
 from worker.training.hardware import choose_device
 from worker.training.pretrained import NO_KERNEL
 

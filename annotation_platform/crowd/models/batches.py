@@ -14,8 +14,8 @@ from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.models import Project
 from annotation_platform.projects.tokens import new_token
+from annotation_platform.spans.annotators.accuracy import DEFAULT_MIN_ACCURACY
 from annotation_platform.spans.span import Spans, spans_from_json
-from annotation_platform.spans.trust import DEFAULT_MIN_ACCURACY
 
 HAS_FREE_SLOT = Q(wanted__gt=F("answered") + F("leased"))
 # Gold has no candidates, and a vote by character cannot judge several right choices.

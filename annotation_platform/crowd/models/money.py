@@ -6,10 +6,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation_platform.crowd.currencies import usual_fair_rate, with_decimals
 from annotation_platform.crowd.models.amount_field import ZERO, AmountField
 from annotation_platform.crowd.models.batches import Batch
 from annotation_platform.crowd.models.work import Assignment
+from annotation_platform.crowd.money.currencies import usual_fair_rate, with_decimals
 from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.models import Project, User
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from annotation_platform.crowd.admission import NoWork
 from annotation_platform.crowd.models import Annotator, Batch, Identity
+from annotation_platform.crowd.work.admission import NoWork
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.link.panels import parameter_of
 from annotation_platform.marketplaces.models import WorkInvitation
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.text import check_text

@@ -9,15 +9,15 @@ from django.db.models import Max, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.annotators import annotator_names
-from annotation_platform.crowd.currencies import with_decimals
+from annotation_platform.crowd.annotators.identities import annotator_names
 from annotation_platform.crowd.models import ZERO, Batch, LedgerEntry
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.currencies import with_decimals
 from annotation_platform.marketplaces.models import Payout
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project, User
-from annotation_platform.spans.formats.spreadsheet_text import as_text
+from annotation_platform.spans.formats.tables.spreadsheet_text import as_text
 
 _Kind = LedgerEntry.Kind
 _COLUMNS = ["annotator", "name", "reference", "rewards", "bonuses", "total", "currency"]

@@ -6,10 +6,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404
 
-from annotation_platform.crowd.admission import NoWork, give_consent
-from annotation_platform.crowd.annotators import MEMBER, annotator_for, find_annotator
-from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.annotators.identities import MEMBER, annotator_for, find_annotator
 from annotation_platform.crowd.models import Annotator, Assignment, Batch, Identity
+from annotation_platform.crowd.work.admission import NoWork, give_consent
+from annotation_platform.crowd.work.leases import claim_hit
+from annotation_platform.db.prepared import first, prepared
 from annotation_platform.marketplaces.link.invitations import (
     invitation_at,
     invited_name,
@@ -21,7 +22,6 @@ from annotation_platform.marketplaces.link.invitations import (
 from annotation_platform.marketplaces.link.panels import PANEL, panel_key, parameter_of
 from annotation_platform.projects import rate_limits
 from annotation_platform.projects.models import User
-from annotation_platform.projects.prepared import first, prepared
 from annotation_platform.projects.tokens import digest
 
 LINK = "link"

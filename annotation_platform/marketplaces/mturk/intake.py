@@ -6,18 +6,22 @@ from typing import Any
 from defusedxml import ElementTree
 from django.db import transaction
 
-from annotation_platform.crowd import slots
 from annotation_platform.crowd.models import Assignment
-from annotation_platform.crowd.submissions import lock_gold, submit_assignment, submit_malformed
+from annotation_platform.crowd.work import slots
+from annotation_platform.crowd.work.submissions import (
+    lock_gold,
+    submit_assignment,
+    submit_malformed,
+)
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.models import MturkHit, Receipt
 from annotation_platform.marketplaces.mturk.client import Json
 from annotation_platform.marketplaces.mturk.messages import queue_feedback
 from annotation_platform.marketplaces.mturk.people import annotator_with_id
 from annotation_platform.marketplaces.mturk.places import reserve_places
 from annotation_platform.marketplaces.receipts import note_state
-from annotation_platform.projects.locks import locked
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.json_lines import parse_json
+from annotation_platform.spans.formats.common.json_lines import parse_json
 
 FIELD = "answers"
 """The form field that holds a JSON list: one answer for each listing, in order."""

@@ -5,11 +5,11 @@ from decimal import Decimal
 from django.conf import settings
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.gold_supply import usable_gold
+from annotation_platform.crowd.gold.supply import usable_gold
 from annotation_platform.crowd.models import Batch, Budget
+from annotation_platform.crowd.money.fees import mturk_fee
 from annotation_platform.marketplaces.addresses import is_loopback
 from annotation_platform.marketplaces.errors import Declined, MarketplaceError
-from annotation_platform.marketplaces.fees import mturk_fee
 from annotation_platform.marketplaces.interface import Charge, Marketplace
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.marketplaces.mturk import messages, payments, pulling

@@ -2,9 +2,9 @@
 
 from textwrap import shorten
 
-from annotation_platform.crowd.admission import words_for
-from annotation_platform.crowd.feedback import Miss, misses_in
+from annotation_platform.crowd.gold.feedback import Miss, misses_in
 from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.work.admission import words_for
 from annotation_platform.marketplaces.errors import Declined, NotYet
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.marketplaces.mturk.client import Client, plain

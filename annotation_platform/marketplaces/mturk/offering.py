@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation_platform.crowd.models import Batch
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.errors import Declined, NoReply, TryLater
 from annotation_platform.marketplaces.models import MturkHit
 from annotation_platform.marketplaces.mturk.client import Client, Json, Refused, plain
@@ -20,7 +21,6 @@ from annotation_platform.marketplaces.mturk.qualifications import Qualifications
 from annotation_platform.marketplaces.mturk.questions import Questions
 from annotation_platform.marketplaces.mturk.runs import hits_of, run_of, wants_more_work
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 
 UNCONFIRMED = Q(remote_id="") | Q(places_confirmed=False) | Q(end_confirmed=False)
 _TOKEN_IS_SAFE_FOR = timedelta(hours=23)  # MTurk forgets it after 24

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.gold_supply import usable_gold
+from annotation_platform.crowd.gold.supply import usable_gold
 from annotation_platform.crowd.models import Batch
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.marketplaces.mturk.questions import Questions

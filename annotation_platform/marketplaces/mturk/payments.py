@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from annotation_platform.crowd import ledger
 from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.fees import mturk_fee
 from annotation_platform.marketplaces.errors import Declined
-from annotation_platform.marketplaces.fees import mturk_fee
 from annotation_platform.marketplaces.interface import Charge
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.marketplaces.mturk.client import Client, Refused, plain

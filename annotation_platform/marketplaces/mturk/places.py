@@ -3,10 +3,11 @@
 from django.db import transaction
 from django.utils import timezone
 
-from annotation_platform.crowd import leases, ledger, slots
 from annotation_platform.crowd.models import Hit
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.work import leases, slots
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.models import MturkHit
-from annotation_platform.projects.locks import locked
 
 
 def reserve_places(row: MturkHit, places: int) -> None:

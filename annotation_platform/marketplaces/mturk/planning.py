@@ -8,18 +8,19 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd import leases, ledger, slots
-from annotation_platform.crowd.gold_supply import pick_gold, usable_gold
+from annotation_platform.crowd.gold.supply import pick_gold, usable_gold
 from annotation_platform.crowd.models import HAS_FREE_SLOT, Batch, BatchListing, HitListing
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.fees import MTURK_LARGE_HIT, mturk_fee
+from annotation_platform.crowd.work import leases, slots
+from annotation_platform.db.locks import locked
 from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.marketplaces.errors import Declined
-from annotation_platform.marketplaces.fees import MTURK_LARGE_HIT, mturk_fee
 from annotation_platform.marketplaces.models import MturkHit, MturkRun
 from annotation_platform.marketplaces.mturk import packing
 from annotation_platform.marketplaces.mturk.places import hold_places, reserve_places
 from annotation_platform.marketplaces.mturk.questions import Questions
 from annotation_platform.marketplaces.mturk.runs import hits_of, lapsed_hits
-from annotation_platform.projects.locks import locked
 
 _MOST_AT_THE_LOW_FEE = MTURK_LARGE_HIT - 1
 QUIZ_PLACES_AT_ONCE = _MOST_AT_THE_LOW_FEE

@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation_platform.crowd.models import Batch
-from annotation_platform.crowd.slots import spare_answers
+from annotation_platform.crowd.work.slots import spare_answers
 from annotation_platform.marketplaces.errors import Declined
 from annotation_platform.marketplaces.models import MturkHit, Receipt
 from annotation_platform.marketplaces.mturk.client import PAGE_SIZE, Client, Json

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from django.db.models import Count
 
-from annotation_platform.crowd.gold_supply import usable_gold
-from annotation_platform.crowd.grading import scores_by_annotator
+from annotation_platform.crowd.annotators.trust import stopped_in
+from annotation_platform.crowd.gold.grading import scores_by_annotator
+from annotation_platform.crowd.gold.supply import usable_gold
 from annotation_platform.crowd.models import Answer, Batch, Pool
-from annotation_platform.crowd.trust import stopped_in
 from annotation_platform.marketplaces.errors import Declined, TryLater
 from annotation_platform.marketplaces.models import MturkQualification, MturkRun
 from annotation_platform.marketplaces.mturk.client import Client, Json, Refused

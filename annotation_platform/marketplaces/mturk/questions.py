@@ -10,12 +10,12 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.admission import terms_of
-from annotation_platform.crowd.hit_content import shown_listings
 from annotation_platform.crowd.models import Batch
-from annotation_platform.crowd.submissions import hit_listings
+from annotation_platform.crowd.work.admission import terms_of
+from annotation_platform.crowd.work.hit_content import shown_listings
+from annotation_platform.crowd.work.submissions import hit_listings
+from annotation_platform.db.chunks import chunks
 from annotation_platform.marketplaces.models import MturkHit
 from annotation_platform.marketplaces.mturk import assets
 from annotation_platform.marketplaces.mturk.client import submit_sites
@@ -82,7 +82,7 @@ class Questions:
     @cached_property
     def _shell(self) -> str:
         context = {"batch": self.batch, "terms": self.terms}
-        html: str = render_to_string("mturk/question.html", context)
+        html: str = render_to_string("marketplaces/mturk/question.html", context)
         styles = assets.styles_for(html, assets.script(verifies=self.batch.verifies))
         html = html.replace("</head>", f"<style>{styles}</style></head>", 1)
         return _FOUR_BYTES.sub(lambda found: f"&#{ord(found[0])};", _NOT_XML.sub(" ", html))

@@ -7,16 +7,16 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.gold_supply import usable_gold
+from annotation_platform.crowd.gold.supply import usable_gold
 from annotation_platform.crowd.models import ZERO, Batch
-from annotation_platform.crowd.spending_limits import raise_spending_limit
-from annotation_platform.marketplaces.fees import Cost, mturk_fee
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.fees import Cost, mturk_fee
+from annotation_platform.crowd.money.spending_limits import raise_spending_limit
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.models import MturkHit, MturkRun
 from annotation_platform.marketplaces.mturk.options import LONGEST_LIFETIME_HOURS, MOST_QUIZ_TAKERS
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.spans.errors import InputError
 

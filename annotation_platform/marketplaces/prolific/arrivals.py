@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from annotation_platform.crowd.admission import NoWork
-from annotation_platform.crowd.leases import claim_hit
-from annotation_platform.crowd.ledger import OverBudget
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
+from annotation_platform.crowd.money.ledger import OverBudget
+from annotation_platform.crowd.work.admission import NoWork
+from annotation_platform.crowd.work.leases import claim_hit
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.errors import Declined
 from annotation_platform.marketplaces.models import ProlificStudy, ProlificSubmission
 from annotation_platform.marketplaces.models.prolific import WORKING
@@ -18,7 +19,6 @@ from annotation_platform.marketplaces.prolific.client import client_for
 from annotation_platform.marketplaces.prolific.people import participant
 from annotation_platform.marketplaces.prolific.replies import SubmissionInFull
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 
 _UNKNOWN = "Prolific does not know this visit. Open the study from your Prolific account."
 

@@ -1,8 +1,8 @@
 """Carrying an approval or a rejection to Prolific, from whatever status the submission has."""
 
-from annotation_platform.crowd import rewards
-from annotation_platform.crowd.ledger import OverBudget
 from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.money import rewards
+from annotation_platform.crowd.money.ledger import OverBudget
 from annotation_platform.marketplaces.errors import Declined, NotYet
 from annotation_platform.marketplaces.models import ProlificSubmission, Receipt
 from annotation_platform.marketplaces.models.prolific import LEFT_UNPAID, WORKING

@@ -5,9 +5,9 @@ A published study's filters are fixed. So they name groups of our own, whose mem
 
 from django.db.models import Count, F
 
-from annotation_platform.crowd.grading import scores_by_annotator
+from annotation_platform.crowd.annotators.trust import stopped_in
+from annotation_platform.crowd.gold.grading import scores_by_annotator
 from annotation_platform.crowd.models import Answer, Batch, Pool
-from annotation_platform.crowd.trust import stopped_in
 from annotation_platform.marketplaces.models import ProlificGroup, ProlificStudy
 from annotation_platform.marketplaces.prolific.client import Client, Json
 from annotation_platform.marketplaces.prolific.options import internal_name

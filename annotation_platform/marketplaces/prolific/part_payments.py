@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from django.db import transaction
 
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.currencies import with_decimals
 from annotation_platform.crowd.models import ZERO, LedgerEntry
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.currencies import with_decimals
 from annotation_platform.marketplaces.models import ProlificStudy
 from annotation_platform.marketplaces.models.prolific import PAID_IN_PART, UNDECIDED
 from annotation_platform.marketplaces.prolific.client import Client, to_cents

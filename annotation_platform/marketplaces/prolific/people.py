@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from annotation_platform.crowd.annotators import annotator_for
+from annotation_platform.crowd.annotators.identities import annotator_for
 from annotation_platform.crowd.models import Annotator, Batch, Identity
 
 

@@ -9,12 +9,12 @@ from math import ceil
 from django.db import transaction
 from django.db.models import F, Max, QuerySet, Sum
 
-from annotation_platform.crowd import ledger, rewards
-from annotation_platform.crowd.gold_supply import usable_gold
+from annotation_platform.crowd.gold.supply import usable_gold
 from annotation_platform.crowd.models import ZERO, Assignment, Batch
+from annotation_platform.crowd.money import ledger, rewards
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.models import ProlificStudy, ProlificSubmission
 from annotation_platform.marketplaces.models.prolific import HOLDS_A_PLACE, LEFT_UNPAID
-from annotation_platform.projects.locks import locked
 
 PLACES = "places"
 _State = Assignment.State

@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from annotation_platform.crowd import leases
 from annotation_platform.crowd.models import Assignment
-from annotation_platform.crowd.submissions import submit_malformed
+from annotation_platform.crowd.work import leases
+from annotation_platform.crowd.work.submissions import submit_malformed
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces import receipts
 from annotation_platform.marketplaces.models import ProlificStudy, ProlificSubmission, Receipt
 from annotation_platform.marketplaces.models.prolific import FILLS_A_PLACE, HOLDS_A_PLACE, UNDECIDED
@@ -17,7 +18,6 @@ from annotation_platform.marketplaces.prolific.part_payments import record_part_
 from annotation_platform.marketplaces.prolific.people import participant
 from annotation_platform.marketplaces.prolific.replies import Submission
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 
 _Status = ProlificSubmission.Status
 RECEIPT_STATES: dict[str, Receipt.State] = {

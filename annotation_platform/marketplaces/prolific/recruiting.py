@@ -1,7 +1,7 @@
 """Making the study follow the batch. Each round starts from what Prolific says it is."""
 
-from annotation_platform.crowd.ledger import OverBudget, shortage
 from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.money.ledger import OverBudget, shortage
 from annotation_platform.marketplaces.errors import TryLater
 from annotation_platform.marketplaces.models import ProlificStudy
 from annotation_platform.marketplaces.models.prolific import ENDED

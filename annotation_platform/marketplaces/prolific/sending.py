@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from annotation_platform.crowd import ledger
+from annotation_platform.crowd.money import ledger
 from annotation_platform.marketplaces.errors import Declined, NoReply, NotYet, TryLater
 from annotation_platform.marketplaces.models import Order, ProlificSubmission
 from annotation_platform.marketplaces.prolific.client import Client

@@ -6,8 +6,8 @@ expect, and whatever their totals hold beyond that is a line of its own.
 
 from collections.abc import Iterator
 
-from annotation_platform.crowd import ledger
 from annotation_platform.crowd.models import ZERO, LedgerEntry
+from annotation_platform.crowd.money import ledger
 from annotation_platform.marketplaces.interface import Charge
 from annotation_platform.marketplaces.models import Order, ProlificStudy, ProlificSubmission
 from annotation_platform.marketplaces.models.prolific import PAID_IN_PART, UNDECIDED

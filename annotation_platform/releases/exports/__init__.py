@@ -19,7 +19,7 @@ from annotation_platform.releases.exports.part import Part, choose_part
 from annotation_platform.releases.exports.streams import Download, Export
 from annotation_platform.releases.models import Release
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.common.losses import Losses
 
 __all__ = ["RELEASE_FORMATS", "export_release", "usable_formats"]
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from functools import cache
 
-from annotation_platform.corpus.chunks import chunks
 from annotation_platform.corpus.models import PseudonymKey
 from annotation_platform.crowd.models import Annotator, Answer
+from annotation_platform.db.chunks import chunks
 from annotation_platform.releases.exports.part import Part
 from annotation_platform.releases.exports.streams import Download, encoded, zipped
 from annotation_platform.releases.gathering import SIMULATED
 from annotation_platform.spans.cleaning.pseudonyms import pseudonym
-from annotation_platform.spans.formats.json_lines import dump_line
-from annotation_platform.spans.formats.values import document_record
+from annotation_platform.spans.formats.common.json_lines import dump_line
+from annotation_platform.spans.formats.common.values import document_record
 from annotation_platform.spans.span import spans_to_json
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from annotation_platform.releases.exports.part import Part
 from annotation_platform.releases.exports.streams import Download, Files, encoded, tarred
 from annotation_platform.spans.formats import brat
-from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.common.losses import Losses
 
 
 def write(part: Part) -> Download:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from annotation_platform.releases.exports.part import Part
 from annotation_platform.releases.exports.streams import Download, encoded, zipped
+from annotation_platform.spans.formats.common.losses import Losses
+from annotation_platform.spans.formats.common.span_sets import taggable
 from annotation_platform.spans.formats.conll import document_lines, tag_label
-from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.span_sets import taggable
 
 
 def write(part: Part, *, bilou: bool = False) -> Download:

@@ -9,10 +9,10 @@ import yaml
 from annotation_platform.releases.exports.json_lines import record
 from annotation_platform.releases.exports.part import Part
 from annotation_platform.releases.exports.streams import Download, encoded, zipped
+from annotation_platform.spans.formats.common.json_lines import dump_line
+from annotation_platform.spans.formats.common.losses import Losses
+from annotation_platform.spans.formats.common.span_sets import taggable
 from annotation_platform.spans.formats.conll import tagged_tokens
-from annotation_platform.spans.formats.json_lines import dump_line
-from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.span_sets import taggable
 
 _SPLIT_NAMES = {"train": "train", "dev": "validation", "test": "test"}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation_platform.releases.exports.part import Part, Row
 from annotation_platform.releases.exports.streams import Download, encoded
-from annotation_platform.spans.formats.json_lines import dump_line
+from annotation_platform.spans.formats.common.json_lines import dump_line
 from annotation_platform.spans.formats.label_studio import span_results, task_data
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from django.db.models import Q, QuerySet
 from django.utils.text import slugify
 
-from annotation_platform.corpus.chunks import among
 from annotation_platform.corpus.models import Listing
+from annotation_platform.db.chunks import among
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.releases.models import Release, ReleaseListing
 from annotation_platform.spans.dataset import Document

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from annotation_platform.releases.exports.part import Part, Row
 from annotation_platform.releases.exports.streams import Download, zipped
-from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.common.losses import Losses
 
 
 def write(part: Part) -> Download:

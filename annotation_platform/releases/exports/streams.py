@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 
 from zipstream import ZIP_DEFLATED, ZipStream
 
-from annotation_platform.spans.formats.losses import Losses
+from annotation_platform.spans.formats.common.losses import Losses
 
 Download = tuple[str, Iterator[bytes]]
 """The ending of the file's name, and its content."""

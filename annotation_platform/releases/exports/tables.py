@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from annotation_platform.releases.exports.part import Part
 from annotation_platform.releases.exports.streams import Download, encoded, zipped
-from annotation_platform.spans.formats.spreadsheet_text import as_text
+from annotation_platform.spans.formats.tables.spreadsheet_text import as_text
 
 
 def write(part: Part) -> Download:

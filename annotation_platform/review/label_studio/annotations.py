@@ -5,8 +5,8 @@ from typing import Any
 from annotation_platform.review.models import StudioTask
 from annotation_platform.review.todays_labels import checked_gold
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.common.values import optional_seconds, storable
 from annotation_platform.spans.formats.label_studio import Json, annotation_spans, objects
-from annotation_platform.spans.formats.values import optional_seconds, storable
 from annotation_platform.spans.span import Spans, spans_to_json
 
 

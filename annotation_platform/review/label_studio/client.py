@@ -10,8 +10,8 @@ import httpx
 from django.conf import settings
 
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.spans.formats.common.values import storable
 from annotation_platform.spans.formats.label_studio import Json
-from annotation_platform.spans.formats.values import storable
 
 if TYPE_CHECKING:
     from label_studio_sdk import LabelStudio

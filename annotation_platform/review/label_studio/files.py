@@ -20,8 +20,8 @@ from annotation_platform.review.label_studio.receiving import receive
 from annotation_platform.review.models import StudioProject, StudioTask, StudioUpload
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.json_lines import dump_line
-from annotation_platform.spans.formats.json_records import for_each_record
+from annotation_platform.spans.formats.common.json_lines import dump_line
+from annotation_platform.spans.formats.common.json_records import for_each_record
 from annotation_platform.spans.formats.label_studio import Json
 
 READ_JOB = "read a Label Studio export"

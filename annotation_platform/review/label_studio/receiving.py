@@ -3,10 +3,10 @@
 from django.db import transaction
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.fingerprints import Outdated
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.review.label_studio.annotations import read_versions
 from annotation_platform.review.label_studio.copies import (
@@ -19,8 +19,8 @@ from annotation_platform.review.label_studio.copies import (
 from annotation_platform.review.models import Review, StudioProject, StudioTask
 from annotation_platform.review.reviews import require_current, save_review
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.common.values import storable
 from annotation_platform.spans.formats.label_studio import Json
-from annotation_platform.spans.formats.values import storable
 from annotation_platform.spans.span import Spans, spans_from_json
 
 State = StudioTask.State

@@ -4,13 +4,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation_platform.corpus.chunks import chunks
-from annotation_platform.corpus.inserting import insert_rows
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.inserting import insert_rows
+from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit, jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import label_snapshot
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.review.label_studio.client import Server, require_server
 from annotation_platform.review.label_studio.configuration import check_labels

@@ -12,14 +12,14 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from annotation_platform.corpus.chunks import chunks
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.locks import locked
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects import jobs
 from annotation_platform.projects.clock import within
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import label_snapshot
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Job, Project
 from annotation_platform.review.label_studio import client, configuration, sending
 from annotation_platform.review.label_studio.client import Server

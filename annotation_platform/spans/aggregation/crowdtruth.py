@@ -9,12 +9,12 @@ from itertools import chain
 from annotation_platform.spans.aggregation.method import Evidence, Method
 from annotation_platform.spans.aggregation.vote import Vote
 from annotation_platform.spans.dataset import Prediction
-from annotation_platform.spans.judgments import implied_judgments
+from annotation_platform.spans.verifying.judgments import implied_judgments
 
 
 def _predict(evidence: Evidence) -> list[Prediction]:
     # Imported here so that the other methods start without SciPy.
-    from annotation_platform.spans.crowdtruth import score_judgments
+    from annotation_platform.spans.verifying.crowdtruth import score_judgments
 
     truth = score_judgments(chain.from_iterable(map(implied_judgments, evidence.answers.values())))
     valid = truth.valid_spans(evidence.threshold)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from annotation_platform.spans.dataset import Answer, Prediction
+from annotation_platform.spans.measures.scores import span_f1
 from annotation_platform.spans.overlap import flattened
-from annotation_platform.spans.scores import span_f1
 from annotation_platform.spans.span import Span
 
 # Sums of weights are not exact: 0.1 + 0.2 must not outvote 0.3.

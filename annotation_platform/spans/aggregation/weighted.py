@@ -2,8 +2,8 @@
 
 from annotation_platform.spans.aggregation.method import Evidence, Method
 from annotation_platform.spans.aggregation.vote import Vote
+from annotation_platform.spans.annotators.quality import Comparison
 from annotation_platform.spans.dataset import Prediction
-from annotation_platform.spans.quality import Comparison
 
 
 def _predict(evidence: Evidence) -> list[Prediction]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from annotation_platform.spans.cleaning.vocabulary import cue_words
-from annotation_platform.spans.formats.table import column_key, is_blank
+from annotation_platform.spans.formats.tables.table import column_key, is_blank
 
 _PHONE = re.compile(
     r"(?:\w*phone|tel|mobile|whatsapp|fax|telefon|teléfono|电话|電話)(?:number|no)?"

@@ -17,12 +17,12 @@ from annotation_platform.spans.cleaning.rewriting import Rewriter
 from annotation_platform.spans.cleaning.settings import Settings
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.files import write_text
-from annotation_platform.spans.formats.json_lines import dump_line
+from annotation_platform.spans.formats.common.files import write_text
+from annotation_platform.spans.formats.common.json_lines import dump_line
+from annotation_platform.spans.formats.common.values import document_record
 from annotation_platform.spans.formats.listings import EMPTY_TEXT, Columns, read_listings
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.tables import BadRow, Row, Table
-from annotation_platform.spans.formats.values import document_record
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.tables.opening import BadRow, Row, Table
 
 # A stage that runs over many listings in a row finds its tables in the processor's cache.
 _AT_ONCE = 200

@@ -31,7 +31,7 @@ from annotation_platform.spans.cleaning.settings import Settings
 from annotation_platform.spans.cleaning.suspects import find_suspects
 from annotation_platform.spans.cleaning.vendors import Vendors, is_same_name, vendor_identity
 from annotation_platform.spans.dataset import Document
-from annotation_platform.spans.formats.table import is_blank
+from annotation_platform.spans.formats.tables.table import is_blank
 
 Step = tuple[str, Callable[[Draft], Iterable[Found]]]
 

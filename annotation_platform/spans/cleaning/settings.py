@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from annotation_platform.spans.cleaning.folding import squeeze
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.table import find_column
+from annotation_platform.spans.formats.tables.table import find_column
 
 STEP_TITLES = {
     "empty": "No text",

@@ -15,11 +15,11 @@ from typing import Any
 
 from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.options import ReadOptions
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import Source, open_source
+from annotation_platform.spans.formats.common.losses import Losses
+from annotation_platform.spans.formats.reading.options import ReadOptions
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import Source, open_source
 from annotation_platform.spans.reading_report import Effect
 
 __all__ = ["FORMATS", "Losses", "ReadOptions", "read_dataset", "read_file", "write_dataset"]

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.header import TEXT_NAMES
-from annotation_platform.spans.formats.offsets import place_spans
-from annotation_platform.spans.formats.reading import Author, Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.table import Table, column_key, find_column, listed
-from annotation_platform.spans.formats.tables import open_rows, read_rows
-from annotation_platform.spans.formats.tags import UNTYPED
-from annotation_platform.spans.formats.values import parse_id, parse_listing_text, storable
-from annotation_platform.spans.judgments import Candidate, Judgment, Unit
+from annotation_platform.spans.formats.common.values import parse_id, parse_listing_text, storable
+from annotation_platform.spans.formats.reading.offsets import place_spans
+from annotation_platform.spans.formats.reading.rule import Author, Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File
+from annotation_platform.spans.formats.tables.header import TEXT_NAMES
+from annotation_platform.spans.formats.tables.opening import open_rows, read_rows
+from annotation_platform.spans.formats.tables.table import Table, column_key, find_column, listed
+from annotation_platform.spans.formats.tokens.tags import UNTYPED
 from annotation_platform.spans.span import spans_to_json
 from annotation_platform.spans.text import check_text
+from annotation_platform.spans.verifying.judgments import Candidate, Judgment, Unit
 
 _CANDIDATE_COLUMN = re.compile(r"alternative[ _]?(\d+)", re.IGNORECASE)
 _TYPE_COLUMN = re.compile(r"alternative[ _]?(\d+)[ _]1", re.IGNORECASE)

@@ -9,11 +9,11 @@ from typing import Any
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.brat_reader import INDEX, LABELS, read_all, recognises
-from annotation_platform.spans.formats.files import write_text
-from annotation_platform.spans.formats.json_lines import dump_line
-from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.span_sets import one_set_each
-from annotation_platform.spans.formats.values import document_record
+from annotation_platform.spans.formats.common.files import write_text
+from annotation_platform.spans.formats.common.json_lines import dump_line
+from annotation_platform.spans.formats.common.losses import Losses
+from annotation_platform.spans.formats.common.span_sets import one_set_each
+from annotation_platform.spans.formats.common.values import document_record
 from annotation_platform.spans.span import spans_to_json
 
 __all__ = ["SINGLE_SETS_ARE_REFERENCE", "read_all", "recognises", "write"]

@@ -10,15 +10,15 @@ from typing import Any
 
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.files import open_text
-from annotation_platform.spans.formats.json_lines import filled_lines
-from annotation_platform.spans.formats.json_records import json_objects
-from annotation_platform.spans.formats.offsets import lies_at_its_offsets
-from annotation_platform.spans.formats.reading import Author, Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File, Source
+from annotation_platform.spans.formats.common.files import open_text
+from annotation_platform.spans.formats.common.json_lines import filled_lines
+from annotation_platform.spans.formats.common.json_records import json_objects
+from annotation_platform.spans.formats.common.values import document_from, parse_id
+from annotation_platform.spans.formats.reading.offsets import lies_at_its_offsets
+from annotation_platform.spans.formats.reading.rule import Author, Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File, Source
 from annotation_platform.spans.formats.text_files import SPAN_FILES, whole_text
-from annotation_platform.spans.formats.values import document_from, parse_id
 
 INDEX, LABELS = "index.jsonl", "visual.conf"
 

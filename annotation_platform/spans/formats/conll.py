@@ -5,13 +5,13 @@ from pathlib import Path
 
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.common.files import write_text
+from annotation_platform.spans.formats.common.losses import Losses
+from annotation_platform.spans.formats.common.span_sets import one_set_each, taggable
 from annotation_platform.spans.formats.conll_folders import read_all, recognises
 from annotation_platform.spans.formats.conll_reader import WORD
-from annotation_platform.spans.formats.files import write_text
-from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.span_sets import one_set_each, taggable
-from annotation_platform.spans.formats.tags import TOKENIZED
-from annotation_platform.spans.formats.token_rows import DOCSTART
+from annotation_platform.spans.formats.tokens.rows import DOCSTART
+from annotation_platform.spans.formats.tokens.tags import TOKENIZED
 from annotation_platform.spans.span import Span, Spans
 from annotation_platform.spans.tokens import token_texts
 

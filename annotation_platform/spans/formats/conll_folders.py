@@ -3,15 +3,15 @@
 from collections import Counter
 
 from annotation_platform.spans.formats import conll_reader
-from annotation_platform.spans.formats.annotator_folders import (
+from annotation_platform.spans.formats.reading.annotator_folders import (
     UNTOUCHED,
     project_role,
     project_user,
 )
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File, Source
-from annotation_platform.spans.formats.tags import is_plainly_a_tag
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File, Source
+from annotation_platform.spans.formats.tokens.tags import is_plainly_a_tag
 
 _LINES_COMPARED = 50
 

@@ -7,28 +7,28 @@ from dataclasses import replace
 
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import conll_u
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.table import find_column
-from annotation_platform.spans.formats.tags import (
-    is_plainly_a_tag,
-    is_prefixed,
-    parse_bracket,
-    parse_tag,
-)
-from annotation_platform.spans.formats.token_columns import (
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File
+from annotation_platform.spans.formats.tables.table import find_column
+from annotation_platform.spans.formats.tokens.columns import (
     TAG_NAMES,
     TOKEN_NAMES,
     Layout,
     choose_layout,
 )
-from annotation_platform.spans.formats.token_rows import (
+from annotation_platform.spans.formats.tokens.rows import (
     DOCSTART,
     Sentence,
     TokenRow,
     add_documents,
     first_sentences,
+)
+from annotation_platform.spans.formats.tokens.tags import (
+    is_plainly_a_tag,
+    is_prefixed,
+    parse_bracket,
+    parse_tag,
 )
 from annotation_platform.spans.formats.word_table import SENTENCE_NAMES
 

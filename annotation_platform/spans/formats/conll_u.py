@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.table import find_column, listed
-from annotation_platform.spans.formats.tags import is_plainly_a_tag
-from annotation_platform.spans.formats.token_rows import TokenRow
+from annotation_platform.spans.formats.tables.table import find_column, listed
+from annotation_platform.spans.formats.tokens.rows import TokenRow
+from annotation_platform.spans.formats.tokens.tags import is_plainly_a_tag
 
 NAMES = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from annotation_platform.spans.dataset import Answer, Dataset, Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.countings import counts_alike
-from annotation_platform.spans.formats.cut_words import looks_inclusive
-from annotation_platform.spans.formats.json_lines import write_json_lines
-from annotation_platform.spans.formats.json_records import json_objects, read_records
-from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.reading import Author, Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File, Source
-from annotation_platform.spans.formats.span_lists import Json, is_span, span_list
-from annotation_platform.spans.formats.table import column_key, find_column, listed
-from annotation_platform.spans.formats.unread_spans import note_unread_spans
-from annotation_platform.spans.formats.values import document_from, document_record, parse_id
+from annotation_platform.spans.formats.common.json_lines import write_json_lines
+from annotation_platform.spans.formats.common.json_records import json_objects, read_records
+from annotation_platform.spans.formats.common.losses import Losses
+from annotation_platform.spans.formats.common.values import document_from, document_record, parse_id
+from annotation_platform.spans.formats.reading.countings import counts_alike
+from annotation_platform.spans.formats.reading.cut_words import looks_inclusive
+from annotation_platform.spans.formats.reading.rule import Author, Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File, Source
+from annotation_platform.spans.formats.reading.span_lists import Json, is_span, span_list
+from annotation_platform.spans.formats.reading.unread_spans import note_unread_spans
+from annotation_platform.spans.formats.tables.table import column_key, find_column, listed
 
 SINGLE_SETS_ARE_REFERENCE = True
 

@@ -8,20 +8,24 @@ from typing import Any
 
 from annotation_platform.spans.dataset import Answer, Dataset, Document, Prediction
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.files import replacing, write_text
-from annotation_platform.spans.formats.json_lines import dump_line, filled_lines, parse_object
-from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.options import ReadOptions
-from annotation_platform.spans.formats.reading import Author, Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File, Source
-from annotation_platform.spans.formats.values import (
+from annotation_platform.spans.formats.common.files import replacing, write_text
+from annotation_platform.spans.formats.common.json_lines import (
+    dump_line,
+    filled_lines,
+    parse_object,
+)
+from annotation_platform.spans.formats.common.losses import Losses
+from annotation_platform.spans.formats.common.values import (
     document_from,
     document_record,
     optional_seconds,
     optional_text,
     parse_id,
 )
+from annotation_platform.spans.formats.reading.options import ReadOptions
+from annotation_platform.spans.formats.reading.rule import Author, Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File, Source
 from annotation_platform.spans.span import Span, spans_to_json
 
 DOCUMENTS, ANSWERS, REFERENCE = FILES = ("documents.jsonl", "answers.jsonl", "reference.jsonl")

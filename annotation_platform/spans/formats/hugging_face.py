@@ -7,16 +7,18 @@ from typing import Any
 import yaml
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.files import open_text
-from annotation_platform.spans.formats.json_lines import parse_json
-from annotation_platform.spans.formats.json_records import json_objects, read_records
-from annotation_platform.spans.formats.options import ReadOptions
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File, Source
-from annotation_platform.spans.formats.table import find_column, listed
-from annotation_platform.spans.formats.tables import open_rows, read_rows
-from annotation_platform.spans.formats.tags import (
+from annotation_platform.spans.formats.common.files import open_text
+from annotation_platform.spans.formats.common.json_lines import parse_json
+from annotation_platform.spans.formats.common.json_records import json_objects, read_records
+from annotation_platform.spans.formats.common.values import document_from
+from annotation_platform.spans.formats.reading.options import ReadOptions
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File, Source
+from annotation_platform.spans.formats.tables.opening import open_rows, read_rows
+from annotation_platform.spans.formats.tables.table import find_column, listed
+from annotation_platform.spans.formats.tokens.lists import listed_items, spaced_tags
+from annotation_platform.spans.formats.tokens.tags import (
     TOKENIZED,
     Stretch,
     Tag,
@@ -27,8 +29,6 @@ from annotation_platform.spans.formats.tags import (
     parse_any_tag,
     spans_of_tags,
 )
-from annotation_platform.spans.formats.token_lists import listed_items, spaced_tags
-from annotation_platform.spans.formats.values import document_from
 
 Json = dict[str, Any]
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from annotation_platform.spans.dataset import Dataset, Document
-from annotation_platform.spans.formats.files import write_text
-from annotation_platform.spans.formats.json_lines import dump_line
+from annotation_platform.spans.formats.common.files import write_text
+from annotation_platform.spans.formats.common.json_lines import dump_line
+from annotation_platform.spans.formats.common.losses import Losses
+from annotation_platform.spans.formats.common.values import document_record
 from annotation_platform.spans.formats.label_studio_reader import read, recognises
 from annotation_platform.spans.formats.label_studio_regions import Json, annotation_spans, objects
-from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.values import document_record
 from annotation_platform.spans.span import Spans
 
 __all__ = [

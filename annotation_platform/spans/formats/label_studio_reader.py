@@ -8,9 +8,13 @@ from itertools import islice
 
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.header import TEXT_NAMES
-from annotation_platform.spans.formats.json_lines import parse_json
-from annotation_platform.spans.formats.json_records import json_objects, read_records
+from annotation_platform.spans.formats.common.json_lines import parse_json
+from annotation_platform.spans.formats.common.json_records import json_objects, read_records
+from annotation_platform.spans.formats.common.values import (
+    document_from,
+    optional_seconds,
+    parse_id,
+)
 from annotation_platform.spans.formats.label_studio_regions import (
     Json,
     Region,
@@ -18,13 +22,13 @@ from annotation_platform.spans.formats.label_studio_regions import (
     parse_result,
     shown_offsets,
 )
-from annotation_platform.spans.formats.offsets import lies_at_its_offsets
-from annotation_platform.spans.formats.reading import EMPTY_TEXTS, Author, Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.table import Row, find_column, is_blank, listed
-from annotation_platform.spans.formats.tables import open_rows, read_rows
-from annotation_platform.spans.formats.values import document_from, optional_seconds, parse_id
+from annotation_platform.spans.formats.reading.offsets import lies_at_its_offsets
+from annotation_platform.spans.formats.reading.rule import EMPTY_TEXTS, Author, Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File
+from annotation_platform.spans.formats.tables.header import TEXT_NAMES
+from annotation_platform.spans.formats.tables.opening import open_rows, read_rows
+from annotation_platform.spans.formats.tables.table import Row, find_column, is_blank, listed
 
 _FLAT_KEYS = (
     "annotator",

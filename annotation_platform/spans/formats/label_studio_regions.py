@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.offsets import lies_at_its_offsets, place_spans
+from annotation_platform.spans.formats.reading.offsets import lies_at_its_offsets, place_spans
 from annotation_platform.spans.span import Spans
 
 Json = dict[str, Any]

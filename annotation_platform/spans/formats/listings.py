@@ -10,10 +10,18 @@ from typing import Any, NamedTuple
 
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.header import SAMPLE_ROWS, TEXT_NAMES
-from annotation_platform.spans.formats.reading import EMPTY_TEXTS, Reading
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.table import (
+from annotation_platform.spans.formats.common.values import (
+    optional_text,
+    parse_id,
+    parse_listing_text,
+    storable,
+)
+from annotation_platform.spans.formats.reading.rule import EMPTY_TEXTS, Reading
+from annotation_platform.spans.formats.reading.sources import File
+from annotation_platform.spans.formats.reading.unread_spans import note_unread_spans
+from annotation_platform.spans.formats.tables.header import SAMPLE_ROWS, TEXT_NAMES
+from annotation_platform.spans.formats.tables.opening import open_table
+from annotation_platform.spans.formats.tables.table import (
     BadRow,
     Row,
     Table,
@@ -21,14 +29,6 @@ from annotation_platform.spans.formats.table import (
     find_column,
     is_blank,
     listed,
-)
-from annotation_platform.spans.formats.tables import open_table
-from annotation_platform.spans.formats.unread_spans import note_unread_spans
-from annotation_platform.spans.formats.values import (
-    optional_text,
-    parse_id,
-    parse_listing_text,
-    storable,
 )
 from annotation_platform.spans.text import check_text
 

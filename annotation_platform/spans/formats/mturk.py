@@ -9,20 +9,26 @@ from typing import Any, NamedTuple
 
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.countings import UTF16
-from annotation_platform.spans.formats.json_lines import parse_json
-from annotation_platform.spans.formats.offsets import fit_on_words
-from annotation_platform.spans.formats.reading import Author, Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.table import Row, Table, column_key, find_column, listed
-from annotation_platform.spans.formats.tables import open_rows, read_rows
-from annotation_platform.spans.formats.values import (
+from annotation_platform.spans.formats.common.json_lines import parse_json
+from annotation_platform.spans.formats.common.values import (
     optional_seconds,
     optional_text,
     parse_id,
     parse_listing_text,
     storable,
+)
+from annotation_platform.spans.formats.reading.countings import UTF16
+from annotation_platform.spans.formats.reading.offsets import fit_on_words
+from annotation_platform.spans.formats.reading.rule import Author, Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File
+from annotation_platform.spans.formats.tables.opening import open_rows, read_rows
+from annotation_platform.spans.formats.tables.table import (
+    Row,
+    Table,
+    column_key,
+    find_column,
+    listed,
 )
 
 _INPUT, _ANSWER = "input.", "answer."

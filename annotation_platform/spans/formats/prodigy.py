@@ -9,14 +9,18 @@ from typing import NamedTuple
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.json_records import read_records
-from annotation_platform.spans.formats.reading import EMPTY_TEXTS, Author, Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File, Source
-from annotation_platform.spans.formats.span_lists import Json, span_list
-from annotation_platform.spans.formats.table import find_column, is_blank, listed
-from annotation_platform.spans.formats.unread_spans import note_unread_spans
-from annotation_platform.spans.formats.values import document_from, parse_id, parse_listing_text
+from annotation_platform.spans.formats.common.json_records import read_records
+from annotation_platform.spans.formats.common.values import (
+    document_from,
+    parse_id,
+    parse_listing_text,
+)
+from annotation_platform.spans.formats.reading.rule import EMPTY_TEXTS, Author, Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File, Source
+from annotation_platform.spans.formats.reading.span_lists import Json, span_list
+from annotation_platform.spans.formats.reading.unread_spans import note_unread_spans
+from annotation_platform.spans.formats.tables.table import find_column, is_blank, listed
 from annotation_platform.spans.scratch import DiskDict, scratch_database
 
 SINGLE_SETS_ARE_REFERENCE = True

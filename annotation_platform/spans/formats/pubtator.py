@@ -6,10 +6,10 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.values import document_from
+from annotation_platform.spans.formats.common.values import document_from
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File
 
 _PASSAGE = re.compile(r"([^|\t]+)\|([a-z])\|(.*)", re.DOTALL)
 _OFFSET = re.compile(r"\d{1,9}", re.ASCII)

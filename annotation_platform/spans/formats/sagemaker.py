@@ -1,14 +1,14 @@
 """The output manifest of a SageMaker Ground Truth job for named entities."""
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.countings import UTF16
-from annotation_platform.spans.formats.json_records import read_records
-from annotation_platform.spans.formats.reading import Author, Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.span_lists import Json, span_list
-from annotation_platform.spans.formats.table import find_column, listed
-from annotation_platform.spans.formats.values import document_from, parse_id
+from annotation_platform.spans.formats.common.json_records import read_records
+from annotation_platform.spans.formats.common.values import document_from, parse_id
+from annotation_platform.spans.formats.reading.countings import UTF16
+from annotation_platform.spans.formats.reading.rule import Author, Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File
+from annotation_platform.spans.formats.reading.span_lists import Json, span_list
+from annotation_platform.spans.formats.tables.table import find_column, listed
 
 SINGLE_SETS_ARE_REFERENCE = True
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.exchange import Lines
-from annotation_platform.spans.formats.options import ReadOptions
-from annotation_platform.spans.formats.reading import BAD_RECORDS, Reading
-from annotation_platform.spans.formats.sources import File
+from annotation_platform.spans.formats.reading.options import ReadOptions
+from annotation_platform.spans.formats.reading.rule import BAD_RECORDS, Reading
+from annotation_platform.spans.formats.reading.sources import File
 from annotation_platform.spans.span import Spans
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.archives import most_unpacked_bytes
-from annotation_platform.spans.formats.files import replacing
-from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.span_sets import one_set_each, taggable
-from annotation_platform.spans.formats.values import document_from, document_record
+from annotation_platform.spans.formats.common.files import replacing
+from annotation_platform.spans.formats.common.losses import Losses
+from annotation_platform.spans.formats.common.span_sets import one_set_each, taggable
+from annotation_platform.spans.formats.common.values import document_from, document_record
+from annotation_platform.spans.formats.reading.archives import most_unpacked_bytes
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sources import File
 from annotation_platform.spans.span import Spans
 from annotation_platform.spans.tokens import tokenize
 

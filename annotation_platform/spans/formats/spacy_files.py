@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from annotation_platform.spans.dataset import Dataset
-from annotation_platform.spans.formats.losses import Losses
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File
+from annotation_platform.spans.formats.common.losses import Losses
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File
 
 
 def recognises(sample: Sample) -> bool:

@@ -8,19 +8,19 @@ from contextlib import suppress
 from typing import Any
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.json_records import json_values
-from annotation_platform.spans.formats.reading import EMPTY_TEXTS, Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.span_lists import Json, span_list
-from annotation_platform.spans.formats.tags import (
+from annotation_platform.spans.formats.common.json_records import json_values
+from annotation_platform.spans.formats.common.values import document_from
+from annotation_platform.spans.formats.reading.rule import EMPTY_TEXTS, Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File
+from annotation_platform.spans.formats.reading.span_lists import Json, span_list
+from annotation_platform.spans.formats.tokens.tags import (
     TOKENIZED,
     find_tokens,
     join_tokens,
     parse_any_tag,
     spans_of_tags,
 )
-from annotation_platform.spans.formats.values import document_from
 
 _ENTITY_KEYS = ("ents", "entities")
 _UNKNOWN = ("-", "", None)  # spaCy's tags for a token that nobody annotated

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from annotation_platform.spans import limits
 from annotation_platform.spans.dataset import Dataset
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.options import ReadOptions
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.table import Table, column_key, find_column, is_blank
-from annotation_platform.spans.formats.tables import open_table, read_rows
+from annotation_platform.spans.formats.reading.options import ReadOptions
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sources import File
+from annotation_platform.spans.formats.tables.opening import open_table, read_rows
+from annotation_platform.spans.formats.tables.table import Table, column_key, find_column, is_blank
+from annotation_platform.spans.machines.terms import TermKey, term_key
 from annotation_platform.spans.reading_report import Report
-from annotation_platform.spans.terms import TermKey, term_key
 from annotation_platform.spans.text import check_text
 
 LONGEST_TERM = 200

@@ -2,10 +2,10 @@
 
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File, Source
-from annotation_platform.spans.formats.values import document_from
+from annotation_platform.spans.formats.common.values import document_from
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File, Source
 
 # The files in which brat keeps the spans of a text. The BioNLP corpora have two for each.
 SPAN_FILES = ("ann", "a1", "a2")

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.annotator_folders import (
+from annotation_platform.spans.formats.common.values import document_from, parse_id
+from annotation_platform.spans.formats.reading.annotator_folders import (
     UNTOUCHED,
     document_name,
     project_role,
     project_user,
 )
-from annotation_platform.spans.formats.reading import Author, Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File, Source
-from annotation_platform.spans.formats.tags import Stretch
-from annotation_platform.spans.formats.values import document_from, parse_id
+from annotation_platform.spans.formats.reading.rule import Author, Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File, Source
+from annotation_platform.spans.formats.tokens.tags import Stretch
 from annotation_platform.spans.formats.webanno_layers import Layer, marks_of, read_layers, unescaped
 
 SINGLE_SETS_ARE_REFERENCE = True

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.table import column_key, find_column, listed
+from annotation_platform.spans.formats.tables.table import column_key, find_column, listed
 
 _LABEL_FEATURES = ("value", "label", "type", "category", "class", "tag", "entity", "entityType")
 _LABEL_ENDINGS = ("label", "type", "category", "class", "tag", "kind")

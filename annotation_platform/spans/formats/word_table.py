@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.header import SAMPLE_ROWS
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sample import Sample
-from annotation_platform.spans.formats.sources import File
-from annotation_platform.spans.formats.table import BadRow, Table, find_column, listed
-from annotation_platform.spans.formats.tables import open_rows
-from annotation_platform.spans.formats.tags import is_plainly_a_tag
-from annotation_platform.spans.formats.token_columns import TAG_NAMES, TOKEN_NAMES, choose_layout
-from annotation_platform.spans.formats.token_rows import (
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sample import Sample
+from annotation_platform.spans.formats.reading.sources import File
+from annotation_platform.spans.formats.tables.header import SAMPLE_ROWS
+from annotation_platform.spans.formats.tables.opening import open_rows
+from annotation_platform.spans.formats.tables.table import BadRow, Table, find_column, listed
+from annotation_platform.spans.formats.tokens.columns import TAG_NAMES, TOKEN_NAMES, choose_layout
+from annotation_platform.spans.formats.tokens.rows import (
     DOCSTART,
     Sentence,
     TokenRow,
     add_documents,
     first_sentences,
 )
+from annotation_platform.spans.formats.tokens.tags import is_plainly_a_tag
 
 SENTENCE_NAMES = (
     *("sentence #", "sentence_id", "sentence_idx", "sentence_no", "sentence_number", "sentence"),

@@ -16,7 +16,7 @@ import numpy as np
 
 from annotation_platform.spans.dataset import Document, Prediction
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.files import write_text
+from annotation_platform.spans.formats.common.files import write_text
 from annotation_platform.spans.learning.crf_features import features
 from annotation_platform.spans.learning.decoding import Decoder
 from annotation_platform.spans.learning.examples import Corpus, labels_of

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.files import write_text
+from annotation_platform.spans.formats.common.files import write_text
 from annotation_platform.spans.learning.evaluation import evaluate
 from annotation_platform.spans.learning.examples import Corpus, fingerprint
 from annotation_platform.spans.learning.model import Model, OnProgress, ignore_progress

@@ -6,7 +6,7 @@ from typing import Any
 from annotation_platform.spans.dataset import Prediction
 from annotation_platform.spans.learning.examples import Example
 from annotation_platform.spans.learning.model import Model
-from annotation_platform.spans.scores import Scores, score
+from annotation_platform.spans.measures.scores import Scores, score
 from annotation_platform.spans.span import Span
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import ReadOptions, exchange, read_file, read_into, recognise
-from annotation_platform.spans.formats.json_lines import filled_lines
-from annotation_platform.spans.formats.reading import Reading
-from annotation_platform.spans.formats.sources import File
+from annotation_platform.spans.formats.common.json_lines import filled_lines
+from annotation_platform.spans.formats.reading.rule import Reading
+from annotation_platform.spans.formats.reading.sources import File
 from annotation_platform.spans.formats.term_lists import read_terms
 from annotation_platform.spans.learning.examples import Example
 from annotation_platform.spans.reading_report import Report

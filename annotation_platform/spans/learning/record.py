@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.files import write_text
+from annotation_platform.spans.formats.common.files import write_text
 from annotation_platform.spans.learning.settings import Settings
 
 RECORD = "crowdspan.json"

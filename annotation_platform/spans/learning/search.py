@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from annotation_platform.spans.formats.files import write_text
+from annotation_platform.spans.formats.common.files import write_text
 from annotation_platform.spans.learning import engine
 from annotation_platform.spans.learning.examples import Corpus, fingerprint
 from annotation_platform.spans.learning.model import Progress

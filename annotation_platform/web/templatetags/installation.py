@@ -2,7 +2,7 @@
 
 from django import template
 
-from annotation_platform.crowd.ledger import is_frozen
+from annotation_platform.crowd.money.ledger import is_frozen
 from annotation_platform.projects.workers import worker_warnings
 
 register = template.Library()

@@ -5,9 +5,9 @@ from typing import Any
 
 from django import template
 
-from annotation_platform.crowd.budgets import budget_of
-from annotation_platform.crowd.currencies import smallest_unit, with_decimals
 from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.money.budgets import budget_of
+from annotation_platform.crowd.money.currencies import smallest_unit, with_decimals
 from annotation_platform.marketplaces.attention import nearing_auto_approval, needs_attention
 from annotation_platform.marketplaces.registry import MARKETPLACES
 from annotation_platform.marketplaces.stalls import money_stalls

@@ -11,24 +11,24 @@ from django.db import transaction
 from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.corpus import listing_import
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.admission import NoWork
-from annotation_platform.crowd.annotators import annotator_for
-from annotation_platform.crowd.batches import create_batch, move_batch
-from annotation_platform.crowd.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.leases import claim_hit
+from annotation_platform.crowd.annotators.identities import annotator_for
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.batches.lifecycle import create_batch, move_batch
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.crowd.gold.questions import create_gold
 from annotation_platform.crowd.models import Assignment, Batch
-from annotation_platform.crowd.selection import Selection
-from annotation_platform.crowd.submissions import hit_listings, submit_assignment
+from annotation_platform.crowd.work.admission import NoWork
+from annotation_platform.crowd.work.leases import claim_hit
+from annotation_platform.crowd.work.submissions import hit_listings, submit_assignment
 from annotation_platform.guidelines.drafts import add_example, edit_draft
-from annotation_platform.guidelines.gold import create_gold
 from annotation_platform.guidelines.versions import publish_draft
 from annotation_platform.projects import jobs
 from annotation_platform.projects.labels import add_label
 from annotation_platform.projects.lifecycle import create_project
 from annotation_platform.projects.models import Project, User
-from annotation_platform.spans.formats.json_lines import dump_line
+from annotation_platform.spans.annotators.simulation import Kind, simulate_answer
+from annotation_platform.spans.formats.common.json_lines import dump_line
 from annotation_platform.spans.formats.listings import Columns
-from annotation_platform.spans.simulation import Kind, simulate_answer
 from annotation_platform.spans.span import Spans, spans_to_json
 from annotation_platform.workflows import background
 from annotation_platform.workflows.demo.listings import LABELS, DemoListing, demo_listings

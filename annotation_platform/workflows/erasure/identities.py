@@ -6,13 +6,13 @@ from typing import NamedTuple
 from django.db import transaction
 
 from annotation_platform.consensus.models import BulkDecision
-from annotation_platform.crowd.annotators import MEMBER
+from annotation_platform.crowd.annotators.identities import MEMBER
 from annotation_platform.crowd.models import Annotator, Contest, Identity
+from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.link.visitors import LINK
 from annotation_platform.marketplaces.models import Order, Receipt, WorkInvitation
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import User
 from annotation_platform.releases.models import Release
 from annotation_platform.releases.names import releases_holding

@@ -10,14 +10,14 @@ from django.utils import timezone
 
 from annotation_platform.corpus import changes
 from annotation_platform.corpus.models import UnfinishedChange
-from annotation_platform.crowd import ledger
-from annotation_platform.crowd.budgets import budget_of
 from annotation_platform.crowd.models import Assignment, Batch, Erasure
+from annotation_platform.crowd.money import ledger
+from annotation_platform.crowd.money.budgets import budget_of
+from annotation_platform.db.locks import locked
 from annotation_platform.db.steps import Steps, deleting
 from annotation_platform.projects import jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
-from annotation_platform.projects.locks import locked
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.spans.errors import InputError
 from annotation_platform.training import storage

@@ -13,7 +13,7 @@ from annotation_platform.spans.aggregation.sequence.estimates import Flags, Floa
 from annotation_platform.spans.aggregation.sequence.labels import LabelModel
 from annotation_platform.spans.aggregation.sequence.problem import Problem
 from annotation_platform.spans.aggregation.sequence.strays import validity
-from annotation_platform.spans.aggregation.sequence.text_model import TextModel
+from annotation_platform.spans.aggregation.sequence.text_evidence import TextModel
 from annotation_platform.spans.aggregation.sequence.traits import (
     Traits,
     lead_on_gold,

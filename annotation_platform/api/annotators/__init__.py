@@ -1,0 +1,1 @@
+"""The routes for annotators, their pools and their trust."""

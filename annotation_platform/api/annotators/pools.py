@@ -1,0 +1,61 @@
+"""Named pools of annotators."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.common.base import InProject, open_to
+from annotation_platform.api.common.fields import Input, RowOfProject
+from annotation_platform.crowd.annotators.pools import (
+    add_to_pool,
+    create_pool,
+    delete_pool,
+    remove_from_pool,
+)
+from annotation_platform.crowd.models import Annotator, Pool
+from annotation_platform.projects.models import Role
+
+
+class PoolSerializer(Input, serializers.ModelSerializer):
+    class Meta:
+        model = Pool
+        fields = ["id", "name", "annotators"]
+        read_only_fields = ["annotators"]
+
+
+class PoolMembersSerializer(Input):
+    annotators = RowOfProject(queryset=Annotator.objects.all(), many=True)
+
+
+@extend_schema(tags=["annotators"])
+class PoolViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
+):
+    """Sets of annotators that a batch can admit alone or keep out. One in use cannot be deleted."""
+
+    queryset = Pool.objects.prefetch_related("annotators")
+    serializer_class = PoolSerializer
+    roles = open_to(Role.REVIEWER, "list", "retrieve")
+
+    def create(self, request: Request, **path: int) -> Response:
+        """Make an empty pool."""
+        return self.show(create_pool(self.project, self.user, **self.read(PoolSerializer)), 201)
+
+    def perform_destroy(self, instance: Pool) -> None:
+        delete_pool(instance, self.user)
+
+    @extend_schema(request=PoolMembersSerializer)
+    @action(["post"], detail=True)
+    def add(self, request: Request, **path: int) -> Response:
+        """Put annotators in."""
+        pool = self.get_object()
+        return self.show(add_to_pool(pool, self.user, **self.read(PoolMembersSerializer)))
+
+    @extend_schema(request=PoolMembersSerializer)
+    @action(["post"], detail=True)
+    def remove(self, request: Request, **path: int) -> Response:
+        """Take annotators out."""
+        pool = self.get_object()
+        return self.show(remove_from_pool(pool, self.user, **self.read(PoolMembersSerializer)))

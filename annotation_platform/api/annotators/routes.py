@@ -1,0 +1,126 @@
+"""Annotators, with their figures and flags."""
+
+from django.db.models import Prefetch
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.common.base import InProject, open_to
+from annotation_platform.api.common.fields import IdFilter, Input, RowOfProject, SpanSerializer
+from annotation_platform.consensus.annotators import CASES_KEPT, vouch_for
+from annotation_platform.consensus.models import AnnotatorFigures
+from annotation_platform.crowd.annotators.trust import overrule_standing
+from annotation_platform.crowd.models import Annotator, Batch, Standing
+from annotation_platform.projects.models import Role
+from annotation_platform.spans.annotators.suspicion import Sign
+from annotation_platform.workflows.erasure.identities import erase_identity
+
+
+class FlagCaseSerializer(serializers.Serializer):
+    listing = serializers.IntegerField()
+    seconds = serializers.FloatField(allow_null=True, help_text="For `speed`: the time taken.")
+    span = SpanSerializer(allow_null=True, help_text="For `copied`: the shared mistake.")
+
+
+class AnnotatorFlagSerializer(serializers.Serializer):
+    sign = serializers.ChoiceField([sign.value for sign in Sign])
+    count = serializers.IntegerField(help_text="How many cases there are.")
+    chances = serializers.IntegerField(help_text="How many there could have been.")
+    partner = serializers.IntegerField(allow_null=True, help_text="For `copied`: the other one.")
+    cases = FlagCaseSerializer(many=True, help_text=f"Up to {CASES_KEPT} of them.")
+
+
+class AnnotatorFiguresSerializer(serializers.ModelSerializer):
+    flags = AnnotatorFlagSerializer(many=True)
+
+    class Meta:
+        model = AnnotatorFigures
+        exclude = ["id", "annotator", "flag_count"]
+
+
+class AnnotatorStandingSerializer(serializers.ModelSerializer):
+    decided_by = serializers.CharField(allow_null=True, help_text="Who overruled the rules.")
+
+    class Meta:
+        model = Standing
+        fields = ["batch", "trusted", "decided_by", "reason", "evidence"]
+
+
+class AnnotatorSerializer(serializers.ModelSerializer):
+    name = serializers.CharField(source="*")
+    figures = AnnotatorFiguresSerializer(allow_null=True, help_text="Null until computed.")
+    standings = AnnotatorStandingSerializer(many=True)
+
+    class Meta:
+        model = Annotator
+        fields = [
+            "id",
+            "name",
+            "kind",
+            "vouched_for",
+            "pools",
+            "standings",
+            "figures",
+            "created_at",
+        ]
+
+
+class ErasedAnnotatorSerializer(AnnotatorSerializer):
+    releases_naming_them = serializers.SerializerMethodField(
+        help_text="Releases are frozen, so these still hold the name."
+    )
+
+    class Meta(AnnotatorSerializer.Meta):
+        fields = [*AnnotatorSerializer.Meta.fields, "releases_naming_them"]
+
+    def get_releases_naming_them(self, annotator: Annotator) -> list[int]:
+        return [release.pk for release in self.context["releases"]]
+
+
+class VouchingSerializer(Input):
+    vouched_for = serializers.BooleanField()
+
+
+class OverrulingSerializer(Input):
+    batch = RowOfProject(queryset=Batch.objects.all())
+    trusted = serializers.BooleanField(allow_null=True, help_text="Null lets the rules decide.")
+
+
+class AnnotatorFilter(filters.FilterSet):  # type: ignore[misc]
+    pool = IdFilter("pools")
+
+
+@extend_schema(tags=["annotators"])
+class AnnotatorViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
+    """Everyone who has asked for work, or whose answers were imported."""
+
+    queryset = Annotator.objects.select_related("identity", "figures").prefetch_related(
+        "pools", Prefetch("standings", Standing.objects.select_related("decided_by"))
+    )
+    serializer_class = AnnotatorSerializer
+    filterset_class = AnnotatorFilter
+    roles = open_to(Role.REVIEWER, "list", "retrieve", "vouch")
+
+    @extend_schema(request=VouchingSerializer)
+    @action(["post"], detail=True)
+    def vouch(self, request: Request, **path: int) -> Response:
+        """Say that their work is good enough to compare others with, or take that back."""
+        return self.show(vouch_for(self.get_object(), self.user, **self.read(VouchingSerializer)))
+
+    @extend_schema(request=OverrulingSerializer)
+    @action(["post"], detail=True)
+    def standing(self, request: Request, **path: int) -> Response:
+        """Trust or distrust them in one batch, whatever the rules say."""
+        annotator, body = self.get_object(), self.read(OverrulingSerializer)
+        overrule_standing(body["batch"], annotator, self.user, trusted=body["trusted"])
+        return self.show(self.get_object())
+
+    @extend_schema(request=None, responses=ErasedAnnotatorSerializer)
+    @action(["post"], detail=True)
+    def erase(self, request: Request, **path: int) -> Response:
+        """Delete their name, ids and comments for good. 409 says what must be settled first."""
+        annotator, releases = erase_identity(self.get_object(), self.user)
+        return Response(ErasedAnnotatorSerializer(annotator, context={"releases": releases}).data)

@@ -1,0 +1,173 @@
+"""Reviewing assignments."""
+
+from typing import Any
+
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.common.base import InProject, checks_seen, open_to
+from annotation_platform.api.common.fields import Amount, Fingerprint, IdFilter, Input, RowOfProject
+from annotation_platform.consensus.annotators import flagged_annotators
+from annotation_platform.consensus.bulk_decisions import (
+    bulk_stakes,
+    confirm_decision,
+    count_waiting,
+)
+from annotation_platform.consensus.models import BulkDecision
+from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
+from annotation_platform.crowd.approval.queue import review_queue
+from annotation_platform.crowd.models import Annotator, Assignment, Batch
+from annotation_platform.projects.models import Role
+
+
+class AssignmentSerializer(serializers.ModelSerializer):
+    decided_by = serializers.CharField(allow_null=True, help_text="The reviewer's name.")
+    fingerprint = Fingerprint()
+
+    class Meta:
+        model = Assignment
+        # Never the token: whoever has it can submit in the annotator's name.
+        fields = [
+            "id",
+            "batch",
+            "annotator",
+            "state",
+            "leased_at",
+            "expires_at",
+            "submitted_at",
+            "decided_at",
+            "decided_by",
+            "reason",
+            "category",
+            "rejection_is_pending",
+            "rejection_declined",
+            "malformed",
+            "fingerprint",
+        ]
+
+
+class Categorised(Input):
+    category = serializers.ChoiceField(
+        Assignment.Category.choices,
+        required=False,
+        help_text="Which of Prolific's valid reasons a rejection rests on. Others ignore it.",
+    )
+
+
+class RejectionSerializer(Categorised):
+    reason = serializers.CharField(help_text="The annotator sees it.")
+
+
+class AssignmentFilter(filters.FilterSet):  # type: ignore[misc]
+    batch = IdFilter()
+    annotator = IdFilter()
+    state = filters.ChoiceFilter(choices=Assignment.State.choices)
+
+
+@extend_schema(tags=["assignments"])
+class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
+    """One annotator's work on one HIT. Its answers are at `answers/?assignment=`."""
+
+    queryset = Assignment.objects.select_related("decided_by")
+    project_path = "batch__project"
+    serializer_class = AssignmentSerializer
+    filterset_class = AssignmentFilter
+    roles = open_to(Role.REVIEWER, "list", "retrieve", "queue", "approve", "reject")
+
+    @extend_schema(responses=AssignmentSerializer(many=True))
+    @action(["get"], detail=False)
+    def queue(self, request: Request, **path: int) -> Response:
+        """A sample of the submitted assignments, in the order in which to review them."""
+        rows = self.filter_queryset(self.get_queryset())
+        waiting = rows.filter(state=Assignment.State.SUBMITTED)
+        queue: Any = review_queue(waiting, flagged_annotators(self.project))
+        ids = self.paginate_queryset(queue) or []
+        found = self.get_queryset().in_bulk(ids)
+        page = self.get_serializer([found[pk] for pk in ids], many=True)
+        return self.get_paginated_response(page.data)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    @checks_seen
+    def approve(self, request: Request, **path: int) -> Response:
+        """Approve for good. This also overturns a rejection."""
+        return self.show(approve_assignment(self.get_object(), self.user, seen=self.seen))
+
+    @extend_schema(request=RejectionSerializer)
+    @action(["post"], detail=True)
+    def reject(self, request: Request, **path: int) -> Response:
+        """The answers leave agreement and consensus, and their slots open for someone else.
+
+        If the marketplace declines, the assignment is `submitted` again, and its answers count.
+        """
+        assignment = self.get_object()
+        return self.show(reject_assignment(assignment, self.user, **self.read(RejectionSerializer)))
+
+
+class StakesSerializer(serializers.Serializer):
+    real_cost = Amount(help_text="Of approving those that still wait, with fees.")
+    play_cost = Amount()
+    rejection_warnings = serializers.ListField(child=serializers.CharField())
+    in_queue = serializers.IntegerField(help_text="How many still wait in the review queue.")
+    flagged: serializers.Field[Any, Any, Any, Any] = serializers.PrimaryKeyRelatedField(
+        many=True,
+        read_only=True,
+        pk_field=serializers.IntegerField(),
+        help_text="The flagged annotators among their authors.",
+    )
+
+
+class BulkDecisionSerializer(serializers.ModelSerializer):
+    stakes = serializers.SerializerMethodField(help_text="Null once it is confirmed.")
+    count = serializers.IntegerField()
+    assignment_ids = serializers.ListField(child=serializers.IntegerField())
+    decided_by = serializers.CharField(allow_null=True, help_text="The reviewer's name.")
+    job_state = serializers.CharField(
+        source="job.state", allow_null=True, help_text="Null where it needed no job."
+    )
+
+    class Meta:
+        model = BulkDecision
+        exclude = ["project"]
+
+    @extend_schema_field(StakesSerializer(allow_null=True))
+    def get_stakes(self, bulk: BulkDecision) -> object:
+        return None if bulk.decision else StakesSerializer(bulk_stakes(bulk)).data
+
+
+class BulkScopeSerializer(Input):
+    batch = RowOfProject(queryset=Batch.objects.all(), required=False)
+    annotator = RowOfProject(queryset=Annotator.objects.all(), required=False)
+    only_the_rest = serializers.BooleanField(
+        required=False, help_text="Leave out what is in the review queue, flagged or malformed."
+    )
+
+
+class BulkConfirmationSerializer(Categorised):
+    decision = serializers.ChoiceField(BulkDecision.Decision.choices)
+    reason = serializers.CharField(required=False, help_text="Needed to reject.")
+
+
+@extend_schema(tags=["assignments"])
+class BulkDecisionViewSet(mixins.RetrieveModelMixin, InProject):
+    """One decision for the waiting assignments of a batch, an annotator, or both."""
+
+    queryset = BulkDecision.objects.select_related("decided_by", "job")
+    serializer_class = BulkDecisionSerializer
+    roles = open_to(Role.REVIEWER, "create", "retrieve", "confirm")
+
+    @extend_schema(request=BulkScopeSerializer)
+    def create(self, request: Request, **path: int) -> Response:
+        """Count the assignments that wait now. Nothing is decided yet."""
+        return self.show(count_waiting(self.project, **self.read(BulkScopeSerializer)), 201)
+
+    @extend_schema(request=BulkConfirmationSerializer)
+    @action(["post"], detail=True)
+    def confirm(self, request: Request, **path: int) -> Response:
+        """Decide those that were counted and still wait. Many are decided by a job."""
+        bulk = self.get_object()
+        return self.show(confirm_decision(bulk, self.user, **self.read(BulkConfirmationSerializer)))

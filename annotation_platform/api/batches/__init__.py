@@ -1,0 +1,1 @@
+"""The routes for making batches and following them."""

@@ -1,0 +1,111 @@
+"""The stored agreement of a batch."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.common.base import InProject, open_to
+from annotation_platform.consensus.models import AgreementReport
+from annotation_platform.crowd.models import Batch
+from annotation_platform.projects.models import Role
+from annotation_platform.spans.measures.agreement import kappa_band
+
+
+class FiguresSerializer(serializers.Serializer):
+    """A figure is null where it is undefined."""
+
+    f1_micro = serializers.FloatField(allow_null=True)
+    f1_macro = serializers.FloatField(allow_null=True)
+    kappa = serializers.FloatField(allow_null=True)
+    kappa_band = serializers.SerializerMethodField(help_text="In Landis and Koch's words.")
+
+    def get_kappa_band(self, figures: dict[str, Any]) -> str | None:
+        return kappa_band(figures["kappa"])
+
+
+def _interval(figure: str) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.FloatField(),
+        allow_null=True,
+        help_text=f"The ends of the 95% bootstrap interval of {figure}.",
+    )
+
+
+class OverallFiguresSerializer(FiguresSerializer):
+    alpha = serializers.FloatField(allow_null=True, help_text="Krippendorff's alpha.")
+    f1_micro_interval = _interval("micro F1")
+    alpha_interval = _interval("alpha")
+
+
+class LevelsSerializer(serializers.Serializer):
+    character = FiguresSerializer()
+    token = FiguresSerializer()
+    span = FiguresSerializer()
+
+
+class ComparisonSerializer(LevelsSerializer):
+    listings = serializers.IntegerField(source="documents", help_text="How many were compared.")
+
+
+class BatchFiguresSerializer(ComparisonSerializer):
+    character = OverallFiguresSerializer()
+    token = OverallFiguresSerializer()
+    span = OverallFiguresSerializer()
+    answers = serializers.IntegerField()
+    share_of_pairs = serializers.FloatField(
+        default=1.0, help_text="Below 1 where macro F1 and kappa rest on a sample of the pairs."
+    )
+    labels = serializers.DictField(child=LevelsSerializer(), help_text="By name.")
+    annotators = serializers.DictField(child=ComparisonSerializer(), help_text="By id.")
+
+
+class AgreementSerializer(serializers.Serializer):
+    is_current = serializers.BooleanField(help_text="Whether the figures cover every change.")
+    computed_at = serializers.DateTimeField(allow_null=True)
+    figures = BatchFiguresSerializer(allow_null=True, help_text="Null until first computed.")
+
+
+class PairSerializer(ComparisonSerializer):
+    annotators = serializers.ListField(child=serializers.IntegerField())
+
+
+class DisputeSerializer(serializers.Serializer):
+    listing = serializers.IntegerField(source="document")
+    answers = serializers.IntegerField()
+    f1 = serializers.FloatField(help_text="Character-wise micro F1 within the listing.")
+    characters = serializers.IntegerField(help_text="Those on which not all answers agree.")
+
+
+@extend_schema(tags=["agreement"])
+class AgreementViewSet(InProject):
+    queryset = Batch.objects.all()
+    roles = open_to(Role.REVIEWER, "figures", "pairs", "disputed")
+
+    @action(["get"], detail=True, url_path="agreement", serializer_class=AgreementSerializer)
+    def figures(self, request: Request, **path: int) -> Response:
+        """F1, kappa and alpha over the listings that have two or more counted answers."""
+        report = self._report("revision", "figures", "computed_at")
+        return self.show(report or {"is_current": False, "computed_at": None, "figures": None})
+
+    @extend_schema(responses=PairSerializer(many=True))
+    @action(["get"], detail=True, url_path="agreement/pairs", serializer_class=PairSerializer)
+    def pairs(self, request: Request, **path: int) -> Response:
+        """Two annotators who share listings: the 2,000 pairs with the most, in that order."""
+        report = self._report("pairs")
+        return self.show_page(report.pairs if report else [])
+
+    @extend_schema(responses=DisputeSerializer(many=True))
+    @action(["get"], detail=True, url_path="agreement/disputed", serializer_class=DisputeSerializer)
+    def disputed(self, request: Request, **path: int) -> Response:
+        """The listings with the most disagreement, worst first."""
+        report = self._report("disputed")
+        return self.show_page(report.disputed if report else [])
+
+    def _report(self, *fields: str) -> AgreementReport | None:
+        """Only these fields are read: the pairs of a large crowd run to megabytes."""
+        reports = AgreementReport.objects.filter(batch=self.get_object())
+        return reports.only("batch", *fields).first()

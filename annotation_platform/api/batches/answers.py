@@ -1,0 +1,60 @@
+"""Answers."""
+
+from django.db.models import QuerySet
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+
+from annotation_platform.api.common.base import InProject, open_to
+from annotation_platform.api.common.fields import IdFilter, SpanSerializer
+from annotation_platform.crowd.models import Answer
+from annotation_platform.projects.models import Role
+
+
+class AnswerSerializer(serializers.ModelSerializer):
+    spans = SpanSerializer(many=True)
+
+    class Meta:
+        model = Answer
+        fields = [
+            "id",
+            "batch",
+            "listing",
+            "annotator",
+            "assignment",
+            "spans",
+            "comment",
+            "seconds",
+            "rejected",
+            "surplus",
+            "untrusted",
+            "gold",
+            "score",
+            "created_at",
+        ]
+
+
+class AnswerFilter(filters.FilterSet):  # type: ignore[misc]
+    batch = IdFilter()
+    listing = IdFilter()
+    annotator = IdFilter()
+    assignment = IdFilter()
+    counted = filters.ChoiceFilter(
+        choices=[("true", "In the consensus"), ("false", "Rejected, surplus, untrusted or gold")],
+        method="by_counted",
+    )
+
+    def by_counted(self, answers: QuerySet[Answer], _name: str, value: str) -> QuerySet[Answer]:
+        counted = Answer.objects.counted()
+        return answers & counted if value == "true" else answers.exclude(pk__in=counted)
+
+
+@extend_schema(tags=["answers"])
+class AnswerViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
+    """One annotator's spans on one listing."""
+
+    queryset = Answer.objects.all()
+    project_path = "batch__project"
+    serializer_class = AnswerSerializer
+    filterset_class = AnswerFilter
+    roles = open_to(Role.REVIEWER, "list", "retrieve")

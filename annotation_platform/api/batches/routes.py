@@ -1,0 +1,179 @@
+"""Batches, and the links at which they are worked."""
+
+from typing import Any
+
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.batches.selection import SelectionSerializer
+from annotation_platform.api.batches.verifying import VerifyingSerializer
+from annotation_platform.api.common.base import InProject, checks_seen, open_to
+from annotation_platform.api.common.fields import (
+    Amount,
+    Fingerprint,
+    Input,
+    RowOfProject,
+    page_link,
+)
+from annotation_platform.api.guidelines.labels import BatchLabelSerializer
+from annotation_platform.crowd.batches.candidates import Verifying
+from annotation_platform.crowd.batches.lifecycle import (
+    create_batch,
+    delete_draft,
+    move_batch,
+    update_batch,
+)
+from annotation_platform.crowd.batches.progress import batch_progress
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.crowd.models import Batch, Pool
+from annotation_platform.crowd.models.batches import CHANGEABLE, CHANGEABLE_IN_A_DRAFT
+from annotation_platform.guidelines.models import GuidelineVersion
+from annotation_platform.projects.models import Role
+
+
+class WorkLinkSerializer(serializers.ModelSerializer):
+    link = serializers.SerializerMethodField(help_text="The work page, once the batch is open.")
+
+    class Meta:
+        model = Batch
+        fields = ["name", "token", "link"]
+
+    def get_link(self, batch: Batch) -> str:
+        return page_link(self.context["request"], "work-link", batch.token)
+
+
+class BatchSerializer(Input, WorkLinkSerializer):
+    only_pool = RowOfProject(queryset=Pool.objects.all(), allow_null=True, required=False)
+    barred_pool = RowOfProject(queryset=Pool.objects.all(), allow_null=True, required=False)
+    selection = SelectionSerializer(write_only=True, required=False)
+    verify = VerifyingSerializer(write_only=True, required=False)
+    guideline = RowOfProject(
+        queryset=GuidelineVersion.objects.all(),
+        allow_null=True,
+        required=False,
+        help_text="A published version's id. By default, the newest.",
+    )
+    labels = BatchLabelSerializer(many=True, read_only=True)
+    fingerprint = Fingerprint()
+    reward = Amount(read_only=True, help_text="For a HIT. Set it through `pay/`.")
+
+    class Meta:
+        model = Batch
+        fields = [
+            "id",
+            *CHANGEABLE,
+            *CHANGEABLE_IN_A_DRAFT,
+            "state",
+            "pause_reason",
+            "marketplace",
+            "mode",
+            "reward",
+            "options",
+            "published_at",
+            "task",
+            "pre_annotator",
+            "selection",
+            "verify",
+            "labels",
+            "label_map",
+            "token",
+            "link",
+            "created_at",
+            "fingerprint",
+        ]
+        read_only_fields = ["state", "marketplace", "mode", "options"]
+
+
+class RulesSerializer(BatchSerializer):
+    selection = verify = labels = link = reward = fingerprint = None  # type: ignore[assignment]
+
+    class Meta:
+        model = Batch
+        fields = [*CHANGEABLE, *CHANGEABLE_IN_A_DRAFT]
+        extra_kwargs = {"name": {"required": False}}
+
+
+class ProgressSerializer(serializers.Serializer):
+    listings = serializers.IntegerField()
+    complete_listings = serializers.IntegerField(help_text="Those with every answer wanted.")
+    wanted = serializers.IntegerField(help_text="Slots: one for each answer wanted.")
+    answered = serializers.IntegerField(help_text="Slots that a counted answer fills.")
+    leased = serializers.IntegerField(help_text="Slots that someone is working on.")
+    not_counted = serializers.IntegerField(help_text="Rejected, untrusted or surplus answers.")
+    share_done = serializers.FloatField(allow_null=True)
+    assignments = serializers.DictField(child=serializers.IntegerField(), help_text="By state.")
+
+
+class BatchFilter(filters.FilterSet):  # type: ignore[misc]
+    class Meta:
+        model = Batch
+        fields = ["state"]
+
+
+@extend_schema(tags=["batches"])
+class BatchViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
+):
+    """Listings to be answered under the same instructions. Only a draft can be deleted."""
+
+    queryset = Batch.objects.all()
+    serializer_class = BatchSerializer
+    filterset_class = BatchFilter
+    roles = open_to(Role.REVIEWER, "list", "retrieve", "progress")
+
+    def create(self, request: Request, **path: int) -> Response:
+        """Make a draft. Without a selection, it takes every listing that is in no other batch."""
+        settings = self.read(BatchSerializer)
+        selection = Selection(**settings.pop("selection", {}))
+        if "verify" in settings:
+            settings["verify"] = Verifying(**settings["verify"])
+        return self.show(create_batch(self.project, self.user, selection, **settings), 201)
+
+    @extend_schema(request=RulesSerializer)
+    @checks_seen
+    def partial_update(self, request: Request, **path: int) -> Response:
+        """Change a draft, or an open batch's rules. A new minimum judges everyone again."""
+        batch, changes = self.get_object(), self.read(RulesSerializer)
+        return self.show(update_batch(batch, self.user, seen=self.seen, **changes))
+
+    @checks_seen
+    def destroy(self, request: Request, *args: Any, **path: Any) -> Response:
+        delete_draft(self.get_object(), self.user, seen=self.seen)
+        return Response(status=204)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    @checks_seen
+    def open(self, request: Request, **path: int) -> Response:
+        """Start or resume handing out HITs."""
+        return self.show(move_batch(self.get_object(), self.user, Batch.State.OPEN, seen=self.seen))
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def pause(self, request: Request, **path: int) -> Response:
+        """Hand out no new HITs for now. Those that are held can be finished."""
+        return self.show(move_batch(self.get_object(), self.user, Batch.State.PAUSED))
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def close(self, request: Request, **path: int) -> Response:
+        """End the batch for good."""
+        return self.show(move_batch(self.get_object(), self.user, Batch.State.CLOSED))
+
+    @action(["get"], detail=True, serializer_class=ProgressSerializer)
+    def progress(self, request: Request, **path: int) -> Response:
+        """How far the batch has come."""
+        return self.show(batch_progress(self.get_object()))
+
+
+@extend_schema(tags=["work"])
+class WorkLinkViewSet(mixins.ListModelMixin, InProject):
+    """Where there is work: the links of the open batches."""
+
+    queryset = Batch.objects.filter(state=Batch.State.OPEN)
+    serializer_class = WorkLinkSerializer
+    roles = open_to(Role.ANNOTATOR, "list")

@@ -1,0 +1,1 @@
+"""What the routes of all subjects share: access checks, fields, paging and errors."""

@@ -1,0 +1,1 @@
+"""The routes for making a consensus and comparing methods."""

@@ -1,0 +1,1 @@
+"""The routes for gold questions and annotators' contests of them."""

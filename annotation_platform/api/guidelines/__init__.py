@@ -1,0 +1,1 @@
+"""The routes for labels, guideline versions and revisions."""

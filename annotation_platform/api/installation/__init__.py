@@ -1,0 +1,1 @@
+"""The routes for the whole installation, which its operator looks after."""

@@ -1,0 +1,52 @@
+"""The freeze on spending that follows a restore."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.common.base import BaseViewSet
+from annotation_platform.api.common.fields import Input
+from annotation_platform.installation.freeze import freeze_state, lift_freeze, reconcile_again
+
+
+class BooksSerializer(serializers.Serializer):
+    project = serializers.IntegerField(source="batch.project_id")
+    batch = serializers.IntegerField(source="batch.pk")
+    is_known = serializers.BooleanField(help_text="A comparison has ended since the restore.")
+    error = serializers.CharField(help_text="Why the marketplace's books could not be read.")
+    differences = serializers.ListField(child=serializers.DictField(child=serializers.CharField()))
+
+
+class FreezeSerializer(serializers.Serializer):
+    since = serializers.DateTimeField(allow_null=True, help_text="Null while nothing is frozen.")
+    books = BooksSerializer(many=True)
+
+
+class LiftSerializer(Input):
+    accept_differences = serializers.BooleanField(default=False)
+
+
+@extend_schema(tags=["operator"])
+class FreezeViewSet(BaseViewSet):
+    serializer_class = FreezeSerializer
+
+    @action(["get"], detail=False)
+    def state(self, request: Request) -> Response:
+        """Whether spending is frozen, and how each live batch compares with its marketplace."""
+        return self.show(freeze_state(self.user))
+
+    @extend_schema(request=None)
+    @action(["post"], detail=False)
+    def reconcile(self, request: Request) -> Response:
+        """Compare again, in the background."""
+        reconcile_again(self.user)
+        return self.show(freeze_state(self.user))
+
+    @extend_schema(request=LiftSerializer)
+    @action(["post"], detail=False)
+    def lift(self, request: Request) -> Response:
+        """Let money move again, once every batch has been compared."""
+        lift_freeze(self.user, **self.read(LiftSerializer))
+        return self.show(freeze_state(self.user))

@@ -1,0 +1,127 @@
+"""Machines as annotators."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.batches.selection import SelectionSerializer
+from annotation_platform.api.common.base import InProject, checks_seen, open_to
+from annotation_platform.api.common.fields import Fingerprint, Input, RowOfProject
+from annotation_platform.api.common.parsing import JSONParser
+from annotation_platform.api.common.reading import ReportSerializer, encoding_field
+from annotation_platform.api.projects.jobs import JobSerializer
+from annotation_platform.consensus.models import Consensus
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.crowd.models import Machine
+from annotation_platform.machines.labels import map_labels
+from annotation_platform.machines.lifecycle import add_machine, delete_machine
+from annotation_platform.machines.predictions import PREDICTION_FORMATS
+from annotation_platform.machines.registry import KINDS
+from annotation_platform.machines.running import machines_with_figures, start_run
+from annotation_platform.projects.models import Role
+from annotation_platform.training.models import Run
+
+
+class MachineSerializer(serializers.ModelSerializer):
+    job = JobSerializer(allow_null=True, help_text="Its latest: the progress, and why it failed.")
+    answered = serializers.IntegerField(help_text="Listings, without gold.")
+    gold_count = serializers.IntegerField()
+    gold_accuracy = serializers.FloatField(allow_null=True)
+    fingerprint = Fingerprint()
+    report = ReportSerializer(
+        allow_null=True, help_text="On its file of terms or predictions. For leads only."
+    )
+
+    class Meta:
+        model = Machine
+        fields = [
+            *("id", "name", "kind", "description", "labels", "label_map", "annotator", "batch"),
+            *("job", "answered", "skipped", "gold_count", "gold_accuracy", "created_at"),
+            *("fingerprint", "report"),
+        ]
+
+    def to_representation(self, machine: Machine) -> dict[str, Any]:
+        shown = super().to_representation(machine)
+        # A report quotes the file, whose text nobody has cleaned.
+        return shown if self.context["view"].member.leads else shown | {"report": None}
+
+
+class MachineLabelsSerializer(Input):
+    label_map = serializers.DictField(
+        child=serializers.CharField(allow_null=True),
+        help_text="The project's label for each of the machine's; null drops it.",
+    )
+
+
+class NewMachineSerializer(Input):
+    """As JSON, or as a multipart form where there is a file."""
+
+    name = serializers.CharField()
+    kind = serializers.ChoiceField(list(KINDS))
+    label_map = serializers.DictField(child=serializers.CharField(allow_null=True), required=False)
+    file = serializers.FileField(required=False, help_text="Of terms, or of predictions.")
+    encoding = encoding_field()
+    terms = serializers.CharField(required=False, help_text='Lines like "hash oil, Drug".')
+    term_label = serializers.CharField(required=False, help_text="One label for all terms.")
+    match_case = serializers.BooleanField(required=False, allow_null=True, help_text="For terms.")
+    model = serializers.CharField(required=False, help_text="A name on the hub, or a folder.")
+    run = RowOfProject(queryset=Run.objects.all(), required=False, help_text="A trained model.")
+    consensus = RowOfProject(
+        queryset=Consensus.objects.all(), required=False, help_text="What a text model learns from."
+    )
+    format = serializers.ChoiceField(
+        list(PREDICTION_FORMATS), source="format_name", required=False, help_text="Of predictions."
+    )
+    annotator = serializers.CharField(
+        required=False, help_text="Whose predictions to take, where the file holds several tools."
+    )
+
+
+@extend_schema(tags=["machines"])
+class MachineViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
+):
+    """Annotators that are programs. Name a machine's `batch` in a consensus to have it vote."""
+
+    queryset = Machine.objects.all()
+    serializer_class = MachineSerializer
+    parser_classes = [JSONParser, MultiPartParser]
+    roles = open_to(Role.REVIEWER, "list", "retrieve")
+
+    def get_queryset(self) -> QuerySet:
+        if getattr(self, "swagger_fake_view", False):
+            return super().get_queryset()
+        return machines_with_figures(self.project)
+
+    @extend_schema(request=NewMachineSerializer)
+    def create(self, request: Request, **path: int) -> Response:
+        """Add a machine. It answers nothing before `run`."""
+        fields = self.read(NewMachineSerializer).items()
+        given = {key: value for key, value in fields if value is not None}
+        machine = add_machine(self.project, self.user, **given)
+        return self.show(self.get_queryset().get(pk=machine.pk), 201)
+
+    @extend_schema(request=MachineLabelsSerializer)
+    @checks_seen
+    def partial_update(self, request: Request, **path: int) -> Response:
+        """Map its labels. A mapping is fixed once the machine has answered with it."""
+        map_labels(
+            self.get_object(), self.user, seen=self.seen, **self.read(MachineLabelsSerializer)
+        )
+        return self.show(self.get_object())
+
+    def perform_destroy(self, instance: Machine) -> None:
+        delete_machine(instance, self.user)
+
+    @extend_schema(request=SelectionSerializer)
+    @action(["post"], detail=True)
+    def run(self, request: Request, **path: int) -> Response:
+        """Answer the chosen listings in the background; with an empty body, all of them."""
+        start_run(self.get_object(), self.user, Selection(**self.read(SelectionSerializer)))
+        return self.show(self.get_object())

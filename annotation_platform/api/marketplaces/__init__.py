@@ -1,0 +1,1 @@
+"""The routes for our own link, Prolific, MTurk and rehearsals."""

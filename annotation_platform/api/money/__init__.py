@@ -1,0 +1,1 @@
+"""The routes for budgets, publishing, payments and hourly pay."""

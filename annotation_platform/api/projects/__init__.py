@@ -1,0 +1,1 @@
+"""The routes for projects, their members and their background jobs."""

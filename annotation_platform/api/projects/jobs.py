@@ -1,0 +1,70 @@
+"""Background work."""
+
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.common.base import InProject
+from annotation_platform.projects.jobs import cancel_job, retry_job
+from annotation_platform.projects.models import Job
+from annotation_platform.projects.workers import worker_warnings
+
+
+class JobSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Job
+        fields = read_only_fields = [
+            "id",
+            "kind",
+            "subject_id",
+            "state",
+            "progress",
+            "error",
+            "cancel_requested",
+            "created_at",
+            "started_at",
+            "finished_at",
+        ]
+
+
+class WorkersSerializer(serializers.Serializer):
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class JobFilter(filters.FilterSet):  # type: ignore[misc]
+    class Meta:
+        model = Job
+        fields = ["kind", "state"]
+
+
+@extend_schema(tags=["jobs"])
+class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
+    """Background work, newest first."""
+
+    queryset = Job.objects.all()
+    serializer_class = JobSerializer
+    filterset_class = JobFilter
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def cancel(self, request: Request, **path: int) -> Response:
+        """Ask the job to stop and undo what it began. A finished job stays as it is."""
+        job = self.get_object()
+        cancel_job(job)
+        job.refresh_from_db()
+        return self.show(job)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def retry(self, request: Request, **path: int) -> Response:
+        """Queue a failed job again."""
+        return self.show(retry_job(self.get_object(), self.user))
+
+    @extend_schema(responses=WorkersSerializer)
+    @action(["get"], detail=False)
+    def workers(self, request: Request, **path: int) -> Response:
+        """What is not running though it should be. No warnings means that all is well."""
+        return Response({"warnings": worker_warnings()})

@@ -1,0 +1,112 @@
+"""The listings of releases, and where their spans came from."""
+
+from django_filters import FilterSet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.common.base import InProject, open_to
+from annotation_platform.api.common.fields import IdFilter, SpanSerializer
+from annotation_platform.projects.models import Role
+from annotation_platform.releases.models import ReleaseListing
+from annotation_platform.releases.trace import trace_entry
+
+
+class ReleasedSpanSerializer(SpanSerializer):
+    alternatives = SpanSerializer(many=True)
+    optional = serializers.BooleanField()
+    confidence = serializers.FloatField(allow_null=True, help_text="Null after a review.")
+
+
+class ReleaseListingSerializer(serializers.ModelSerializer):
+    spans = ReleasedSpanSerializer(many=True)
+
+    class Meta:
+        model = ReleaseListing
+        fields = [
+            "id",
+            "release",
+            "listing",
+            "external_id",
+            "split",
+            "shot_rank",
+            "spans",
+            "confidence",
+            "review",
+        ]
+
+
+class TracedSpanSerializer(SpanSerializer):
+    text = serializers.CharField()
+    confidence = serializers.FloatField(allow_null=True)
+    proposed = serializers.BooleanField(help_text="Whether a consensus had it.")
+    first_review = serializers.IntegerField(
+        source="first_review.pk", allow_null=True, help_text="The review since which it has stood."
+    )
+    marked_by = serializers.PrimaryKeyRelatedField(  # type: ignore[var-annotated]
+        many=True, read_only=True, pk_field=serializers.IntegerField(), help_text="Answers."
+    )
+    overlapped_by = serializers.PrimaryKeyRelatedField(  # type: ignore[var-annotated]
+        many=True,
+        read_only=True,
+        pk_field=serializers.IntegerField(),
+        help_text="Answers that marked the place with other edges or another label.",
+    )
+
+
+class TracedReviewSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    reviewer = serializers.CharField(allow_null=True)
+    source = serializers.CharField()  # type: ignore[assignment]
+    guideline_version = serializers.IntegerField(source="guideline.number", allow_null=True)
+    created_at = serializers.DateTimeField()
+
+
+class TracedAnswerSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    annotator = serializers.IntegerField(source="annotator_id")
+    batch = serializers.IntegerField(source="batch_id")
+    guideline_version = serializers.IntegerField(source="batch.guideline.number", allow_null=True)
+    not_counted_because = serializers.CharField(help_text="Empty if it still counts today.")
+
+
+class SourceRowSerializer(serializers.Serializer):
+    external_id = serializers.CharField()
+    file = serializers.CharField(source="source.name")
+    line = serializers.IntegerField(source="source_line", allow_null=True)
+
+
+class TraceSerializer(serializers.Serializer):
+    source_row = SourceRowSerializer(source="entry.listing")
+    spans = TracedSpanSerializer(many=True)
+    reviews = TracedReviewSerializer(many=True, help_text="The last one was released.")
+    answers = TracedAnswerSerializer(many=True)
+
+
+class ReleaseListingFilter(FilterSet):  # type: ignore[misc]
+    release = IdFilter()
+    listing = IdFilter()
+
+    class Meta:
+        model = ReleaseListing
+        fields = ["split"]
+
+
+@extend_schema(tags=["releases"])
+class ReleaseListingViewSet(mixins.ListModelMixin, InProject):
+    """One listing as one release holds it."""
+
+    queryset = ReleaseListing.objects.exclude(release__checksum="").order_by(
+        "release_id", "listing_id"
+    )
+    serializer_class = ReleaseListingSerializer
+    filterset_class = ReleaseListingFilter
+    project_path = "release__project"
+    roles = open_to(Role.REVIEWER, "list", "trace")
+
+    @action(["get"], detail=True, serializer_class=TraceSerializer)
+    def trace(self, request: Request, **path: int) -> Response:
+        """Each span's review, answers, annotators, guideline version and source row."""
+        return self.show(trace_entry(self.get_object()))

@@ -1,0 +1,183 @@
+"""Making, reading, comparing and withdrawing releases."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.common.base import InProject, open_to
+from annotation_platform.api.common.fields import LARGEST_ID, Input, RowOfProject, SpanSerializer
+from annotation_platform.consensus.models import Consensus
+from annotation_platform.projects.models import Role
+from annotation_platform.releases import building
+from annotation_platform.releases.checksum import verify_release
+from annotation_platform.releases.diff import KINDS, changes_in, diff_releases, previous_release
+from annotation_platform.releases.models import Release, ReleaseDiff
+from annotation_platform.releases.recipe import Recipe
+
+
+class ReleaseSerializer(serializers.ModelSerializer):
+    state = serializers.CharField(help_text="building, ready, withdrawn, failed or cancelled.")
+    error = serializers.CharField(source="job.error", default="", help_text="Why it failed.")
+
+    class Meta:
+        model = Release
+        fields = [
+            "id",
+            "name",
+            "state",
+            "job",
+            "error",
+            "checksum",
+            "recipe",
+            "labels",
+            "origin",
+            "simulated",
+            "warnings",
+            "created_at",
+            "withdrawn_at",
+            "withdrawn_reason",
+        ]
+
+
+class NewReleaseSerializer(Input):
+    name = serializers.CharField()
+    consensus = RowOfProject(
+        queryset=Consensus.objects.all(),
+        default=None,
+        allow_null=True,
+        help_text="Its listings are taken where there is no review.",
+    )
+    min_confidence = serializers.FloatField(default=Recipe.min_confidence)
+    train = serializers.IntegerField(default=Recipe.train, help_text="In percent, as dev and test.")
+    dev = serializers.IntegerField(default=Recipe.dev)
+    test = serializers.IntegerField(default=Recipe.test)
+    seed = serializers.IntegerField(default=Recipe.seed)
+    group_by = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        help_text="A metadata column. By default the vendor column; an empty name for none.",
+    )
+    keep_sides = serializers.BooleanField(default=True, help_text="Those of earlier releases.")
+    allow_simulated = serializers.BooleanField(default=False)
+
+
+class ReleaseWithdrawalSerializer(Input):
+    reason = serializers.CharField()
+
+
+class ReleaseVerificationSerializer(serializers.Serializer):
+    intact = serializers.BooleanField()
+    checksum = serializers.CharField(help_text="Of what is stored now.")
+
+
+class ReleaseDiffQuery(serializers.Serializer):
+    against = serializers.IntegerField(
+        required=False, min_value=1, max_value=LARGEST_ID, help_text="By default, the one before."
+    )
+
+
+class ReleaseChangesQuery(ReleaseDiffQuery):
+    kind = serializers.ChoiceField(KINDS, required=False)
+
+
+class ReleaseDiffSerializer(serializers.Serializer):
+    added = serializers.IntegerField()
+    removed = serializers.IntegerField()
+    moved = serializers.IntegerField(help_text="To another split.")
+    changed = serializers.IntegerField(help_text="In their spans.")
+    unchanged = serializers.IntegerField()
+    spans_added = serializers.IntegerField(help_text="On listings that both hold.")
+    spans_removed = serializers.IntegerField()
+
+
+class ReleaseChangeSerializer(serializers.Serializer):
+    listing = serializers.IntegerField()
+    kinds = serializers.ListField(child=serializers.CharField())
+    split_before = serializers.CharField(allow_null=True)
+    split_after = serializers.CharField(allow_null=True)
+    spans_added = SpanSerializer(many=True)
+    spans_removed = SpanSerializer(many=True)
+
+
+@extend_schema(tags=["releases"])
+class ReleaseViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
+):
+    """A frozen, split and checksummed data set. Only a build that failed can be deleted."""
+
+    queryset = Release.objects.select_related("job")
+    serializer_class = ReleaseSerializer
+    roles = open_to(
+        Role.REVIEWER, "list", "retrieve", "statistics", "card", "verify", "diff", "changes"
+    )
+
+    @extend_schema(request=NewReleaseSerializer)
+    def create(self, request: Request, **path: int) -> Response:
+        """Start building a release. Its `state` becomes ready, or failed."""
+        wanted = self.read(NewReleaseSerializer)
+        name, consensus = wanted.pop("name"), wanted.pop("consensus")
+        recipe = Recipe(consensus=consensus and consensus.pk, **wanted)
+        release = building.create_release(self.project, self.user, name=name, recipe=recipe)
+        return self.show(release, 201)
+
+    def perform_destroy(self, instance: Release) -> None:
+        building.discard_release(instance, self.user)
+
+    @extend_schema(request=ReleaseWithdrawalSerializer)
+    @action(["post"], detail=True)
+    def withdraw(self, request: Request, **path: int) -> Response:
+        """Stop its downloads, for good."""
+        release, given = self.get_object(), self.read(ReleaseWithdrawalSerializer)
+        return self.show(building.withdraw_release(release, self.user, **given))
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True, serializer_class=ReleaseVerificationSerializer)
+    def verify(self, request: Request, **path: int) -> Response:
+        """Compute the checksum again."""
+        found = verify_release(release := self.get_object())
+        return self.show({"intact": found == release.checksum, "checksum": found})
+
+    @extend_schema(responses=dict)
+    @action(["get"], detail=True)
+    def statistics(self, request: Request, **path: int) -> Response:
+        """Counts, lengths, labels and commonest spans, under all, train, dev and test."""
+        release = self.get_object()
+        release.require_whole()
+        return Response(release.statistics)
+
+    @extend_schema(responses={(200, "text/markdown"): str})
+    @action(["get"], detail=True)
+    def card(self, request: Request, **path: int) -> HttpResponse:
+        """The data card."""
+        release = self.get_object()
+        release.require_available()
+        return HttpResponse(release.card, "text/markdown; charset=utf-8")
+
+    @extend_schema(parameters=[ReleaseDiffQuery])
+    @action(["get"], detail=True, serializer_class=ReleaseDiffSerializer)
+    def diff(self, request: Request, **path: int) -> Response:
+        """How many listings differ from another release."""
+        return self.show(self._diff(self.read_query(ReleaseDiffQuery)).counts)
+
+    @extend_schema(parameters=[ReleaseChangesQuery], responses=ReleaseChangeSerializer(many=True))
+    @action(["get"], detail=True, serializer_class=ReleaseChangeSerializer)
+    def changes(self, request: Request, **path: int) -> Response:
+        """Each listing that differs from another release."""
+        query = self.read_query(ReleaseChangesQuery)
+        return self.show_page(changes_in(self._diff(query), query.get("kind", "")))
+
+    def _diff(self, query: dict[str, Any]) -> ReleaseDiff:
+        release = self.get_object()
+        if "against" in query:
+            against = self.project.releases.filter(pk=query["against"]).first()
+        else:
+            against = previous_release(release)
+        if against is None:
+            raise ValidationError({"against": ["Name a release of this project to compare with."]})
+        return diff_releases(against, release)

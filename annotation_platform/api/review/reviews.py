@@ -1,0 +1,147 @@
+"""Reviews and their history."""
+
+from typing import Any
+
+from django_filters import FilterSet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_platform.api.common.base import InProject, open_to
+from annotation_platform.api.common.fields import IdFilter, Input, RowOfProject
+from annotation_platform.api.gold.routes import GoldSpanSerializer
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models import Batch
+from annotation_platform.projects.models import Role
+from annotation_platform.review.history import adopt_reference, history, restore_review
+from annotation_platform.review.models import Review
+from annotation_platform.review.reviews import Conflict
+from annotation_platform.review.serving import hand_in
+from annotation_platform.review.withdrawing import withdraw_review
+from annotation_platform.spans.gold import gold_to_json
+
+_DAY = 24 * 60 * 60
+
+
+class AsStored(serializers.ListSerializer):
+    """For rows that are in their child's form already. Copying thousands takes half a second."""
+
+    def to_representation(self, data: Any) -> Any:
+        return data
+
+
+class ReviewSerializer(serializers.ModelSerializer):
+    spans = AsStored(child=GoldSpanSerializer())
+    reviewer = serializers.CharField(allow_null=True)
+    withdrawn_by = serializers.CharField(allow_null=True)
+    source = serializers.CharField(help_text=", ".join(Review.Source.values))  # type: ignore[assignment]
+
+    class Meta:
+        model = Review
+        fields = [
+            *("id", "listing", "current", "spans", "proposed", "method", "source"),
+            *("reviewer", "guideline", "note", "seconds", "created_at"),
+            *("withdrawn_at", "withdrawn_by"),
+        ]
+
+
+class ReplacingSerializer(Input):
+    replaces = serializers.IntegerField(
+        allow_null=True, default=None, help_text="The current review as you saw it; null if none."
+    )
+
+
+class NewReviewSerializer(ReplacingSerializer):
+    listing = RowOfProject(queryset=Listing.objects.all())
+    spans = GoldSpanSerializer(many=True)
+    proposal = serializers.CharField(
+        required=False, allow_blank=True, help_text="From the sheet, to measure the effort."
+    )
+    note = serializers.CharField(required=False, allow_blank=True)
+    seconds = serializers.FloatField(required=False, allow_null=True, min_value=0, max_value=_DAY)
+
+    def validate_seconds(self, seconds: float | None) -> float | None:
+        if seconds != seconds:
+            raise serializers.ValidationError("A valid number is required.")
+        return seconds
+
+
+class ReviewConflictSerializer(serializers.Serializer):
+    detail = serializers.CharField()
+    current = ReviewSerializer(required=False, allow_null=True)
+
+
+class ReviewChangesSerializer(serializers.Serializer):
+    added = GoldSpanSerializer(many=True)
+    removed = GoldSpanSerializer(many=True)
+
+
+class ReferenceSerializer(Input):
+    batch = RowOfProject(queryset=Batch.objects.all())
+
+
+class AdoptedSerializer(serializers.Serializer):
+    adopted = serializers.IntegerField()
+    already_reviewed = serializers.IntegerField(help_text="These keep their review.")
+
+
+class ReviewFilter(FilterSet):  # type: ignore[misc]
+    listing = IdFilter()
+
+    class Meta:
+        model = Review
+        fields = ["listing", "current"]
+
+
+@extend_schema(tags=["review"])
+class ReviewViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
+    """An expert's final spans on a listing. A correction is a new review; the old one stays."""
+
+    queryset = Review.objects.select_related("reviewer", "withdrawn_by")
+    serializer_class = ReviewSerializer
+    filterset_class = ReviewFilter
+    roles = open_to(Role.REVIEWER, "list", "retrieve", "create", "changes", "restore", "withdraw")
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, Conflict):
+            conflict = {"detail": str(exc), "current": exc.current}
+            return Response(ReviewConflictSerializer(conflict).data, 409)
+        return super().handle_exception(exc)
+
+    @extend_schema(
+        request=NewReviewSerializer,
+        responses={201: ReviewSerializer, 409: ReviewConflictSerializer},
+    )
+    def create(self, request: Request, **path: int) -> Response:
+        """Save a review. If another was saved meanwhile, the refusal holds it."""
+        given = self.read(NewReviewSerializer)
+        return self.show(hand_in(given.pop("listing"), self.user, **given), 201)
+
+    @extend_schema(responses=ReviewChangesSerializer)
+    @action(["get"], detail=True)
+    def changes(self, request: Request, **path: int) -> Response:
+        """Against the review before; for a first review, against its consensus."""
+        review = self.get_object()
+        step = next(step for step in history(review.listing) if step.review == review)
+        return Response({"added": gold_to_json(step.added), "removed": gold_to_json(step.removed)})
+
+    @extend_schema(request=ReplacingSerializer)
+    @action(["post"], detail=True)
+    def restore(self, request: Request, **path: int) -> Response:
+        """Make this review's spans current again, as a new review."""
+        review = self.get_object()
+        return self.show(restore_review(review, self.user, **self.read(ReplacingSerializer)))
+
+    @extend_schema(request=None, responses={200: ReviewSerializer, 409: ReviewConflictSerializer})
+    @action(["post"], detail=True)
+    def withdraw(self, request: Request, **path: int) -> Response:
+        """Take the current review back. Its listing is unreviewed again; the history stays."""
+        return self.show(withdraw_review(self.get_object(), self.user))
+
+    @extend_schema(request=ReferenceSerializer, responses=AdoptedSerializer)
+    @action(["post"], detail=False)
+    def adopt(self, request: Request, **path: int) -> Response:
+        """Take an imported reference as the review of each of its listings that has none."""
+        return Response(adopt_reference(self.read(ReferenceSerializer)["batch"], self.user))

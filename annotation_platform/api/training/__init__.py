@@ -1,0 +1,1 @@
+"""The routes for training models and using them."""

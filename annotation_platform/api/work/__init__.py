@@ -1,0 +1,1 @@
+"""The routes for annotators, who need no account."""

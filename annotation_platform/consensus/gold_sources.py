@@ -1,0 +1,96 @@
+"""Gold made of spans that the project has already: a consensus, or an imported reference."""
+
+import random
+from collections.abc import Collection
+from statistics import fmean
+
+from django.db.models import Count, QuerySet
+
+from annotation_platform.consensus.models import BEST_FOR_GOLD, Consensus, ConsensusListing
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.gold.questions import (
+    Added,
+    Proposal,
+    create_many_gold,
+    label_names,
+    not_yet_gold,
+)
+from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.measures.scores import span_f1
+from annotation_platform.spans.span import Spans, spans_from_json, spans_to_json
+
+MOST_AT_ONCE = 5000
+
+
+def promote_consensus(
+    consensus: Consensus,
+    actor: User,
+    *,
+    listing_ids: Collection[int] | None = None,
+    count: int | None = None,
+) -> Added:
+    """The chosen listings, or the first `count` of the `candidates`."""
+    if (not listing_ids) == (count is None):
+        raise InputError("Choose listings, or say how many of the most confident to take.")
+    if consensus.computed_at is None or consensus.holds_withdrawn_answers:
+        raise Refusal("This consensus is being computed. Try again in a moment.")
+    if consensus.sources.filter(batch__mode=Batch.Mode.REHEARSAL).exists():
+        raise Refusal("This consensus comes from a rehearsal. Simulated answers make no gold.")
+    if count is not None and consensus.sources.exclude(batch__pre_annotator=None).exists():
+        raise Refusal(
+            "This consensus comes from a pre-annotated batch, so it can be sure of the machine's "
+            "mistakes. Read the listings, and choose those that are right."
+        )
+    results = candidates(consensus).exclude(confidence=None)
+    if listing_ids:
+        results = consensus.results.filter(listing_id__in=listing_ids)
+        if unknown := set(listing_ids) - set(results.values_list("listing_id", flat=True)):
+            raise Refusal(f"This consensus has no listing {min(unknown)}.")
+    rows = list(results.values_list("listing_id", "spans")[: 2 * MOST_AT_ONCE])
+    proposals = [Proposal(listing_id, spans) for listing_id, spans in rows]
+    origin = f"consensus {consensus.pk}"
+    return create_many_gold(consensus.project, actor, proposals, origin=origin, most=count)
+
+
+def candidates(consensus: Consensus) -> QuerySet[ConsensusListing]:
+    results = consensus.results.filter(listing__in=not_yet_gold(consensus.project))
+    return results.order_by(*BEST_FOR_GOLD)
+
+
+def gold_from_batch(batch: Batch, actor: User, *, count: int | None = None) -> Added:
+    """All of an imported reference, or `count` listings of it, drawn the same way each time."""
+    answers = Answer.objects.counted().filter(batch=batch)
+    per_listing = answers.order_by().values("listing").annotate(answers=Count("pk"))
+    if not batch.is_from_file or per_listing.filter(answers__gt=1).exists():
+        raise Refusal(
+            "Only an imported batch with one answer for each listing is a reference. "
+            "Promote this batch's consensus instead."
+        )
+    proposals = [
+        Proposal(listing_id, spans_to_json(batch.read_spans(spans)))
+        for listing_id, spans in answers.values_list("listing_id", "spans")
+    ]
+    if count is not None:
+        random.Random(1).shuffle(proposals)
+    return create_many_gold(batch.project, actor, proposals, origin=f"batch {batch.pk}", most=count)
+
+
+def suggested_spans(listing: Listing) -> tuple[Spans, str]:
+    """A start for the editor, and where it comes from. Nothing where nobody has answered."""
+    results = listing.consensus_results.exclude(
+        consensus__sources__batch__mode=Batch.Mode.REHEARSAL
+    )
+    result = results.select_related("consensus").order_by("consensus_id").last()
+    answers = Answer.objects.real().counted().filter(listing=listing).select_related("batch")
+    if result is not None:
+        spans, origin = spans_from_json(result.spans), f"the consensus “{result.consensus}”"
+    elif sets := [answer.batch.read_spans(answer.spans) for answer in answers[:100]]:
+        spans = max(sets, key=lambda one: fmean(span_f1(one, other) for other in sets))
+        origin = "the answer that agrees most with the others" if sets[1:] else "its one answer"
+    else:
+        return (), ""
+    labels = label_names(listing.project)
+    return tuple(span for span in spans if span.label in labels), origin

@@ -1,0 +1,91 @@
+"""What each annotator has earned in each batch, and for how much time."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import Min, Q, QuerySet, Sum
+
+from annotation_platform.crowd.models import ZERO, Assignment, Batch
+from annotation_platform.crowd.money.currencies import smallest_unit
+from annotation_platform.crowd.work.typical_time import typical_seconds
+from annotation_platform.marketplaces.models import Order, Receipt
+from annotation_platform.projects.models import Project
+
+HOUR = 3600
+
+
+@dataclass
+class Earnings:
+    """For work that was decided on. A payment on its way counts, so that none is made twice."""
+
+    currency: str
+    batch_id: int = 0
+    annotator_id: int = 0
+    first_paid_assignment: int | None = None
+    rewards: Decimal = ZERO
+    bonuses: Decimal = ZERO
+    own_seconds: float | None = None
+    """By their browser's clock. Rejected work took time too, and is in it."""
+    typical_seconds: float | None = None
+    """What their approved listings take a typical annotator of the batch."""
+
+    @property
+    def earned(self) -> Decimal:
+        return self.rewards + self.bonuses
+
+    @property
+    def hourly(self) -> Decimal | None:
+        return per_hour(self.earned, self.own_seconds, self.currency)
+
+    @property
+    def typical_hourly(self) -> Decimal | None:
+        return per_hour(self.earned, self.typical_seconds, self.currency)
+
+
+def per_hour(amount: Decimal, seconds: float | None, currency: str) -> Decimal | None:
+    if not seconds or seconds < 1:  # that is no measurement, and its rate could overflow
+        return None
+    return (amount * HOUR / Decimal(seconds)).quantize(smallest_unit(currency))
+
+
+def paying_batches(project: Project, batch: Batch | None = None) -> QuerySet[Batch]:
+    """The one batch, or else all that pay real money."""
+    paying = project.batches.filter(reward__gt=ZERO)
+    return paying.filter(pk=batch.pk) if batch else paying.filter(mode=Batch.Mode.LIVE)
+
+
+def earnings_in(
+    batch_ids: Collection[int], too_fast: Collection[int], currency: str
+) -> list[Earnings]:
+    """Annotators who are `too_fast` have no part in the typical time."""
+    rows: dict[tuple[int, int], Earnings] = defaultdict(lambda: Earnings(currency))
+    typical, is_approved = typical_seconds(batch_ids, too_fast), Q(state=Assignment.State.APPROVED)
+    is_paid = is_approved | Q(receipt__state=Receipt.State.APPROVED)
+    is_decided = Q(decided_at__isnull=False, answer_count__gt=0)
+    work = Assignment.objects.filter(is_paid | is_decided, batch__in=batch_ids).order_by()
+    for own in work.values("batch", "annotator").annotate(
+        rewards=Sum("reward", filter=is_paid),
+        first=Min("pk", filter=is_paid),
+        decided=Sum("answer_count", filter=is_decided),
+        approved=Sum("answer_count", filter=is_approved, default=0),
+        timed=Sum("timed_count", filter=is_decided),
+        time=Sum("seconds", filter=is_decided),
+    ):
+        row = rows[own["batch"], own["annotator"]]
+        row.rewards, row.first_paid_assignment = own["rewards"] or ZERO, own["first"]
+        if own["timed"]:
+            row.own_seconds = own["time"] * own["decided"] / own["timed"]
+        if own["decided"] and own["batch"] in typical:
+            row.typical_seconds = typical[own["batch"]] * own["approved"]
+
+    orders = Order.objects.filter(assignment__batch__in=batch_ids, kind=Order.Kind.BONUS).order_by()
+    bonuses = orders.exclude(state=Order.State.FAILED)
+    by_person = bonuses.values_list("assignment__batch", "assignment__annotator")
+    for batch, annotator, amount in by_person.annotate(Sum("amount")):
+        rows[batch, annotator].bonuses = amount
+
+    for key, row in rows.items():
+        row.batch_id, row.annotator_id = key
+    return [rows[key] for key in sorted(rows)]

@@ -1,0 +1,49 @@
+"""Recognising annotators."""
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from annotation_platform.crowd.models import Annotator, Identity
+from annotation_platform.db.prepared import first, prepared
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Project
+
+MEMBER = "member"
+"""The source whose keys are the ids of accounts."""
+
+
+def find_annotator(project: Project, source: str, key: str) -> Annotator | None:
+    return first(_known_as(project.pk, source, key))
+
+
+def annotator_for(
+    project: Project, source: str, key: str, *, name: str = "", kind: str = Annotator.Kind.CROWD
+) -> Annotator:
+    """The annotator whom `source` knows as `key`, made on first sight."""
+    if annotator := find_annotator(project, source, key):
+        return annotator
+    try:
+        with transaction.atomic():
+            annotator = project.annotators.create(kind=kind)
+            Identity.objects.create(
+                annotator=annotator, project=project, source=source, key=key, name=name
+            )
+            return annotator
+    except IntegrityError:  # their other tab was quicker
+        return Identity.objects.get(project=project, source=source, key=key).annotator
+
+
+def require_payable(annotator_id: int) -> None:
+    if not Identity.objects.filter(annotator=annotator_id).exists():
+        raise Refusal("This annotator's identity was erased, so nothing more can be sent to them.")
+
+
+def annotator_names(project: Project) -> dict[int, str]:
+    return {row.pk: str(row) for row in project.annotators.select_related("identity")}
+
+
+@prepared
+def _known_as(project_id: int, source: str, key: str) -> QuerySet[Annotator]:
+    return Annotator.objects.filter(
+        identity__project=project_id, identity__source=source, identity__key=key
+    )

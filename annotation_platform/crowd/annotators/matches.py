@@ -1,0 +1,201 @@
+"""Comparing each new answer with its gold or with the answers beside it, and reading that back.
+
+A match is worked out once, at the submit. Who may serve as a witness is read afresh each time, so
+an answer stops counting against others when it is rejected or its annotator is stopped.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
+from math import inf
+from typing import Any
+
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from annotation_platform.crowd.batches.candidates import clusters_in
+from annotation_platform.crowd.batches.pre_annotations import pre_annotations
+from annotation_platform.crowd.gold.grading import skill_on_gold
+from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch, Match
+from annotation_platform.db.prepared import insert_all, prepared
+from annotation_platform.spans.annotators.carelessness import (
+    LATEST_ANSWERS,
+    Case,
+    Entry,
+    to_compare_with,
+)
+from annotation_platform.spans.annotators.skill import Sheet
+
+_MOST_UNWITNESSED = 25
+_ENTRY_COLUMNS = (
+    "pk",
+    "annotator_id",
+    "assignment_id",
+    "match__is_uniform",
+    "match__skills",
+    "rejected",
+    "untrusted",
+    "annotator__confirmed_through",
+    "annotator__vouched_for",
+)
+
+_Row = tuple[Any, ...]
+
+
+def compare_answers(assignment: Assignment, answers: Sequence[Answer]) -> set[int]:
+    """Store the matches of answers that have just been inserted, with their slots locked.
+
+    Returns the other annotators about whom these answers may say something new.
+    """
+    batch, has_overlap = assignment.batch, assignment.batch.answers_wanted > 1
+    shared = [row for row in answers if has_overlap and not (row.gold or row.repeat)]
+    graded = [row for row in answers if row.score is not None]
+    if not (compared := shared + graded):
+        return set()
+    ids, earlier, spans_of = {}, defaultdict(list), {}
+    listing_ids = [answer.listing_id for answer in shared]
+    for listing_id, spans, *columns in _beside(assignment.pk, batch.pk, listing_ids):
+        entry = _entry(*columns)
+        if entry.hit == assignment.pk:
+            ids[listing_id] = entry.id
+        elif entry.annotator != assignment.annotator_id:
+            earlier[listing_id].append(entry)
+            spans_of[entry.id] = spans
+    sheets, matches, concerned = _sheets(batch, compared), [], set[int]()
+    for answer in compared:
+        sheet = sheets[answer.listing_id]
+        own = sheet.choices(batch.read_spans(answer.spans))
+        others = to_compare_with(earlier[answer.listing_id])
+        concerned.update(other.annotator for other in others if not other.is_witness)
+        matches.append(
+            Match(
+                answer_id=ids[answer.listing_id],
+                annotator_id=assignment.annotator_id,
+                is_uniform=sheet.is_uniform(own),
+                gold_skill=skill_on_gold(answer, answer.gold, sheet) if answer.gold else None,
+                skills=[
+                    (
+                        other.id,
+                        sheet.skill(own, sheet.choices(batch.read_spans(spans_of[other.id]))),
+                    )
+                    for other in others
+                ],
+            )
+        )
+    insert_all(matches)
+    return concerned
+
+
+def latest_cases(annotator_id: int) -> list[Case]:
+    """Their latest answers that can be checked, from all batches, oldest first."""
+    own, others = _latest(annotator_id), defaultdict(list)
+    if any(gold_skill is None for _, _, gold_skill, *_ in own):
+        for batch_id, listing_id, *columns in _beside_latest(annotator_id):
+            others[batch_id, listing_id].append(_entry(*columns))
+    return [
+        Case(_entry(*columns), others[batch_id, listing_id], gold_skill, machine is not None)
+        for batch_id, listing_id, gold_skill, machine, *columns in own
+    ]
+
+
+def awaits_a_witness(batch: Batch, annotator: Annotator) -> bool:
+    """Whether they have long marked nothing or everything, where nobody else has looked yet.
+
+    Whoever does not read is the fastest, and so would stay ahead of all who could check them.
+    With a machine's spans or candidates on the page, uniform answers are too often right.
+    """
+    if batch.answers_wanted == 1 or not batch.min_accuracy:
+        return False
+    if batch.verifies or batch.pre_annotator_id:
+        return False
+    latest = _uniform_and_checked(annotator.pk, batch.pk)
+    return latest.count((True, False)) == _MOST_UNWITNESSED
+
+
+def _sheets(batch: Batch, answers: Sequence[Answer]) -> Mapping[int, Sheet]:
+    texts = {answer.listing_id: answer.listing.text for answer in answers}
+    shown, clusters = pre_annotations(batch, texts), clusters_in(batch, texts)
+    return {
+        pk: Sheet(text, batch.relabelled(shown.get(pk, ())), list(chain(*clusters.get(pk, ()))))
+        for pk, text in texts.items()
+    }
+
+
+def _entry(
+    pk: int,
+    annotator_id: int,
+    assignment_id: int,
+    is_uniform: bool | None,
+    skills: list[tuple[int, float | None]] | None,
+    rejected: bool,
+    untrusted: bool,
+    confirmed_through: int,
+    vouched_for: bool,
+) -> Entry:
+    """From the `_ENTRY_COLUMNS` of an answer, which may have no match."""
+    return Entry(
+        pk,
+        annotator_id,
+        assignment_id,
+        bool(is_uniform),
+        dict(skills or ()),
+        in_use=not (rejected or untrusted),
+        confirmed_through=inf if vouched_for else confirmed_through,
+    )
+
+
+def _found_by_listing() -> QuerySet[Answer]:
+    """With aliases for the batch and the gold question (0 for none) that no index serves.
+
+    Given the columns themselves, a database without statistics reads the whole batch.
+    """
+    return Answer.objects.order_by().alias(
+        in_batch=Coalesce("batch", 0, output_field=BigIntegerField()),
+        question=Coalesce("gold", 0, output_field=BigIntegerField()),
+    )
+
+
+def _can_be_checked() -> Q:
+    others = _found_by_listing().filter(
+        ~Q(annotator=OuterRef("annotator_id")),
+        Q(in_batch=OuterRef("answer__batch_id"), question=0),
+        listing=OuterRef("answer__listing_id"),
+    )
+    on_gold = Q(gold_skill__isnull=False, answer__gold__active=True)
+    return on_gold | Q(Exists(others), answer__gold=None)
+
+
+def _checkable(annotator_id: int) -> QuerySet[Match]:
+    return Match.objects.filter(_can_be_checked(), annotator=annotator_id).order_by("-pk")
+
+
+@prepared
+def _beside(
+    assignment_id: int, batch_id: int, listing_ids: Collection[int]
+) -> QuerySet[Answer, _Row]:
+    """The assignment's own answers come too, because inserting them did not return their ids."""
+    others = Q(in_batch=batch_id, listing__in=listing_ids, question=0)
+    answers = _found_by_listing().filter(Q(assignment=assignment_id) | others)
+    return answers.values_list("listing_id", "spans", *_ENTRY_COLUMNS)
+
+
+@prepared
+def _latest(annotator_id: int) -> QuerySet[Answer, _Row]:
+    latest = _checkable(annotator_id).values("answer_id")[:LATEST_ANSWERS]
+    columns = "batch_id", "listing_id", "match__gold_skill", "batch__pre_annotator_id"
+    return Answer.objects.filter(pk__in=latest).values_list(*columns, *_ENTRY_COLUMNS)
+
+
+@prepared
+def _beside_latest(annotator_id: int) -> QuerySet[Answer, _Row]:
+    latest = _checkable(annotator_id).filter(gold_skill=None).values("answer__listing_id")
+    others = _found_by_listing().filter(Q(question=0), listing__in=latest[:LATEST_ANSWERS])
+    others = others.exclude(annotator=annotator_id)
+    return others.values_list("batch_id", "listing_id", *_ENTRY_COLUMNS)
+
+
+@prepared
+def _uniform_and_checked(annotator_id: int, batch_id: int) -> QuerySet[Match, _Row]:
+    own = Match.objects.filter(annotator=annotator_id, answer__batch=batch_id)
+    rows = own.annotate(checked=_can_be_checked()).values_list("is_uniform", "checked")
+    return rows.order_by("-pk")[:_MOST_UNWITNESSED]

@@ -1,0 +1,171 @@
+"""Approving and rejecting assignments. An approval is final; a rejection can be overturned."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation_platform.crowd.annotators.identities import MEMBER, find_annotator, require_payable
+from annotation_platform.crowd.batches.redone import pause_if_too_much_is_redone
+from annotation_platform.crowd.models import Assignment
+from annotation_platform.crowd.money import ledger, rewards
+from annotation_platform.crowd.work import slots
+from annotation_platform.db.locks import locked
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Role, User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.text import check_text
+
+REASON_CHARACTERS = 1000
+_State = Assignment.State
+
+
+@transaction.atomic
+def approve_assignment(
+    assignment: Assignment, actor: User | None, *, seen: str | None = None
+) -> Assignment:
+    assignment = _lock_submitted(assignment)
+    if assignment.state == _State.APPROVED:
+        return assignment
+    overturned = assignment.state == _State.REJECTED
+    assignment.require_seen("the decision on this assignment", seen)
+    if overturned and assignment.reward and timezone.now() > _last_overturn(assignment):
+        raise Refusal("A rejection of paid work can be overturned for 30 days after its submit.")
+    if overturned and assignment.reward:
+        require_payable(assignment.annotator_id)
+    _decide(assignment, actor, _State.APPROVED)
+    if overturned:
+        slots.lock_slots(assignment.hit)  # before the budget
+        # Its money may have gone to a place that Prolific reopened.
+        rewards.reserve_reward(assignment, owed=False)
+    if assignment.batch.is_remote:  # it is paid when the marketplace says so
+        rewards.require_reserved(assignment)
+    else:
+        rewards.record_reward(assignment)
+    if overturned:
+        _restore_answers(assignment)
+    return assignment
+
+
+@transaction.atomic
+def reject_assignment(
+    assignment: Assignment, actor: User | None, *, reason: str, category: str = ""
+) -> Assignment:
+    """The answers leave the consensus at once.
+
+    Their slots open for someone else, but on a marketplace only when it has taken the rejection.
+    """
+    reason = check_rejection(reason, category)
+    assignment = _lock_submitted(assignment)
+    if assignment.state == _State.REJECTED:
+        return assignment
+    if assignment.state == _State.APPROVED:
+        raise Refusal("This assignment was approved, and an approval is final.")
+    assignment.rejection_declined = ""
+    _decide(assignment, actor, _State.REJECTED, reason, category)
+    entries = slots.lock_slots(assignment.hit)
+    slots.withdraw(assignment.batch, entries, assignment.answers.all(), "rejected")
+    pause_if_too_much_is_redone(assignment.batch)
+    return assignment
+
+
+def check_rejection(reason: str, category: str) -> str:
+    """Returns the reason as it is stored."""
+    reason = check_text(reason, "the reason", REASON_CHARACTERS).strip()
+    if not reason:
+        raise InputError("Give a reason for the rejection: the annotator will see it.")
+    if category and category not in Assignment.Category.values:
+        raise InputError(f"The category must be one of {', '.join(Assignment.Category.values)}.")
+    return reason
+
+
+@transaction.atomic
+def confirm_rejection(assignment: Assignment) -> None:
+    """The marketplace will not pay for this work, so it may be bought again."""
+    if Assignment.objects.filter(pk=assignment.pk, rejection_is_pending=True).update(
+        rejection_is_pending=False
+    ):
+        entries = slots.lock_slots(assignment.hit)
+        if slots.refill(assignment.batch, entries):
+            slots.note_changed_answers(assignment.batch_id)
+
+
+@transaction.atomic
+def undo_rejection(assignment: Assignment, cause: str) -> None:
+    """The marketplace will pay despite the rejection, so the work counts and waits again."""
+    assignment = locked(assignment)
+    if assignment.state != _State.REJECTED:
+        return
+    assignment.rejection_declined = cause
+    _store_decision(assignment, None, _State.SUBMITTED)
+    audit.record(assignment.batch.project, None, "rejection undone", assignment=assignment.pk)
+    slots.lock_slots(assignment.hit)  # before the budget
+    rewards.reserve_reward(assignment, owed=True)
+    _restore_answers(assignment)
+
+
+@transaction.atomic
+def accept_payment(assignment: Assignment) -> None:
+    """The marketplace has paid. Whatever was decided here, work that is paid for counts."""
+    assignment = locked(assignment)
+    if assignment.state == _State.APPROVED:
+        return
+    overturned = assignment.state == _State.REJECTED
+    if assignment.rejection_is_pending:
+        assignment.rejection_declined = "It had been paid before the rejection arrived."
+    _decide(assignment, None, _State.APPROVED)
+    if overturned:
+        slots.lock_slots(assignment.hit)
+        ledger.lock_budget(assignment.batch.project_id)  # the caller goes on to record the pay
+        _restore_answers(assignment)
+
+
+def _restore_answers(assignment: Assignment) -> None:
+    # Slots that the rejection itself still held come free first, so that its answers find them.
+    slots.recount(assignment.batch_id, slots.lock_slots(assignment.hit))
+    entries = slots.lock_slots(assignment.hit)
+    slots.restore(assignment.batch, entries, assignment.answers.all(), "rejected")
+
+
+def _last_overturn(assignment: Assignment) -> datetime:
+    assert assignment.submitted_at
+    return assignment.submitted_at + rewards.OVERTURN_WINDOW
+
+
+def _lock_submitted(assignment: Assignment) -> Assignment:
+    assignment = locked(assignment)
+    if assignment.submitted_at is None:
+        raise Refusal("This assignment has not been submitted.")
+    return assignment
+
+
+def _decide(
+    assignment: Assignment, actor: User | None, state: str, reason: str = "", category: str = ""
+) -> None:
+    project = assignment.batch.project
+    if actor and assignment.annotator == find_annotator(project, MEMBER, str(actor.pk)):
+        leads = project.members.filter(user=actor, role=Role.LEAD).exists()
+        if not leads:
+            raise Refusal("This is your own work. Someone else has to decide on it.")
+    _store_decision(assignment, actor, state, reason, category)
+    detail = {name: text for name, text in [("reason", reason), ("category", category)] if text}
+    audit.record(project, actor, f"assignment {state}", assignment=assignment.pk, **detail)
+
+
+def _store_decision(
+    assignment: Assignment, actor: User | None, state: str, reason: str = "", category: str = ""
+) -> None:
+    is_rejected = state == _State.REJECTED
+    changes = {
+        "state": state,
+        "reason": reason,
+        "category": category,
+        "decided_by": actor,
+        "decided_at": None if state == _State.SUBMITTED else timezone.now(),
+        "rejection_is_pending": is_rejected and assignment.batch.is_remote,
+        "reserved_until": _last_overturn(assignment) if is_rejected and assignment.reward else None,
+    }
+    for field, value in changes.items():
+        setattr(assignment, field, value)
+    assignment.save(update_fields=[*changes, "rejection_declined"])

@@ -1,0 +1,55 @@
+"""Which submitted assignments a reviewer should look at, and in which order."""
+
+from collections import Counter
+from collections.abc import Collection
+from random import SystemRandom
+
+from django.db.models import Count, Q, QuerySet
+
+from annotation_platform.crowd.models import Annotator, Assignment, Batch
+from annotation_platform.db.prepared import prepared
+from annotation_platform.projects.models import Project
+
+NEWCOMER_ASSIGNMENTS = 3
+USUAL_SHARE = 0.1
+FLAGGED_SHARE = 0.5
+
+
+def waiting_assignments(
+    project: Project, batch: Batch | None = None, annotator: Annotator | None = None
+) -> QuerySet[Assignment]:
+    waiting = Assignment.objects.filter(batch__project=project, state=Assignment.State.SUBMITTED)
+    if batch is not None:
+        waiting = waiting.filter(batch=batch)
+    return waiting if annotator is None else waiting.filter(annotator=annotator)
+
+
+def draw_lot(assignment: Assignment) -> float:
+    """At its submit. An annotator's first few, and their first in each batch, are sure to win."""
+    by_batch = dict(_submitted_by_batch(assignment.annotator_id))
+    if sum(by_batch.values()) < NEWCOMER_ASSIGNMENTS or assignment.batch_id not in by_batch:
+        return 0
+    return SystemRandom().random()
+
+
+def review_queue(waiting: QuerySet[Assignment], flagged: Collection[int]) -> list[int]:
+    """The ids of a sample of `waiting`. Deciding one brings no other into it, so it runs out.
+
+    Annotators take turns: the flagged, then those of whom the least has been seen.
+    """
+    drawn = Q(lot__lt=USUAL_SHARE) | Q(lot__lt=FLAGGED_SHARE, annotator__in=flagged)
+    wanted = set(waiting.filter(drawn).order_by().values_list("pk", flat=True))
+    history = Assignment.objects.filter(drawn, annotator__in=waiting.values("annotator"))
+    turns: Counter[int] = Counter()
+    queue = []
+    for pk, annotator in history.order_by("submitted_at", "pk").values_list("pk", "annotator"):
+        turns[annotator] += 1
+        if pk in wanted:
+            queue.append((annotator not in flagged, turns[annotator], pk))
+    return [pk for *_, pk in sorted(queue)]
+
+
+@prepared
+def _submitted_by_batch(annotator_id: int) -> QuerySet[Assignment, tuple[int, int]]:
+    submitted = Assignment.objects.filter(annotator=annotator_id, submitted_at__isnull=False)
+    return submitted.order_by().values_list("batch").annotate(Count("pk"))

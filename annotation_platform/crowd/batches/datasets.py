@@ -1,0 +1,44 @@
+"""Stored answers as the plain values that measures and methods take."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models import Answer, Batch, BatchListing
+from annotation_platform.db.chunks import chunks
+from annotation_platform.spans import dataset
+from annotation_platform.spans.span import Spans
+
+
+def counted_dataset(batch_ids: Collection[int], *, as_given: bool = False) -> dataset.Dataset:
+    """Documents and annotators are named by their primary keys.
+
+    Unless `as_given`, a verifier's answer gains the spans that were not asked about: silence on
+    those is no vote against them.
+    """
+    batches = Batch.objects.in_bulk(batch_ids)
+    settled = {} if as_given else _settled(batches.values())
+
+    def read(batch: int, listing: int, stored: list[Any]) -> Spans:
+        if more := settled.get((batch, listing)):
+            return tuple(sorted(batches[batch].read_spans(stored + more)))
+        return batches[batch].read_spans(stored)
+
+    rows = Answer.objects.counted().filter(batch_id__in=batch_ids)
+    answers = [
+        dataset.Answer(str(listing), str(annotator), read(batch, listing, spans))
+        for batch, listing, annotator, spans in rows.values_list(
+            "batch_id", "listing_id", "annotator_id", "spans"
+        ).iterator()
+    ]
+    documents = {}
+    for ids in chunks(sorted({int(answer.document) for answer in answers})):
+        for pk, text in Listing.objects.filter(pk__in=ids).values_list("pk", "text"):
+            documents[str(pk)] = dataset.Document(str(pk), text)
+    return dataset.Dataset(documents, answers)
+
+
+def _settled(batches: Iterable[Batch]) -> dict[tuple[int, int], list[Any]]:
+    entries = BatchListing.objects.filter(batch__in=[batch for batch in batches if batch.verifies])
+    rows = entries.values_list("batch_id", "listing_id", "settled")
+    return {(batch, listing): spans for batch, listing, spans in rows.iterator() if spans}

@@ -1,0 +1,116 @@
+"""Grading answers to gold questions."""
+
+from collections import defaultdict
+from functools import partial
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotation_platform.crowd.batches.pre_annotations import pre_annotations
+from annotation_platform.crowd.models import Answer, Batch, Match, Standing
+from annotation_platform.crowd.work import slots
+from annotation_platform.db.prepared import prepared
+from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.spans.annotators.skill import Sheet
+from annotation_platform.spans.gold import Grade, grade, grade_of_correction
+from annotation_platform.spans.span import Spans
+
+CLEARLY_WRONG = 0.9  # a grade below this; above it, a careful reader may see nothing to correct
+
+
+def offered_labels(batch: Batch) -> set[str]:
+    """Under today's names."""
+    return {batch.label_map.get(label["name"], label["name"]) for label in batch.labels}
+
+
+def guideline_number(batch: Batch) -> int:
+    return (batch.guideline.number or 0) if batch.guideline else 0
+
+
+def grade_spans(batch: Batch, spans: Spans, question: GoldQuestion) -> Grade:
+    """Under today's labels. Nobody is marked down for a label that their batch did not offer."""
+    offered = offered_labels(batch)
+    gold = [item for item in question.gold if item.span.label in offered]
+    return grade(spans, gold)
+
+
+def grade_answer(answer: Answer, question: GoldQuestion) -> Grade:
+    """A machine's clearly wrong spans earn nothing by themselves, or idling would earn trust."""
+    found = grade_spans(answer.batch, answer.batch.read_spans(answer.spans), question)
+    if found.score == 1 or (shown := _shown_for(answer)) is None:
+        return found
+    machine = grade_spans(answer.batch, shown, question).score
+    if machine >= CLEARLY_WRONG:
+        return found
+    return found._replace(score=grade_of_correction(found.score, machine))
+
+
+def mends_nothing(answer: Answer, question: GoldQuestion) -> bool:
+    """Whether it started from a machine's spans, and is no better than they were."""
+    if (shown := _shown_for(answer)) is None:
+        return False
+    given = grade_spans(answer.batch, answer.batch.read_spans(answer.spans), question)
+    return given.score <= grade_spans(answer.batch, shown, question).score
+
+
+def skill_on_gold(answer: Answer, question: GoldQuestion, sheet: Sheet) -> float | None:
+    """None for gold that asks for nothing, since being right on it shows no skill."""
+    spans = answer.batch.read_spans(answer.spans)
+    expected = sheet.choices(grade_spans(answer.batch, spans, question).closest)
+    if sheet.is_untouched(expected):
+        return None
+    skill = sheet.skill(sheet.choices(spans), expected)
+    return 1.0 if skill is None else skill
+
+
+def needs_correcting(batch: Batch, shown: Spans, question: GoldQuestion) -> bool:
+    return grade_spans(batch, batch.relabelled(shown), question).score < CLEARLY_WRONG
+
+
+@transaction.atomic
+def regrade(question: GoldQuestion) -> None:
+    """Call it after any change to a question. The sweep then judges its annotators anew."""
+    standings = Standing.objects.filter(annotator__in=question.answers.values("annotator"))
+    in_order = standings.select_for_update(no_key=True).values_list("pk", flat=True)
+    Standing.objects.filter(pk__in=list(in_order)).update(due=True)
+    graded = question.answers.exclude(score=None)
+    answers, matches = list(graded.select_related("batch__guideline", "match")), []
+    for answer in answers:
+        score = grade_answer(answer, question).score
+        # Who followed the guideline of their day loses nothing by its revision.
+        followed_older = guideline_number(answer.batch) < question.right_from
+        answer.score = max(score, answer.score or 0) if followed_older else score
+        if answer.score == score and hasattr(answer, "match"):
+            sheet = Sheet(question.listing.text, _shown_for(answer) or ())
+            answer.match.gold_skill = skill_on_gold(answer, question, sheet)
+            matches.append(answer.match)
+    Answer.objects.bulk_update(answers, ["score"], batch_size=500)
+    Match.objects.bulk_update(matches, ["gold_skill"], batch_size=500)
+    # Their votes weigh differently now.
+    for batch_id in sorted(set(standings.values_list("batch_id", flat=True))):
+        transaction.on_commit(partial(slots.note_changed_answers, batch_id))
+
+
+def scores_by_annotator(answers: QuerySet[Answer]) -> dict[int, list[float]]:
+    """The grades among these answers, oldest first."""
+    scores = defaultdict(list)
+    graded = Answer.objects.graded() & answers
+    for annotator_id, score in graded.values_list("annotator_id", "score"):
+        scores[annotator_id].append(score or 0.0)
+    return dict(scores)
+
+
+def scores_of(annotator_id: int) -> list[float]:
+    """Their grades in all batches, oldest first."""
+    return [score or 0.0 for score in _scores(annotator_id)]
+
+
+def _shown_for(answer: Answer) -> Spans | None:
+    """The machine's spans that the answer started from, under today's labels."""
+    shown = pre_annotations(answer.batch, [answer.listing_id]).get(answer.listing_id)
+    return None if shown is None else answer.batch.relabelled(shown)
+
+
+@prepared
+def _scores(annotator_id: int) -> QuerySet[Answer, float | None]:
+    return Answer.objects.graded().filter(annotator=annotator_id).values_list("score", flat=True)

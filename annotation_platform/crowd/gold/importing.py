@@ -1,0 +1,100 @@
+"""Importing gold from a file, as a job."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.db.models import F
+
+from annotation_platform.corpus import imports
+from annotation_platform.corpus.cleaning_preview import rewriter_for, usual_settings
+from annotation_platform.corpus.matching import add_unmatched, matched_listings
+from annotation_platform.corpus.models import Import
+from annotation_platform.corpus.span_uploads import store_span_files
+from annotation_platform.crowd.gold.files import GoldDocument, read_gold
+from annotation_platform.crowd.gold.questions import Proposal, create_many_gold
+from annotation_platform.db.chunks import chunks
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.labels import ensure_labels
+from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.stored_files import local_path
+from annotation_platform.projects.tokens import digest
+from annotation_platform.spans.cleaning.carrying import carried_gold
+from annotation_platform.spans.formats import ReadOptions
+from annotation_platform.spans.gold import gold_to_json
+
+JOB = "import gold"
+
+
+def start_gold_import(
+    project: Project,
+    actor: User,
+    files: Sequence["File[Any]"],
+    *,
+    format_name: str,
+    **reading: str,
+) -> Import:
+    """`reading` has the fields of `ReadOptions`."""
+    options = {"format": format_name, **ReadOptions.among(reading).as_json()}
+    source = store_span_files(project, actor, Import.Kind.GOLD, files, format_name)
+    return imports.queue_import(source, JOB, options)
+
+
+def import_gold(import_id: int, progress: Progress) -> None:
+    """All that can be read, or nothing. Listings that are gold already stay as they are."""
+    source = Import.objects.get(pk=import_id)
+    if source.result is not None:
+        return
+    imports.undo_import(import_id)
+    project, options = source.project, source.options
+    with local_path(source.file) as path:
+        read, report = read_gold(
+            path, options["format"], imports.read_options(source), name=source.name
+        )
+    count, is_cleaned = len(read), project.cleanings.exclude(applied_at=None).exists()
+    if is_cleaned:
+        read = list(_not_dropped(project, _cleaned(project, list(_not_dropped(project, read)))))
+    progress(0.4)
+    documents = {each.document.id: each.document for each in read}
+    with matched_listings(source, documents) as listings, transaction.atomic():
+        add_unmatched(source, documents, listings)
+        if is_cleaned:
+            source.listings.update(cleaned_digest=F("source_digest"))
+        proposals = [
+            Proposal(listings[document.id], gold_to_json(gold), explanation)
+            for document, gold, explanation in read
+        ]
+        # Beside labels that a lead chose, a new one is more likely a slip, which fails everyone.
+        if not project.labels.exists():
+            used = {span.label for each in read for item in each.gold for span in item.accepted}
+            ensure_labels(project, source.created_by, sorted(used))
+        added = create_many_gold(project, source.created_by, proposals, origin=source.name)
+        made = len(added.questions)
+        imports.keep_report(source, report)
+        imports.finish_import(source, progress, gold=made, left_out=count - made)
+
+
+def _cleaned(project: Project, read: Sequence[GoldDocument]) -> list[GoldDocument]:
+    """Gold is shown to the whole crowd, so it is rewritten as the project's listings were."""
+    rewriter = rewriter_for(project, usual_settings(project), [each.document for each in read])
+    cleaned = []
+    for each in read:
+        document, (text, *_) = rewriter.rewrite_parts(each.document)
+        gold = carried_gold(each.gold, text.replacements())
+        if gold is not None and document.text.strip():
+            cleaned.append(each._replace(document=document, gold=gold))
+    return cleaned
+
+
+def _not_dropped(project: Project, read: Sequence[GoldDocument]) -> Iterator[GoldDocument]:
+    """A dropped listing must not come back as a new one."""
+    for chunk in chunks(read):
+        digests = [digest(each.document.text) for each in chunk]
+        kept, dropped = set[str](), set[str]()
+        for column in ("source_digest", "cleaned_digest"):
+            same = project.listings.filter(**{f"{column}__in": digests})
+            for found, reason in same.values_list(column, "drop_reason"):
+                (dropped if reason else kept).add(found)
+        pairs = zip(chunk, digests, strict=True)
+        yield from (each for each, found in pairs if found in kept or found not in dropped)

@@ -1,0 +1,148 @@
+"""Making gold questions. Changing one regrades the crowd, so that is in `crowd/gold/changes.py`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotation_platform.corpus.freezing import awaiting_cleaning
+from annotation_platform.corpus.models import Listing
+from annotation_platform.db.chunks import chunks
+from annotation_platform.db.locks import locked
+from annotation_platform.guidelines.examples import is_example
+from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.guidelines.versions import newest_version
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.gold import gold_to_json, parse_gold
+from annotation_platform.spans.text import check_text
+
+EXPLANATION_CHARACTERS = 2000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A gold question that is yet to be checked."""
+
+    listing_id: int
+    spans: list[dict[str, Any]]
+    explanation: str = ""
+
+
+@dataclass(frozen=True)
+class Added:
+    """`left_out` counts the listings that `why_not_gold` names a reason for."""
+
+    questions: list[GoldQuestion]
+    left_out: int
+
+
+@transaction.atomic
+def create_gold(
+    listing: Listing, actor: User, *, spans: list[dict[str, Any]], explanation: str = ""
+) -> GoldQuestion:
+    project, listing = locked(listing.project), locked(listing)
+    if obstacle := why_not_gold(listing):
+        raise Refusal(obstacle)
+    question = project.gold_questions.create(
+        listing=listing,
+        checked_against=newest_version(project),
+        **checked_content(listing, label_names(project), spans, explanation),
+    )
+    audit.record(project, actor, "gold added", question=question.pk, listing=listing.external_id)
+    return question
+
+
+@transaction.atomic
+def create_many_gold(
+    project: Project,
+    actor: User,
+    proposals: Iterable[Proposal],
+    *,
+    origin: str,
+    most: int | None = None,
+) -> Added:
+    """The first `most` whose listings can be gold. One with faulty spans refuses them all."""
+    project = locked(project)
+    labels, version = label_names(project), newest_version(project)
+    has_examples = project.guideline_versions.exclude(examples=[]).exists()
+    questions: dict[int, GoldQuestion] = {}
+    left_out = 0
+    for chunk in chunks(proposals):
+        free = not_yet_gold(project).select_for_update(no_key=True, of=["self"])
+        listings = free.in_bulk([proposal.listing_id for proposal in chunk])
+        if awaiting_cleaning(project).filter(pk__in=listings).exists():
+            raise Refusal("Some of these listings came after the last cleaning. Clean again first.")
+        for proposal in chunk:
+            if len(questions) == most:
+                break
+            listing = listings.get(proposal.listing_id)
+            if listing is None or listing.pk in questions or (has_examples and is_example(listing)):
+                left_out += 1
+                continue
+            try:
+                content = checked_content(listing, labels, proposal.spans, proposal.explanation)
+            except InputError as error:
+                raise InputError(f"listing {listing.external_id!r}: {error}") from None
+            questions[listing.pk] = GoldQuestion(
+                project=project, listing=listing, checked_against=version, **content
+            )
+        if len(questions) == most:
+            break
+    made = GoldQuestion.objects.bulk_create(questions.values(), batch_size=500)
+    if made:
+        audit.record(project, actor, "gold added", questions=len(made), origin=origin)
+    return Added(made, left_out)
+
+
+def checked_content(
+    listing: Listing, labels: set[str], spans: object, explanation: str
+) -> dict[str, Any]:
+    explanation = check_text(explanation, "the explanation", EXPLANATION_CHARACTERS)
+    gold = parse_gold(spans, len(listing.text), labels)
+    return {"spans": gold_to_json(gold), "explanation": explanation.strip()}
+
+
+def why_not_gold(listing: Listing) -> str:
+    """Empty where the listing can become gold."""
+    if GoldQuestion.objects.filter(listing=listing).exists():
+        return "This listing is a gold question already."
+    return why_not_asked(listing)
+
+
+def why_not_asked(listing: Listing) -> str:
+    if listing.holds_contacts:
+        return "This listing holds contacts, and was frozen before cleaning could take them out."
+    if not _kept(listing.project).filter(pk=listing.pk).exists():
+        return "This listing was dropped by cleaning. Restore it first."
+    if awaiting_cleaning(listing.project).filter(pk=listing.pk).exists():
+        return "This listing came after the last cleaning. Clean again first."
+    if is_example(listing):
+        return "This text is an example in the guideline, where annotators can read its answer."
+    return ""
+
+
+def not_yet_gold(project: Project) -> QuerySet[Listing]:
+    return _kept(project).filter(~Exists(GoldQuestion.objects.filter(listing=OuterRef("pk"))))
+
+
+def unchecked_gold(project: Project) -> QuerySet[GoldQuestion]:
+    """Questions in use that nobody has looked at since the guideline was last revised."""
+    questions = project.gold_questions.filter(active=True)
+    newest = newest_version(project)
+    # The first version revises nothing, and gold is often made before it.
+    if newest is None or newest.number == 1:
+        return questions.none()
+    return questions.exclude(checked_against=newest)
+
+
+def label_names(project: Project) -> set[str]:
+    return set(project.labels.values_list("name", flat=True))
+
+
+def _kept(project: Project) -> QuerySet[Listing]:
+    return project.listings.filter(drop_reason="", holds_contacts=False)

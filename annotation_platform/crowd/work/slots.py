@@ -1,0 +1,127 @@
+"""Keeping count of the slots of each listing: wanted = answered + leased + free.
+
+A rejected answer keeps its slot, as leased, until its marketplace has taken the rejection. One that
+is declined gets paid, and the listing must not have been bought again meanwhile.
+
+Whoever changes a lease or an answer's flags locks the listings' rows first and recounts after.
+Locks are taken in one order, so nothing deadlocks: annotator, assignment, gold, standings,
+slots by id, budget, batch. Gold has no slots.
+"""
+
+from collections.abc import Collection, Mapping
+
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+
+from annotation_platform.crowd.models import Answer, Batch, BatchListing, Hit, HitListing
+from annotation_platform.db.chunks import among
+from annotation_platform.db.inserting import insert_rows
+from annotation_platform.db.prepared import Update, prepared, prepared_update
+
+Slots = Mapping[int, BatchListing]
+"""Locked rows, by listing id."""
+
+
+def lock_slots(hit: Hit) -> Slots:
+    listing_ids = hit.entries.filter(gold=None).values_list("listing_id", flat=True)
+    return lock_listings(hit.batch_id, list(listing_ids))
+
+
+def lock_listings(batch_id: int, listing_ids: Collection[int]) -> Slots:
+    return {entry.listing_id: entry for entry in _lock_entries(batch_id, listing_ids)}
+
+
+@prepared_update
+def recount(batch_id: int, listing_ids: Collection[int]) -> Update:
+    """Derive the counts afresh, so that they cannot drift from the answers and leases."""
+    listing = OuterRef("listing_id")
+    holds = HitListing.objects.filter(listing_id=listing, gold=None).order_by().values("listing_id")
+    leased = holds.annotate(n=Sum("hit__open_places", filter=Q(hit__batch_id=batch_id)))
+    held = Coalesce(Subquery(leased.values("n")), 0) + _held_by_rejections(batch_id)
+    counts = {"answered": _answered(batch_id), "leased": held}
+    entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=listing_ids)
+    return Update(entries, {**counts, "unweighed": True})
+
+
+def add_filled(batch: Batch, answered: Mapping[int, int]) -> None:
+    """Listings that are new to an imported batch, each with the number of its counted answers."""
+    rows = ((listing_id, count, count) for listing_id, count in answered.items())
+    names = ["listing_id", "wanted", "answered"]
+    insert_rows(BatchListing(batch=batch, unweighed=True), names, rows, plain=True)
+
+
+def fit_to_answers(batch_id: int, listing_ids: Collection[int]) -> None:
+    """An imported batch has no leases, and wants exactly the answers that it has."""
+    entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=among(listing_ids))
+    entries.update(wanted=_answered(batch_id), answered=_answered(batch_id), unweighed=True)
+
+
+def _answered(batch_id: int) -> Coalesce:
+    return _count_on_listing(Answer.objects.counted(), Q(batch_id=batch_id))
+
+
+def _held_by_rejections(batch_id: int) -> Coalesce:
+    rejected = Answer.objects.filter(rejected=True, surplus=False, untrusted=False, gold=None)
+    return _count_on_listing(rejected, Q(batch_id=batch_id, assignment__rejection_is_pending=True))
+
+
+def _count_on_listing(answers: QuerySet[Answer], of_batch: Q) -> Coalesce:
+    # The batch is tested in the sum. As a filter, it leads a database that has no statistics on
+    # a new batch to read all of it for each listing.
+    groups = answers.filter(listing_id=OuterRef("listing_id")).order_by().values("listing_id")
+    return Coalesce(Subquery(groups.annotate(n=Count("pk", filter=of_batch)).values("n")), 0)
+
+
+def spare_answers(batch: Batch) -> QuerySet[Answer]:
+    """Answers that would count, if only their listings had a free slot."""
+    same = batch.answers.counted().filter(
+        listing_id=OuterRef("listing_id"), annotator_id=OuterRef("annotator_id")
+    )
+    return batch.answers.filter(
+        ~Exists(same), surplus=True, repeat=False, rejected=False, untrusted=False, gold=None
+    )
+
+
+def refill(batch: Batch, listing_ids: Collection[int]) -> bool:
+    """Recount after slots were freed, and give them to surplus answers: those are paid for."""
+    recount(batch.pk, listing_ids)
+    if batch.state in (Batch.State.CLOSED, Batch.State.IMPORTED):
+        return False
+    spare = spare_answers(batch).filter(listing_id__in=list(listing_ids))
+    filled = False
+    for answer_id, listing_id in spare.values_list("pk", "listing_id"):
+        has_room = batch.entries.get(listing_id=listing_id).free
+        if has_room and spare.filter(pk=answer_id).update(surplus=False):
+            recount(batch.pk, [listing_id])
+            filled = True
+    return filled
+
+
+def withdraw(batch: Batch, slots: Slots, answers: QuerySet[Answer], flag: str) -> None:
+    answers.update(**{flag: True})
+    refill(batch, slots)
+    note_changed_answers(batch.pk, withdrawn=True)
+
+
+def restore(batch: Batch, slots: Slots, answers: QuerySet[Answer], flag: str) -> None:
+    """The answers count again where their slots are still free, and are surplus elsewhere."""
+    taken = [listing_id for listing_id, entry in slots.items() if not entry.free]
+    answers.filter(listing_id__in=taken, **{flag: True}).update(surplus=True)
+    answers.update(**{flag: False})
+    refill(batch, slots)
+    note_changed_answers(batch.pk)
+
+
+@prepared_update
+def note_changed_answers(batch_id: int, *, withdrawn: bool = False) -> Update:
+    """Mark what was derived from the batch as behind. Call it last: every submit needs this row."""
+    changes = {"revision": F("revision") + 1}
+    if withdrawn:
+        changes["withdrawal_revision"] = F("revision") + 1
+    return Update(Batch.objects.filter(pk=batch_id), changes)
+
+
+@prepared
+def _lock_entries(batch_id: int, listing_ids: Collection[int]) -> QuerySet[BatchListing]:
+    entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=listing_ids)
+    return entries.defer("clusters", "settled").select_for_update(no_key=True)

@@ -1,0 +1,214 @@
+"""Taking in an assignment's answers."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.annotators import trust
+from annotation_platform.crowd.approval.queue import draw_lot
+from annotation_platform.crowd.batches.candidates import clusters_in
+from annotation_platform.crowd.gold.grading import grade_answer
+from annotation_platform.crowd.models import (
+    COMMENT_CHARACTERS,
+    Annotator,
+    Answer,
+    Assignment,
+    Batch,
+    Hit,
+    HitListing,
+)
+from annotation_platform.crowd.money import rewards
+from annotation_platform.crowd.work import slots
+from annotation_platform.db.locks import locked
+from annotation_platform.db.prepared import (
+    Update,
+    insert_all,
+    prepared,
+    prepared_update,
+    save_fields,
+)
+from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.span import parse_spans, spans_from_json, spans_to_json
+from annotation_platform.spans.text import check_text
+from annotation_platform.spans.verifying.candidates import check_chosen
+
+_LONGEST_SECONDS = 30 * 24 * 3600
+
+
+class SubmittedBefore(Refusal):
+    """Answers never change, and the first submit may have shown the annotator the gold."""
+
+
+def hit_listings(hit: Hit) -> list[Listing]:
+    return [entry.listing for entry in _shown_in(hit.pk)]
+
+
+@transaction.atomic
+def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
+    """Store one answer for each listing of the HIT.
+
+    A second submit changes nothing: it succeeds if it is the same, and is refused if not.
+    Late work is always kept. It counts where the slot is still free, and is surplus elsewhere.
+    """
+    assignment = _lock(assignment)
+    shown = _shown_in(assignment.hit_id)
+    answers = _parse_answers(submitted, assignment.batch, [entry.listing for entry in shown])
+    if assignment.malformed and answers:  # it was completed on the marketplace before they came
+        assignment.malformed = ""
+    elif assignment.submitted_at:
+        _require_same(assignment, answers)
+        return assignment
+    return _store(assignment, shown, answers)
+
+
+@transaction.atomic
+def submit_malformed(assignment: Assignment, cause: str) -> Assignment:
+    """For work that a marketplace has accepted and we cannot read. It is payable all the same."""
+    assignment = _lock(assignment)
+    if assignment.submitted_at:
+        return assignment
+    assignment.malformed = cause
+    return _store(assignment, _shown_in(assignment.hit_id), [])
+
+
+@prepared
+def lock_gold(ids: Collection[int]) -> QuerySet[GoldQuestion]:
+    """So that a correction either comes first, or finds the new answers to regrade."""
+    return GoldQuestion.objects.filter(pk__in=ids).select_for_update(no_key=True)
+
+
+def _lock(assignment: Assignment) -> Assignment:
+    annotator = locked(Annotator(pk=assignment.annotator_id))
+    [assignment] = _lock_assignment(assignment.pk)
+    assignment.annotator = annotator
+    return assignment
+
+
+def _require_same(assignment: Assignment, answers: Sequence[Answer]) -> None:
+    """The times do not count: a retry has taken longer."""
+    stored = {row.listing_id: (row.spans, row.comment) for row in assignment.answers.all()}
+    changed = [
+        str(number)
+        for number, answer in enumerate(answers, 1)
+        if stored[answer.listing_id] != (answer.spans, answer.comment)
+    ]
+    if changed:
+        raise SubmittedBefore(
+            "This HIT was submitted before, and those answers stand. Your later changes to "
+            f"listing {', '.join(changed)} were not taken."
+        )
+
+
+def _store(
+    assignment: Assignment, shown: Sequence[HitListing], answers: Sequence[Answer]
+) -> Assignment:
+    batch = assignment.batch
+    for answer in answers:
+        answer.batch, answer.assignment = batch, assignment
+        answer.annotator_id = assignment.annotator_id
+        answer.rejected = assignment.state == Assignment.State.REJECTED
+    # A HIT that was fixed before its annotator was known can repeat what they have seen.
+    earlier = _answers_by(assignment.annotator_id, [answer.listing_id for answer in answers])
+    repeated = {
+        row.listing_id
+        for row in earlier
+        if not batch.allows_repeats or row.batch_id == batch.pk or row.gold_id
+    }
+    assignment.lot = draw_lot(assignment)
+    if gold_ids := [entry.gold_id for entry in shown if entry.gold_id]:
+        _grade_gold(gold_ids, answers, seen={row.listing_id for row in earlier})
+    standings = trust.lock_standings(batch.pk, assignment.annotator_id)
+    trusted = standings[batch.pk].trusted
+
+    entries = slots.lock_listings(batch.pk, [row.listing_id for row in shown if not row.gold_id])
+    holds_slots = assignment.state == Assignment.State.LEASED
+    if holds_slots:
+        _take_place(assignment.hit_id)
+    for answer in answers:
+        if answer.gold is None:
+            has_slot = holds_slots or entries[answer.listing_id].free > 0
+            answer.untrusted, answer.repeat = not trusted, answer.listing_id in repeated
+            wanted = has_slot and trusted and not answer.repeat
+            answer.surplus = batch.state == Batch.State.CLOSED or not wanted
+    insert_all(answers)
+    trust.note_answers(assignment, answers, standings.values())
+    if is_first := assignment.submitted_at is None:  # otherwise it may have been decided
+        assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
+        assignment.reserved_until = None
+    times = assignment.note_times([answer.seconds for answer in answers])
+    save_fields(assignment, ["state", "submitted_at", "malformed", "reserved_until", "lot", *times])
+    counted = sum(not answer.not_counted_because for answer in answers)
+    if counted == len(entries):  # no slot came free
+        slots.recount(batch.pk, entries)
+    else:
+        slots.refill(batch, entries)
+    if is_first:
+        rewards.reserve_reward(assignment, owed=True)
+    slots.note_changed_answers(batch.pk)
+    return assignment
+
+
+def _grade_gold(gold_ids: list[int], answers: Sequence[Answer], seen: Collection[int]) -> None:
+    questions = {row.listing_id: row for row in lock_gold(gold_ids)}
+    for answer in answers:
+        answer.gold = questions.get(answer.listing_id)
+        if answer.gold and answer.listing_id not in seen:
+            answer.score = grade_answer(answer, answer.gold).score
+
+
+def _parse_answers(submitted: object, batch: Batch, listings: Sequence[Listing]) -> list[Answer]:
+    labels = {label["name"] for label in batch.labels}
+    asked = clusters_in(batch, [listing.pk for listing in listings])
+    if not isinstance(submitted, list) or len(submitted) != len(listings):
+        raise InputError(f"this HIT needs a list of {len(listings)} answers, one for each listing")
+    answers = []
+    for number, (raw, listing) in enumerate(zip(submitted, listings, strict=True), 1):
+        try:
+            answers.append(_parse_answer(raw, listing, labels))
+            if batch.verifies:
+                check_chosen(spans_from_json(answers[-1].spans), asked[listing.pk])
+        except InputError as error:
+            raise InputError(f"listing {number}: {error.cause}") from None
+    return answers
+
+
+def _parse_answer(raw: Any, listing: Listing, labels: Collection[str]) -> Answer:
+    if not isinstance(raw, dict):
+        raise InputError('an answer is an object with "spans"')
+    seconds = raw.get("seconds")
+    # A browser's clock is only a hint: a strange time is no reason to refuse the work.
+    plausible = isinstance(seconds, int | float) and 0 <= seconds <= _LONGEST_SECONDS
+    return Answer(
+        listing=listing,
+        spans=spans_to_json(parse_spans(raw.get("spans"), listing.length, labels)),
+        comment=check_text(raw.get("comment") or "", "the comment", COMMENT_CHARACTERS).strip(),
+        seconds=seconds if plausible else None,
+    )
+
+
+@prepared
+def _shown_in(hit_id: int) -> QuerySet[HitListing]:
+    return HitListing.objects.filter(hit=hit_id).select_related("listing")
+
+
+@prepared
+def _lock_assignment(pk: int) -> QuerySet[Assignment]:
+    rows = Assignment.objects.filter(pk=pk).select_related("batch")
+    return rows.select_for_update(no_key=True, of=["self"])
+
+
+@prepared
+def _answers_by(annotator_id: int, listing_ids: Collection[int]) -> QuerySet[Answer]:
+    answers = Answer.objects.filter(annotator=annotator_id, listing__in=listing_ids)
+    return answers.only("listing", "batch", "gold").order_by()
+
+
+@prepared_update
+def _take_place(hit_id: int) -> Update:
+    return Update(Hit.objects.filter(pk=hit_id), {"open_places": F("open_places") - 1})

@@ -1,0 +1,98 @@
+"""A machine that ran elsewhere, and left its predictions in a file."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+
+from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
+from annotation_platform.machines.kind import Loaded, MachineKind, Prepared, on_disk
+from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.tokens import digest
+from annotation_platform.spans.dataset import Dataset, Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats import ReadOptions, read_file
+from annotation_platform.spans.formats.exchange import read_reference
+from annotation_platform.spans.formats.tables.table import find_column, listed
+from annotation_platform.spans.span import Span, Spans
+
+_NOT_PREDICTIONS = ("exchange", "mturk-csv", "appen")  # the first has a title of its own here
+PREDICTION_FORMATS = {
+    "predictions": 'JSON Lines: {"document": a listing\'s id, "spans": [...]}',
+    "exchange": "Exchange format, as a zip",
+    **{name: title for name, title in ANSWER_FORMATS.items() if name not in _NOT_PREDICTIONS},
+}
+
+
+def _prepare(
+    project: Project,
+    actor: User,
+    *,
+    file: "File[Any] | None" = None,
+    format_name: str = "predictions",
+    annotator: str = "",
+    encoding: str = "",
+) -> Prepared:
+    """No text is kept, only its digest: offsets must never land on a text that has changed."""
+    if file is None:
+        raise InputError("Choose the file with the predictions.")
+    if format_name not in PREDICTION_FORMATS:
+        raise InputError(f"the format must be one of {', '.join(PREDICTION_FORMATS)}")
+    name = file.name or "upload"
+    with on_disk(file) as path:
+        dataset = _read(project, path, name, format_name, ReadOptions(encoding=encoding))
+    spans = _spans_of(dataset, annotator, name)
+    by_text: dict[str, dict[str, Spans]] = {}
+    for key, own in spans.items():
+        by_text.setdefault(digest(dataset.documents[key].text), {})[key] = own
+    labels = sorted({span.label for own in spans.values() for span in own})
+    description = f"Predictions for {len(spans):,} text{'s' * (len(spans) != 1)}, from {name}"
+    content = {"by_text": by_text, "labels": labels}
+    return Prepared(description, content, labels, dataset.report.as_json())
+
+
+def _read(
+    project: Project, path: Path, name: str, format_name: str, options: ReadOptions
+) -> Dataset:
+    if format_name != "predictions":
+        return read_file(path, format_name, options, name=name, keep_annotators=True)
+    texts = project.listings.values_list("external_id", "text")
+    documents = {key: Document(key, text) for key, text in texts.iterator()}
+    return read_reference(path, documents, options, name=name)
+
+
+def _spans_of(dataset: Dataset, annotator: str, name: str) -> Mapping[str, Spans]:
+    sets: dict[str, dict[str, Spans]] = {}
+    for document, answers in dataset.counted_answers().items():
+        for answer in answers:
+            sets.setdefault(answer.annotator, {})[document] = answer.spans
+    if not sets:
+        if not dataset.reference:
+            raise InputError("holds no predictions", file=name)
+        return dataset.reference
+    chosen = find_column(sets, annotator) if annotator or len(sets) > 1 else min(sets)
+    if chosen is None:
+        cause = f"holds the spans of {listed(sorted(sets))}; say whose this machine takes"
+        raise InputError(cause, file=name)
+    return sets[chosen]
+
+
+def _load(content: dict[str, Any]) -> Loaded:
+    def look_up(document: Document) -> Spans | None:
+        by_id: dict[str, Sequence[Any]] = content["by_text"].get(digest(document.text), {})
+        if not by_id:
+            return None
+        return tuple(Span(*span) for span in by_id.get(document.id, by_id[min(by_id)]))
+
+    return Loaded(content["labels"], lambda documents: [look_up(each) for each in documents])
+
+
+PREDICTIONS = MachineKind(
+    name="predictions",
+    title="Imported predictions",
+    summary="Answers with what a tool predicted elsewhere for the same text.",
+    inputs=("file", "format_name", "encoding", "annotator"),
+    prepare=_prepare,
+    load=_load,
+)

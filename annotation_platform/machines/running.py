@@ -1,0 +1,154 @@
+"""Having a machine answer listings. What it has answered stays, wherever its job stops."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db import transaction
+from django.db.models import Avg, Count, F, Q, QuerySet
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.batches.selection import Selection, select_listings
+from annotation_platform.crowd.gold.grading import grade_answer
+from annotation_platform.crowd.models import Answer, BatchListing, Machine
+from annotation_platform.crowd.work import slots
+from annotation_platform.db.inserting import insert_rows
+from annotation_platform.db.locks import locked
+from annotation_platform.db.steps import deleting, write_in_steps
+from annotation_platform.guidelines.label_maps import LabelMap, relabelled
+from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.machines.kind import Loaded
+from annotation_platform.machines.labels import require_targets
+from annotation_platform.machines.lifecycle import load, queue_job
+from annotation_platform.projects import audit
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import Progress
+from annotation_platform.projects.labels import label_snapshot
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans import limits
+from annotation_platform.spans.span import Spans, spans_to_json
+
+JOB = "run machine"
+_LISTINGS_AT_ONCE = 100
+
+
+def machines_with_figures(project: Project) -> QuerySet[Machine]:
+    answers = "annotator__answers"
+    gold = Q(**{f"{answers}__gold__active": True})
+    return (
+        project.machines.select_related("job")
+        .annotate(
+            answered=Count(answers, filter=Q(**{f"{answers}__gold": None})),
+            gold_count=Count(answers, filter=gold),
+            gold_accuracy=Avg(f"{answers}__score", filter=gold),
+        )
+        .order_by("id")
+    )
+
+
+@transaction.atomic
+def start_run(machine: Machine, actor: User, selection: Selection) -> Machine:
+    """It answers the chosen listings, whichever batches they are in."""
+    chosen = select_listings(machine.project, replace(selection, include_done=True))
+    return ask_to_answer(machine, actor, chosen)
+
+
+@transaction.atomic
+def ask_to_answer(machine: Machine, actor: User, chosen: Sequence[int]) -> Machine:
+    """Those of these listings that it has not answered yet, and the gold that it has not seen."""
+    machine = locked(machine)
+    if is_answering(machine):
+        raise Refusal("This machine is at work. Wait until it has finished.")
+    require_targets(machine)
+    batch = machine.batch
+    new = set(chosen) - set(batch.entries.filter(answered=1).values_list("listing_id", flat=True))
+    if not new and not unseen_gold(machine).exists():
+        raise Refusal("It has answered all of these." if chosen else "No listing fits this choice.")
+    unlisted = sorted(new.difference(batch.entries.values_list("listing_id", flat=True)))
+    insert_rows(BatchListing(batch=batch, wanted=1), ["listing_id"], zip(unlisted), plain=True)
+    batch.labels, machine.skipped = label_snapshot(machine.project), 0
+    batch.save(update_fields=["labels"])
+    machine.save(update_fields=["skipped"])
+    queue_job(machine, JOB)
+    audit.record(machine.project, actor, "machine run", machine=machine.pk, listings=len(new))
+    return machine
+
+
+def is_answering(machine: Machine) -> bool:
+    return machine.job is not None and machine.job.kind == JOB and machine.job.is_active
+
+
+def run_machine(machine_id: int, progress: Progress) -> None:
+    machine = Machine.objects.select_related("batch", "project").get(pk=machine_id)
+    loaded = load(machine)
+    targets = require_targets(machine)
+    # A label that the project gains later must not change how this one is read.
+    Machine.objects.filter(pk=machine_id).update(label_map=targets)
+    gold = list(unseen_gold(machine).select_related("listing"))
+    for first in range(0, len(gold), _LISTINGS_AT_ONCE):
+        listings = [question.listing for question in gold[first : first + _LISTINGS_AT_ONCE]]
+        answers = _answers(machine, listings, loaded, targets)
+        with transaction.atomic():
+            progress(0)  # in this transaction, so that a replaced attempt cannot commit
+            _store_graded(machine, answers)
+    waiting = list(machine.batch.entries.filter(answered=0).values_list("listing_id", flat=True))
+    for first in range(0, len(waiting), _LISTINGS_AT_ONCE):
+        ids = waiting[first : first + _LISTINGS_AT_ONCE]
+        answers = _answers(machine, list(Listing.objects.filter(pk__in=ids)), loaded, targets)
+        with transaction.atomic():
+            progress((first + len(ids)) / len(waiting))
+            _store(machine, ids, answers)
+
+
+def forget_unanswered(machine_id: int) -> None:
+    write_in_steps(deleting(BatchListing.objects.filter(batch__machine=machine_id, answered=0)))
+
+
+def unseen_gold(machine: Machine) -> QuerySet[GoldQuestion]:
+    seen = machine.batch.answers.exclude(gold=None).values("gold")
+    return machine.project.gold_questions.filter(active=True).exclude(pk__in=seen)
+
+
+def _answers(
+    machine: Machine, listings: Sequence[Listing], loaded: Loaded, targets: LabelMap
+) -> list[Answer]:
+    predicted = loaded.predict([row.as_document() for row in listings])
+    return [
+        _answer(machine, listing, relabelled(spans, targets))
+        for listing, spans in zip(listings, predicted, strict=True)
+        if spans is not None
+    ]
+
+
+def _answer(machine: Machine, listing: Listing, spans: Spans) -> Answer:
+    if len(spans) > limits.SPANS_PER_ANSWER:
+        raise Refusal(
+            f"It marks {len(spans):,} spans in listing {listing.external_id}; "
+            f"the limit is {limits.SPANS_PER_ANSWER:,}."
+        )
+    return Answer(
+        batch=machine.batch,
+        listing=listing,
+        annotator_id=machine.annotator_id,
+        spans=spans_to_json(spans),
+    )
+
+
+def _store(machine: Machine, listing_ids: Sequence[int], answers: Sequence[Answer]) -> None:
+    Answer.objects.bulk_create(answers)
+    slots.recount(machine.batch_id, listing_ids)
+    skipped, _ = machine.batch.entries.filter(listing_id__in=listing_ids, answered=0).delete()
+    Machine.objects.filter(pk=machine.pk).update(skipped=F("skipped") + skipped)
+    if answers:
+        slots.note_changed_answers(machine.batch_id)
+
+
+def _store_graded(machine: Machine, answers: Sequence[Answer]) -> None:
+    asked = GoldQuestion.objects.filter(listing__in=[answer.listing_id for answer in answers])
+    # Locked, so that a correction either comes first or finds these answers to regrade.
+    questions = {row.listing_id: row for row in asked.select_for_update(no_key=True)}
+    graded = [answer for answer in answers if answer.listing_id in questions]
+    for answer in graded:
+        answer.gold = questions[answer.listing_id]
+        answer.score = grade_answer(answer, answer.gold).score
+    if Answer.objects.bulk_create(graded):
+        slots.note_changed_answers(machine.batch_id)

@@ -1,0 +1,58 @@
+"""A machine that marks the terms of a list."""
+
+from typing import Any
+
+from django.core.files import File
+
+from annotation_platform.machines.kind import Loaded, MachineKind, Prepared, on_disk
+from annotation_platform.projects.models import Project, User
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.term_lists import parse_terms, read_terms
+from annotation_platform.spans.machines.terms import TermMatcher
+
+
+def _prepare(
+    project: Project,
+    actor: User,
+    *,
+    terms: str = "",
+    file: "File[Any] | None" = None,
+    term_label: str = "",
+    match_case: bool = False,
+    encoding: str = "",
+) -> Prepared:
+    if bool(terms.strip()) == (file is not None):
+        raise InputError("Type the terms or choose a file: one of the two.")
+    report = None
+    if file is None:
+        labels = parse_terms(terms, label=term_label, match_case=match_case)
+    else:
+        with on_disk(file) as path:
+            labels, report = read_terms(
+                path, file.name or "", label=term_label, match_case=match_case, encoding=encoding
+            )
+    count = f"{len(labels):,} term{'s' * (len(labels) != 1)}"
+    return Prepared(
+        f"{count}, {'as written' if match_case else 'in any letter case'}",
+        {"terms": labels, "match_case": match_case},
+        sorted(set(labels.values())),
+        None if report is None else report.as_json(),
+    )
+
+
+def _load(content: dict[str, Any]) -> Loaded:
+    matcher = TermMatcher(content["terms"], match_case=content["match_case"])
+    return Loaded(
+        sorted(set(content["terms"].values())),
+        lambda documents: [matcher.find(document.text) for document in documents],
+    )
+
+
+TERM_LIST = MachineKind(
+    name="terms",
+    title="Term list",
+    summary="Marks whole words and phrases from your list. The longest match wins.",
+    inputs=("terms", "file", "encoding", "term_label", "match_case"),
+    prepare=_prepare,
+    load=_load,
+)

@@ -1,0 +1,63 @@
+"""A machine that is one of the project's own trained models."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from annotation_platform.crowd.models import Machine
+from annotation_platform.machines.kind import Loaded, MachineKind, Prepared
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Job, Project, User
+from annotation_platform.spans.dataset import Document
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.span import Spans
+from annotation_platform.training.loading import model_of
+from annotation_platform.training.models import Run
+
+
+def _prepare(project: Project, actor: User, *, run: Run | None = None) -> Prepared:
+    if run is None or run.project_id != project.pk:
+        raise InputError("Choose a run of this project.")
+    run.require_model()
+    description = f"The model of “{run}”, trained on the release {run.release}"
+    return Prepared(description, {"run": run.pk}, (run.record or {})["labels"])
+
+
+def _run_of(content: dict[str, Any]) -> Run:
+    if (run := Run.objects.filter(pk=content["run"]).first()) is None:
+        raise Refusal("This machine's model was deleted. Its answers stay; add a new machine.")
+    return run
+
+
+def _load(content: dict[str, Any]) -> Loaded:
+    run = _run_of(content)
+    model = model_of(run)
+    # Graded on gold that it was trained on, a model would seem far more accurate than it is.
+    learnt_gold = set(
+        run.project.gold_questions.filter(
+            active=True,
+            listing__release_entries__release__in=run.releases_learnt_from(),
+            listing__release_entries__split="train",
+        ).values_list("listing__external_id", flat=True)
+    )
+
+    def predict(documents: Sequence[Document]) -> list[Spans | None]:
+        predictions = model.predict(documents)
+        return [None if each.document in learnt_gold else tuple(each.spans) for each in predictions]
+
+    return Loaded(model.labels, predict)
+
+
+def _queue(machine: Machine) -> str:
+    return Job.Queue.TRAINING if _run_of(machine.content).uses_encoder else Job.Queue.DEFAULT
+
+
+TRAINED_MODEL = MachineKind(
+    name="trained",
+    title="Trained model",
+    summary="Runs a model that this project trained. It repeats the labels that it learnt from, "
+    "so on those listings it is no second opinion.",
+    inputs=("run",),
+    prepare=_prepare,
+    load=_load,
+    queue=_queue,
+)

@@ -1,0 +1,138 @@
+"""Putting each listing of a new release in train, dev or test."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.db.chunks import chunks
+from annotation_platform.releases.models import Release, ReleaseListing
+from annotation_platform.releases.recipe import Recipe
+from annotation_platform.spans.cleaning.columns import vendor_name
+from annotation_platform.spans.cleaning.near_duplicates import NearDuplicates
+from annotation_platform.spans.learning.splitting import (
+    SIDES,
+    Split,
+    joined_groups,
+    shot_ranks,
+    split_groups,
+)
+
+SIMILARITY = 0.8
+_NOTABLE_POINTS = 5
+
+
+@dataclass(frozen=True)
+class Placement:
+    follows: list[Release]
+    groups: int
+    largest_group: int
+    warnings: list[str]
+
+
+class Splitter:
+    """`listing_ids` are all that the release may take, and any others whose split is asked for."""
+
+    def __init__(self, release: Release, recipe: Recipe, listing_ids: Collection[int]) -> None:
+        self._release, self._recipe = release, recipe
+        self._follows = _binding_releases(release) if recipe.keep_sides else []
+        before: dict[int, str] = {}
+        for earlier in self._follows:
+            before.update(earlier.entries.values_list("listing_id", "split"))
+        # A listing that was released before and is not now still draws its copies to its side.
+        self._names = {
+            pk: name
+            for pk, name in release.project.listings.values_list("pk", "external_id").iterator()
+            if pk in listing_ids or pk in before
+        }
+        self._groups, self._grouped = _groups(self._names, recipe.group_by or "")
+        self._earlier = {self._names[pk]: side for pk, side in before.items()}
+        self._settled: dict[str, str] = {}
+
+    def settle(self, listing_ids: Collection[int], *, expecting: Collection[int]) -> set[int]:
+        """Fix the splits of these listings' groups for good, and return the listings in train.
+
+        The splits are those of a release of the listings that it is `expecting`. A group that
+        such a release would leave out keeps its earlier split, or else goes to train.
+        """
+        sides = self._earlier | self._split(expecting).sides
+        asked = {self._names[pk] for pk in listing_ids}
+        for group in self._groups:
+            if not asked.isdisjoint(group):
+                found = (sides[name] for name in group if name in sides)
+                self._settled |= dict.fromkeys(group, min(found, key=SIDES.index, default="train"))
+        return {pk for pk in listing_ids if self._settled[self._names[pk]] == "train"}
+
+    def place(self, entries: Mapping[int, ReleaseListing]) -> Placement:
+        """Sets the `split` and `shot_rank` of each entry."""
+        names, recipe = self._names, self._recipe
+        sides, conflicts = self._split(entries)
+        ranks = shot_ranks((name for name, side in sides.items() if side == "train"), recipe.seed)
+        for pk, entry in entries.items():
+            entry.split, entry.shot_rank = sides[names[pk]], ranks.get(names[pk])
+        warnings = list(_uneven(Counter(sides.values()), recipe))
+        if recipe.group_by and self._grouped.isdisjoint(sides):
+            warnings.append(
+                f"No listing has a value in “{recipe.group_by}”, the column to group by."
+            )
+        if conflicts:
+            moved = sum(self._earlier.get(name, side) != side for name, side in sides.items())
+            warnings.append(
+                f"Groups that earlier releases had on different sides: {conflicts:,}. Each went to "
+                f"its side nearest to train, which keeps test clean. Listings moved: {moved:,}."
+            )
+        if not recipe.keep_sides and self._release.project.releases.whole().exists():
+            warnings.append(
+                "The split was drawn afresh, so test may hold listings that were in an earlier "
+                "release's train."
+            )
+        sizes = [size for group in self._groups if (size := sum(name in sides for name in group))]
+        return Placement(self._follows, len(sizes), max(sizes), warnings)
+
+    def _split(self, taken: Collection[int]) -> Split:
+        absent = {name for pk, name in self._names.items() if pk not in taken}
+        kept = self._settled | self._earlier
+        return split_groups(self._groups, self._recipe.shares, self._recipe.seed, kept, absent)
+
+
+def _binding_releases(release: Release) -> list[Release]:
+    """The releases whose splits bind this one, oldest first, from the last fresh split on.
+
+    Withdrawn ones count: someone may have trained on them.
+    """
+    binding = []
+    for earlier in release.project.releases.whole().only("name", "checksum", "recipe", "project"):
+        binding.append(earlier)
+        if not earlier.recipe["keep_sides"]:
+            break
+    return binding[::-1]
+
+
+def _groups(names: Mapping[int, str], column: str) -> tuple[list[list[str]], set[str]]:
+    """The groups that stay in one split, and the listings that have a value in the column."""
+    # The order of the texts can sway the search for copies, so it must not be the database's.
+    ordered = sorted(names, key=names.__getitem__)
+    copies, cleaned, as_imported = NearDuplicates(), dict[str, str](), dict[str, str]()
+    for chunk in chunks(ordered):
+        rows = Listing.objects.filter(pk__in=chunk)
+        columns = rows.values_list("pk", "text", "metadata", "original__metadata")
+        found = {row[0]: row[1:] for row in columns}
+        for pk in chunk:
+            text, metadata, original = found[pk]
+            copies.add(text)
+            # One vendor has a pseudonym on cleaned listings, and their name on all others.
+            for values, source in (cleaned, metadata), (as_imported, original or metadata):
+                if column and (value := vendor_name(source, column)):
+                    values[names[pk]] = "".join(value.casefold().split())
+    alike = {names[pk]: first for pk, first in zip(ordered, copies.groups(SIMILARITY), strict=True)}
+    return joined_groups(alike, cleaned, as_imported), set(as_imported)
+
+
+def _uneven(sizes: Counter[str], recipe: Recipe) -> Iterator[str]:
+    for side, wanted in zip(SIDES, recipe.shares, strict=True):
+        got = 100 * sizes[side] / sizes.total()
+        if abs(got - wanted) > _NOTABLE_POINTS or (wanted and not got):
+            yield (
+                f"The {side} split has {got:.0f}% of the listings, not {wanted}%: there are too "
+                "few, or large groups and earlier releases left no choice."
+            )

@@ -1,0 +1,345 @@
+"""The one rule for every reader: what a file holds is read, or is counted and named with its line.
+
+A reader only parses. It hands each record's document and spans to a `Reading`, which places the
+spans, leaves out what is bad, and refuses a file that is mostly bad.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sized
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from typing import Any, NamedTuple, TextIO
+
+from annotation_platform.spans import limits
+from annotation_platform.spans.dataset import Answer, Dataset, Document, Fillable
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.common.files import open_text
+from annotation_platform.spans.formats.reading.backlog import Backlog
+from annotation_platform.spans.formats.reading.cut_words import CutWords
+from annotation_platform.spans.formats.reading.label_spellings import respellings
+from annotation_platform.spans.formats.reading.offsets import Offsets, Remark, Weighed
+from annotation_platform.spans.formats.reading.options import ReadOptions
+from annotation_platform.spans.formats.reading.sources import File
+from annotation_platform.spans.reading_report import Effect, Place, Report
+from annotation_platform.spans.span import Span, Spans, parse_spans
+
+BAD_RECORDS = "rows or records that cannot be read"
+EMPTY_TEXTS = "rows without text"
+BAD_SETS = "answers or references with a bad span"
+SECOND_REFERENCES = "second references of a document"
+
+_HOPELESS_AFTER = 1_000  # bad records with no good one
+_LABEL = itemgetter(2)
+
+
+class Author(NamedTuple):
+    """Who gave a set of spans, and how. These are the fields of an `Answer`."""
+
+    annotator: str
+    comment: str = ""
+    seconds: float | None = None
+    rejected: bool = False
+    machine: bool = False
+
+
+# A document's id, its spans, their author (none for the reference), and their file and line.
+_Waiting = tuple[str, Spans | list[Weighed], Author | None, str, int | None]
+
+
+@dataclass(slots=True)
+class _Tally:
+    noun: str
+    total: int = 0
+    bad: int = 0
+    empty: int = 0
+    first_fault: InputError | None = None
+
+    def fault(self, error: InputError) -> None:
+        self.bad += 1
+        self.first_fault = self.first_fault or error
+        if self.bad == self.total == _HOPELESS_AFTER:
+            self.refuse_if_mostly_bad()
+
+    def refuse_if_mostly_bad(self) -> None:
+        # Where nothing but empty sets is left, they would pass for all that the file holds.
+        is_mostly_bad = 2 * self.bad > self.total or self.bad + self.empty == self.total
+        if (first := self.first_fault) and is_mostly_bad:
+            share = f" ({self.bad:,} of {self.total:,} {self.noun} are bad)" * (self.total > 1)
+            raise _MostlyBad(first.cause + share, file=first.file, line=first.line)
+
+
+class _MostlyBad(InputError):
+    """It refuses the whole file, even where it is raised while one record is read."""
+
+
+class Reading:
+    """The reading of one data set. `file` and `line` say where the reader is.
+
+    `on_line` is given each line of the exchange format that has spans, with its document, for a
+    caller that takes more from the line than spans. An InputError from it leaves the line out.
+    """
+
+    def __init__(
+        self,
+        dataset: Fillable,
+        name: str,
+        options: ReadOptions | None = None,
+        on_line: Callable[[dict[str, Any], Document], None] | None = None,
+    ) -> None:
+        self.dataset, self.name, self.on_line = dataset, name, on_line
+        self.options = options or ReadOptions()
+        self.report = dataset.report if isinstance(dataset, Dataset) else Report()
+        self.offsets = Offsets()
+        self.whole_sets_only = False  # for gold, where a missing span would fail good annotators
+        self.file = name
+        self.line: int | None = None
+        self._respelled: dict[str, str] = {}
+        self._waiting = Backlog[_Waiting](on_disk=not isinstance(dataset, Dataset))
+        self._records, self._sets = _Tally("records"), _Tally("sets of spans")
+        self._labels: Counter[str] = Counter()
+        self._sets_by_document: Counter[str] | None = None
+        self._has_unread_work = False
+        self._cut_words = CutWords()
+        self._leaves_out_idle = False
+        self._empty_sets: Counter[str] = Counter()  # by annotator; the reference has the name ""
+        self._have_marked: set[str] = set()
+
+    def open(self, file: File) -> AbstractContextManager[TextIO]:
+        self.enter(file)
+        return open_text(file.path, file.name, self.options.encoding)
+
+    def enter(self, file: File) -> None:
+        self.file, self.line = file.name, None
+
+    def record(self, line: int | None) -> "Reading":
+        """A block that reads one record. An InputError in it leaves out that record alone."""
+        self.line = line
+        self._records.total += 1
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, InputError) or isinstance(error, _MostlyBad):
+            return False
+        error = error.at(self.file, self.line)
+        self.report.add(Effect.LEFT_OUT, BAD_RECORDS, _place(error))
+        self._records.fault(error)
+        return True
+
+    def bad_record(self, line: int | None, cause: str) -> None:
+        with self.record(line):
+            raise InputError(cause)
+
+    def left_out(self, kind: str, detail: str = "", *, count: int = 1, spans: int = 0) -> None:
+        """For what is no fault of the file, such as a task that the annotator skipped."""
+        self.report.add(Effect.LEFT_OUT, kind, Place(self.file, self.line, detail), count)
+        self.report.spans_lost += spans
+
+    def answer_left_out(self, kind: str, detail: str = "", *, spans: int = 0) -> None:
+        self.left_out(kind, detail, spans=spans)
+        self.report.answers_left_out += 1
+
+    def can_stand_alone(self, spans: Sized, detail: str = "") -> bool:
+        """Whether these spans may be an answer, though others of that answer could not be read."""
+        if spans and not self.whole_sets_only:
+            return True
+        self.answer_left_out(
+            "answers with a region that could not be read", detail, spans=len(spans)
+        )
+        return False
+
+    def not_read(self, kind: str, detail: str = "", *, count: int = 1) -> None:
+        self.report.add(Effect.NOT_READ, kind, Place(self.file, self.line, detail), count)
+
+    def work_not_read(self, kind: str, detail: str = "", *, count: int = 1) -> None:
+        """Like `not_read`, for an annotator's work that is not spans, such as choices."""
+        self.not_read(kind, detail, count=count)
+        if count:
+            self.may_be_other_task()
+
+    def may_be_other_task(self) -> None:
+        """If the file then has no span at all, nobody looked for spans, and no answer is empty."""
+        self._has_unread_work = True
+
+    def note(self, kind: str, detail: str = "", *, count: int = 1) -> None:
+        self.report.add(Effect.NOTE, kind, Place(self.file, self.line, detail), count)
+
+    def add_remarks(self, remarks: Iterable[Remark]) -> None:
+        for effect, kind, detail in remarks:
+            self.report.add(effect, kind, Place(self.file, self.line, detail))
+            self.report.spans_moved += effect == Effect.MOVED
+
+    def pass_over(self, files: Iterable[File]) -> None:
+        for file in files:
+            self.report.add(Effect.NOT_READ, "other files", Place(file.name, None, ""))
+
+    def new_id(self, file: File) -> str:
+        """The id of the next document, where the file gives it none."""
+        return f"{file.stem}-{len(self.dataset.documents) + 1}"
+
+    def add_document(self, document: Document) -> Document:
+        """A document may come again. If its id has another text by now, it gets a longer id."""
+        documents = self.dataset.documents
+        if documents.setdefault(document.id, document).text == document.text:
+            return document
+        suffix = f"~{hashlib.sha256(document.text.encode()).hexdigest()[:8]}"
+        renamed = replace(document, id=document.id[: limits.ID_CHARACTERS - len(suffix)] + suffix)
+        if renamed.id not in documents:
+            detail = f"{document.id!r} has another text here, which got the id {renamed.id!r}"
+            self.note("ids that stand for more than one text", detail)
+        return self.add_document(renamed)
+
+    def add_spans(
+        self, document: Document, raw: Any, author: Author | None = None, *, exact: bool = False
+    ) -> bool:
+        """One annotator's spans on a document or, without an `author`, its reference.
+
+        `raw` is as for `Offsets.weigh`. With `exact`, the format says that offsets are code points.
+        If any span is bad, the whole set is left out and the result is false.
+        """
+        text, annotator = document.text, author.annotator if author else ""
+        if raw:
+            self._have_marked.add(annotator)
+        else:
+            self._empty_sets[annotator] += 1
+        try:
+            spans = parse_spans(raw, len(text)) if exact else self.offsets.weigh(text, raw)
+        except InputError as error:
+            self.bad_spans(document, error.cause, len(raw) if isinstance(raw, list) else 0)
+            return False
+        self._count_set(document, is_empty=not spans)
+        if not exact:
+            self._cut_words.add(text, raw)
+        if isinstance(spans, tuple):
+            self._labels.update(map(_LABEL, spans))
+        else:
+            self._labels.update(span.given.label for span in spans)
+        self._waiting.append((document.id, spans, author, self.file, self.line))
+        return True
+
+    def bad_spans(self, document: Document, cause: str, count: int) -> None:
+        """Leave out a set of `count` spans. A part of it would pass for the whole answer."""
+        self._count_set(document)
+        self._leave_out_set(document.id, cause, count)
+
+    def take_single_sets_as_reference(self) -> None:
+        """If no document turns out to have more than one set of spans, those are the reference."""
+        self._sets_by_document = Counter()
+
+    def leave_out_idle_annotators(self) -> None:
+        """For a tool that saves "not seen" as it does "nothing to mark".
+
+        Whoever has several documents and no span on any of them did not do the work.
+        """
+        self._leaves_out_idle = True
+
+    def refuse_if_mostly_bad(self) -> None:
+        self._records.refuse_if_mostly_bad()
+        self._sets.refuse_if_mostly_bad()
+
+    def end_part(self) -> None:
+        """Judge what was read so far by itself, so that a good file cannot outweigh a bad one."""
+        self.refuse_if_mostly_bad()
+        self._records, self._sets = _Tally(self._records.noun), _Tally(self._sets.noun)
+
+    def finish(self) -> None:
+        """Settle the offsets and the labels, and put the spans into the data set."""
+        self.refuse_if_mostly_bad()
+        self._respelled = respellings(self._labels, self.options.labels)
+        counts = self._sets_by_document
+        as_reference = counts is not None and max(counts.values(), default=0) == 1
+        is_other_task = self._has_unread_work and not (self._labels or self.report.spans_lost)
+        cut = self._cut_words
+        if cut.are_most and not cut.ends_are_inclusive:
+            self.file, self.line = self.name, None
+            detail = f"{cut.cutting:,} of the first {cut.spans:,}; offsets must count characters"
+            self.note("files in which most spans begin or end inside a word", detail)
+        for key, weighed, author, self.file, self.line in self._waiting.drain():  # noqa: B020
+            if is_other_task:
+                self.answer_left_out("answers in a file that seems to be of other work than spans")
+            elif self._leaves_out_idle and self._is_idle(author.annotator if author else ""):
+                self.answer_left_out("empty answers of annotators who marked nothing at all")
+            elif (spans := self._settled(key, weighed)) is not None:
+                spans = self._with_last_character(key, spans) if cut.ends_are_inclusive else spans
+                self._store(key, spans, None if as_reference else author)
+        self.end_part()
+        self.report.documents = len(self.dataset.documents)
+
+    def spelled(self, span: Span) -> Span:
+        """The span with its label as the finished reading spells it."""
+        return span._replace(label=self._respelled.get(span.label, span.label))
+
+    def close(self) -> None:
+        self._waiting.close()
+
+    def _is_idle(self, annotator: str) -> bool:
+        return annotator not in self._have_marked and self._empty_sets[annotator] > 1
+
+    def _count_set(self, document: Document, *, is_empty: bool = False) -> None:
+        self._sets.total += 1
+        self._sets.empty += is_empty
+        if self._sets_by_document is not None:
+            self._sets_by_document[document.id] += 1
+
+    def _leave_out_set(self, key: str, cause: str, count: int) -> None:
+        cause = f"document {key!r}: {cause}"
+        self.answer_left_out(BAD_SETS, cause, spans=count)
+        self._sets.fault(InputError(cause, file=self.file, line=self.line))
+
+    def _settled(self, key: str, weighed: Spans | list[Weighed]) -> Spans | None:
+        if isinstance(weighed, tuple):
+            return self._in_one_spelling(weighed) if self._respelled else weighed
+        try:
+            spans, remarks = self.offsets.settle(weighed)
+        except InputError as error:
+            self._leave_out_set(key, error.cause, len(weighed))
+            return None
+        self.add_remarks(remarks)
+        return self._in_one_spelling(spans)
+
+    def _with_last_character(self, key: str, spans: Spans) -> Spans:
+        length, kind = len(self.dataset.documents[key].text), "spans whose end is inclusive"
+        self.add_remarks(
+            Remark(Effect.MOVED, kind, f"{start}-{end} is at {start}-{end + 1}")
+            for start, end, _ in spans
+            if end < length
+        )
+        return tuple(sorted({span._replace(end=min(span.end + 1, length)) for span in spans}))
+
+    def _in_one_spelling(self, spans: Spans) -> Spans:
+        changed = [span.label for span in spans if span.label in self._respelled]
+        for label in changed:
+            detail = f"{label!r} was read as {self._respelled[label]!r}"
+            self.note("spans whose label differs from another only in case or padding", detail)
+        if not changed:
+            return spans
+        return tuple(sorted(set(map(self.spelled, spans))))
+
+    def _store(self, key: str, spans: Spans, author: Author | None) -> None:
+        if author:
+            self.dataset.answers.append(Answer(key, author.annotator, spans, *author[1:]))
+            self.report.answers += 1
+            self.report.answer_spans += len(spans)
+        elif key not in self.dataset.reference:
+            self.dataset.reference[key] = spans
+            self.report.references += 1
+            self.report.reference_spans += len(spans)
+        elif self.dataset.reference[key] == spans:
+            self.left_out("repeats of a document's reference", f"document {key!r}")
+        else:
+            detail = f"document {key!r} already has other spans on an earlier line"
+            self.answer_left_out(SECOND_REFERENCES, detail, spans=len(spans))
+
+
+def first_fault(report: Report) -> Place | None:
+    """The first place where the file is wrong, and not merely more than a data set can hold."""
+    faults = (BAD_RECORDS, BAD_SETS, SECOND_REFERENCES)
+    return next((each.places[0] for each in report.findings if each.kind in faults), None)
+
+
+def _place(error: InputError) -> Place:
+    return Place(error.file or "", error.line, error.cause)

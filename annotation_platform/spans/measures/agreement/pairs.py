@@ -1,0 +1,58 @@
+"""Counts for every two annotators who share a document and a panel, as sparse products."""
+
+import numpy as np
+from scipy import sparse
+
+from annotation_platform.spans.measures.agreement.figures import Floats
+from annotation_platform.spans.measures.agreement.marks import Integers, Layout, Marks
+
+
+class Pairs:
+    """Pair i is annotators `first[i]` and `second[i]`. Each count has one entry a pair."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._answered = self._by_annotator(np.ones(len(layout.annotator_of)))
+        met = sparse.triu(self._answered @ self._answered.T, k=1, format="csr")
+        met.sort_indices()
+        self.first: Integers = np.repeat(np.arange(met.shape[0]), np.diff(met.indptr))
+        self.second: Integers = met.indices.astype(np.int64)
+        self.documents: Integers = met.data.astype(np.int64)
+
+    def units(self, per_document: Integers) -> Floats:
+        """The size of the documents that both answered."""
+        sizes = self._by_annotator(per_document[self._layout.document_of])
+        return self._read(sizes @ self._answered.T)
+
+    def marked_by_each(self, marks: Marks) -> tuple[Floats, Floats]:
+        """The units that the first marked, and the second, in the documents both answered."""
+        answers = len(self._layout.annotator_of)
+        sizes = self._by_annotator(np.bincount(marks.answer, marks.end - marks.start, answers))
+        totals = sizes @ self._answered.T
+        return self._read(totals), self._read(totals.T)
+
+    def marked_by_both(self, marks: Marks) -> Floats:
+        if self._layout.panels > 1:  # Each panel gets a line of its own.
+            shift = self._layout.panel_of[marks.answer] * marks.end.max(initial=0)
+            marks = Marks(marks.answer, marks.label, marks.start + shift, marks.end + shift)
+        cover, cuts = marks.segments(self._layout.annotator_of, len(self._layout.annotators))
+        widths = np.diff(cuts).astype(np.float64)[cover.indices]
+        weighted = sparse.csr_array((widths, cover.indices, cover.indptr), shape=cover.shape)
+        return self._read(weighted @ cover.T)
+
+    def _by_annotator(self, per_answer: Floats | Integers) -> sparse.csr_array:
+        layout = self._layout
+        column = layout.document_of * layout.panels + layout.panel_of
+        matrix = sparse.csr_array(
+            (per_answer.astype(np.float64), (layout.annotator_of, column)),
+            shape=(len(layout.annotators), len(layout.documents) * layout.panels),
+        )
+        matrix.eliminate_zeros()
+        return matrix
+
+    def _read(self, matrix: sparse.sparray) -> Floats:
+        if not len(self.first):
+            return np.zeros(0)
+        rows = matrix.tocsr()
+        rows.sort_indices()  # lets each look-up bisect its row
+        return np.asarray(rows[self.first, self.second], np.float64).ravel()

@@ -1,0 +1,1 @@
+"""The pages for annotators, their pools and their trust."""

@@ -1,0 +1,1 @@
+"""The pages for approving and rejecting assignments."""

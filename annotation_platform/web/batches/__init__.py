@@ -1,0 +1,1 @@
+"""The pages for making batches and following them."""

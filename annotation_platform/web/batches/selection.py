@@ -1,0 +1,91 @@
+"""The part of the batch form that draws the listings."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from annotation_platform.corpus.search import SHORT_LISTING, metadata_columns
+from annotation_platform.crowd.batches.selection import Selection
+from annotation_platform.projects.models import Project
+
+_LENGTHS = {"short": (None, SHORT_LISTING - 1), "long": (SHORT_LISTING, None)}
+_PILOT_SIZE = 20
+
+
+class _ListingIds(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[int]:
+        one = forms.IntegerField(min_value=1, max_value=10**18)
+        return [one.clean(each) for each in value or []]
+
+
+class SelectionForm(forms.Form):
+    """`?q=` fills in the search, and `?pilot` a sample size.
+
+    `?listing=1&listing=2` chooses listings, done or not.
+    """
+
+    listing = _ListingIds(required=False)
+    sample_size = forms.IntegerField(
+        required=False,
+        min_value=1,
+        label="Random sample of",
+        help_text="Leave empty to take them all. 20 to 50 make a good pilot.",
+    )
+    seed = forms.IntegerField(
+        required=False, initial=Selection.seed, help_text="The same seed draws the same sample."
+    )
+    search = forms.CharField(required=False, max_length=500, label="Only listings with this phrase")
+    length = forms.ChoiceField(
+        required=False,
+        choices=[
+            ("", "Any"),
+            ("short", f"Short: under {SHORT_LISTING:,} characters"),
+            ("long", f"Long: {SHORT_LISTING:,} or more"),
+        ],
+    )
+    column = forms.ChoiceField(required=False, label="Only where the column")
+    value = forms.CharField(required=False, max_length=500, label="has the value")
+    include_done = forms.BooleanField(required=False, label="Include listings of other batches")
+
+    def __init__(self, project: Project, query: QueryDict, **kwargs: Any) -> None:
+        self._chosen = chosen = query.getlist("listing")
+        initial: dict[str, Any] = {
+            "search": query.get("q"),
+            "listing": chosen,
+            "include_done": bool(chosen),
+        }
+        if "pilot" in query:
+            initial["sample_size"] = _PILOT_SIZE
+        super().__init__(initial=initial, **kwargs)
+        if columns := metadata_columns(project):
+            choices = [("", "Any"), *zip(columns, columns, strict=True)]
+            self.fields["column"].choices = choices  # type: ignore[attr-defined]
+        else:
+            del self.fields["column"], self.fields["value"]
+        if chosen:
+            self.fields["include_done"].disabled = True
+            self.fields["search"].help_text = f"Among the chosen listings ({len(set(chosen))})."
+
+    def clean_listing(self) -> list[int]:
+        return self.cleaned_data["listing"] or _ListingIds().to_python(self._chosen)
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("value") and not self.cleaned_data.get("column"):
+            self.add_error("column", "Choose the column that must have this value.")
+
+    def selection(self) -> Selection:
+        data = self.cleaned_data
+        least, most = _LENGTHS.get(data["length"], (None, None))
+        return Selection(
+            listing_ids=data["listing"] or None,
+            search=data["search"],
+            min_length=least,
+            max_length=most,
+            metadata={data["column"]: data["value"]} if data.get("column") else {},
+            include_done=data["include_done"] or bool(data["listing"]),
+            sample_size=data["sample_size"],
+            seed=Selection.seed if data["seed"] is None else data["seed"],
+        )

@@ -1,0 +1,1 @@
+"""What the pages of all subjects share: access checks, forms, filters and middleware."""

@@ -1,0 +1,82 @@
+"""Template filters and tags, available in every template."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from annotation_platform.projects.fingerprints import Fingerprinted
+from annotation_platform.projects.markdown import render_markdown
+from annotation_platform.spans.measures.agreement import kappa_band
+
+register = template.Library()
+register.filter("band", kappa_band)
+_UNDEFINED = "\N{EN DASH}"
+
+
+@register.filter
+def figure(value: object, digits: int = 2) -> str:
+    return f"{value:.{digits}f}" if isinstance(value, int | float) else _UNDEFINED
+
+
+@register.filter
+def percent(value: object) -> str:
+    return f"{value:.0%}" if isinstance(value, int | float) else _UNDEFINED
+
+
+@register.filter
+def duration(seconds: object) -> str:
+    if not isinstance(seconds, int | float):
+        return _UNDEFINED
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(render_markdown(text))
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value)
+
+
+@register.filter
+def item(mapping: Mapping[Any, Any], key: object) -> Any:
+    return mapping.get(key)
+
+
+@register.filter
+def entries(mapping: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
+    """For keys that users choose: `mapping.items` would find a key named "items" first."""
+    return list(mapping.items())
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.Context, title: str, *pages: str) -> SafeString:
+    """A link to the first of a project's `pages`, current on any of them and on what lies below."""
+    path, project_id = context["request"].path, context["project"].pk
+    urls = [reverse(page, args=[project_id]) for page in pages]
+    current = path == urls[0] if pages == ("project",) else path.startswith(tuple(urls))
+    return _tab_link(urls[0], title, current=current)
+
+
+@register.simple_tag(takes_context=True)
+def batch_tab(context: template.Context, title: str, page: str) -> SafeString:
+    url = reverse(page, args=[context["project"].pk, context["batch"].pk])
+    return _tab_link(url, title, current=context["request"].path == url)
+
+
+@register.simple_tag
+def seen(row: Fingerprinted) -> SafeString:
+    """In a form that acts on `row`, so that it is refused if the row changes meanwhile."""
+    return format_html('<input type="hidden" name="seen" value="{}">', row.fingerprint)
+
+
+def _tab_link(url: str, title: str, *, current: bool) -> SafeString:
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, str(current).lower(), title)

@@ -1,0 +1,1 @@
+"""The pages for making a consensus and comparing methods."""

@@ -1,0 +1,1 @@
+"""The pages for gold questions and annotators' contests of them."""

@@ -1,0 +1,189 @@
+"""The gold editor, and trying an answer in it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Left
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from annotation_platform.consensus.gold_sources import suggested_spans
+from annotation_platform.corpus.models import Listing
+from annotation_platform.corpus.search import search_listings
+from annotation_platform.crowd.gold.changes import correct_gold, uphold_contest
+from annotation_platform.crowd.gold.questions import (
+    EXPLANATION_CHARACTERS,
+    create_gold,
+    not_yet_gold,
+    why_not_gold,
+)
+from annotation_platform.crowd.models import Answer, Batch, BatchListing, Contest
+from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.projects.labels import label_snapshot
+from annotation_platform.projects.models import Project, Role
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.common.json_lines import parse_json
+from annotation_platform.spans.gold import gold_to_json, grade, parse_gold
+from annotation_platform.spans.span import parse_spans, spans_to_json
+from annotation_platform.web.common.aligned import AlignedAnswers, Lane, aligned_html, label_colors
+from annotation_platform.web.common.forms import EditForm, text_area
+from annotation_platform.web.common.pages import (
+    Request,
+    page_of_many,
+    posted,
+    project_page,
+    refusals_in,
+)
+from annotation_platform.web.common.span_text import spans_in_words
+from annotation_platform.web.gold.lanes import answer_lanes
+
+_ANSWERS_SHOWN = 12
+
+
+class GoldForm(EditForm):
+    spans = forms.CharField(widget=forms.HiddenInput)
+    no_entity = forms.BooleanField(
+        required=False,
+        label="There is nothing to mark in this listing",
+        help_text="Only an empty answer is then right.",
+    )
+    explanation = forms.CharField(
+        required=False,
+        max_length=EXPLANATION_CHARACTERS,
+        widget=text_area(3),
+        help_text="Shown to an annotator who misses. Say which rule decides it.",
+    )
+
+    def __init__(self, listing: Listing, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.listing = listing
+
+    def clean_spans(self) -> list[dict[str, Any]]:
+        try:
+            raw = parse_json(self.cleaned_data["spans"])
+            return gold_to_json(parse_gold(raw, self.listing.length))
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("spans") == [] and not self.cleaned_data.get("no_entity"):
+            raise forms.ValidationError("Mark a span, or tick that there is nothing to mark.")
+
+    def describe(self, name: str, value: Any) -> object:
+        if name == "spans":
+            return spans_in_words(self.listing.text, value)
+        return super().describe(name, value)
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in ("spans", "explanation")}
+
+
+@project_page(Role.LEAD)
+def new_question(request: Request, project: Project) -> HttpResponse:
+    if "listing" not in request.GET:
+        return _pick_listing(request, project)
+    listing = get_object_or_404(project.listings, pk=_row_id(request.GET["listing"]))
+    if existing := GoldQuestion.objects.filter(listing=listing).first():
+        messages.warning(request, "This listing is a gold question already.")
+        return redirect("gold", project.pk, existing.pk)
+    form = GoldForm(listing, **posted(request))
+    if form.is_valid():
+        with refusals_in(form):
+            question = create_gold(listing, request.user, **form.content)
+            return redirect("gold", project.pk, question.pk)
+    spans, origin = suggested_spans(listing)
+    obstacle = "" if form.is_bound else why_not_gold(listing)
+    return _editor(request, form, spans_to_json(spans), origin=origin, obstacle=obstacle)
+
+
+@project_page(Role.LEAD)
+def edit_question(request: Request, project: Project, pk: int) -> HttpResponse:
+    question = get_object_or_404(project.gold_questions.select_related("listing"), pk=pk)
+    contest = None
+    if "contest" in request.GET:
+        contests = Contest.objects.filter(answer__gold=question)
+        contest = get_object_or_404(contests, pk=_row_id(request.GET["contest"]))
+    initial = {
+        "explanation": question.explanation,
+        "no_entity": not question.spans,
+        "seen": question.fingerprint,
+    }
+    form = GoldForm(question.listing, initial=initial, **posted(request))
+    if form.is_valid():
+        with refusals_in(form):
+            content = form.content | {"seen": form.cleaned_data["seen"]}
+            if contest is None:
+                correct_gold(question, request.user, **content)
+            else:
+                reply = request.POST.get("reply", "")
+                uphold_contest(contest, request.user, remedy="correct", reply=reply, **content)
+            messages.success(request, "Saved. All grades on this question follow it.")
+            return redirect("gold", project.pk, pk)
+    return _editor(request, form, question.spans, question=question, contest=contest)
+
+
+@project_page(Role.LEAD)
+@require_POST
+def try_answer(request: Request, project: Project, pk: int) -> HttpResponse:
+    """Grades against what is in the editor, saved or not."""
+    listing = get_object_or_404(project.listings, pk=pk)
+    try:
+        gold = parse_gold(parse_json(request.POST.get("spans", "")), listing.length)
+        answer = parse_spans(parse_json(request.POST.get("answer", "")), listing.length)
+    except InputError as error:
+        return render(request, "gold/grade.html", {"error": error}, status=400)
+    score, closest = grade(answer, gold)
+    lanes = [Lane("Gold", closest, "gold"), Lane("You", answer)]
+    aligned = aligned_html(listing.text, lanes, label_colors(project))
+    return render(request, "gold/grade.html", {"score": score, "aligned": aligned})
+
+
+def _editor(
+    request: Request, form: GoldForm, spans: list[dict[str, Any]], **context: Any
+) -> HttpResponse:
+    project, listing = request.member.project, form.listing
+    if form.is_bound:
+        spans = form.cleaned_data.get("spans", spans)
+    answers = Answer.objects.filter(listing=listing).select_related("annotator__identity", "batch")
+    if contest := context.get("contest"):
+        answers = answers.filter(pk=contest.answer_id)
+    shown = list(answers[:_ANSWERS_SHOWN])
+    lanes = aligned_html(listing.text, answer_lanes(shown), label_colors(project))
+    context |= {
+        "form": form,
+        "listing": listing,
+        "editor": {"text": listing.text, "labels": label_snapshot(project), "spans": spans},
+        "aligned": AlignedAnswers(listing, shown, lanes),
+    }
+    return render(request, "gold/editor.html", context)
+
+
+def _pick_listing(request: Request, project: Project) -> HttpResponse:
+    query, listings = request.GET.get("q", ""), not_yet_gold(project)
+    if "used" not in request.GET:
+        for_people = project.batches.exclude(task=Batch.Task.MACHINE)
+        entries = BatchListing.objects.filter(listing=OuterRef("pk"), batch__in=for_people)
+        listings = listings.filter(~Exists(entries))
+    with refusals_in(request):
+        listings = search_listings(listings, query)
+    rows = listings.defer("text", "metadata").annotate(opening=Left("text", 200))
+    return render(request, "gold/pick.html", {"page": page_of_many(request, rows), "query": query})
+
+
+def _row_id(given: str) -> int:
+    try:
+        return int(given)
+    except ValueError:
+        raise Http404 from None
+
+
+urlpatterns = [
+    path("gold/new/", new_question, name="gold-new"),
+    path("gold/<int:pk>/edit/", edit_question, name="gold-edit"),
+    path("gold/try/<int:pk>/", try_answer, name="listing-try-gold"),
+]

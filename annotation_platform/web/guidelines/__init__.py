@@ -1,0 +1,1 @@
+"""The pages for labels, guideline versions and revisions."""

@@ -1,0 +1,62 @@
+"""A guideline as the work pages show it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation_platform.crowd.models import Annotator, Assignment, Batch
+from annotation_platform.db.prepared import first, prepared
+from annotation_platform.guidelines.changes import changes_for_annotators
+from annotation_platform.guidelines.examples import Example
+from annotation_platform.guidelines.models import GuidelineVersion
+from annotation_platform.guidelines.versions import for_annotators
+from annotation_platform.spans.span import spans_from_json
+from annotation_platform.web.common.aligned import Lane, aligned_html
+
+
+def guideline_context(batch: Batch, annotator: Annotator | None) -> dict[str, Any]:
+    """What work/instructions.html needs beside the batch."""
+    if batch.guideline is None:
+        return {}
+    return {
+        "guideline": shown_to_annotators(batch.guideline),
+        "guideline_news": annotator and _news(batch.guideline, annotator),
+    }
+
+
+def shown_to_annotators(version: GuidelineVersion) -> dict[str, Any]:
+    shown = for_annotators(version)
+    return shown | {"examples": drawn(shown["examples"], version.labels)}
+
+
+def drawn(examples: Iterable[Example], labels: Iterable[Mapping[str, Any]]) -> list[Example]:
+    colors = {label["name"]: label["color"] for label in labels}
+    return [
+        each
+        | {"html": aligned_html(each["text"], [Lane("", spans_from_json(each["spans"]))], colors)}
+        for each in examples
+    ]
+
+
+def _news(version: GuidelineVersion, annotator: Annotator) -> dict[str, Any] | None:
+    """What changed since the version of their last submitted HIT."""
+    last = first(_last_followed(annotator.pk))
+    if last is None or last == version.pk:
+        return None
+    known = GuidelineVersion.objects.get(pk=last)
+    if not (changes := changes_for_annotators(known, version)):
+        return None
+    since = version.project.guideline_versions.filter(
+        number__gt=known.number, number__lte=version.number
+    )
+    reasons = since.order_by("number").values_list("reason", flat=True)
+    return {"reasons": list(reasons), "changes": changes}
+
+
+@prepared
+def _last_followed(annotator_id: int) -> QuerySet[Assignment, int]:
+    done = Assignment.objects.filter(
+        annotator=annotator_id, submitted_at__isnull=False, batch__guideline__isnull=False
+    )
+    return done.order_by("-submitted_at").values_list("batch__guideline", flat=True)[:1]

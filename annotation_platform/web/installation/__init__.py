@@ -1,0 +1,1 @@
+"""The pages for the whole installation, which its operator looks after."""

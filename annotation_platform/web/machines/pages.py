@@ -1,0 +1,169 @@
+"""Adding machines, mapping their labels and running them."""
+
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from annotation_platform.consensus.models import Consensus
+from annotation_platform.crowd.models import Machine
+from annotation_platform.machines.kind import MachineKind
+from annotation_platform.machines.labels import map_labels, targets_of, unmapped_labels
+from annotation_platform.machines.lifecycle import add_machine, delete_machine
+from annotation_platform.machines.predictions import PREDICTION_FORMATS
+from annotation_platform.machines.registry import KINDS
+from annotation_platform.machines.running import machines_with_figures, start_run
+from annotation_platform.machines.text_model import USUAL_ENCODER
+from annotation_platform.projects.models import Project, Role
+from annotation_platform.spans.errors import InputError
+from annotation_platform.training.models import Run
+from annotation_platform.web.batches.selection import SelectionForm
+from annotation_platform.web.common.aligned import Lane, aligned_html, label_colors
+from annotation_platform.web.common.forms import text_area
+from annotation_platform.web.common.pages import (
+    Request,
+    page_of,
+    posted,
+    progress_or_refresh,
+    project_page,
+    refusals_in,
+    seen_in,
+)
+from annotation_platform.web.common.reading import encoding_field
+from annotation_platform.web.guidelines.label_map_form import LabelMapForm
+
+_ANSWERS_SHOWN = 5
+_MODEL_HELP = (
+    "Its name on the hub, such as {}, or the full path of a folder on the training worker."
+)
+
+
+class MachineForm(forms.Form):
+    """Each kind keeps the fields that it takes."""
+
+    name = forms.CharField(max_length=100)
+    terms = forms.CharField(
+        required=False, widget=text_area(8), help_text="One a line, with its label: hash oil, Drug"
+    )
+    file = forms.FileField(required=False, max_length=255)
+    encoding = encoding_field()
+    term_label = forms.CharField(
+        required=False,
+        max_length=100,
+        label="One label for all terms",
+        help_text="Then each line is a term and nothing else.",
+    )
+    match_case = forms.BooleanField(required=False, label="Letter case must match")
+    model = forms.CharField(max_length=500, help_text=_MODEL_HELP.format("dslim/bert-base-NER"))
+    consensus = forms.ModelChoiceField(
+        Consensus.objects.none(), empty_label=None, label="Learns from the consensus"
+    )
+    run = forms.ModelChoiceField(Run.objects.none(), empty_label=None, label="Model")
+    format_name = forms.ChoiceField(label="Format", choices=list(PREDICTION_FORMATS.items()))
+    annotator = forms.CharField(
+        required=False, label="Whose spans", help_text="Only for a file that holds several tools."
+    )
+
+    def __init__(self, project: Project, kind: MachineKind, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.fields["run"].queryset = project.runs.exclude(finished_at=None)  # type: ignore[attr-defined]
+        self.fields["consensus"].queryset = project.consensuses.all()  # type: ignore[attr-defined]
+        self.fields = {name: self.fields[name] for name in ("name", *kind.inputs)}
+        if "terms" in kind.inputs:
+            self.fields["file"].label = "Or a file"
+            self.fields["file"].help_text = "Such lines as .txt, or a table headed term and label."
+        if "consensus" in kind.inputs:
+            encoder = self.fields["model"]
+            encoder.label, encoder.initial = "Encoder", USUAL_ENCODER
+            encoder.help_text = _MODEL_HELP.format("FacebookAI/xlm-roberta-base")
+
+
+@project_page(Role.REVIEWER)
+def machines(request: Request, project: Project) -> HttpResponse:
+    context = {"page": page_of(request, machines_with_figures(project)), "kinds": KINDS}
+    return render(request, "machines/list.html", context)
+
+
+@project_page(Role.LEAD)
+def new_machine(request: Request, project: Project) -> HttpResponse:
+    if (kind := KINDS.get(request.GET.get("kind", next(iter(KINDS))))) is None:
+        raise Http404
+    form = MachineForm(project, kind, initial=request.GET.dict(), **posted(request))
+    if form.is_valid():
+        with refusals_in(form):
+            machine = add_machine(project, request.user, kind=kind.name, **form.cleaned_data)
+            return redirect("machine", project.pk, machine.pk)
+    return render(request, "machines/new.html", {"form": form, "kind": kind, "kinds": KINDS})
+
+
+@project_page(Role.REVIEWER)
+def machine_detail(request: Request, project: Project, pk: int) -> HttpResponse:
+    machine = get_object_or_404(machines_with_figures(project), pk=pk)
+    context: dict[str, Any] = {"machine": machine, "job": machine.job, "kind": KINDS[machine.kind]}
+    if request.htmx:
+        return progress_or_refresh(request, machine.job)
+    batch, colors = machine.batch, label_colors(project)
+    latest = batch.answers.counted().select_related("listing").order_by("-pk")[:_ANSWERS_SHOWN]
+    context["answers"] = [
+        (
+            row.listing,
+            aligned_html(row.listing.text, [Lane("", batch.read_spans(row.spans))], colors),
+        )
+        for row in latest
+    ]
+    context["targets"], context["unmapped"] = targets_of(machine), unmapped_labels(machine)
+    context["labels_form"] = _labels_form(machine)
+    return render(request, "machines/detail.html", context)
+
+
+@project_page(Role.LEAD)
+@require_POST
+def labels(request: Request, project: Project, pk: int) -> HttpResponse:
+    machine = get_object_or_404(project.machines, pk=pk)
+    form = _labels_form(machine, **posted(request))
+    with refusals_in(request):
+        if not form.is_valid():
+            raise InputError("The project's labels have changed. Choose again.")
+        map_labels(machine, request.user, form.targets(), seen=seen_in(request))
+    return redirect("machine", project.pk, pk)
+
+
+@project_page(Role.LEAD)
+def run(request: Request, project: Project, pk: int) -> HttpResponse:
+    machine = get_object_or_404(project.machines, pk=pk)
+    form = SelectionForm(project, request.GET, **posted(request))
+    form.fields["include_done"].widget = forms.HiddenInput()  # a machine takes them in any case
+    if form.is_valid():
+        with refusals_in(form):
+            start_run(machine, request.user, form.selection())
+            return redirect("machine", project.pk, pk)
+    return render(request, "machines/run.html", {"machine": machine, "form": form})
+
+
+@project_page(Role.LEAD)
+@require_POST
+def delete(request: Request, project: Project, pk: int) -> HttpResponse:
+    with refusals_in(request):
+        delete_machine(get_object_or_404(project.machines, pk=pk), request.user)
+    return redirect("machines", project.pk)
+
+
+def _labels_form(machine: Machine, **kwargs: Any) -> LabelMapForm:
+    names = list(machine.project.labels.values_list("name", flat=True))
+    own = machine.labels or []
+    form = LabelMapForm(own, names, targets_of(machine), undecided="Choose…", **kwargs)
+    form.initial["seen"] = machine.fingerprint
+    return form
+
+
+urlpatterns = [
+    path("machines/", machines, name="machines"),
+    path("machines/new/", new_machine, name="machine-new"),
+    path("machines/<int:pk>/", machine_detail, name="machine"),
+    path("machines/<int:pk>/labels/", labels, name="machine-labels"),
+    path("machines/<int:pk>/run/", run, name="machine-run"),
+    path("machines/<int:pk>/delete/", delete, name="machine-delete"),
+]

@@ -1,0 +1,1 @@
+"""The pages for our own link, Prolific, MTurk and rehearsals."""

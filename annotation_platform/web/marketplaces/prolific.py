@@ -1,0 +1,68 @@
+"""Where Prolific sends a participant. No account is needed."""
+
+from collections.abc import Callable
+from typing import cast
+
+from csp.decorators import csp_replace
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from annotation_platform.crowd.models import Batch
+from annotation_platform.crowd.work.admission import NoWork, give_consent, needs_consent, terms_of
+from annotation_platform.marketplaces.errors import MarketplaceError
+from annotation_platform.marketplaces.prolific import arrivals
+from annotation_platform.marketplaces.prolific.marketplace import Prolific
+from annotation_platform.projects.tokens import digest
+from annotation_platform.web.common.pages import View
+from annotation_platform.web.guidelines.display import guideline_context
+
+_NO_ANSWER = "We could not confirm your visit with Prolific just now. Nothing is lost."
+# Browsers hold the redirects after a post to `form-action` too.
+_may_post_to_prolific = cast(Callable[[View], View], csp_replace({"form-action": None}))
+
+
+@login_not_required
+@csrf_exempt  # the address is the secret; no cookie is involved
+@_may_post_to_prolific
+@never_cache
+@require_http_methods(["GET", "POST"])
+def arrival(request: HttpRequest, token: str) -> HttpResponse:
+    published = Batch.objects.exclude(published_at=None).select_related("project")
+    batch = get_object_or_404(published, token=token, marketplace=Batch.Marketplace.PROLIFIC)
+    context: dict[str, object]
+    try:
+        return _welcome(request, batch, arrivals.confirm_arrival(batch, request.GET))
+    except arrivals.NotConfirmed as refusal:
+        status, context = 403, {"reason": refusal}
+    except NoWork as refusal:
+        status, context = 200, {"reason": refusal, "should_return": True}
+    except MarketplaceError:  # its words are for the operator
+        status, context = 503, {"reason": _NO_ANSWER, "should_retry": True}
+    context |= {"batch": batch, "return_url": Prolific(batch).return_url()}
+    return render(request, "marketplaces/prolific/no_work.html", context, status=status)
+
+
+def _welcome(request: HttpRequest, batch: Batch, arrived: arrivals.Arrival) -> HttpResponse:
+    """The HIT is claimed first, so that nobody reads the instructions for nothing."""
+    annotator = arrived.annotator
+    context = {"batch": batch, "return_url": Prolific(batch).return_url()}
+    if arrived.submission.assignment is None and needs_consent(batch.project, annotator):
+        wording = digest(terms_of(batch.project))  # so that they agree to what they read
+        if request.POST.get("consent") != wording:
+            return render(request, "work/terms.html", context | {"wording": wording})
+        give_consent(annotator)
+        return redirect(request.get_full_path())
+    assignment = arrivals.claim_for(arrived)
+    if batch.assignments.filter(annotator=annotator).exclude(submitted_at=None).exists():
+        return redirect("work-hit", assignment.token)
+    minutes = min(filter(None, [batch.minutes_allowed, arrived.submission.study.minutes_allowed]))
+    context |= {"assignment": assignment, "minutes": minutes, **guideline_context(batch, annotator)}
+    return render(request, "marketplaces/prolific/welcome.html", context)
+
+
+urlpatterns = [path("prolific/<slug:token>/", arrival, name="prolific-arrival")]

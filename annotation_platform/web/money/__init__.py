@@ -1,0 +1,1 @@
+"""The pages for budgets, publishing, payments and hourly pay."""

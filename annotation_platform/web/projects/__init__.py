@@ -1,0 +1,1 @@
+"""The pages for projects, their members and their background jobs."""

@@ -1,0 +1,100 @@
+"""A release's listings: browsing them, tracing their spans, and what changed in them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import path
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.corpus.search import search_listings
+from annotation_platform.projects.models import Project, Role
+from annotation_platform.releases.diff import (
+    KINDS,
+    Change,
+    changes_in,
+    diff_releases,
+    previous_release,
+)
+from annotation_platform.releases.models import ReleaseListing
+from annotation_platform.releases.trace import trace_entry
+from annotation_platform.spans.learning.splitting import SIDES
+from annotation_platform.spans.span import spans_from_json
+from annotation_platform.web.common.aligned import Lane, aligned_html, label_colors
+from annotation_platform.web.common.pages import Request, page_of, page_of_many, project_page
+
+_TEXTS_A_PAGE = 20
+
+
+@project_page(Role.REVIEWER)
+def listings(request: Request, project: Project, pk: int) -> HttpResponse:
+    release = get_object_or_404(project.releases.whole(), pk=pk)
+    entries = release.entries.select_related("listing")
+    if (split := request.GET.get("split")) in SIDES:
+        entries = entries.filter(split=split)
+    if search := request.GET.get("search", "").replace("\0", "").strip():
+        entries = entries.filter(listing__in=search_listings(project.listings.all(), search))
+    page, colors = page_of_many(request, entries, _TEXTS_A_PAGE), label_colors(project)
+    rows = [
+        (entry, aligned_html(entry.listing.text, [Lane("", spans_from_json(entry.spans))], colors))
+        for entry in page
+    ]
+    context = {"release": release, "page": page, "rows": rows, "sides": SIDES}
+    return render(request, "releases/listings.html", context)
+
+
+@project_page(Role.REVIEWER)
+def trace(request: Request, project: Project, pk: int) -> HttpResponse:
+    entries = ReleaseListing.objects.filter(release__in=project.releases.whole())
+    entry = get_object_or_404(entries.select_related("release", "listing__source"), pk=pk)
+    traced = trace_entry(entry)
+    numbers = {answer.pk: number for number, answer in enumerate(traced.answers, 1)}
+    lanes = [Lane("Release", spans_from_json(entry.spans), "gold")]
+    lanes += [
+        Lane(f"#{numbers[a.pk]}", entry.release.read_answer(a.batch_id, a.spans))
+        for a in traced.answers
+    ]
+    html = aligned_html(entry.listing.text, lanes, label_colors(project))
+    context = {"release": entry.release, "entry": entry, "trace": traced, "numbers": numbers}
+    return render(request, "releases/trace.html", context | {"html": html})
+
+
+@project_page(Role.REVIEWER)
+def diff(request: Request, project: Project, pk: int) -> HttpResponse:
+    release = get_object_or_404(project.releases.whole(), pk=pk)
+    others = list(project.releases.whole().exclude(pk=pk).only("name", "checksum", "project"))
+    chosen = (other for other in others if str(other.pk) == request.GET.get("against"))
+    against = next(chosen, None) or previous_release(release)
+    context: dict[str, Any] = {"release": release, "others": others, "against": against}
+    if against is not None:
+        found = diff_releases(against, release)
+        kind = wanted if (wanted := request.GET.get("kind", "")) in KINDS else ""
+        page, colors = (
+            page_of(request, changes_in(found, kind), _TEXTS_A_PAGE),
+            label_colors(project),
+        )
+        texts = project.listings.in_bulk([change.listing for change in page])
+        rows = [(c, texts[c.listing], _in_lanes(texts[c.listing], c, colors)) for c in page]
+        context |= {"counts": found.counts, "kinds": KINDS, "kind": kind}
+        context |= {"page": page, "rows": rows}
+    return render(request, "releases/diff.html", context)
+
+
+def _in_lanes(listing: Listing, change: Change, colors: Mapping[str, int]) -> str:
+    before, after = (tuple(item.span for item in gold) for gold in (change.before, change.after))
+    if "changed" not in change.kinds:
+        return aligned_html(listing.text, [Lane("", after or before)], colors)
+    lanes = [
+        Lane("", tuple(span for span in after if span in before)),
+        Lane("\N{MINUS SIGN}", change.spans_removed, "uncounted"),
+        Lane("+", change.spans_added, "gold"),
+    ]
+    return aligned_html(listing.text, [lane for lane in lanes if lane.spans], colors)
+
+
+urlpatterns = [
+    path("releases/<int:pk>/listings/", listings, name="release-listings"),
+    path("releases/<int:pk>/diff/", diff, name="release-diff"),
+    path("releases/trace/<int:pk>/", trace, name="released"),
+]

@@ -1,0 +1,1 @@
+"""The pages for expert review and the audit."""

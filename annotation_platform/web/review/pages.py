@@ -1,0 +1,172 @@
+"""The review's home, the page on which experts work, and a listing's history."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.middleware.csrf import get_token
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.corpus.search import visible_listings
+from annotation_platform.crowd.models import Batch
+from annotation_platform.guidelines.versions import newest_version
+from annotation_platform.projects.labels import label_snapshot
+from annotation_platform.projects.models import Project, Role
+from annotation_platform.review.history import adopt_reference, history, restore_review
+from annotation_platform.review.named_queues import QUEUES, find_queue
+from annotation_platform.review.queue import choose_consensus, queue_figures
+from annotation_platform.review.reviews import current_reviews
+from annotation_platform.review.withdrawing import withdraw_review
+from annotation_platform.spans.gold import GoldSpan
+from annotation_platform.spans.span import spans_from_json
+from annotation_platform.web.common.aligned import AlignedAnswers, Lane, aligned_html, label_colors
+from annotation_platform.web.common.pages import (
+    Request,
+    page_of,
+    project_page,
+    refusals_in,
+    seen_in,
+)
+from annotation_platform.web.guidelines.display import shown_to_annotators
+
+_LANES_SHOWN = 50
+
+
+def row_id(given: str | None) -> int:
+    try:
+        return int(forms.IntegerField(min_value=1, max_value=2**62).clean(given))
+    except forms.ValidationError:
+        raise Http404 from None
+
+
+@project_page(Role.REVIEWER)
+def home(request: Request, project: Project) -> HttpResponse:
+    figures = queue_figures(project)
+    reviews = current_reviews(project).select_related("listing", "reviewer").order_by("-pk")
+    rehearsals = project.batches.filter(mode=Batch.Mode.REHEARSAL)
+    consensus = figures["consensus"]
+    context = {
+        "page": page_of(request, reviews.defer("listing__text", "listing__metadata", "proposed")),
+        "simulated": consensus and consensus.sources.filter(batch__in=rehearsals).exists(),
+        "consensuses": project.consensuses.exclude(computed_at=None),
+        "imported": project.batches.filter(state=Batch.State.IMPORTED, task=Batch.Task.MARK),
+    }
+    return render(request, "review/home.html", figures | context)
+
+
+@project_page(Role.LEAD)
+@require_POST
+def choose(request: Request, project: Project) -> HttpResponse:
+    given = request.POST.get("consensus")
+    consensus = get_object_or_404(project.consensuses, pk=row_id(given)) if given else None
+    with refusals_in(request):
+        choose_consensus(project, request.user, consensus, seen=seen_in(request))
+    return redirect("review", project.pk)
+
+
+@project_page(Role.LEAD)
+@require_POST
+def adopt(request: Request, project: Project) -> HttpResponse:
+    batch = get_object_or_404(project.batches, pk=row_id(request.POST.get("batch")))
+    with refusals_in(request):
+        counts = adopt_reference(batch, request.user)
+        said = "Adopted as reviews: {adopted:,}. Left as they were reviewed: {already_reviewed:,}."
+        messages.success(request, said.format(**counts))
+    return redirect("review", project.pk)
+
+
+@project_page(Role.REVIEWER)
+def work(request: Request, project: Project) -> HttpResponse:
+    named = {name: row_id(request.GET[name]) for name in QUEUES if name in request.GET}
+    listing = None
+    if "listing" in request.GET:
+        listings = visible_listings(request.member)
+        listing = get_object_or_404(listings, pk=row_id(request.GET["listing"])).pk
+    version = newest_version(project)
+    context = {
+        "queue": find_queue(project, named),
+        "version": version,
+        "guideline": version and shown_to_annotators(version),
+        "setup": {
+            "api": reverse("api:project-detail", args=[project.pk]),
+            "pages": reverse("review", args=[project.pk]),
+            "logIn": reverse("login"),
+            "csrfToken": get_token(request),
+            "draftKey": f"review {project.pk} by {request.user.pk}",
+            "labels": label_snapshot(project),
+            "queue": named,
+            "listing": listing,
+        },
+    }
+    return render(request, "review/work.html", context)
+
+
+@project_page(Role.REVIEWER)
+def lanes(request: Request, project: Project, pk: int) -> HttpResponse:
+    listing = get_object_or_404(visible_listings(request.member), pk=pk)
+    answers = list(listing.answers.select_related("annotator__identity", "batch")[:_LANES_SHOWN])
+    drawn = [
+        Lane(f"#{n}", row.batch.read_spans(row.spans), "uncounted" * bool(row.not_counted_because))
+        for n, row in enumerate(answers, 1)
+    ]
+    html = aligned_html(listing.text, drawn, label_colors(project))
+    return render(
+        request, "common/answers.html", {"aligned": AlignedAnswers(listing, answers, html)}
+    )
+
+
+@project_page(Role.REVIEWER)
+def listing_history(request: Request, project: Project, pk: int) -> HttpResponse:
+    listing = get_object_or_404(visible_listings(request.member), pk=pk)
+    if request.method == "POST":
+        with refusals_in(request):
+            (_withdraw if "withdraw" in request.POST else _restore)(request, listing)
+        return redirect("listing-reviews", project.pk, pk)
+    steps, colors = history(listing), label_colors(project)
+
+    def chip(item: GoldSpan) -> dict[str, Any]:
+        start, end, label = item.span
+        return {"words": listing.text[start:end], "color": colors.get(label, 7), "gold": item}
+
+    page = page_of(request, steps, 20)
+    shown = [
+        {
+            "review": step.review,
+            "first": step.is_first,
+            "changes": {"Added": [*map(chip, step.added)], "Removed": [*map(chip, step.removed)]},
+            "html": aligned_html(
+                listing.text, [Lane("", spans_from_json(step.review.spans))], colors
+            ),
+        }
+        for step in page
+    ]
+    now = next((step.review for step in steps if step.review.current), None)
+    context = {"listing": listing, "page": page, "steps": shown, "now": now}
+    return render(request, "review/history.html", context)
+
+
+def _restore(request: Request, listing: Listing) -> None:
+    review = get_object_or_404(listing.reviews, pk=row_id(request.POST.get("restore")))
+    replaces = request.POST.get("replaces")
+    restore_review(review, request.user, replaces=row_id(replaces) if replaces else None)
+    messages.success(request, "Restored, as a new review.")
+
+
+def _withdraw(request: Request, listing: Listing) -> None:
+    review = get_object_or_404(listing.reviews, pk=row_id(request.POST["withdraw"]))
+    withdraw_review(review, request.user)
+    messages.success(request, "Withdrawn. The review stays in this history, and can be restored.")
+
+
+urlpatterns = [
+    path("review/", home, name="review"),
+    path("review/choose/", choose, name="review-choose"),
+    path("review/adopt/", adopt, name="review-adopt"),
+    path("review/work/", work, name="review-work"),
+    path("review/lanes/<int:pk>/", lanes, name="listing-lanes"),
+    path("review/history/<int:pk>/", listing_history, name="listing-reviews"),
+]

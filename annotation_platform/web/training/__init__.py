@@ -1,0 +1,1 @@
+"""The pages for training models and using them."""

@@ -1,0 +1,1 @@
+"""The pages for annotators, who need no account."""

@@ -1,1 +1,0 @@
-"""Machines as annotators. One kind a file, each listed in `registry.KINDS`."""

@@ -1,0 +1,91 @@
+"""The simulated annotators of a rehearsal, and what they take for true."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from random import Random
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.batches.candidates import clusters_in
+from annotation_platform.crowd.models import Batch
+from annotation_platform.spans.annotators.simulation import Kind, simulate_answer
+from annotation_platform.spans.overlap import without_overlaps
+from annotation_platform.spans.span import Span, Spans, spans_from_json, spans_to_json
+from annotation_platform.spans.tokens import tokenize
+from annotation_platform.spans.verifying.candidates import nearest_candidates
+
+_HABITS = {"careful": Kind.CAREFUL, "sloppy": Kind.SLOPPY, "spammer": Kind.RANDOM}
+TEAM = ("careful", "careful", "spammer", "sloppy", "careful", "careful", "sloppy", "careful")
+_MOST_WORDS_IN_A_PHRASE = 6
+
+
+class Person(NamedTuple):
+    number: int
+    habit: str
+
+
+class Work(NamedTuple):
+    answers: list[dict[str, Any]]
+    seconds: float
+
+
+def people(first: int) -> Iterator[Person]:
+    return (Person(first + place, habit) for place, habit in enumerate(cycle(TEAM)))
+
+
+class Crowd:
+    """The same person gives the same answer to the same text, whatever the order of the work."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._labels = [label["name"] for label in batch.labels]
+        examples = batch.guideline.examples if batch.guideline else []
+        known = [(each["text"], spans_from_json(each["spans"])) for each in examples]
+        for question in batch.project.gold_questions.filter(active=True).select_related("listing"):
+            required = tuple(item.span for item in question.gold if not item.optional)
+            known.append((question.listing.text, required))
+        self._known = {
+            text: tuple(span for span in spans if span.label in self._labels)
+            for text, spans in known
+        }
+        self._phrases = {
+            text[span.start : span.end].casefold(): span.label
+            for text, spans in self._known.items()
+            for span in spans
+        }
+
+    def work(self, person: Person, listings: Sequence[Listing]) -> Work:
+        answers, habits = [], _HABITS[person.habit]
+        asked = clusters_in(self._batch, [listing.pk for listing in listings])
+        for listing in listings:
+            text = listing.text
+            chance = Random(f"{person.number} {text}")
+            answer = simulate_answer(habits, text, self.truth(text), self._labels, chance)
+            if self._batch.verifies:
+                answer = answer._replace(spans=nearest_candidates(answer.spans, asked[listing.pk]))
+            answers.append(answer)
+        return Work(
+            [{"spans": spans_to_json(spans), "seconds": took} for spans, took in answers],
+            sum(answer.seconds for answer in answers),
+        )
+
+    def truth(self, text: str) -> Spans:
+        """Gold or an example as it is; elsewhere their phrases, and then words that stand out."""
+        if text in self._known:
+            return self._known[text]
+        tokens = tokenize(text)
+        found = [
+            Span(start, end, label)
+            for place, (start, _) in enumerate(tokens)
+            for _, end in tokens[place : place + _MOST_WORDS_IN_A_PHRASE]
+            if (label := self._phrases.get(text[start:end].casefold()))
+        ]
+        for place, (start, end) in enumerate(tokens):
+            word = text[start:end]
+            is_name = word[0].isupper() and place > 0 and text[tokens[place - 1][0]].isalnum()
+            if (is_name or word[0].isdigit()) and word.casefold() not in self._phrases:
+                found.append(
+                    Span(start, end, self._labels[crc32(word.encode()) % len(self._labels)])
+                )
+        return without_overlaps(found)

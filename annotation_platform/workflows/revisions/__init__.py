@@ -1,0 +1,1 @@
+"""From a pilot to a better guideline: disputed words, label maps, and whether a revision helped."""

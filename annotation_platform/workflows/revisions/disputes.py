@@ -1,0 +1,103 @@
+"""A batch's disputed words, and turning one into an example or a gold question."""
+
+import random
+from dataclasses import dataclass
+
+from django.core.cache import cache
+from django.db import transaction
+
+from annotation_platform.consensus.models import AgreementReport
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.gold.questions import create_gold
+from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.db.locks import locked
+from annotation_platform.guidelines.drafts import add_example
+from annotation_platform.guidelines.examples import Example, is_example
+from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import User
+from annotation_platform.spans import dataset
+from annotation_platform.spans.aggregation import aggregate
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.measures.disputed_words import (
+    DisputedPhrase,
+    disputed_words,
+    excerpt,
+)
+from annotation_platform.spans.span import Spans, spans_to_json
+
+SAMPLE_SIZE = 500
+MOST_PHRASES = 30
+MOST_PLACES = 3
+_EXAMPLE_MARGIN = 120
+_KEPT_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Disputes:
+    listings: int  # those with two or more counted answers
+    listings_read: int
+    phrases: list[DisputedPhrase]
+
+
+def batch_disputes(batch: Batch) -> Disputes:
+    """Of a large batch a seeded sample is read, and only as often as its agreement is measured."""
+    compared = batch.entries.filter(answered__gte=2).values_list("listing_id", flat=True)
+    revision = batch.revision
+    if compared.count() > SAMPLE_SIZE:
+        measured = AgreementReport.objects.filter(batch=batch).values_list("revision", flat=True)
+        revision = max(measured.first() or 0, batch.withdrawal_revision)
+    key = f"disputes-{batch.token}-{revision}"
+    disputes: Disputes | None = cache.get(key)
+    if disputes is None:
+        ids = list(compared)
+        sample = random.Random(batch.pk).sample(ids, min(len(ids), SAMPLE_SIZE))
+        phrases = disputed_words(_answers_to(batch, sample))[:MOST_PHRASES]
+        shown = [phrase._replace(places=phrase.places[:MOST_PLACES]) for phrase in phrases]
+        disputes = Disputes(len(ids), len(sample), shown)
+        cache.set(key, disputes, _KEPT_SECONDS)
+    return disputes
+
+
+def example_from_dispute(
+    batch: Batch, actor: User, *, listing: Listing, start: int, end: int
+) -> Example:
+    """Add the passage around a place to the draft, with the majority's spans."""
+    if not 0 <= start < end <= len(listing.text):
+        raise InputError(f"{start}-{end} is not a place in this listing")
+    text, spans = excerpt(listing.text, _majority(batch, listing), start, end, _EXAMPLE_MARGIN)
+    return add_example(batch.project, actor, {"text": text, "spans": spans_to_json(spans)}, listing)
+
+
+@transaction.atomic
+def gold_from_dispute(batch: Batch, actor: User, *, listing: Listing) -> GoldQuestion:
+    """Make the whole listing a gold question, with the majority's spans."""
+    locked(batch.project)
+    if is_example(listing):
+        raise Refusal("An example in the guideline shows this listing, so it cannot be gold.")
+    return create_gold(listing, actor, spans=spans_to_json(_majority(batch, listing)))
+
+
+def _majority(batch: Batch, listing: Listing) -> Spans:
+    predictions = aggregate(_answers_to(batch, [listing.pk]), "majority")
+    if not predictions:
+        raise Refusal("This batch has no counted answer to that listing.")
+    spans = tuple(predictions[0].spans)
+    known = batch.project.labels.values_list("name", flat=True)
+    if gone := sorted({span.label for span in spans} - set(known)):
+        raise Refusal(
+            f"The project no longer has the label “{gone[0]}”. Map it to a new one first."
+        )
+    return spans
+
+
+def _answers_to(batch: Batch, listing_ids: list[int]) -> dataset.Dataset:
+    texts = Listing.objects.filter(pk__in=listing_ids).values_list("pk", "text")
+    answers = Answer.objects.counted().filter(batch=batch, listing_id__in=listing_ids)
+    return dataset.Dataset(
+        {str(pk): dataset.Document(str(pk), text) for pk, text in texts},
+        [
+            dataset.Answer(str(listing), str(annotator), batch.read_spans(spans))
+            for listing, annotator, spans in answers.values_list("listing", "annotator", "spans")
+        ],
+    )

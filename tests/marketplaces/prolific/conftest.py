@@ -1,0 +1,3 @@
+from tests.marketplaces.prolific.steps import prolific
+
+__all__ = ["prolific"]

@@ -1,3 +1,0 @@
-from tests.prolific.steps import prolific
-
-__all__ = ["prolific"]

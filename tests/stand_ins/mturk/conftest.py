@@ -1,3 +1,0 @@
-from tests.stand_ins.mturk_fixtures import requester, turk
-
-__all__ = ["requester", "turk"]
