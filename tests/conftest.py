@@ -7,6 +7,8 @@ import pytest
 from django.db import connection
 from hypothesis import settings
 
+from tests.migrated import copy_migrated_database
+
 # With every library loaded, collecting at the usual rate takes a fifth of the run.
 gc.set_threshold(50_000, 20, 20)
 
@@ -61,6 +63,14 @@ def fail_if_skipped_in_ci(report):
     if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome, report.longrepr = "failed", f"CI allows no skips. {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings):
+    """On SQLite, the tests begin from a copy of a migrated database, which Django must keep."""
+    if connection.vendor == "sqlite":
+        copy_migrated_database(connection.settings_dict["TEST"]["NAME"])
+    return connection.vendor == "sqlite"
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.migrated import DATABASE_NAME, copy_migrated_database
 from tests.stack.installation import Installation
 from tests.stack.services import new_database, postgresql_server, redis_server
 
@@ -33,6 +34,7 @@ def redis_url(tmp_path):
 @pytest.fixture
 def default_setup(tmp_path):
     """SQLite and the built-in worker. Nothing runs until the test says so."""
+    copy_migrated_database(tmp_path / "data" / DATABASE_NAME)
     with Installation(tmp_path) as installation:
         yield installation
 

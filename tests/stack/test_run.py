@@ -8,7 +8,7 @@ from contextlib import closing
 import httpx
 import pytest
 
-from tests.stack.installation import setup_link
+from tests.stack.installation import Installation, setup_link
 from tests.stack.processes import free_port, living_processes, wait_for
 
 
@@ -31,6 +31,12 @@ def test_it_serves_the_set_up_page_and_stops_cleanly(default_setup, stop):
     assert server.popen.wait(15) == 0
     assert not children & living_processes().keys()
     assert "Traceback" not in server.output
+
+
+@pytest.mark.slow
+def test_the_first_start_makes_the_database(tmp_path):
+    with Installation(tmp_path) as installation:
+        assert httpx.get(setup_link(installation.run()), trust_env=False).status_code == 200
 
 
 @pytest.mark.slow

@@ -1,0 +1,44 @@
+"""An empty SQLite database with every migration applied, made once and then copied.
+
+Migrating takes longer than most files of tests, and its result changes only with a migration.
+"""
+
+import hashlib
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import django
+from filelock import FileLock
+
+from tests.stack.installation import CHECKOUT, Installation
+
+DATABASE_NAME = "crowdspan.sqlite3"
+
+
+def copy_migrated_database(target):
+    template = Path(tempfile.gettempdir(), f"crowdspan-migrated-{_version_of_the_schema()}.sqlite3")
+    with FileLock(template.with_suffix(".lock")):
+        if not template.exists():
+            _migrate_into(template)
+    Path(target).parent.mkdir(mode=0o700, exist_ok=True)
+    shutil.copyfile(template, target)
+
+
+def _version_of_the_schema():
+    digest = hashlib.sha256(django.__version__.encode())
+    for path in sorted(CHECKOUT.glob("annotation_platform/*/migrations/*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _migrate_into(template):
+    with tempfile.TemporaryDirectory() as folder:
+        result = Installation(Path(folder)).command("manage", "migrate")
+        assert result.returncode == 0, result.stderr
+        whole = Path(folder, "whole.sqlite3")
+        with closing(sqlite3.connect(Path(folder, "data", DATABASE_NAME))) as database:
+            database.execute("VACUUM INTO ?", [str(whole)])
+        whole.replace(template)
