@@ -64,8 +64,8 @@ class _Tally:
 
     def refuse_if_mostly_bad(self) -> None:
         # Where nothing but empty sets is left, they would pass for all that the file holds.
-        is_mostly_bad = 2 * self.bad > self.total or self.bad + self.empty == self.total
-        if (first := self.first_fault) and is_mostly_bad:
+        leaves_nothing = self.bad > 1 and self.bad + self.empty == self.total
+        if (first := self.first_fault) and (2 * self.bad > self.total or leaves_nothing):
             share = f" ({self.bad:,} of {self.total:,} {self.noun} are bad)" * (self.total > 1)
             raise _MostlyBad(first.cause + share, file=first.file, line=first.line)
 
