@@ -50,5 +50,6 @@ function focusableTables() {
 focusableTables();
 document.addEventListener("htmx:afterSettle", focusableTables);
 
-const tab = document.querySelector('.tabs [aria-current="true"]');
-tab?.parentElement.scrollTo({ left: tab.offsetLeft + (tab.offsetWidth - innerWidth) / 2 });
+for (const tab of document.querySelectorAll('.tabs [aria-current="true"]')) {
+  tab.parentElement.scrollTo({ left: tab.offsetLeft + (tab.offsetWidth - innerWidth) / 2 });
+}

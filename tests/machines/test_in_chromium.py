@@ -24,6 +24,7 @@ def test_from_a_term_list_to_a_verified_listing_by_keyboard(page, log_in, projec
     make_machine(project, "strong hash, Drug\nLSD, Drug")
     log_in(lead)
     page.goto(f"/projects/{project.pk}/")
+    page.get_by_role("link", name="Collect").click()
     page.get_by_role("link", name="Machines").click()
     page.get_by_role("link", name="Add a machine").click()
     page.get_by_label("Name").fill("Slang")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import template
+from django.db.models import Model
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -58,25 +59,14 @@ def entries(mapping: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
 
 
 @register.simple_tag(takes_context=True)
-def tab(context: template.Context, title: str, *pages: str) -> SafeString:
-    """A link to the first of a project's `pages`, current on any of them and on what lies below."""
-    path, project_id = context["request"].path, context["project"].pk
-    urls = [reverse(page, args=[project_id]) for page in pages]
-    current = path == urls[0] if pages == ("project",) else path.startswith(tuple(urls))
-    return _tab_link(urls[0], title, current=current)
-
-
-@register.simple_tag(takes_context=True)
-def batch_tab(context: template.Context, title: str, page: str) -> SafeString:
-    url = reverse(page, args=[context["project"].pk, context["batch"].pk])
-    return _tab_link(url, title, current=context["request"].path == url)
+def tab(context: template.Context, title: str, route: str, row: Model) -> SafeString:
+    """A link to one of the pages of a batch, a release or a model."""
+    url = reverse(route, args=[context["project"].pk, row.pk])
+    is_current = str(context["request"].path == url).lower()
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, is_current, title)
 
 
 @register.simple_tag
 def seen(row: Fingerprinted) -> SafeString:
     """In a form that acts on `row`, so that it is refused if the row changes meanwhile."""
     return format_html('<input type="hidden" name="seen" value="{}">', row.fingerprint)
-
-
-def _tab_link(url: str, title: str, *, current: bool) -> SafeString:
-    return format_html('<a href="{}" aria-current="{}">{}</a>', url, str(current).lower(), title)

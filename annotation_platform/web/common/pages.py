@@ -24,6 +24,7 @@ from annotation_platform.projects.fingerprints import Outdated
 from annotation_platform.projects.models import Job, Member, Role, User
 from annotation_platform.spans.errors import InputError
 from annotation_platform.web.common.forms import EditForm
+from annotation_platform.web.common.sections import Navigation
 
 PAGE_SIZE = 50
 M = TypeVar("M", bound=Model)
@@ -126,4 +127,7 @@ def refusals_in(target: BaseForm | HttpRequest) -> Iterator[None]:
 
 def project_context(request: HttpRequest) -> dict[str, Any]:
     member = getattr(request, "member", None)
-    return {"member": member, "project": member.project} if member else {}
+    if member is None:
+        return {}
+    navigation = Navigation(member, request.path)
+    return {"member": member, "project": member.project, "navigation": navigation}
