@@ -1,4 +1,4 @@
-# Crowdspan on PostgreSQL, Redis and Celery. See docs/deployment.md.
+# Crowdspan on PostgreSQL, Redis and Celery. See docs/guides/run-a-server.md.
 name: crowdspan
 
 x-crowdspan: &crowdspan

@@ -1,4 +1,4 @@
-"""One set of settings for both sizes. docs/deployment.md lists the environment variables."""
+"""One set of settings for both sizes. docs/reference/settings.md lists the variables."""
 
 from pathlib import Path
 from typing import Any

@@ -9,7 +9,9 @@ from typer.main import get_command
 from annotation_platform.cli.main import app
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
+MANUAL = sorted((CHECKOUT / "docs").rglob("*.md"))
+PAGES = [CHECKOUT / "README.md", *MANUAL]
+LINKING = [*PAGES, CHECKOUT / "CONTRIBUTING.md", CHECKOUT / "CHANGELOG.md"]
 DOCS = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 COMMANDS = get_command(app).commands
 
@@ -33,8 +35,7 @@ def test_every_environment_variable_is_documented():
 
 
 def test_every_documented_setting_exists():
-    table = (CHECKOUT / "docs/deployment.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"CROWDSPAN_[A-Z0-9_]+", table)) <= variables_read()
+    assert set(re.findall(r"CROWDSPAN_[A-Z0-9_]+", DOCS)) <= variables_read()
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -46,7 +47,7 @@ def test_a_command_and_its_options_are_documented(name):
     assert [names for names in flags if not names & named] == []  # either side of a switch will do
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", LINKING, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
@@ -60,8 +61,22 @@ def anchors(page):
 def test_links_lead_to_headings():
     dead = [
         f"{page.name}: {target}#{anchor}"
-        for page in PAGES
+        for page in LINKING
         for target, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text("utf-8"))
         if anchor not in anchors(page.parent / target if target else page)
     ]
     assert dead == []
+
+
+def test_the_readme_links_to_every_page():
+    readme = (CHECKOUT / "README.md").read_text("utf-8")
+    paths = [page.relative_to(CHECKOUT).as_posix() for page in MANUAL]
+    assert [path for path in paths if f"]({path})" not in readme] == []
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/reference/architecture.md"])
+def test_the_folders_and_modules_that_a_page_names_exist(page):
+    named = re.findall(r"`([\w/]+(?:/|\.py))`", (CHECKOUT / page).read_text("utf-8"))
+    roots = [CHECKOUT, CHECKOUT / "annotation_platform"]
+    assert named
+    assert [path for path in named if not any((root / path).exists() for root in roots)] == []

@@ -6,7 +6,7 @@ from pathlib import Path
 import crowdspan
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-PAGE = CHECKOUT / "docs" / "python.md"
+PAGE = CHECKOUT / "docs/reference/python.md"
 
 
 def test_the_examples_print_what_the_page_says(tmp_path, monkeypatch):

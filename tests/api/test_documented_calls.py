@@ -1,4 +1,4 @@
-"""The calls of docs/api.md run as they stand, with the ids that the responses give."""
+"""The calls of the API's manual page run as they stand, with the ids that the responses give."""
 
 import json
 import re
@@ -12,7 +12,8 @@ from tests.api.client import Api, Form
 from tests.builders import settle, work
 from tests.test_docs import CHECKOUT
 
-CALLS = re.findall(r"^api (.*)", (CHECKOUT / "docs/api.md").read_text("utf-8"), re.MULTILINE)
+PAGE = CHECKOUT / "docs/reference/api.md"
+CALLS = re.findall(r"^api (.*)", PAGE.read_text("utf-8"), re.MULTILINE)
 LISTINGS = "id,title,description\n" + "".join(
     f"{number},Offer,Pure MDMA and {rest}\n"
     for number, rest in enumerate(["a bag", "no more", "scales", "free post", "one box"])

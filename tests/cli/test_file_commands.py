@@ -113,4 +113,4 @@ def test_a_file_command_starts_without_django(files, tmp_path):
 def test_every_command_has_help_and_is_documented(crowdspan, name):
     usage = "'crowdspan manage help" if name == "manage" else f"Usage: crowdspan {name}"
     assert usage in crowdspan(name, "--help").out  # Django answers for `manage`
-    assert any(f"crowdspan {name}" in page.read_text("utf-8") for page in DOCS.glob("*.md"))
+    assert any(f"crowdspan {name}" in page.read_text("utf-8") for page in DOCS.rglob("*.md"))

@@ -57,7 +57,7 @@ def test_the_checksum_changes_exactly_when_the_content_does(content, key, other)
 def test_the_manuals_recipe_gives_the_checksum_from_a_download(
     project, tmp_path, monkeypatch, capsys
 ):
-    manual = (Path(__file__).parents[2] / "docs/releases.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/guides/publish-a-release.md").read_text("utf-8")
     [recipe] = re.findall(r"```python(.*?)```", manual, re.DOTALL)
     release = make_awkward_release(project)
     monkeypatch.chdir(tmp_path)

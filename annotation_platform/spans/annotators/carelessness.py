@@ -2,7 +2,7 @@
 
 Each answer is checked against the gold or, failing that, against the witnesses among those who
 answered the same listing. The checks add up as in Page's cumulative sum (1954), so that good
-work in the past does not hide careless work now. docs/trust.md gives the rule in words.
+work in the past does not hide careless work now. docs/reference/measures.md gives the rule.
 """
 
 from collections import defaultdict

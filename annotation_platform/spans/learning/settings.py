@@ -35,7 +35,7 @@ _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False,
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """docs/training.md explains each."""
+    """docs/reference/commands.md explains each setting."""
 
     model: str = CRF
     seed: int = 0

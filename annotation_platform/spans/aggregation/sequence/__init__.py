@@ -1,4 +1,7 @@
-"""Sequence: a model of spans, annotators and text, fitted together. See docs/sequence.md."""
+"""Sequence: a model of spans, annotators and text, fitted together.
+
+docs/reference/measures.md gives the outline, and each module here explains one part.
+"""
 
 from annotation_platform.spans.aggregation.method import Evidence, Method
 from annotation_platform.spans.dataset import Prediction
