@@ -5,6 +5,7 @@ document.addEventListener("click", async (event) => {
   if (button?.dataset.confirm && !confirm(button.dataset.confirm)) event.preventDefault();
   for (const [name, value] of Object.entries(JSON.parse(button?.dataset.preset ?? "{}"))) {
     button.form.elements[name].value = value;
+    describeFolds();
   }
   if (button && "copy" in button.dataset) {
     const field = button.previousElementSibling;
@@ -42,6 +43,33 @@ document.addEventListener("keydown", (event) => {
   control.focus();
   control.click();
 });
+
+// A fold says the values of its fields in one line. The phrases are those of web/common/folds.py.
+function shownValue(field) {
+  if (field.type === "checkbox") return field.checked ? "yes" : "";
+  if (field.type === "number") return Number(field.value) ? String(Number(field.value)) : "";
+  return field.value && (field.selectedOptions?.[0].text ?? field.value.trim());
+}
+function describeFolds() {
+  for (const fold of document.querySelectorAll("[data-phrases]")) {
+    const fields = fold.closest("form").elements;
+    const said = Object.entries(JSON.parse(fold.dataset.phrases)).map(([name, phrase]) => {
+      if (phrase.needs && !shownValue(fields[phrase.needs])) return "";
+      const value = shownValue(fields[name]);
+      if (!value) return phrase.off;
+      if (value === "1" && phrase.one) return phrase.one;
+      return phrase.text.replace(/\{(%?)\}/, (_, share) => (share ? `${+(value * 100).toFixed(2)}%` : value));
+    });
+    fold.querySelector("summary span").textContent = said.filter(Boolean).join(", ");
+  }
+}
+describeFolds();
+addEventListener("pageshow", describeFolds); // going back restores what was typed
+document.addEventListener("input", describeFolds);
+// The browser cannot point at a wrong value while it is folded away.
+document.addEventListener("invalid", (event) => {
+  event.target.closest("details")?.setAttribute("open", "");
+}, { capture: true });
 
 // A wide table with no link in it could not otherwise be scrolled by keyboard.
 function focusableTables() {

@@ -8,8 +8,8 @@ from annotation_platform.marketplaces.prolific.marketplace import Prolific
 
 MARKETPLACES: dict[str, type[Marketplace]] = {
     Batch.Marketplace.LINK: OwnLink,
-    Batch.Marketplace.MTURK: MTurk,
     Batch.Marketplace.PROLIFIC: Prolific,
+    Batch.Marketplace.MTURK: MTurk,
 }
 
 

@@ -24,6 +24,7 @@ def open_batch(lead):
     """Import the listings, and return the link for annotators."""
     import_listings(lead, LISTINGS)
     follow(lead, "New batch")
+    lead.get_by_text("3 answers for each listing").click()
     fill(lead, name="Pilot", answers_wanted="3", listings_per_hit=str(len(LISTINGS)))
     press(lead, "Create draft")
     press(lead, "Open the batch")

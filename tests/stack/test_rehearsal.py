@@ -11,13 +11,15 @@ from tests.stack.steps import fill, follow, import_listings, press, start_projec
 def publish_rehearsal(lead, project_url, marketplace):
     lead.goto(f"{project_url}batches/")
     follow(lead, "New batch")
-    fill(lead, name=f"Trial on {marketplace}", answers_wanted="2")
+    lead.get_by_label("A rehearsal").check()
+    lead.get_by_text("answers for each listing,").click()
+    fill(lead, name=f"Trial on {marketplace}", answers_wanted="2", reward="0.50")
     press(lead, "Create draft")
-    follow(lead, "Marketplace and pay")
-    follow(lead, marketplace)
-    lead.get_by_label("Rehearsal").check()
-    fill(lead, reward="0.50")
-    press(lead, "Save and see the cost")
+    if marketplace != "Prolific":
+        follow(lead, "Marketplace and pay")
+        follow(lead, marketplace)
+        lead.get_by_label("Rehearsal").check()
+        press(lead, "Save and see the cost")
     press(lead, "Publish as a rehearsal")
 
 

@@ -87,3 +87,20 @@ def test_every_page_fits_a_phone(page, log_in, client):
         if is_page and response["Content-Type"].startswith("text/html"):
             page.goto(url)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, url
+
+
+def test_a_fold_of_new_batch_says_what_is_typed(page, log_in, project, lead):
+    log_in(lead)
+    page.goto(f"/projects/{project.pk}/batches/new/")
+    line = page.locator("summary", has_text="Work")
+    expect(line).to_have_text(
+        "Work 3 answers for each listing, 5 listings in a HIT, 45 minutes allowed"
+    )
+    line.click()
+    page.get_by_role("button", name="Adaptive").click()
+    expect(line).to_contain_text("up to 5 where annotators disagree, until the confidence is 0.8")
+    page.get_by_label("Listings in a HIT").fill("-1")
+    expect(line).to_contain_text("-1 listings in a HIT")
+    line.click()
+    page.get_by_role("button", name="Create draft").click()
+    expect(page.get_by_label("Listings in a HIT")).to_be_focused()

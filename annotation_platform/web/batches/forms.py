@@ -10,26 +10,19 @@ from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.models.batches import UNUSED_WHEN_VERIFYING
 from annotation_platform.projects.models import Project
 from annotation_platform.spans.annotators.accuracy import DEFAULT_MIN_ACCURACY, STRICT_MIN_ACCURACY
+from annotation_platform.web.common.folds import BoundFold, Fold, Phrase
 from annotation_platform.web.common.forms import EditForm, text_area
 
-_SECTIONS = {
-    "": ["name", "is_pilot", "guideline", "instructions"],
-    "Work": ["answers_wanted", "listings_per_hit", "minutes_allowed", "max_hits_per_annotator"],
-    "Adaptive overlap": ["max_answers", "target_confidence"],
-    "Gold and trust": [
-        "quiz_questions",
-        "gold_share",
-        "min_accuracy",
-        "max_redone_share",
-        "gives_feedback",
-        "needs_gold",
-    ],
-    "Who may work": ["only_pool", "barred_pool", "allows_repeats"],
-}
-_FIELDS = [name for names in _SECTIONS.values() for name in names]
-_NOT_CARRIED_OVER = ["name", "is_pilot", "guideline", "allows_repeats", "only_pool"]
-_PRESETS = {
-    "Adaptive overlap": {
+_WORK = Fold(
+    "Work",
+    {
+        "answers_wanted": Phrase("{} answers for each listing", one="1 answer for each listing"),
+        "max_answers": Phrase("up to {} where annotators disagree"),
+        "target_confidence": Phrase("until the confidence is {}", needs="max_answers"),
+        "listings_per_hit": Phrase("{} listings in a HIT", one="1 listing in a HIT"),
+        "minutes_allowed": Phrase("{} minutes allowed", one="1 minute allowed"),
+    },
+    presets={
         "Three answers each": {"answers_wanted": 3, "max_answers": ""},
         "Adaptive: 2 to 5 answers, until 0.8": {
             "answers_wanted": 2,
@@ -37,11 +30,44 @@ _PRESETS = {
             "target_confidence": 0.8,
         },
     },
-    "Gold and trust": {
+)
+_GUIDELINE = Fold(
+    "Guideline",
+    {
+        "guideline": Phrase("{}", off="the newest version"),
+        "instructions": Phrase("extra instructions"),
+        "is_pilot": Phrase("tried out in a pilot"),
+    },
+)
+_QUALITY = Fold(
+    "Quality checks",
+    {
+        "quiz_questions": Phrase("a quiz of {} gold (known) answers", off="no quiz"),
+        "gold_share": Phrase("{%} hidden gold", off="no hidden gold"),
+        "min_accuracy": Phrase("minimum accuracy {}", off="no minimum accuracy"),
+        "max_redone_share": Phrase("pause when {%} is redone", off="pause when any is redone"),
+        "gives_feedback": Phrase("", off="no feedback"),
+        "needs_gold": Phrase("no work without gold"),
+    },
+    presets={
         f"Default minimum: {DEFAULT_MIN_ACCURACY}": {"min_accuracy": DEFAULT_MIN_ACCURACY},
         f"Strict minimum: {STRICT_MIN_ACCURACY}": {"min_accuracy": STRICT_MIN_ACCURACY},
     },
-}
+)
+_ADMISSION = Fold(
+    "Limits on annotators",
+    {
+        "only_pool": Phrase("only the pool {}", off="from any pool"),
+        "barred_pool": Phrase("nobody from {}"),
+        "max_hits_per_annotator": Phrase(
+            "at most {} HITs each", off="any number of HITs", one="1 HIT each"
+        ),
+        "allows_repeats": Phrase("may see a listing again", off="no listing twice"),
+    },
+)
+_FOLDS = [_WORK, _GUIDELINE, _QUALITY, _ADMISSION]
+_FIELDS = ["name", *(name for fold in _FOLDS for name in fold.phrases)]
+_NOT_CARRIED_OVER = ["name", "is_pilot", "guideline", "allows_repeats", "only_pool"]
 
 
 class BatchForm(forms.ModelForm):
@@ -49,6 +75,15 @@ class BatchForm(forms.ModelForm):
         model = Batch
         fields = _FIELDS
         widgets = {"instructions": text_area(3)}
+        help_texts = {
+            "max_answers": "With a number here, a doubtful listing gets one more answer at a time, "
+            "up to this many. That is called adaptive overlap.",
+            "target_confidence": "From 0 to 1. A listing this certain gets no more answers.",
+            "quiz_questions": "A gold question is a listing whose right spans you have set. "
+            "A newcomer answers this many first.",
+            "gold_share": "Gold questions mixed into the work, from 0 to 0.5 of a HIT's listings.",
+            "only_pool": "A pool is a group that you make on the Annotators page.",
+        }
 
     def __init__(self, project: Project, *, verifies: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -63,12 +98,8 @@ class BatchForm(forms.ModelForm):
             if isinstance(field := self.fields.get(name), forms.ModelChoiceField):
                 field.queryset, field.empty_label = rows, none
 
-    def sections(self) -> list[dict[str, Any]]:
-        sections = []
-        for title, names in _SECTIONS.items():
-            if fields := [self[name] for name in names if name in self.fields]:
-                sections.append({"title": title, "fields": fields, "presets": _PRESETS.get(title)})
-        return sections
+    def folds(self) -> list[BoundFold]:
+        return [fold.of(self) for fold in _FOLDS]
 
 
 class RulesForm(EditForm, BatchForm):

@@ -20,6 +20,7 @@ from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.work.hit_content import preview_content
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.batches.agreement import agreement_summary
+from annotation_platform.web.batches.crowd_form import CrowdForm
 from annotation_platform.web.batches.forms import BatchForm, RulesForm, settings_of_last_batch
 from annotation_platform.web.batches.selection import SelectionForm
 from annotation_platform.web.common.pages import (
@@ -47,17 +48,20 @@ def batches(request: Request, project: Project) -> HttpResponse:
 @project_page(Role.LEAD)
 def new_batch(request: Request, project: Project) -> HttpResponse:
     initial = settings_of_last_batch(project) | {"allows_repeats": "again" in request.GET}
+    initial["name"] = f"Batch {project.batches.filter(machine=None).count() + 1}"
     if minimum := request.GET.get("minimum"):
         initial["min_accuracy"] = minimum
     if "pilot" in request.GET:
         initial |= {"name": "Pilot", "is_pilot": True}
     form = BatchForm(project, **posted(request), initial=initial)
     selection = SelectionForm(project, request.GET, **posted(request))
-    if form.is_valid() and selection.is_valid():
+    crowd = CrowdForm(project, **posted(request))
+    if form.is_valid() and selection.is_valid() and crowd.is_valid():
         with refusals_in(form):
             batch = create_batch(project, request.user, selection.selection(), **form.cleaned_data)
-            return redirect("batch", project.pk, batch.pk)
-    return render(request, "batches/new.html", {"form": form, "selection": selection})
+            return crowd.go_on_with(request, batch)
+    context = {"form": form, "selection": selection, "crowd": crowd}
+    return render(request, "batches/new.html", context)
 
 
 @project_page(Role.REVIEWER)

@@ -8,9 +8,21 @@ from django.http import QueryDict
 from annotation_platform.corpus.search import SHORT_LISTING, metadata_columns
 from annotation_platform.crowd.batches.selection import Selection
 from annotation_platform.projects.models import Project
+from annotation_platform.web.common.folds import BoundFold, Fold, Phrase
 
 _LENGTHS = {"short": (None, SHORT_LISTING - 1), "long": (SHORT_LISTING, None)}
 _PILOT_SIZE = 20
+_FILTERS = Fold(
+    "Which listings",
+    {
+        "search": Phrase("with the phrase “{}”"),
+        "length": Phrase("{}", off="of any length"),
+        "column": Phrase("by the column {}"),
+        "value": Phrase("where it is “{}”", needs="column"),
+        "include_done": Phrase("also from other batches", off="not yet in another batch"),
+        "seed": Phrase("drawn with seed {}", off="drawn with a fixed seed", needs="sample_size"),
+    },
+)
 
 
 class _ListingIds(forms.Field):
@@ -31,8 +43,8 @@ class SelectionForm(forms.Form):
     sample_size = forms.IntegerField(
         required=False,
         min_value=1,
-        label="Random sample of",
-        help_text="Leave empty to take them all. 20 to 50 make a good pilot.",
+        label="How many listings?",
+        help_text="They are drawn at random. Leave it empty to take all. A pilot needs 20 to 50.",
     )
     seed = forms.IntegerField(
         required=False, initial=Selection.seed, help_text="The same seed draws the same sample."
@@ -65,9 +77,13 @@ class SelectionForm(forms.Form):
             self.fields["column"].choices = choices  # type: ignore[attr-defined]
         else:
             del self.fields["column"], self.fields["value"]
-        if chosen:
+        if count := len(set(chosen)):
             self.fields["include_done"].disabled = True
-            self.fields["search"].help_text = f"Among the chosen listings ({len(set(chosen))})."
+            self.fields["search"].help_text = f"Among the chosen listings ({count})."
+            self.fields["sample_size"].help_text = f"Leave it empty to take the {count} you chose."
+
+    def fold(self) -> BoundFold:
+        return _FILTERS.of(self)
 
     def clean_listing(self) -> list[int]:
         return self.cleaned_data["listing"] or _ListingIds().to_python(self._chosen)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
 from annotation_platform.consensus.verified import VALID_FROM, score_entries, stored_verifiers
@@ -12,6 +12,7 @@ from annotation_platform.crowd.batches.candidates import Verifying
 from annotation_platform.crowd.batches.lifecycle import create_batch
 from annotation_platform.crowd.models import Machine
 from annotation_platform.projects.models import Project, Role
+from annotation_platform.web.batches.crowd_form import CrowdForm
 from annotation_platform.web.batches.forms import BatchForm
 from annotation_platform.web.batches.selection import SelectionForm
 from annotation_platform.web.common.pages import Request, page_of, posted, project_page, refusals_in
@@ -42,14 +43,15 @@ def new_verify_batch(request: Request, project: Project) -> HttpResponse:
     form = BatchForm(project, verifies=True, initial=initial, **posted(request))
     machines = MachinesForm(project, **posted(request))
     selection = SelectionForm(project, request.GET, **posted(request))
-    if form.is_valid() and machines.is_valid() and selection.is_valid():
+    crowd = CrowdForm(project, **posted(request))
+    if form.is_valid() and machines.is_valid() and selection.is_valid() and crowd.is_valid():
         with refusals_in(form):
             verify = Verifying(**machines.cleaned_data)
             batch = create_batch(
                 project, request.user, selection.selection(), verify=verify, **form.cleaned_data
             )
-            return redirect("batch", project.pk, batch.pk)
-    context = {"form": form, "machines": machines, "selection": selection}
+            return crowd.go_on_with(request, batch)
+    context = {"form": form, "machines": machines, "selection": selection, "crowd": crowd}
     return render(request, "batches/verify.html", context)
 
 
