@@ -7,9 +7,10 @@ from typing import Any
 from django.core.files import File
 
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
-from annotation_platform.machines.kind import Loaded, MachineKind, Prepared, on_disk
+from annotation_platform.machines.kind import Loaded, MachineKind, Prepared
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.tokens import digest
+from annotation_platform.projects.uploads import on_disk
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import ReadOptions, read_file

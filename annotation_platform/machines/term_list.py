@@ -4,8 +4,11 @@ from typing import Any
 
 from django.core.files import File
 
-from annotation_platform.machines.kind import Loaded, MachineKind, Prepared, on_disk
+from annotation_platform.crowd.models import Machine
+from annotation_platform.machines.kind import Loaded, MachineKind, Prepared
+from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project, User
+from annotation_platform.projects.uploads import on_disk
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.term_lists import parse_terms, read_terms
 from annotation_platform.spans.machines.terms import TermMatcher
@@ -56,3 +59,13 @@ TERM_LIST = MachineKind(
     prepare=_prepare,
     load=_load,
 )
+
+
+def terms_of(machine: Machine) -> list[tuple[str, str]]:
+    """Each term with the list's own label for it, in alphabetical order.
+
+    Nobody has cleaned these words, so only leads are shown them.
+    """
+    if machine.kind != TERM_LIST.name:
+        raise Refusal("This machine is not a term list.")
+    return sorted(machine.content["terms"].items(), key=lambda row: (row[0].casefold(), row[0]))

@@ -2,18 +2,31 @@
 
 import string
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
+from django.core.files import File
 from django.db import transaction
 
 from annotation_platform.db.locks import locked
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Label, Project, User
+from annotation_platform.projects.uploads import on_disk
 from annotation_platform.spans import limits
+from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.label_lists import parse_labels, read_labels
 
 KEYS = "1234567890" + string.ascii_lowercase
-PALETTE_SIZE = 8
+PALETTE_SIZE = 32
+"""Eight colours in four patterns, as static/editor/labels.css draws them."""
+GREY = 7
+"""The place in the palette for a label that the project does not have."""
+
+
+class ImportedLabels(NamedTuple):
+    added: list[str]
+    described: list[str]
+    unchanged: list[str]
 
 
 @transaction.atomic
@@ -37,6 +50,42 @@ def add_label(
     _save(label)
     audit.record(project, actor, "label added", name=name)
     return label
+
+
+def import_labels(
+    project: Project,
+    actor: User,
+    *,
+    text: str = "",
+    file: "File[Any] | None" = None,
+    encoding: str = "",
+) -> ImportedLabels:
+    """Add all the labels of a list or, if it has any fault, none.
+
+    A label that exists already, in any letter case, only gains a description that it lacked.
+    """
+    if bool(text.strip()) == (file is not None):
+        raise InputError("Type the labels or choose a file: one of the two.")
+    if file is None:
+        listed = parse_labels(text)
+    else:
+        with on_disk(file) as path:
+            listed = read_labels(path, file.name or "", encoding=encoding)
+    result = ImportedLabels([], [], [])
+    with transaction.atomic():
+        by_name = {label.name: label for label in locked(project).labels.all()}
+        in_any_case = {name.casefold(): label for name, label in by_name.items()}
+        for name, description in listed.items():
+            label = by_name.get(name) or in_any_case.get(name.casefold())
+            if label is None:
+                add_label(project, actor, name=name, description=description)
+                result.added.append(name)
+            elif description and not label.description:
+                update_label(label, actor, description=description)
+                result.described.append(label.name)
+            else:
+                result.unchanged.append(label.name)
+    return result
 
 
 def ensure_labels(project: Project, actor: User | None, names: Iterable[str]) -> None:

@@ -42,6 +42,7 @@ def bodies(world):
         "PATCH project-detail": {"name": "Renamed", "description": "More"},
         "POST project-erase": {"name": batch.project.name},
         "POST label-list": {"name": "Price", "description": "", "key": "p"},
+        "POST label-import-list": {"text": "Price: what it costs", "encoding": ""},
         "PATCH label-detail": {"description": "A substance", "key": "d"},
         "PATCH member-detail": {"role": "reviewer"},
         "POST invitation-list": {"role": "reviewer", "note": "A colleague"},

@@ -71,7 +71,10 @@ def make_world():
         *(create_pool(project, lead, name=name) for name in ("Good", "Careless")),
         work[0].answers.first(),
         consensus,
-        *(builders.make_machine(project, f"{term}, Drug", run=False) for term in ("LSD", "MDMA")),
+        *(
+            builders.make_machine(project, f"{term}, Drug\nhash, Drug", run=False)
+            for term in ("LSD", "MDMA")
+        ),
         cleaning,
         gold,
         contest,

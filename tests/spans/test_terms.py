@@ -1,10 +1,13 @@
+import csv
+import io
+
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.formats.term_lists import parse_terms, read_terms
-from annotation_platform.spans.machines.terms import TermMatcher
+from annotation_platform.spans.formats.term_lists import parse_terms, read_terms, write_terms
+from annotation_platform.spans.machines.terms import TermMatcher, term_key
 
 
 def found(terms, text, **options):
@@ -64,3 +67,23 @@ def test_a_table_needs_its_header(tmp_path):
     path.write_text("LSD,Drug\nMDMA,Drug\n")
     with pytest.raises(InputError, match=r"a\.csv: there is no column 'term'"):
         read_terms(path, "a.csv")
+
+
+def test_a_written_list_reads_back_unchanged_and_holds_no_formula(tmp_path):
+    path = tmp_path / "terms.csv"
+    cells = st.text("ab1é'=+-@\",;| ", min_size=1).map(lambda s: " ".join(s.split())).filter(bool)
+
+    @given(st.lists(cells, min_size=1, max_size=6), cells)
+    @example(["=1+1", "'=1+1", "'til", "(-)-THC", "text", "term", "007"], "label")
+    def check(terms, label):
+        written = write_terms((term, label) for term in terms)
+        path.write_text(written, encoding="utf-8", newline="")
+        assert read_terms(path, "terms.csv")[0] == read_back(terms, label)
+        rows = csv.reader(io.StringIO(written))
+        assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
+
+    def read_back(terms, label):
+        first_spellings = {term_key(term): term for term in reversed(terms)}
+        return dict.fromkeys(first_spellings.values(), label)
+
+    check()

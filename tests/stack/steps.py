@@ -21,7 +21,7 @@ def start_project(lead, link):
     fill(lead, name="Lead", email="lead@example.org", password="long enough for tests")
     press(lead, "Make the account")
     follow(lead, "New project")
-    fill(lead, name="Listings", labels="Drug, Amount")
+    fill(lead, name="Listings", text="Drug, Amount")
     press(lead, "Create project")
     lead.wait_for_url(re.compile(r"/projects/\d+/$"))
     return lead.url

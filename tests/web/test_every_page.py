@@ -47,7 +47,7 @@ def test_what_users_type_stays_text(client, world):
     for url in [*pages, reverse("projects"), reverse("work-link", args=[world["batch"].token])]:
         response = client.get(url)
         assert response.status_code in (200, 405), url
-        if not response.streaming:
+        if not response.streaming and not response["Content-Type"].startswith("text/csv"):
             assert b"<img src=x" not in response.content, url
 
 

@@ -2,12 +2,16 @@
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_platform.api.common.base import InProject, checks_seen, open_to
 from annotation_platform.api.common.fields import Fingerprint, Input
-from annotation_platform.projects.labels import add_label, remove_label, update_label
+from annotation_platform.api.common.parsing import JSONParser
+from annotation_platform.api.common.reading import encoding_field
+from annotation_platform.projects.labels import add_label, import_labels, remove_label, update_label
 from annotation_platform.projects.models import Label, Role
 
 
@@ -23,6 +27,22 @@ class LabelChangeSerializer(Input, serializers.ModelSerializer):
     class Meta:
         model = Label
         fields = ["description", "key"]
+
+
+class LabelListSerializer(Input):
+    """Text as JSON, or a file as a multipart form."""
+
+    text = serializers.CharField(required=False, help_text='Lines like "Drug: a substance".')
+    file = serializers.FileField(required=False, help_text="A table headed name and description.")
+    encoding = encoding_field()
+
+
+class ImportedLabelsSerializer(serializers.Serializer):
+    added = serializers.ListField(child=serializers.CharField())
+    described = serializers.ListField(
+        child=serializers.CharField(), help_text="These existed, and lacked a description."
+    )
+    unchanged = serializers.ListField(child=serializers.CharField(), help_text="These existed.")
 
 
 class BatchLabelSerializer(serializers.ModelSerializer):
@@ -46,6 +66,18 @@ class LabelViewSet(
     def create(self, request: Request, **path: int) -> Response:
         """Add a label. Without a key, it gets the first that is free."""
         return self.show(add_label(self.project, self.user, **self.read(LabelSerializer)), 201)
+
+    @extend_schema(request=LabelListSerializer)
+    @action(
+        ["post"],
+        detail=False,
+        url_path="import",
+        serializer_class=ImportedLabelsSerializer,
+        parser_classes=[JSONParser, MultiPartParser],
+    )
+    def import_list(self, request: Request, **path: int) -> Response:
+        """Add all the labels of a list, or none. No stored description is replaced."""
+        return self.show(import_labels(self.project, self.user, **self.read(LabelListSerializer)))
 
     @extend_schema(request=LabelChangeSerializer)
     @checks_seen

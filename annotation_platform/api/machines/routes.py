@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
@@ -24,7 +25,9 @@ from annotation_platform.machines.lifecycle import add_machine, delete_machine
 from annotation_platform.machines.predictions import PREDICTION_FORMATS
 from annotation_platform.machines.registry import KINDS
 from annotation_platform.machines.running import machines_with_figures, start_run
+from annotation_platform.machines.term_list import terms_of
 from annotation_platform.projects.models import Role
+from annotation_platform.spans.formats.term_lists import write_terms
 from annotation_platform.training.models import Run
 
 
@@ -57,6 +60,11 @@ class MachineLabelsSerializer(Input):
         child=serializers.CharField(allow_null=True),
         help_text="The project's label for each of the machine's; null drops it.",
     )
+
+
+class TermSerializer(serializers.Serializer):
+    term = serializers.CharField()
+    label = serializers.CharField(help_text="The list's own, before `label_map`.")  # type: ignore[assignment]
 
 
 class NewMachineSerializer(Input):
@@ -118,6 +126,20 @@ class MachineViewSet(
 
     def perform_destroy(self, instance: Machine) -> None:
         delete_machine(instance, self.user)
+
+    @extend_schema(responses=TermSerializer(many=True))
+    @action(["get"], detail=True, serializer_class=TermSerializer)
+    def terms(self, request: Request, **path: int) -> Response:
+        """The terms of a term list, in alphabetical order."""
+        terms = terms_of(self.get_object())
+        return self.show_page([{"term": term, "label": label} for term, label in terms])
+
+    @extend_schema(responses={(200, "text/csv"): str})
+    @action(["get"], detail=True, url_path="terms/file")
+    def terms_file(self, request: Request, **path: int) -> HttpResponse:
+        """The terms of a term list, as a file from which a new machine can be made."""
+        text = write_terms(terms_of(self.get_object()))
+        return HttpResponse(text, content_type="text/csv; charset=utf-8")
 
     @extend_schema(request=SelectionSerializer)
     @action(["post"], detail=True)

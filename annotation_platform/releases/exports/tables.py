@@ -1,13 +1,11 @@
 """Two CSV tables: one of listings, one of spans."""
 
-import csv
-import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from annotation_platform.releases.exports.part import Part
 from annotation_platform.releases.exports.streams import Download, encoded, zipped
-from annotation_platform.spans.formats.tables.spreadsheet_text import as_text
+from annotation_platform.spans.formats.tables.spreadsheet_text import as_text, csv_lines
 
 
 def write(part: Part) -> Download:
@@ -35,15 +33,4 @@ def _spans(part: Part) -> Iterator[Sequence[object]]:
 
 
 def _table(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
-    def lines() -> Iterator[str]:
-        yield "\ufeff"  # without it, Excel does not read UTF-8
-        line = io.StringIO()
-        # Quoted, because a spreadsheet that splits at semicolons would begin a cell at each.
-        writer = csv.writer(line, quoting=csv.QUOTE_NONNUMERIC)
-        for row in rows:
-            writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in row])
-            yield line.getvalue()
-            line.seek(0)
-            line.truncate()
-
-    return encoded(lines())
+    return encoded(csv_lines(rows))

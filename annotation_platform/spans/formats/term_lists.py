@@ -12,6 +12,7 @@ from annotation_platform.spans.formats.reading.options import ReadOptions
 from annotation_platform.spans.formats.reading.rule import Reading
 from annotation_platform.spans.formats.reading.sources import File
 from annotation_platform.spans.formats.tables.opening import open_table, read_rows
+from annotation_platform.spans.formats.tables.spreadsheet_text import csv_lines, escaped, unescaped
 from annotation_platform.spans.formats.tables.table import Table, column_key, find_column, is_blank
 from annotation_platform.spans.machines.terms import TermKey, term_key
 from annotation_platform.spans.reading_report import Report
@@ -65,6 +66,12 @@ def read_terms(
         raise error.at(name) from None
 
 
+def write_terms(terms: Iterable[tuple[str, str]]) -> str:
+    """Terms with their labels as a CSV file, which `read_terms` reads back unchanged."""
+    rows = [(escaped(term), escaped(label)) for term, label in terms]
+    return "".join(csv_lines([("Term", "Label"), *rows]))
+
+
 def _typed(lines: Iterable[str], label: str) -> Iterator[_Entry]:
     for number, line in enumerate(lines, 1):
         if not line.strip(f" {_SEPARATORS}\xa0"):
@@ -89,7 +96,8 @@ def _add_rows(reading: Reading, table: Table, terms: "_Terms", label: str) -> No
         if is_blank(term):
             reading.left_out("rows without a term")
         else:
-            terms.add(_Entry(reading.line or 0, str(term), label if is_blank(own) else str(own)))
+            own = label if is_blank(own) else unescaped(str(own))
+            terms.add(_Entry(reading.line or 0, unescaped(str(term)), own))
 
     read_rows(reading, table, add)
 

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer
-from annotation_platform.projects.labels import PALETTE_SIZE
+from annotation_platform.projects.labels import GREY
 from annotation_platform.projects.models import Project
 from annotation_platform.spans.reviewing.alignment import Cell, Piece, align
 from annotation_platform.spans.span import Spans, spans_from_json
@@ -64,7 +64,7 @@ def aligned_html(text: str, lanes: Sequence[Lane], colors: Mapping[str, int]) ->
         if cell.label is None:
             return SafeString("<i></i>")
         lane = lanes[cell.owner]
-        color = colors.get(cell.label, PALETTE_SIZE - 1)
+        color = colors.get(cell.label, GREY)
         edges = " begins" * cell.begins + " ends" * cell.ends
         name = f"{lane.tag} {cell.label}" if cell.begins else ""
         return format_html('<i class="label-{}{} {}">{}</i>', color, edges, lane.style, name)
@@ -79,7 +79,11 @@ def aligned_html(text: str, lanes: Sequence[Lane], colors: Mapping[str, int]) ->
 
     pieces, undrawn = align(text, [lane.spans for lane in lanes])
     body = mark_safe("".join(map(piece_html, pieces)))
-    return format_html('<div class="aligned" dir="auto">{}</div>{}', body, _notice(undrawn, lanes))
+    # The labels after the first eight have a pattern, which needs a higher lane.
+    style = "aligned" + " patterned" * (max(colors.values(), default=0) > GREY)
+    return format_html(
+        '<div class="{}" dir="auto">{}</div>{}', style, body, _notice(undrawn, lanes)
+    )
 
 
 def _notice(undrawn: Mapping[int, int], lanes: Sequence[Lane]) -> str:

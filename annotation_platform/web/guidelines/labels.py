@@ -1,6 +1,7 @@
 """A project's labels."""
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -8,26 +9,46 @@ from django.views.decorators.http import require_POST
 
 from annotation_platform.crowd.gold.questions import label_names
 from annotation_platform.guidelines.versions import newest_version
-from annotation_platform.projects.labels import add_label, remove_label, update_label
-from annotation_platform.projects.models import Label, Project, Role
+from annotation_platform.projects.labels import import_labels, remove_label, update_label
+from annotation_platform.projects.models import Project, Role
+from annotation_platform.spans.formats.tables.table import listed
+from annotation_platform.web.common.forms import text_area
 from annotation_platform.web.common.pages import Request, posted, project_page, refusals_in, seen_in
+from annotation_platform.web.common.reading import encoding_field
 from annotation_platform.workflows.revisions.following import unmapped_labels
 
 
-class LabelForm(forms.ModelForm):
-    class Meta:
-        model = Label
-        fields = ["name", "description", "key"]
-        help_texts = {"key": "A digit or a letter. Leave it empty for the first free one."}
+class LabelListForm(forms.Form):
+    text = forms.CharField(
+        required=False,
+        label="Labels",
+        widget=text_area(5),
+        help_text="What annotators will mark, one a line, such as “Drug: a substance on sale”. "
+        "Descriptions are optional. You can also paste two columns from a spreadsheet.",
+    )
+    file = forms.FileField(
+        required=False,
+        max_length=255,
+        help_text="A table (.csv, .tsv, .xlsx or .json) with the columns name and description.",
+    )
+    encoding = encoding_field()
 
 
 @project_page(Role.LEAD)
 def labels(request: Request, project: Project) -> HttpResponse:
-    form = LabelForm(**posted(request))
+    form = LabelListForm(**posted(request))
     if form.is_valid():
         with refusals_in(form):
-            add_label(project, request.user, **form.cleaned_data)
-            return redirect("labels", project.pk)
+            result = import_labels(project, request.user, **form.cleaned_data)
+            for outcome, names in (
+                ("Added", result.added),
+                ("Given a description", result.described),
+                ("Already here, and left unchanged", result.unchanged),
+            ):
+                if names:
+                    messages.success(request, f"{outcome}: {listed(names)}.")
+            # Without a fragment of its own, the browser would keep the form's and hide the message.
+            return redirect(f"{request.path}#top")
     newest = newest_version(project)
     context = {
         "form": form,

@@ -16,9 +16,11 @@ from annotation_platform.machines.lifecycle import add_machine, delete_machine
 from annotation_platform.machines.predictions import PREDICTION_FORMATS
 from annotation_platform.machines.registry import KINDS
 from annotation_platform.machines.running import machines_with_figures, start_run
+from annotation_platform.machines.term_list import TERM_LIST, terms_of
 from annotation_platform.machines.text_model import USUAL_ENCODER
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
+from annotation_platform.spans.formats.term_lists import write_terms
 from annotation_platform.training.models import Run
 from annotation_platform.web.batches.selection import SelectionForm
 from annotation_platform.web.common.aligned import Lane, aligned_html, label_colors
@@ -116,7 +118,17 @@ def machine_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     ]
     context["targets"], context["unmapped"] = targets_of(machine), unmapped_labels(machine)
     context["labels_form"] = _labels_form(machine)
+    if machine.kind == TERM_LIST.name and request.member.leads:
+        context["terms"] = page_of(request, terms_of(machine))
     return render(request, "machines/detail.html", context)
+
+
+@project_page(Role.LEAD)
+def terms_file(request: Request, project: Project, pk: int) -> HttpResponse:
+    machine = get_object_or_404(project.machines, pk=pk, kind=TERM_LIST.name)
+    response = HttpResponse(write_terms(terms_of(machine)), content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = f'attachment; filename="terms-{machine.pk}.csv"'
+    return response
 
 
 @project_page(Role.LEAD)
@@ -164,6 +176,7 @@ urlpatterns = [
     path("machines/new/", new_machine, name="machine-new"),
     path("machines/<int:pk>/", machine_detail, name="machine"),
     path("machines/<int:pk>/labels/", labels, name="machine-labels"),
+    path("machines/<int:pk>/terms.csv", terms_file, name="machine-terms-file"),
     path("machines/<int:pk>/run/", run, name="machine-run"),
     path("machines/<int:pk>/delete/", delete, name="machine-delete"),
 ]

@@ -13,6 +13,7 @@ from annotation_platform.projects.lifecycle import create_project, update_projec
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.common.forms import EditForm, text_area
 from annotation_platform.web.common.pages import Request, page_of, posted, project_page, refusals_in
+from annotation_platform.web.guidelines.labels import LabelListForm
 from annotation_platform.workflows.demo import create_demo_project
 from annotation_platform.workflows.overview import project_overview
 
@@ -30,16 +31,8 @@ class SettingsForm(EditForm, ProjectForm):
         widgets = {name: text_area(4) for name in fields[1:]}
 
 
-class NewProjectForm(ProjectForm):
-    labels = forms.CharField(
-        required=False,
-        widget=text_area(4),
-        help_text="What annotators will mark, such as Drug: one a line, or with commas between.",
-    )
-
-    def clean_labels(self) -> list[str]:
-        names = self.cleaned_data["labels"].replace(",", "\n").splitlines()
-        return [name.strip() for name in names if name.strip()]
+class NewProjectForm(LabelListForm, ProjectForm):
+    pass
 
 
 def projects(request: Request) -> HttpResponse:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from math import sqrt
 from typing import Any, NamedTuple
 
-from annotation_platform.projects.labels import PALETTE_SIZE
+from annotation_platform.projects.labels import GREY
 
 _LISTED = 15
 _WORD_SIZES = 6
@@ -22,7 +22,7 @@ class Mark(NamedTuple):
 
 def charts(figures: Mapping[str, Any], colors: Mapping[str, int]) -> dict[str, Any]:
     def color(row: Mapping[str, Any]) -> int:
-        return colors.get(row["label"], PALETTE_SIZE - 1)
+        return colors.get(row["label"], GREY)
 
     labels = [Mark(row["label"], row["spans"], color=color(row)) for row in figures["labels"]]
     words = [Mark(r["text"], r["count"], r["label"], color(r)) for r in figures["commonest"]]
