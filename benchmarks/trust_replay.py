@@ -29,7 +29,7 @@ from annotation_platform.spans.annotators.carelessness import (
     examine,
     to_compare_with,
 )
-from annotation_platform.spans.annotators.skill import Sheet
+from annotation_platform.spans.annotators.skill import ShownListing
 from annotation_platform.spans.dataset import Answer, Dataset
 from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.measures.scores import character_f1, score
@@ -61,7 +61,9 @@ class Batch:
 
     def __init__(self, data: Dataset, gold: Mapping[str, Spans], rules: Rules) -> None:
         self.gold, self.rules = gold, rules
-        self.sheets = {key: Sheet(document.text) for key, document in data.documents.items()}
+        self.shown_listings = {
+            key: ShownListing(document.text) for key, document in data.documents.items()
+        }
         self.answers: list[Answer] = []
         self.grades: dict[str, list[float]] = defaultdict(list)
         self.entries: dict[str, list[Entry]] = defaultdict(list)
@@ -72,13 +74,13 @@ class Batch:
     def submit(self, hit: int, answers: Sequence[Answer], annotator: int) -> None:
         concerned = {answers[0].annotator}
         for answer in answers:
-            sheet, key = self.sheets[answer.document], answer.document
-            own, earlier = sheet.choices(answer.spans), to_compare_with(self.present(key))
+            as_shown, key = self.shown_listings[answer.document], answer.document
+            own, earlier = as_shown.choices(answer.spans), to_compare_with(self.present(key))
             skills = {
-                other.id: sheet.skill(own, sheet.choices(self.answers[other.id].spans))
+                other.id: as_shown.skill(own, as_shown.choices(self.answers[other.id].spans))
                 for other in earlier
             }
-            entry = Entry(len(self.answers), annotator, hit, sheet.is_uniform(own), skills)
+            entry = Entry(len(self.answers), annotator, hit, as_shown.is_uniform(own), skills)
             self.answers.append(answer)
             concerned |= {self.answers[one.id].annotator for one in earlier if not one.is_witness}
             if key not in self.gold:
@@ -87,7 +89,7 @@ class Batch:
                 continue
             self.grades[answer.annotator].append(character_f1(answer.spans, self.gold[key]))
             if self.gold[key]:
-                skill = sheet.skill(own, sheet.choices(self.gold[key]))
+                skill = as_shown.skill(own, as_shown.choices(self.gold[key]))
                 self.cases[answer.annotator].append(Case(entry, gold_skill=skill))
         for name in sorted(concerned - self.counts_through.keys()):
             self._judge(name)

@@ -1,41 +1,12 @@
 from csp.decorators import csp_update
 from django.urls import include, path, re_path, register_converter
 from django.urls.converters import IntConverter
+from django.utils.module_loading import import_string
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from annotation_platform.api.annotators import pools, trust
-from annotation_platform.api.annotators import routes as annotators
-from annotation_platform.api.approval import assignments
-from annotation_platform.api.batches import agreement, answers, verifying
-from annotation_platform.api.batches import routes as batches
 from annotation_platform.api.common.errors import no_such_route
-from annotation_platform.api.consensus import comparison
-from annotation_platform.api.consensus import routes as consensus
-from annotation_platform.api.corpus import cleaning, imports, listings
-from annotation_platform.api.gold import contests as gold_contests
-from annotation_platform.api.gold import routes as gold
-from annotation_platform.api.guidelines import disputes, labels, revisions
-from annotation_platform.api.guidelines import routes as guidelines
-from annotation_platform.api.installation import freeze
-from annotation_platform.api.machines import pre_annotation
-from annotation_platform.api.machines import routes as machines
-from annotation_platform.api.marketplaces import mturk, own_link, prolific, rehearsal
-from annotation_platform.api.money import budgets, hourly_pay, payments, publishing
-from annotation_platform.api.projects import audit_log as audit
-from annotation_platform.api.projects import jobs, members
-from annotation_platform.api.projects import routes as projects
-from annotation_platform.api.releases import exports as release_exports
-from annotation_platform.api.releases import listings as release_listings
-from annotation_platform.api.releases import routes as releases
-from annotation_platform.api.review import audits as review_audits
-from annotation_platform.api.review import consistency, label_studio, reviews
-from annotation_platform.api.review import effort as review_effort
-from annotation_platform.api.review import queue as review_queue
-from annotation_platform.api.training import corpora as training_corpora
-from annotation_platform.api.training import runs
-from annotation_platform.api.training import uses as run_uses
-from annotation_platform.api.work import routes as work
+from annotation_platform.api.work.routes import WorkViewSet
 
 
 class RowId(IntConverter):
@@ -44,72 +15,77 @@ class RowId(IntConverter):
 
 register_converter(RowId, "row_id")
 
+# Each row has the name of its routes, their prefix, and the views under `api/` that serve them.
+_OUTSIDE_PROJECTS = [
+    ("projects", "projects", "projects.routes.ProjectsViewSet"),
+    ("project", "projects", "projects.routes.ProjectViewSet"),
+    ("spending", "spending", "money.budgets.SpendingViewSet"),
+    ("freeze", "freeze", "installation.freeze.FreezeViewSet"),
+]
 _IN_PROJECT = [
-    ("agreement", "batches", agreement.AgreementViewSet),
-    ("annotator", "annotators", annotators.AnnotatorViewSet),
-    ("answer", "answers", answers.AnswerViewSet),
-    ("assignment", "assignments", assignments.AssignmentViewSet),
-    ("audit", "audit-log", audit.AuditLogViewSet),
-    ("batch", "batches", batches.BatchViewSet),
-    ("publishing", "batches", publishing.PublishingViewSet),
-    ("sync", "batches", payments.SyncViewSet),
-    ("payment", "assignments", payments.PaymentViewSet),
-    ("order", "orders", payments.OrderViewSet),
-    ("money", "money", budgets.BudgetViewSet),
-    ("hourly-pay", "money", hourly_pay.HourlyPayViewSet),
-    ("ledger", "ledger", budgets.LedgerViewSet),
-    ("payout", "payouts", own_link.PayoutViewSet),
-    ("work-invitation", "work-invitations", own_link.WorkInvitationViewSet),
-    ("bulk-decision", "bulk-decisions", assignments.BulkDecisionViewSet),
-    ("cleaning", "cleanings", cleaning.CleaningViewSet),
-    ("comparison", "consensus", comparison.ComparisonViewSet),
-    ("consensus", "consensus", consensus.ConsensusViewSet),
-    ("gold", "gold", gold.GoldViewSet),
-    ("gold-contest", "contests", gold_contests.ContestViewSet),
-    ("dispute", "batches", disputes.DisputeViewSet),
-    ("guideline", "guidelines", guidelines.GuidelineViewSet),
-    ("draft", "guidelines", guidelines.GuidelineDraftViewSet),
-    ("revision", "guidelines", revisions.RevisionViewSet),
-    ("import", "imports", imports.ImportViewSet),
-    ("invitation", "invitations", members.InvitationViewSet),
-    ("job", "jobs", jobs.JobViewSet),
-    ("label", "labels", labels.LabelViewSet),
-    ("listing", "listings", listings.ListingViewSet),
-    ("machine", "machines", machines.MachineViewSet),
-    ("verifying", "batches", verifying.VerifyingViewSet),
-    ("pre-annotation", "batches", pre_annotation.PreAnnotationViewSet),
-    ("member", "members", members.MemberViewSet),
-    ("review", "reviews", reviews.ReviewViewSet),
-    ("review-queue", "review-queue", review_queue.ReviewQueueViewSet),
-    ("consistency", "consistency", consistency.ConsistencyViewSet),
-    ("bulk-fix", "bulk-fixes", consistency.BulkFixViewSet),
-    ("trust", "batches", trust.TrustViewSet),
-    ("studio", "label-studio", label_studio.StudioViewSet),
-    ("studio-task", "label-studio-tasks", label_studio.StudioTaskViewSet),
-    ("review-audit", "audits", review_audits.AuditViewSet),
-    ("effort", "reviews", review_effort.EffortViewSet),
-    ("expert", "annotators", review_effort.ExpertScoreViewSet),
-    ("rehearsal", "batches", rehearsal.RehearsalViewSet),
-    ("mturk", "batches", mturk.MturkViewSet),
-    ("prolific", "batches", prolific.ProlificViewSet),
-    ("pool", "pools", pools.PoolViewSet),
-    ("release", "releases", releases.ReleaseViewSet),
-    ("release-file", "releases", release_exports.ReleaseExportViewSet),
-    ("release-listing", "release-listings", release_listings.ReleaseListingViewSet),
-    ("run", "runs", runs.RunViewSet),
-    ("run-use", "runs", run_uses.RunUseViewSet),
-    ("prediction", "predictions", run_uses.PredictionViewSet),
-    ("corpus", "corpora", training_corpora.CorpusViewSet),
-    ("work-link", "work-links", batches.WorkLinkViewSet),
+    ("agreement", "batches", "batches.agreement.AgreementViewSet"),
+    ("annotator", "annotators", "annotators.routes.AnnotatorViewSet"),
+    ("answer", "answers", "batches.answers.AnswerViewSet"),
+    ("assignment", "assignments", "approval.assignments.AssignmentViewSet"),
+    ("audit", "audit-log", "projects.audit_log.AuditLogViewSet"),
+    ("batch", "batches", "batches.routes.BatchViewSet"),
+    ("publishing", "batches", "money.publishing.PublishingViewSet"),
+    ("sync", "batches", "money.payments.SyncViewSet"),
+    ("payment", "assignments", "money.payments.PaymentViewSet"),
+    ("order", "orders", "money.payments.OrderViewSet"),
+    ("money", "money", "money.budgets.BudgetViewSet"),
+    ("hourly-pay", "money", "money.hourly_pay.HourlyPayViewSet"),
+    ("ledger", "ledger", "money.budgets.LedgerViewSet"),
+    ("payout", "payouts", "marketplaces.own_link.PayoutViewSet"),
+    ("work-invitation", "work-invitations", "marketplaces.own_link.WorkInvitationViewSet"),
+    ("bulk-decision", "bulk-decisions", "approval.assignments.BulkDecisionViewSet"),
+    ("cleaning", "cleanings", "corpus.cleaning.CleaningViewSet"),
+    ("comparison", "consensus", "consensus.comparison.ComparisonViewSet"),
+    ("consensus", "consensus", "consensus.routes.ConsensusViewSet"),
+    ("gold", "gold", "gold.routes.GoldViewSet"),
+    ("gold-contest", "contests", "gold.contests.ContestViewSet"),
+    ("dispute", "batches", "guidelines.disputes.DisputeViewSet"),
+    ("guideline", "guidelines", "guidelines.routes.GuidelineViewSet"),
+    ("draft", "guidelines", "guidelines.routes.GuidelineDraftViewSet"),
+    ("revision", "guidelines", "guidelines.revisions.RevisionViewSet"),
+    ("import", "imports", "corpus.imports.ImportViewSet"),
+    ("invitation", "invitations", "projects.members.InvitationViewSet"),
+    ("job", "jobs", "projects.jobs.JobViewSet"),
+    ("label", "labels", "guidelines.labels.LabelViewSet"),
+    ("listing", "listings", "corpus.listings.ListingViewSet"),
+    ("machine", "machines", "machines.routes.MachineViewSet"),
+    ("verifying", "batches", "batches.verifying.VerifyingViewSet"),
+    ("pre-annotation", "batches", "machines.pre_annotation.PreAnnotationViewSet"),
+    ("member", "members", "projects.members.MemberViewSet"),
+    ("review", "reviews", "review.reviews.ReviewViewSet"),
+    ("review-queue", "review-queue", "review.queue.ReviewQueueViewSet"),
+    ("consistency", "consistency", "review.consistency.ConsistencyViewSet"),
+    ("bulk-fix", "bulk-fixes", "review.consistency.BulkFixViewSet"),
+    ("trust", "batches", "annotators.trust.TrustViewSet"),
+    ("studio", "label-studio", "review.label_studio.StudioViewSet"),
+    ("studio-task", "label-studio-tasks", "review.label_studio.StudioTaskViewSet"),
+    ("review-audit", "audits", "review.audits.AuditViewSet"),
+    ("effort", "reviews", "review.effort.EffortViewSet"),
+    ("expert", "annotators", "review.effort.ExpertScoreViewSet"),
+    ("rehearsal", "batches", "marketplaces.rehearsal.RehearsalViewSet"),
+    ("mturk", "batches", "marketplaces.mturk.MturkViewSet"),
+    ("prolific", "batches", "marketplaces.prolific.ProlificViewSet"),
+    ("pool", "pools", "annotators.pools.PoolViewSet"),
+    ("release", "releases", "releases.routes.ReleaseViewSet"),
+    ("release-file", "releases", "releases.exports.ReleaseExportViewSet"),
+    ("release-listing", "release-listings", "releases.listings.ReleaseListingViewSet"),
+    ("run", "runs", "training.runs.RunViewSet"),
+    ("run-use", "runs", "training.uses.RunUseViewSet"),
+    ("prediction", "predictions", "training.uses.PredictionViewSet"),
+    ("corpus", "corpora", "training.corpora.CorpusViewSet"),
+    ("work-link", "work-links", "batches.routes.WorkLinkViewSet"),
 ]
 
 _router = SimpleRouter(use_regex_path=False)
-_router.register("projects", projects.ProjectsViewSet, "projects")
-_router.register("projects", projects.ProjectViewSet, "project")
-_router.register("spending", budgets.SpendingViewSet, "spending")
-_router.register("freeze", freeze.FreezeViewSet, "freeze")
-for _name, _prefix, _views in _IN_PROJECT:
-    _router.register(f"projects/<row_id:project_id>/{_prefix}", _views, _name)
+for _start, _rows in ("", _OUTSIDE_PROJECTS), ("projects/<row_id:project_id>/", _IN_PROJECT):
+    for _name, _prefix, _views in _rows:
+        _viewset = import_string(f"annotation_platform.api.{_views}")
+        _router.register(_start + _prefix, _viewset, _name)
 
 _WITHOUT_ACCOUNT = [
     ("get", "work", "terms"),
@@ -119,7 +95,7 @@ _WITHOUT_ACCOUNT = [
 ]
 _v1 = [
     *(  # routes are tried in order, and a crowd calls these the most
-        path(f"{prefix}/<slug:token>/{name}/", work.WorkViewSet.as_view({method: name}), name=name)
+        path(f"{prefix}/<slug:token>/{name}/", WorkViewSet.as_view({method: name}), name=name)
         for method, prefix, name in _WITHOUT_ACCOUNT
     ),
     *_router.urls,

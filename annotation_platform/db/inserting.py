@@ -1,12 +1,21 @@
-"""Inserting many rows. `bulk_create` spends most of its time on objects and on SQL text."""
+"""Inserting rows quickly. `bulk_create` spends most of its time on objects and on SQL text."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 
 from annotation_platform.db.chunks import chunks
+
+
+def insert_all(rows: Sequence[models.Model]) -> None:
+    """Insert objects of one model. Unlike with `bulk_create`, they do not learn their ids."""
+    if rows:
+        fields = _fields(type(rows[0]))
+        values = ([field.pre_save(row, add=True) for field in fields.values()] for row in rows)
+        insert_rows(rows[0], list(fields), values)
 
 
 def insert_rows(
@@ -16,23 +25,14 @@ def insert_rows(
     *,
     plain: bool = False,
 ) -> None:
-    """Each row has a value for each of the fields in `names`. Its others are those of `common`.
+    """Insert rows that have a value for each field in `names`, and take the rest from `common`.
 
     `plain` rows need no converting: they hold Python's own text, numbers and booleans, and JSON as
     its text.
     """
-    database, table = connections[DEFAULT_DB_ALIAS], common._meta
-    fields = {field.attname: field for field in table.concrete_fields if not field.primary_key}
-    varying: list[Any] = [fields.pop(name) for name in names]
-    shared = [
-        field.get_db_prep_save(getattr(common, name), database) for name, field in fields.items()
-    ]
-    quoted = database.ops.quote_name
-    listed = ", ".join(quoted(str(field.column)) for field in [*varying, *fields.values()])
-    # Both databases call the columns of VALUES so. What the rows share is sent only once.
-    casts = [f"CAST(column{n} AS {f.cast_db_type(database)})" for n, f in enumerate(varying, 1)]
-    selected = ", ".join(casts + ["%s"] * len(shared))
-    start = f"INSERT INTO {quoted(table.db_table)} ({listed}) SELECT {selected} FROM"
+    database = connections[DEFAULT_DB_ALIAS]
+    varying, others, statement = _statement(type(common), tuple(names))
+    shared = [field.get_db_prep_save(getattr(common, field.attname), database) for field in others]
     places = f"({', '.join(['%s'] * len(varying))})"
 
     def converted(row: Sequence[Any]) -> list[Any]:
@@ -46,4 +46,27 @@ def insert_rows(
         with transaction.atomic(savepoint=False), database.cursor() as cursor:
             for some in chunks(chunk, most):
                 values = ", ".join([places] * len(some))
-                cursor.execute(f"{start} (VALUES {values}) AS given", list(chain(shared, *some)))
+                cursor.execute(statement.format(values), list(chain(shared, *some)))
+
+
+@cache
+def _fields(model: type[models.Model]) -> dict[str, Any]:
+    return {field.attname: field for field in model._meta.concrete_fields if not field.primary_key}
+
+
+@cache
+def _statement(
+    model: type[models.Model], names: tuple[str, ...]
+) -> tuple[list[Any], list[Any], str]:
+    """The fields in `names`, the model's other fields, and SQL with `{}` where the rows go."""
+    fields, quoted = _fields(model), connection.ops.quote_name
+    varying = [fields[name] for name in names]
+    others = [field for name, field in fields.items() if name not in names]
+    columns = ", ".join(quoted(field.column) for field in [*varying, *others])
+    source = "VALUES {}"
+    if others:
+        # What the rows share is sent only once. Both databases name the columns of VALUES alike.
+        types = enumerate((field.cast_db_type(connection) for field in varying), 1)
+        selected = [f"CAST(column{n} AS {kind})" for n, kind in types] + ["%s"] * len(others)
+        source = f"SELECT {', '.join(selected)} FROM ({source}) AS given"
+    return varying, others, f"INSERT INTO {quoted(model._meta.db_table)} ({columns}) {source}"

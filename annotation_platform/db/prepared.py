@@ -97,20 +97,6 @@ def save_fields(row: Model, names: Sequence[str]) -> None:
         raise ObjectDoesNotExist(f"{type(row).__name__} {row.pk} no longer exists.")
 
 
-def insert_all(rows: Sequence[Model]) -> None:
-    """As `bulk_create`, for a few rows of one model. They do not learn their ids."""
-    if not rows:
-        return
-    fields, statement = _inserter(type(rows[0]), len(rows))
-    with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
-        values = [
-            field.get_db_prep_save(field.pre_save(row, add=True), cursor.db)
-            for row in rows
-            for field in fields
-        ]
-        statement.execute(cursor, values)
-
-
 def first(rows: Sequence[Row]) -> Row | None:
     return rows[0] if rows else None
 
@@ -192,13 +178,3 @@ def _saver(
     changes = ", ".join(f"{quoted(field.column)} = %s" for field in fields)
     sql = f"UPDATE {quoted(table.db_table)} SET {changes} WHERE {quoted(str(table.pk.column))} = %s"
     return fields, _writer(Statement(sql, [Parameter(n) for n in range(len(fields) + 1)]))
-
-
-@cache
-def _inserter(model: type[Model], rows: int) -> tuple[list[Any], Statement]:
-    quoted = connection.ops.quote_name
-    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    columns = ", ".join(quoted(str(field.column)) for field in fields)
-    values = ", ".join([f"({', '.join('%s' for _ in fields)})"] * rows)
-    sql = f"INSERT INTO {quoted(model._meta.db_table)} ({columns}) VALUES {values}"
-    return fields, Statement(sql, [Parameter(n) for n in range(rows * len(fields))])

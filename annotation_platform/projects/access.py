@@ -1,14 +1,9 @@
 """The one door into a project. Everything else is looked up through the project it returns."""
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from annotation_platform.projects.models import Member, Project, Role, User
-
-
-def projects_of(user: User) -> QuerySet[Project]:
-    return Project.objects.filter(members__user=user)
+from annotation_platform.projects.models import Member, Role, User
 
 
 def require_member(user: User, project_id: int, role: Role) -> Member:

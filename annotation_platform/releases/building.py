@@ -34,7 +34,7 @@ from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.cleaning.settings import guess_vendor_column
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.tables.table import find_column
-from annotation_platform.spans.learning.splitting import SIDES
+from annotation_platform.spans.learning.splitting import SPLITS
 from annotation_platform.spans.measures.statistics import Tally, measure_document
 from annotation_platform.spans.span import spans_from_json
 from annotation_platform.spans.text import check_text
@@ -63,7 +63,7 @@ def create_release(
     if current_consensus(project, recipe) is None and not current_reviews(project).exists():
         raise Refusal("No listing is reviewed yet. Review some, or choose a consensus.")
     release = project.releases.create(name=name, recipe=asdict(recipe), created_by=actor)
-    # One lane for the project: each release must see the sides of the one before.
+    # One lane for the project: each release must see the splits of the one before.
     release.job = jobs.enqueue(project, JOB, release.pk, lane=f"{JOB} in {project.pk}")
     release.save()
     audit.record(project, actor, "release created", release=release.pk, name=name)
@@ -190,7 +190,7 @@ def _with_listings(
 
 
 def _statistics(entries: Mapping[int, ReleaseListing]) -> dict[str, Any]:
-    tallies = {part: Tally() for part in ("all", *SIDES)}
+    tallies = {part: Tally() for part in ("all", *SPLITS)}
     for listing, entry in _with_listings(entries):
         measured = measure_document(listing.text, spans_from_json(entry.spans))
         tallies["all"].add(measured)

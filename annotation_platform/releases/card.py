@@ -10,9 +10,9 @@ from annotation_platform.releases.gathering import Gathered
 from annotation_platform.releases.models import Release
 from annotation_platform.releases.recipe import Recipe
 from annotation_platform.releases.splits import SIMILARITY
-from annotation_platform.spans.learning.splitting import SIDES
+from annotation_platform.spans.learning.splitting import SPLITS
 
-_PARTS = (*SIDES, "all")
+_PARTS = (*SPLITS, "all")
 _COUNTS = {
     "documents": "Listings",
     "tokens": "Tokens",
@@ -106,13 +106,13 @@ def _split(release: Release, recipe: Recipe) -> Iterator[str]:
     lines = [
         f"Asked for: {recipe.train}% train, {recipe.dev}% dev and {recipe.test}% test, with the "
         f"seed {recipe.seed}.",
-        f"Near duplicates (similarity {SIMILARITY} or more){column} stay on one side. That makes "
+        f"Near duplicates (similarity {SIMILARITY} or more){column} stay in one split. That makes "
         f"{counted(origin['groups'], 'group')}; the largest has "
         f"{counted(origin['largest_group'], 'listing')}.",
         "The few-shot subset of n holds the train listings whose `shot_rank` is under n.",
     ]
     lines += [
-        f"Listings keep their side from “{plain(earlier['name'])}” (`{earlier['checksum']}`)."
+        f"Listings keep their split from “{plain(earlier['name'])}” (`{earlier['checksum']}`)."
         for earlier in origin["follows"]
     ]
     yield bullets(lines)

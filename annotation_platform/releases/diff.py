@@ -56,7 +56,9 @@ class Changes:
 
     def __getitem__(self, part: slice) -> list[Change]:
         ids = self.listings[part]
-        old, new = (side.entries.filter(listing__in=ids) for side in (self.before, self.after))
+        old, new = (
+            release.entries.filter(listing__in=ids) for release in (self.before, self.after)
+        )
         return sorted(_changes(old, new), key=lambda change: change.listing)
 
 

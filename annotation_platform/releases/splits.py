@@ -11,8 +11,8 @@ from annotation_platform.releases.recipe import Recipe
 from annotation_platform.spans.cleaning.columns import vendor_name
 from annotation_platform.spans.cleaning.near_duplicates import NearDuplicates
 from annotation_platform.spans.learning.splitting import (
-    SIDES,
-    Split,
+    SPLITS,
+    Partition,
     joined_groups,
     shot_ranks,
     split_groups,
@@ -39,14 +39,14 @@ class Splitter:
         before: dict[int, str] = {}
         for earlier in self._follows:
             before.update(earlier.entries.values_list("listing_id", "split"))
-        # A listing that was released before and is not now still draws its copies to its side.
+        # A listing that was released before and is not now still draws its copies to its split.
         self._names = {
             pk: name
             for pk, name in release.project.listings.values_list("pk", "external_id").iterator()
             if pk in listing_ids or pk in before
         }
         self._groups, self._grouped = _groups(self._names, recipe.group_by or "")
-        self._earlier = {self._names[pk]: side for pk, side in before.items()}
+        self._earlier = {self._names[pk]: split for pk, split in before.items()}
         self._settled: dict[str, str] = {}
 
     def settle(self, listing_ids: Collection[int], *, expecting: Collection[int]) -> set[int]:
@@ -55,41 +55,44 @@ class Splitter:
         The splits are those of a release of the listings that it is `expecting`. A group that
         such a release would leave out keeps its earlier split, or else goes to train.
         """
-        sides = self._earlier | self._split(expecting).sides
+        splits = self._earlier | self._partition(expecting).splits
         asked = {self._names[pk] for pk in listing_ids}
         for group in self._groups:
             if not asked.isdisjoint(group):
-                found = (sides[name] for name in group if name in sides)
-                self._settled |= dict.fromkeys(group, min(found, key=SIDES.index, default="train"))
+                found = (splits[name] for name in group if name in splits)
+                self._settled |= dict.fromkeys(group, min(found, key=SPLITS.index, default="train"))
         return {pk for pk in listing_ids if self._settled[self._names[pk]] == "train"}
 
     def place(self, entries: Mapping[int, ReleaseListing]) -> Placement:
         """Sets the `split` and `shot_rank` of each entry."""
         names, recipe = self._names, self._recipe
-        sides, conflicts = self._split(entries)
-        ranks = shot_ranks((name for name, side in sides.items() if side == "train"), recipe.seed)
+        splits, conflicts = self._partition(entries)
+        ranks = shot_ranks(
+            (name for name, split in splits.items() if split == "train"), recipe.seed
+        )
         for pk, entry in entries.items():
-            entry.split, entry.shot_rank = sides[names[pk]], ranks.get(names[pk])
-        warnings = list(_uneven(Counter(sides.values()), recipe))
-        if recipe.group_by and self._grouped.isdisjoint(sides):
+            entry.split, entry.shot_rank = splits[names[pk]], ranks.get(names[pk])
+        warnings = list(_uneven(Counter(splits.values()), recipe))
+        if recipe.group_by and self._grouped.isdisjoint(splits):
             warnings.append(
                 f"No listing has a value in “{recipe.group_by}”, the column to group by."
             )
         if conflicts:
-            moved = sum(self._earlier.get(name, side) != side for name, side in sides.items())
+            moved = sum(self._earlier.get(name, split) != split for name, split in splits.items())
             warnings.append(
-                f"Groups that earlier releases had on different sides: {conflicts:,}. Each went to "
-                f"its side nearest to train, which keeps test clean. Listings moved: {moved:,}."
+                f"Groups that earlier releases had in different splits: {conflicts:,}. Each went "
+                f"to the one nearest to train, which keeps test clean. "
+                f"Listings moved: {moved:,}."
             )
         if not recipe.keep_sides and self._release.project.releases.whole().exists():
             warnings.append(
                 "The split was drawn afresh, so test may hold listings that were in an earlier "
                 "release's train."
             )
-        sizes = [size for group in self._groups if (size := sum(name in sides for name in group))]
+        sizes = [size for group in self._groups if (size := sum(name in splits for name in group))]
         return Placement(self._follows, len(sizes), max(sizes), warnings)
 
-    def _split(self, taken: Collection[int]) -> Split:
+    def _partition(self, taken: Collection[int]) -> Partition:
         absent = {name for pk, name in self._names.items() if pk not in taken}
         kept = self._settled | self._earlier
         return split_groups(self._groups, self._recipe.shares, self._recipe.seed, kept, absent)
@@ -129,10 +132,10 @@ def _groups(names: Mapping[int, str], column: str) -> tuple[list[list[str]], set
 
 
 def _uneven(sizes: Counter[str], recipe: Recipe) -> Iterator[str]:
-    for side, wanted in zip(SIDES, recipe.shares, strict=True):
-        got = 100 * sizes[side] / sizes.total()
+    for split, wanted in zip(SPLITS, recipe.shares, strict=True):
+        got = 100 * sizes[split] / sizes.total()
         if abs(got - wanted) > _NOTABLE_POINTS or (wanted and not got):
             yield (
-                f"The {side} split has {got:.0f}% of the listings, not {wanted}%: there are too "
+                f"The {split} split has {got:.0f}% of the listings, not {wanted}%: there are too "
                 "few, or large groups and earlier releases left no choice."
             )

@@ -24,7 +24,7 @@ from annotation_platform.spans.span import spans_from_json
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ReviewItem:
     """`proposal` is the consensus as it was shown, signed: it may change while the expert reads."""
 
     listing: Listing
@@ -37,16 +37,18 @@ class Sheet:
     held_by: User | None
 
 
-def open_sheet(listing: Listing, reviewer: User, consensus: Consensus | None) -> Sheet:
-    """A listing that someone else holds opens too, and the sheet says so."""
+def open_for_review(listing: Listing, reviewer: User, consensus: Consensus | None) -> ReviewItem:
+    """A listing that someone else holds opens too, and `held_by` says who."""
     if listing.drop_reason:
         raise Refusal("This listing was dropped by cleaning. Restore it first.")
     holders = leases.hold(listing.project, reviewer, [listing.pk])
     listing.refresh_from_db(fields=["text", "title"])  # the lease has now frozen them
-    return sheet_for(listing, consensus, holders.get(listing.pk))
+    return review_item(listing, consensus, holders.get(listing.pk))
 
 
-def sheet_for(listing: Listing, consensus: Consensus | None, held_by: User | None = None) -> Sheet:
+def review_item(
+    listing: Listing, consensus: Consensus | None, held_by: User | None = None
+) -> ReviewItem:
     """Where `consensus` lacks the listing, the strongest one that has it stands in."""
     project = listing.project
     results = listing.consensus_results.select_related("consensus")
@@ -63,7 +65,7 @@ def sheet_for(listing: Listing, consensus: Consensus | None, held_by: User | Non
     filled = gold_to_json(_proposed_gold(result.spans if result else []))
     review = listing.reviews.filter(current=True).select_related("reviewer").first()
     shown = {"proposed": result.spans, "method": result.consensus.method} if result else {}
-    return Sheet(
+    return ReviewItem(
         listing=listing,
         review=review,
         spans=review.spans if review else filled,

@@ -12,7 +12,11 @@ from annotation_platform.consensus.annotators import figures_are_current
 from annotation_platform.consensus.bulk_decisions import confirm_decision, count_waiting
 from annotation_platform.crowd.annotators.pools import create_pool
 from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.approval.queue import draw_lot, review_queue, waiting_assignments
+from annotation_platform.crowd.approval.queue import (
+    draw_for_spot_check,
+    review_queue,
+    waiting_assignments,
+)
 from annotation_platform.crowd.models import Answer, Assignment, Batch, Hit
 from annotation_platform.crowd.work.leases import claim_hit
 from annotation_platform.crowd.work.submissions import submit_assignment
@@ -113,7 +117,7 @@ def test_the_queue_samples_newcomers_and_the_flagged_most(project, batch):
     rows = []
     for annotator in [veteran] * 200 + [flagged] * 200 + [newcomer] * 3:
         row = Assignment(annotator=annotator, submitted_at=now, **fields)
-        row.lot = draw_lot(row)
+        row.spot_check_draw = draw_for_spot_check(row)
         row.save()
         rows.append(row)
     author = {row.pk: row.annotator for row in rows}

@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.db import statements
+from annotation_platform.db.inserting import insert_all
 from annotation_platform.db.locks import locked
 from annotation_platform.db.placeholders import Misuse
 from annotation_platform.db.prepared import (
     Update,
-    insert_all,
     prepared,
     prepared_update,
     save_fields,

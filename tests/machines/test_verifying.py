@@ -3,7 +3,7 @@ import pytest
 from annotation_platform.consensus.gold_sources import promote_consensus
 from annotation_platform.crowd.work.leases import claim_hit
 from annotation_platform.review.comparison import comparison_state, start_comparison
-from annotation_platform.review.serving import sheet_for
+from annotation_platform.review.serving import review_item
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import grade
 from annotation_platform.spans.span import spans_from_json
@@ -78,7 +78,7 @@ def test_valid_alternatives_reach_review_release_and_gold(project, lead, method)
     consensus = consensus_of(batch, method=method)
     result = consensus.results.get()
     release = make_release(project, consensus=consensus.pk, min_confidence=0)
-    sheet = sheet_for(result.listing, consensus)
+    sheet = review_item(result.listing, consensus)
     promote_consensus(consensus, lead, listing_ids=[result.listing_id])
     question = project.gold_questions.get()
 

@@ -45,7 +45,7 @@ def two_releases(project, name="v1"):
     return later, later.entries.get(listing=listings[0])
 
 
-def sides(release):
+def splits_of(release):
     return dict(release.entries.values_list("listing__external_id", "split"))
 
 

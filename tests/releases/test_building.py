@@ -7,7 +7,7 @@ from annotation_platform.releases.building import build_release, withdraw_releas
 from annotation_platform.releases.checksum import verify_release
 from annotation_platform.releases.exports import export_release
 from tests.builders import make_project
-from tests.releases.rows import make_release, make_reviewed, sides
+from tests.releases.rows import make_release, make_reviewed, splits_of
 from tests.review.rows import make_queue, review
 
 ADVERT = "Finest crystals from our own laboratory, packed with care and shipped on the same day "
@@ -34,7 +34,7 @@ def test_near_duplicates_and_vendors_stay_together(project):
     vendors = [*lots(range(3), vendor="Acme"), *lots(range(3, 6), vendor=" ACME")]
     make_reviewed(project, [*copies, *vendors, *lots(range(6, 20))])
     for seed in range(3):
-        placed = sides(make_release(project, seed=seed, group_by="vendor", keep_sides=False))
+        placed = splits_of(make_release(project, seed=seed, group_by="vendor", keep_sides=False))
         assert len({placed[row["id"]] for row in copies}) == 1
         assert len({placed[row["id"]] for row in vendors}) == 1
 
@@ -43,8 +43,8 @@ def test_later_releases_keep_sides_even_of_a_withdrawn_one(project, lead):
     make_reviewed(project, [*lots(range(9)), {"id": "advert", "text": ADVERT * 2}])
     first = withdraw_release(make_release(project), lead, reason="Too small")
     make_reviewed(project, [*lots(range(9, 24)), {"id": "copy", "text": ADVERT * 2 + "!"}])
-    later = sides(make_release(project, seed=7))
-    assert later.items() > sides(first).items()
+    later = splits_of(make_release(project, seed=7))
+    assert later.items() > splits_of(first).items()
     assert later["copy"] == later["advert"]
     with pytest.raises(Refusal, match="Too small"):
         export_release(first, "jsonl")

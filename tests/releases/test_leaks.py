@@ -25,7 +25,7 @@ from tests.builders import (
     spans_of,
     work,
 )
-from tests.releases.rows import make_release, make_reviewed, sides
+from tests.releases.rows import make_release, make_reviewed, splits_of
 from tests.review.rows import review
 
 
@@ -91,7 +91,7 @@ def lots(numbers, column="Seller"):
 
 def splits_by_vendor(release):
     found = [set() for _ in range(8)]
-    for key, split in sides(release).items():
+    for key, split in splits_of(release).items():
         found[int(key.removeprefix("lot")) % 8].add(split)
     return max(map(len, found))
 

@@ -2,7 +2,7 @@ import pytest
 
 from annotation_platform.consensus.aggregation import create_consensus, delete_consensus
 from annotation_platform.review.queue import choose_consensus, review_consensus
-from annotation_platform.review.serving import sheet_for
+from annotation_platform.review.serving import review_item
 from annotation_platform.review.withdrawing import withdraw_review
 from tests.api.client import in_project
 from tests.builders import lead_of, make_batch, make_gold, make_listings, make_machine, settle, work
@@ -86,7 +86,7 @@ def test_a_machine_stands_in_neither_for_a_deleted_choice_nor_on_a_sheet(
     assert review_consensus(project) == chosen
     delete_consensus(chosen, lead)
     assert review_consensus(project) == served
-    assert sheet_for(listings[1], None).answers == 3
+    assert review_item(listings[1], None).answers == 3
 
 
 def test_an_out_of_date_choice_is_refused(client, project, lead, served):

@@ -5,11 +5,11 @@ from annotation_platform.consensus.aggregation import create_consensus
 from annotation_platform.crowd.models import Batch
 from annotation_platform.review import leases
 from annotation_platform.review.models import ReviewLease
-from annotation_platform.review.named_queues import QUEUES
 from annotation_platform.review.queue import Queue, main_queue, review_consensus
 from annotation_platform.review.serving import hand_in
 from annotation_platform.spans.reviewing.doubts import errors_of_a_vote
 from annotation_platform.spans.span import Span
+from annotation_platform.workflows.review_queues import QUEUES
 from tests.api.client import in_project
 from tests.builders import make_member, settle
 from tests.review.rows import make_queue, review

@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from annotation_platform.spans.annotators.skill import Sheet
+from annotation_platform.spans.annotators.skill import ShownListing
 from annotation_platform.spans.gold import grade_of_correction
 from annotation_platform.spans.span import Span
 
@@ -18,8 +18,8 @@ def spans(tags):
 
 
 def skill(one, other, shown=()):
-    sheet = Sheet(TEXT, shown)
-    return sheet.skill(sheet.choices(one), sheet.choices(other))
+    as_shown = ShownListing(TEXT, shown)
+    return as_shown.skill(as_shown.choices(one), as_shown.choices(other))
 
 
 @given(*[st.lists(st.sampled_from(["", "A"]), min_size=8, max_size=8)] * 2)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation_platform.spans.learning.splitting import (
-    SIDES,
+    SPLITS,
     joined_groups,
     shot_ranks,
     split_groups,
@@ -22,11 +22,11 @@ def singles(count):
 
 
 @given(groupings, groupings, seeds)
-def test_ids_that_share_any_value_share_a_side(copies, vendors, seed):
-    sides = split_groups(joined_groups(copies, vendors), SHARES, seed, {}).sides
-    assert sides.keys() == copies.keys() | vendors.keys()
+def test_ids_that_share_any_value_share_a_split(copies, vendors, seed):
+    splits = split_groups(joined_groups(copies, vendors), SHARES, seed, {}).splits
+    assert splits.keys() == copies.keys() | vendors.keys()
     for grouping in (copies, vendors):
-        placed = {(value, sides[name]) for name, value in grouping.items()}
+        placed = {(value, splits[name]) for name, value in grouping.items()}
         assert len(placed) == len(set(grouping.values()))
 
 
@@ -41,35 +41,35 @@ def test_the_order_of_the_input_plays_no_part(grouping, seed, chance):
 
 
 @given(st.integers(1, 200), st.sampled_from([SHARES, (80, 0, 20), (0, 0, 100)]), seeds)
-def test_without_groups_each_side_is_within_one_of_its_share(count, shares, seed):
-    sizes = Counter(split_groups(singles(count), shares, seed, {}).sides.values())
-    assert [sizes[side] for side in SIDES] == target_sizes(count, shares)
-    for side, share in zip(SIDES, shares, strict=True):
-        assert abs(sizes[side] - count * share / 100) < 1
+def test_without_groups_each_split_is_within_one_of_its_share(count, shares, seed):
+    sizes = Counter(split_groups(singles(count), shares, seed, {}).splits.values())
+    assert [sizes[split] for split in SPLITS] == target_sizes(count, shares)
+    for split, share in zip(SPLITS, shares, strict=True):
+        assert abs(sizes[split] - count * share / 100) < 1
 
 
 @given(st.integers(1, 60), st.integers(0, 60), seeds, seeds)
 def test_a_later_split_moves_nothing(count, more, seed, later_seed):
-    first = split_groups(singles(count), SHARES, seed, {}).sides
+    first = split_groups(singles(count), SHARES, seed, {}).splits
     later = split_groups(singles(count + more), SHARES, later_seed, first)
-    assert later.sides.items() >= first.items()
+    assert later.splits.items() >= first.items()
     assert later.conflicts == 0
 
 
-@given(groupings, st.dictionaries(names, st.sampled_from(SIDES)), st.sets(names), seeds)
+@given(groupings, st.dictionaries(names, st.sampled_from(SPLITS)), st.sets(names), seeds)
 def test_nothing_like_what_was_learnt_from_moves_towards_test(grouping, earlier, absent, seed):
     groups = joined_groups(grouping)
-    sides = split_groups(groups, SHARES, seed, earlier, absent).sides
-    assert sides.keys() == grouping.keys() - absent
+    splits = split_groups(groups, SHARES, seed, earlier, absent).splits
+    assert splits.keys() == grouping.keys() - absent
     for group in groups:
-        now = [SIDES.index(sides[name]) for name in group if name in sides]
-        before = [SIDES.index(earlier[name]) for name in group if name in earlier]
-        assert max(now, default=0) <= min(before, default=len(SIDES))
+        now = [SPLITS.index(splits[name]) for name in group if name in splits]
+        before = [SPLITS.index(earlier[name]) for name in group if name in earlier]
+        assert max(now, default=0) <= min(before, default=len(SPLITS))
 
 
 def test_each_document_is_as_likely_as_any_to_be_in_test():
-    splits = [split_groups(singles(25), SHARES, seed, {}).sides for seed in range(400)]
-    in_test = Counter(name for sides in splits for name in sides if sides[name] == "test")
+    draws = [split_groups(singles(25), SHARES, seed, {}).splits for seed in range(400)]
+    in_test = Counter(name for splits in draws for name in splits if splits[name] == "test")
     assert len(in_test) == 25
     assert all(50 < times < 110 for times in in_test.values())  # 80, give or take 8
 

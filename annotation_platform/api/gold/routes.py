@@ -29,9 +29,14 @@ from annotation_platform.consensus.gold_sources import (
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.models import Listing
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
-from annotation_platform.crowd.gold import changes as gold
-from annotation_platform.crowd.gold import health as gold_health
-from annotation_platform.crowd.gold.health import SELECTIONS, Health
+from annotation_platform.crowd.gold.changes import (
+    confirm_gold,
+    correct_gold,
+    delete_gold,
+    reactivate_gold,
+    retire_gold,
+)
+from annotation_platform.crowd.gold.health import SELECTIONS, Health, gold_health, select_gold
 from annotation_platform.crowd.gold.importing import start_gold_import
 from annotation_platform.crowd.gold.questions import Added, create_gold
 from annotation_platform.crowd.models import Batch
@@ -148,14 +153,14 @@ class GoldViewSet(
 
     @cached_property
     def health(self) -> dict[int, Health]:
-        return gold_health.gold_health(self.project)
+        return gold_health(self.project)
 
     @extend_schema(parameters=[GoldSelectionSerializer])
     def list(self, request: Request, *args: Any, **path: Any) -> Response:
         show = self.read_query(GoldSelectionSerializer).get("show")
         rows: QuerySet = self.get_queryset()
         if show:
-            rows = gold_health.select_gold(self.project, show, self.health)
+            rows = select_gold(self.project, show, self.health)
         return self.show_page(rows)
 
     @extend_schema(request=NewGoldSerializer)
@@ -168,31 +173,31 @@ class GoldViewSet(
     def partial_update(self, request: Request, **path: int) -> Response:
         """Correct it. Everyone who answered it is regraded."""
         question, changes = self.get_object(), self.read(GoldChangeSerializer)
-        return self.show(gold.correct_gold(question, self.user, seen=self.seen, **changes))
+        return self.show(correct_gold(question, self.user, seen=self.seen, **changes))
 
     @checks_seen
     def destroy(self, request: Request, *args: Any, **path: Any) -> Response:
-        gold.delete_gold(self.get_object(), self.user, seen=self.seen)
+        delete_gold(self.get_object(), self.user, seen=self.seen)
         return Response(status=204)
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def retire(self, request: Request, **path: int) -> Response:
         """Ask it no more. Its grades stop counting, and its open contests are upheld."""
-        return self.show(gold.retire_gold(self.get_object(), self.user))
+        return self.show(retire_gold(self.get_object(), self.user))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def reactivate(self, request: Request, **path: int) -> Response:
         """Ask it again. Its old grades count again."""
-        return self.show(gold.reactivate_gold(self.get_object(), self.user))
+        return self.show(reactivate_gold(self.get_object(), self.user))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     @checks_seen
     def confirm(self, request: Request, **path: int) -> Response:
         """Record that it is still right under the newest version of the guideline."""
-        return self.show(gold.confirm_gold(self.get_object(), self.user, seen=self.seen))
+        return self.show(confirm_gold(self.get_object(), self.user, seen=self.seen))
 
     @extend_schema(request=TrialAnswerSerializer)
     @action(["post"], detail=True, serializer_class=GradeSerializer)

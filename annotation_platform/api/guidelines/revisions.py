@@ -14,7 +14,7 @@ from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.fingerprints import fingerprint_of
 from annotation_platform.projects.models import Role
-from annotation_platform.workflows.revisions import following as revisions
+from annotation_platform.workflows.revisions import following
 from annotation_platform.workflows.revisions.effect import revision_effect
 
 
@@ -74,7 +74,7 @@ class RevisionViewSet(InProject):
     def map_labels(self, request: Request, **path: int) -> Response:
         """Rename, merge or drop old labels. It replaces the newest version's earlier map."""
         label_map = self.read(LabelMapSerializer)["label_map"]
-        revisions.map_labels(self.project, self.user, label_map, seen=self.seen)
+        following.map_labels(self.project, self.user, label_map, seen=self.seen)
         return self._show_steps()
 
     @extend_schema(parameters=[AgainSerializer])
@@ -83,7 +83,7 @@ class RevisionViewSet(InProject):
         """Listings that were answered only before the newest version, for a new batch."""
         choice = self.read_query(AgainSerializer)
         return self.show(
-            {"listing_ids": revisions.listings_to_collect_again(self._newest(), **choice)}
+            {"listing_ids": following.listings_to_collect_again(self._newest(), **choice)}
         )
 
     @action(["get"], False, "revision/effect", serializer_class=RevisionEffectSerializer)
@@ -93,11 +93,11 @@ class RevisionViewSet(InProject):
 
     def _show_steps(self) -> Response:
         newest = self._newest()
-        label_map = revisions.mapped_labels(newest)
+        label_map = following.mapped_labels(newest)
         return self.show(
             {
                 "version": newest.number,
-                "old_labels": revisions.old_labels(newest),
+                "old_labels": following.old_labels(newest),
                 "label_map": label_map,
                 "fingerprint": fingerprint_of(label_map),
                 "unchecked_gold": unchecked_gold(self.project).count(),

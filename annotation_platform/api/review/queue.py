@@ -22,10 +22,10 @@ from annotation_platform.corpus.models import Listing
 from annotation_platform.projects.models import Role
 from annotation_platform.review import leases
 from annotation_platform.review.models import ReviewQueue
-from annotation_platform.review.named_queues import QUEUES, find_queue
 from annotation_platform.review.queue import Queue, choose_consensus, queue_figures
-from annotation_platform.review.serving import open_sheet, sheet_for
+from annotation_platform.review.serving import open_for_review, review_item
 from annotation_platform.spans.errors import InputError
+from annotation_platform.workflows.review_queues import QUEUES, find_queue
 
 
 def _an_id() -> serializers.IntegerField:
@@ -130,7 +130,7 @@ class ReviewQueueViewSet(InProject):
         wanted = self.read(WantedNextSerializer)
         queue = self._queue(wanted["queue"])
         if listing := leases.take_next(self.project, self.user, queue, besides=wanted["besides"]):
-            return Response({"sheet": SheetSerializer(sheet_for(listing, queue.consensus)).data})
+            return Response({"sheet": SheetSerializer(review_item(listing, queue.consensus)).data})
         return Response({"sheet": None, **leases.passed_over(self.project, self.user, queue)})
 
     @extend_schema(request=WantedSheetSerializer, responses=SheetSerializer)
@@ -138,7 +138,9 @@ class ReviewQueueViewSet(InProject):
     def open(self, request: Request, **path: int) -> Response:
         """One listing, reviewed or not. It is leased unless someone else holds it."""
         wanted = self.read(WantedSheetSerializer)
-        sheet = open_sheet(wanted["listing"], self.user, self._queue(wanted["queue"]).consensus)
+        sheet = open_for_review(
+            wanted["listing"], self.user, self._queue(wanted["queue"]).consensus
+        )
         return Response(SheetSerializer(sheet).data)
 
     @extend_schema(request=HoldSerializer, responses=HeldSerializer)

@@ -17,14 +17,15 @@ from annotation_platform.crowd.batches.candidates import clusters_in
 from annotation_platform.crowd.batches.pre_annotations import pre_annotations
 from annotation_platform.crowd.gold.grading import skill_on_gold
 from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch, Match
-from annotation_platform.db.prepared import insert_all, prepared
+from annotation_platform.db.inserting import insert_all
+from annotation_platform.db.prepared import prepared
 from annotation_platform.spans.annotators.carelessness import (
     LATEST_ANSWERS,
     Case,
     Entry,
     to_compare_with,
 )
-from annotation_platform.spans.annotators.skill import Sheet
+from annotation_platform.spans.annotators.skill import ShownListing
 
 _MOST_UNWITNESSED = 25
 _ENTRY_COLUMNS = (
@@ -61,22 +62,22 @@ def compare_answers(assignment: Assignment, answers: Sequence[Answer]) -> set[in
         elif entry.annotator != assignment.annotator_id:
             earlier[listing_id].append(entry)
             spans_of[entry.id] = spans
-    sheets, matches, concerned = _sheets(batch, compared), [], set[int]()
+    shown_listings, matches, concerned = _shown_listings(batch, compared), [], set[int]()
     for answer in compared:
-        sheet = sheets[answer.listing_id]
-        own = sheet.choices(batch.read_spans(answer.spans))
+        as_shown = shown_listings[answer.listing_id]
+        own = as_shown.choices(batch.read_spans(answer.spans))
         others = to_compare_with(earlier[answer.listing_id])
         concerned.update(other.annotator for other in others if not other.is_witness)
         matches.append(
             Match(
                 answer_id=ids[answer.listing_id],
                 annotator_id=assignment.annotator_id,
-                is_uniform=sheet.is_uniform(own),
-                gold_skill=skill_on_gold(answer, answer.gold, sheet) if answer.gold else None,
+                is_uniform=as_shown.is_uniform(own),
+                gold_skill=skill_on_gold(answer, answer.gold, as_shown) if answer.gold else None,
                 skills=[
                     (
                         other.id,
-                        sheet.skill(own, sheet.choices(batch.read_spans(spans_of[other.id]))),
+                        as_shown.skill(own, as_shown.choices(batch.read_spans(spans_of[other.id]))),
                     )
                     for other in others
                 ],
@@ -112,11 +113,13 @@ def awaits_a_witness(batch: Batch, annotator: Annotator) -> bool:
     return latest.count((True, False)) == _MOST_UNWITNESSED
 
 
-def _sheets(batch: Batch, answers: Sequence[Answer]) -> Mapping[int, Sheet]:
+def _shown_listings(batch: Batch, answers: Sequence[Answer]) -> Mapping[int, ShownListing]:
     texts = {answer.listing_id: answer.listing.text for answer in answers}
     shown, clusters = pre_annotations(batch, texts), clusters_in(batch, texts)
     return {
-        pk: Sheet(text, batch.relabelled(shown.get(pk, ())), list(chain(*clusters.get(pk, ()))))
+        pk: ShownListing(
+            text, batch.relabelled(shown.get(pk, ())), list(chain(*clusters.get(pk, ())))
+        )
         for pk, text in texts.items()
     }
 

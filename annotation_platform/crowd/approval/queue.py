@@ -24,7 +24,7 @@ def waiting_assignments(
     return waiting if annotator is None else waiting.filter(annotator=annotator)
 
 
-def draw_lot(assignment: Assignment) -> float:
+def draw_for_spot_check(assignment: Assignment) -> float:
     """At its submit. An annotator's first few, and their first in each batch, are sure to win."""
     by_batch = dict(_submitted_by_batch(assignment.annotator_id))
     if sum(by_batch.values()) < NEWCOMER_ASSIGNMENTS or assignment.batch_id not in by_batch:
@@ -37,7 +37,8 @@ def review_queue(waiting: QuerySet[Assignment], flagged: Collection[int]) -> lis
 
     Annotators take turns: the flagged, then those of whom the least has been seen.
     """
-    drawn = Q(lot__lt=USUAL_SHARE) | Q(lot__lt=FLAGGED_SHARE, annotator__in=flagged)
+    drawn = Q(spot_check_draw__lt=USUAL_SHARE)
+    drawn |= Q(spot_check_draw__lt=FLAGGED_SHARE, annotator__in=flagged)
     wanted = set(waiting.filter(drawn).order_by().values_list("pk", flat=True))
     history = Assignment.objects.filter(drawn, annotator__in=waiting.values("annotator"))
     turns: Counter[int] = Counter()

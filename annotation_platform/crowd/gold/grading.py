@@ -11,7 +11,7 @@ from annotation_platform.crowd.models import Answer, Batch, Match, Standing
 from annotation_platform.crowd.work import slots
 from annotation_platform.db.prepared import prepared
 from annotation_platform.guidelines.models import GoldQuestion
-from annotation_platform.spans.annotators.skill import Sheet
+from annotation_platform.spans.annotators.skill import ShownListing
 from annotation_platform.spans.gold import Grade, grade, grade_of_correction
 from annotation_platform.spans.span import Spans
 
@@ -53,13 +53,13 @@ def mends_nothing(answer: Answer, question: GoldQuestion) -> bool:
     return given.score <= grade_spans(answer.batch, shown, question).score
 
 
-def skill_on_gold(answer: Answer, question: GoldQuestion, sheet: Sheet) -> float | None:
+def skill_on_gold(answer: Answer, question: GoldQuestion, as_shown: ShownListing) -> float | None:
     """None for gold that asks for nothing, since being right on it shows no skill."""
     spans = answer.batch.read_spans(answer.spans)
-    expected = sheet.choices(grade_spans(answer.batch, spans, question).closest)
-    if sheet.is_untouched(expected):
+    expected = as_shown.choices(grade_spans(answer.batch, spans, question).closest)
+    if as_shown.is_untouched(expected):
         return None
-    skill = sheet.skill(sheet.choices(spans), expected)
+    skill = as_shown.skill(as_shown.choices(spans), expected)
     return 1.0 if skill is None else skill
 
 
@@ -81,8 +81,8 @@ def regrade(question: GoldQuestion) -> None:
         followed_older = guideline_number(answer.batch) < question.right_from
         answer.score = max(score, answer.score or 0) if followed_older else score
         if answer.score == score and hasattr(answer, "match"):
-            sheet = Sheet(question.listing.text, _shown_for(answer) or ())
-            answer.match.gold_skill = skill_on_gold(answer, question, sheet)
+            as_shown = ShownListing(question.listing.text, _shown_for(answer) or ())
+            answer.match.gold_skill = skill_on_gold(answer, question, as_shown)
             matches.append(answer.match)
     Answer.objects.bulk_update(answers, ["score"], batch_size=500)
     Match.objects.bulk_update(matches, ["gold_skill"], batch_size=500)

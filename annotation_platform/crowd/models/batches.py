@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models.amount_field import ZERO, AmountField
 from annotation_platform.crowd.models.annotators import Pool
+from annotation_platform.guidelines.label_maps import relabelled
 from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.models import Project
@@ -273,10 +274,7 @@ class Batch(Fingerprinted):
         return self.relabelled(spans_from_json(stored))
 
     def relabelled(self, spans: Spans) -> Spans:
-        if not self.label_map:
-            return spans
-        renamed = ((span, self.label_map.get(span.label, span.label)) for span in spans)
-        return tuple(sorted({span._replace(label=label) for span, label in renamed if label}))
+        return relabelled(spans, self.label_map) if self.label_map else spans
 
 
 class BatchListing(models.Model):

@@ -86,8 +86,10 @@ class Assignment(Fingerprinted):
         blank=True, help_text="Why its marketplace did not take a rejection."
     )
     malformed = models.TextField(blank=True, help_text="Why its answers could not be read.")
-    lot = models.FloatField(
-        null=True, help_text="From 0 to 1, drawn at its submit. A low one gets it reviewed."
+    spot_check_draw = models.FloatField(
+        null=True,
+        db_column="lot",
+        help_text="Drawn from 0 to 1 on submitting. With a low one, a person checks the work.",
     )
     answer_count = models.PositiveSmallIntegerField(default=0)
     timed_count = models.PositiveSmallIntegerField(default=0, help_text="Answers with a time.")

@@ -22,7 +22,8 @@ from annotation_platform.crowd.models import (
 from annotation_platform.crowd.money.books import EARMARK as EARMARK
 from annotation_platform.crowd.money.books import Books, books_of, held_for
 from annotation_platform.crowd.money.currencies import written
-from annotation_platform.db.prepared import first, insert_all, prepared
+from annotation_platform.db.inserting import insert_all
+from annotation_platform.db.prepared import first, prepared
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
 

@@ -23,8 +23,9 @@ from annotation_platform.crowd.money.ledger import Frozen, OverBudget
 from annotation_platform.crowd.work import slots
 from annotation_platform.crowd.work.admission import NoWork, admit
 from annotation_platform.crowd.work.listing_supply import has_listings_for, lock_listings_for
+from annotation_platform.db.inserting import insert_all
 from annotation_platform.db.locks import locked
-from annotation_platform.db.prepared import first, insert_all, prepared
+from annotation_platform.db.prepared import first, prepared
 from annotation_platform.guidelines.models import GoldQuestion
 
 _NOTHING_LEFT = "There is no work left for you in this batch right now. Thank you."

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.annotators import trust
-from annotation_platform.crowd.approval.queue import draw_lot
+from annotation_platform.crowd.approval.queue import draw_for_spot_check
 from annotation_platform.crowd.batches.candidates import clusters_in
 from annotation_platform.crowd.gold.grading import grade_answer
 from annotation_platform.crowd.models import (
@@ -23,10 +23,10 @@ from annotation_platform.crowd.models import (
 )
 from annotation_platform.crowd.money import rewards
 from annotation_platform.crowd.work import slots
+from annotation_platform.db.inserting import insert_all
 from annotation_platform.db.locks import locked
 from annotation_platform.db.prepared import (
     Update,
-    insert_all,
     prepared,
     prepared_update,
     save_fields,
@@ -120,7 +120,7 @@ def _store(
         for row in earlier
         if not batch.allows_repeats or row.batch_id == batch.pk or row.gold_id
     }
-    assignment.lot = draw_lot(assignment)
+    assignment.spot_check_draw = draw_for_spot_check(assignment)
     if gold_ids := [entry.gold_id for entry in shown if entry.gold_id]:
         _grade_gold(gold_ids, answers, seen={row.listing_id for row in earlier})
     standings = trust.lock_standings(batch.pk, assignment.annotator_id)
@@ -142,7 +142,10 @@ def _store(
         assignment.state, assignment.submitted_at = Assignment.State.SUBMITTED, timezone.now()
         assignment.reserved_until = None
     times = assignment.note_times([answer.seconds for answer in answers])
-    save_fields(assignment, ["state", "submitted_at", "malformed", "reserved_until", "lot", *times])
+    save_fields(
+        assignment,
+        ["state", "submitted_at", "malformed", "reserved_until", "spot_check_draw", *times],
+    )
     counted = sum(not answer.not_counted_because for answer in answers)
     if counted == len(entries):  # no slot came free
         slots.recount(batch.pk, entries)

@@ -18,7 +18,7 @@ Choices = NDArray[np.int64]
 """An answer as one number for each character or candidate: its label's, or 0 for none."""
 
 
-class Sheet:
+class ShownListing:
     """A listing as its annotators got it: plain, with a machine's spans, or with candidates.
 
     Where a machine's spans were `shown`, only the changes to them are the annotator's own work.

@@ -1,4 +1,4 @@
-"""A seeded split into train, dev and test that keeps groups of documents on one side.
+"""A seeded split into train, dev and test that keeps groups of documents together.
 
 Chance comes from SHA-256 of the seed and a document's id, so a split is the same on every machine
 and in whatever order the documents come.
@@ -9,14 +9,14 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-SIDES = ("train", "dev", "test")
-"""From the side that a model sees most of to the one that it must never see."""
+SPLITS = ("train", "dev", "test")
+"""From the split that a model sees most of to the one that it must never see."""
 
 
-class Split(NamedTuple):
-    sides: dict[str, str]
+class Partition(NamedTuple):
+    splits: dict[str, str]
     conflicts: int
-    """Groups whose documents were on different sides before."""
+    """Groups whose documents were in different splits before."""
 
 
 def joined_groups(*groupings: Mapping[str, Hashable]) -> list[list[str]]:
@@ -45,31 +45,31 @@ def split_groups(
     seed: int,
     earlier: Mapping[str, str],
     absent: Collection[str] = (),
-) -> Split:
-    """`earlier` holds the sides to keep. `absent` ids get no side, yet their group follows them.
+) -> Partition:
+    """`earlier` holds the splits to keep. `absent` ids get no split, yet their group follows them.
 
-    Where the earlier sides of a group differ, all of it goes to the one nearest to train: so
+    Where the earlier splits of a group differ, all of it goes to the one nearest to train: so
     nothing that a model may have learnt from ever enters test.
     """
-    sides: dict[str, str] = {}
+    splits: dict[str, str] = {}
     free, conflicts = [], 0
     for group in groups:
         if not (members := [name for name in group if name not in absent]):
             continue
         if before := {earlier[name] for name in group if name in earlier}:
-            sides |= dict.fromkeys(members, min(before, key=SIDES.index))
+            splits |= dict.fromkeys(members, min(before, key=SPLITS.index))
             conflicts += len(before) > 1
         else:
             free.append(members)
-    taken = Counter(sides.values())
-    sizes = target_sizes(len(sides) + sum(map(len, free)), shares)
-    room = {side: size - taken[side] for side, size in zip(SIDES, sizes, strict=True)}
+    taken = Counter(splits.values())
+    sizes = target_sizes(len(splits) + sum(map(len, free)), shares)
+    room = {split: size - taken[split] for split, size in zip(SPLITS, sizes, strict=True)}
     # The largest go first, which leaves the small ones to even out the sizes.
     for members in sorted(free, key=lambda group: (-len(group), _draw(seed, "turn", min(group)))):
-        side = _choose_side(room, len(members), _draw(seed, "side", min(members)))
-        room[side] -= len(members)
-        sides |= dict.fromkeys(members, side)
-    return Split(sides, conflicts)
+        split = _choose_split(room, len(members), _draw(seed, "side", min(members)))
+        room[split] -= len(members)
+        splits |= dict.fromkeys(members, split)
+    return Partition(splits, conflicts)
 
 
 def target_sizes(total: int, shares: Sequence[int]) -> list[int]:
@@ -87,14 +87,14 @@ def shot_ranks(names: Iterable[str], seed: int) -> dict[str, int]:
     return {name: rank for rank, name in enumerate(shuffled)}
 
 
-def _choose_side(room: Mapping[str, int], size: int, draw: int) -> str:
-    """Among the sides where it fits, by lot in proportion to their room; else the roomiest."""
-    fitting = {side: left for side, left in room.items() if left >= size}
-    lot = draw % max(sum(fitting.values()), 1)
-    for side, left in fitting.items():
-        if lot < left:
-            return side
-        lot -= left
+def _choose_split(room: Mapping[str, int], size: int, draw: int) -> str:
+    """Draw a split that the group fits in, weighted by its room. Else take the roomiest."""
+    fitting = {split: left for split, left in room.items() if left >= size}
+    position = draw % max(sum(fitting.values()), 1)
+    for split, left in fitting.items():
+        if position < left:
+            return split
+        position -= left
     return max(room, key=room.__getitem__)
 
 

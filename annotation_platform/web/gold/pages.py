@@ -8,9 +8,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from annotation_platform.crowd.gold import changes as gold
-from annotation_platform.crowd.gold import health as gold_health
-from annotation_platform.crowd.gold.health import SELECTIONS, Health
+from annotation_platform.crowd.gold import changes
+from annotation_platform.crowd.gold.health import (
+    SELECTIONS,
+    Health,
+    common_differences,
+    gold_health,
+    select_gold,
+)
 from annotation_platform.crowd.gold.questions import unchecked_gold
 from annotation_platform.crowd.models import Contest
 from annotation_platform.guidelines.versions import newest_version
@@ -23,9 +28,7 @@ from annotation_platform.web.common.pages import (
     refusals_in,
     seen_in,
 )
-from annotation_platform.web.gold import adding as gold_adding
-from annotation_platform.web.gold import contests as gold_contests
-from annotation_platform.web.gold import editor as gold_editor
+from annotation_platform.web.gold import adding, contests, editor
 from annotation_platform.web.gold.lanes import answer_lanes, gold_lanes
 
 _ANSWERS_A_PAGE = 12
@@ -35,16 +38,16 @@ _ANSWERS_A_PAGE = 12
 def questions(request: Request, project: Project) -> HttpResponse:
     show = request.GET.get("show", "")
     show = show if show in SELECTIONS else "active"
-    health = gold_health.gold_health(project)
-    selected = {key: gold_health.select_gold(project, key, health) for key in SELECTIONS}
+    health = gold_health(project)
+    selected = {key: select_gold(project, key, health) for key in SELECTIONS}
     page = page_of(request, selected[show].select_related("listing"))
-    contests = Contest.objects.filter(answer__gold__project=project, state=Contest.State.OPEN)
+    contested = Contest.objects.filter(answer__gold__project=project, state=Contest.State.OPEN)
     context = {
         "page": page,
         "rows": [(question, health.get(question.pk, Health())) for question in page],
         "show": show,
         "selections": [(key, name, selected[key].count()) for key, name in SELECTIONS.items()],
-        "contests": Counter(contests.values_list("answer__gold", flat=True)),
+        "contests": Counter(contested.values_list("answer__gold", flat=True)),
     }
     return render(request, "gold/list.html", context)
 
@@ -53,14 +56,14 @@ def questions(request: Request, project: Project) -> HttpResponse:
 def question_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     rows = project.gold_questions.select_related("listing", "checked_against")
     question = get_object_or_404(rows, pk=pk)
-    health = gold_health.gold_health(project).get(pk, Health())
+    health = gold_health(project).get(pk, Health())
     graded = question.answers.real().human().exclude(score=None)
     graded = graded.select_related("annotator__identity", "batch")
     answers = sorted(graded, key=lambda one: (one.annotator_id not in health.good, one.score))
     witnesses = [one for one in answers if one.annotator_id in health.good or not health.suspect]
     page, text = page_of(request, answers, _ANSWERS_A_PAGE), question.listing.text
     lanes = [*gold_lanes(question.gold), *answer_lanes(page)]
-    differences = gold_health.common_differences(question, witnesses)[:10]
+    differences = common_differences(question, witnesses)[:10]
     context = {
         "question": question,
         "health": health,
@@ -71,7 +74,7 @@ def question_detail(request: Request, project: Project, pk: int) -> HttpResponse
         "contests": Contest.objects.filter(answer__gold=question, state=Contest.State.OPEN).count(),
         "unchecked": unchecked_gold(project).filter(pk=pk).exists(),
         "newest": newest_version(project),
-        "seen": gold.has_been_seen(question),
+        "seen": changes.has_been_seen(question),
     }
     return render(request, "gold/detail.html", context)
 
@@ -83,17 +86,17 @@ def change_question(request: Request, project: Project, pk: int) -> HttpResponse
     with refusals_in(request):
         match request.POST.get("action"):
             case "retire":
-                gold.retire_gold(question, request.user)
+                changes.retire_gold(question, request.user)
             case "reactivate":
-                gold.reactivate_gold(question, request.user)
+                changes.reactivate_gold(question, request.user)
             case "confirm":
-                gold.confirm_gold(question, request.user, seen=seen_in(request))
+                changes.confirm_gold(question, request.user, seen=seen_in(request))
                 messages.success(request, f"{question} is rechecked.")
                 if following := unchecked_gold(project).first():
                     return redirect("gold", project.pk, following.pk)
                 return redirect("gold-questions", project.pk)
             case "delete":
-                gold.delete_gold(question, request.user, seen=seen_in(request))
+                changes.delete_gold(question, request.user, seen=seen_in(request))
                 messages.success(request, "The question is deleted. Its listing stays.")
                 return redirect("gold-questions", project.pk)
     return redirect("gold", project.pk, pk)
@@ -103,7 +106,7 @@ urlpatterns = [
     path("gold/", questions, name="gold-questions"),
     path("gold/<int:pk>/", question_detail, name="gold"),
     path("gold/<int:pk>/change/", change_question, name="gold-change"),
-    *gold_adding.urlpatterns,
-    *gold_contests.urlpatterns,
-    *gold_editor.urlpatterns,
+    *adding.urlpatterns,
+    *contests.urlpatterns,
+    *editor.urlpatterns,
 ]

@@ -17,7 +17,7 @@ from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.common.pages import Request, posted, project_page, refusals_in, seen_in
 from annotation_platform.web.guidelines.display import drawn
 from annotation_platform.web.guidelines.label_map_form import LabelMapForm
-from annotation_platform.workflows.revisions import following as revisions
+from annotation_platform.workflows.revisions import following
 from annotation_platform.workflows.revisions.effect import revision_effect
 
 # The link to the new batch names each listing. So many stay under 4 kB, which any proxy takes.
@@ -73,18 +73,18 @@ def version(request: Request, project: Project, pk: int) -> HttpResponse:
 def revision(request: Request, project: Project) -> HttpResponse:
     if (newest := newest_version(project)) is None:
         return redirect("guidelines", project.pk)
-    old, mapped = revisions.old_labels(newest), revisions.mapped_labels(newest)
+    old, mapped = following.old_labels(newest), following.mapped_labels(newest)
     form = LabelMapForm(old, newest.label_names, mapped, **posted(request))
     if form.is_valid():
         with refusals_in(form):
-            revisions.map_labels(project, request.user, form.targets(), seen=seen_in(request))
+            following.map_labels(project, request.user, form.targets(), seen=seen_in(request))
             messages.success(request, "The labels are mapped, and the gold is regraded.")
             return redirect("guideline-revision", project.pk)
     again = AgainForm(newest.label_names + old, data=request.GET if "find" in request.GET else None)
     context = {"version": newest, "form": form, "again": again}
     context["unchecked"] = unchecked_gold(project).count()
     if again.is_valid():
-        found = revisions.listings_to_collect_again(newest, **again.cleaned_data)
+        found = following.listings_to_collect_again(newest, **again.cleaned_data)
         linked = found[:LISTINGS_IN_A_LINK]
         query = urlencode({"listing": linked, "again": 1}, doseq=True)
         sample = project.listings.filter(pk__in=linked[:5])

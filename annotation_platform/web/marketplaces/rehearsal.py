@@ -8,7 +8,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.common.pages import Request, project_page, refusals_in
-from annotation_platform.workflows.rehearsal import running as rehearsal
+from annotation_platform.workflows.rehearsal import running
 
 
 @project_page(Role.LEAD)
@@ -16,15 +16,15 @@ def rehearsal_page(request: Request, project: Project, pk: int) -> HttpResponse:
     batch = get_object_or_404(project.batches, pk=pk)
     if request.method == "POST":
         with refusals_in(request):
-            rehearsal.send_simulated_crowd(batch, request.user)
+            running.send_simulated_crowd(batch, request.user)
         return redirect("batch-rehearsal", project.pk, batch.pk)
-    job = rehearsal.latest_crowd(batch)
+    job = running.latest_crowd(batch)
     if request.htmx:
         if job is None or job.finished_at:
             return HttpResponseClientRefresh()
         return render(request, "projects/jobs/progress.html", {"job": job})
     is_on = batch.is_rehearsal and batch.state == Batch.State.OPEN
-    own_page = rehearsal.site_of(batch).page_for(request.user) if is_on else ""
+    own_page = running.site_of(batch).page_for(request.user) if is_on else ""
     context = {"batch": batch, "job": job, "own_page": own_page}
     return render(request, "marketplaces/rehearsal.html", context)
 

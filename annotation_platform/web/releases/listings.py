@@ -19,7 +19,7 @@ from annotation_platform.releases.diff import (
 )
 from annotation_platform.releases.models import ReleaseListing
 from annotation_platform.releases.trace import trace_entry
-from annotation_platform.spans.learning.splitting import SIDES
+from annotation_platform.spans.learning.splitting import SPLITS
 from annotation_platform.spans.span import spans_from_json
 from annotation_platform.web.common.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.common.pages import Request, page_of, page_of_many, project_page
@@ -31,7 +31,7 @@ _TEXTS_A_PAGE = 20
 def listings(request: Request, project: Project, pk: int) -> HttpResponse:
     release = get_object_or_404(project.releases.whole(), pk=pk)
     entries = release.entries.select_related("listing")
-    if (split := request.GET.get("split")) in SIDES:
+    if (split := request.GET.get("split")) in SPLITS:
         entries = entries.filter(split=split)
     if search := request.GET.get("search", "").replace("\0", "").strip():
         entries = entries.filter(listing__in=search_listings(project.listings.all(), search))
@@ -40,7 +40,7 @@ def listings(request: Request, project: Project, pk: int) -> HttpResponse:
         (entry, aligned_html(entry.listing.text, [Lane("", spans_from_json(entry.spans))], colors))
         for entry in page
     ]
-    context = {"release": release, "page": page, "rows": rows, "sides": SIDES}
+    context = {"release": release, "page": page, "rows": rows, "splits": SPLITS}
     return render(request, "releases/listings.html", context)
 
 

@@ -17,12 +17,12 @@ from annotation_platform.releases.checksum import verify_release
 from annotation_platform.releases.exports import usable_formats
 from annotation_platform.releases.recipe import LARGEST_SEED, Recipe
 from annotation_platform.review.reviews import current_reviews
-from annotation_platform.spans.learning.splitting import SIDES
+from annotation_platform.spans.learning.splitting import SPLITS
 from annotation_platform.web.common.aligned import label_colors
 from annotation_platform.web.common.pages import Request, page_of, posted, project_page, refusals_in
-from annotation_platform.web.releases import charts as release_charts
+from annotation_platform.web.releases import charts
 
-PARTS = ("all", *SIDES)
+PARTS = ("all", *SPLITS)
 
 
 class ReleaseForm(forms.Form):
@@ -49,7 +49,7 @@ class ReleaseForm(forms.Form):
     )
     keep_sides = forms.BooleanField(
         required=False,
-        label="Keep listings on their side from earlier releases",
+        label="Keep listings in the split that earlier releases gave them",
         help_text="Without this, a model trained on an earlier release may have seen the new test.",
     )
     allow_simulated = forms.BooleanField(
@@ -104,7 +104,7 @@ def release_detail(request: Request, project: Project, pk: int) -> HttpResponse:
             return HttpResponseClientRefresh()
         return render(request, "projects/jobs/progress.html", context)
     if release.statistics:
-        context["parts"] = [(part, release.statistics[part]) for part in (*SIDES, "all")]
+        context["parts"] = [(part, release.statistics[part]) for part in (*SPLITS, "all")]
     return render(request, "releases/detail.html", context)
 
 
@@ -114,7 +114,7 @@ def statistics(request: Request, project: Project, pk: int) -> HttpResponse:
     part = wanted if (wanted := request.GET.get("split")) in PARTS else "all"
     figures = (release.statistics or {})[part]
     context = {"release": release, "parts": PARTS, "part": part, "figures": figures}
-    context |= release_charts.charts(figures, label_colors(project))
+    context |= charts.charts(figures, label_colors(project))
     return render(request, "releases/statistics.html", context)
 
 

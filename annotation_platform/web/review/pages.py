@@ -17,7 +17,6 @@ from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.labels import label_snapshot
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.review.history import adopt_reference, history, restore_review
-from annotation_platform.review.named_queues import QUEUES, find_queue
 from annotation_platform.review.queue import choose_consensus, queue_figures
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.review.withdrawing import withdraw_review
@@ -32,6 +31,7 @@ from annotation_platform.web.common.pages import (
     seen_in,
 )
 from annotation_platform.web.guidelines.display import shown_to_annotators
+from annotation_platform.workflows.review_queues import QUEUES, find_queue
 
 _LANES_SHOWN = 50
 

@@ -21,7 +21,7 @@ from annotation_platform.web.common.pages import (
     project_page,
     refusals_in,
 )
-from annotation_platform.web.training import charts as run_charts
+from annotation_platform.web.training import charts
 from annotation_platform.web.training.form import RunForm, initial_like
 
 
@@ -56,7 +56,7 @@ def new_run(request: Request, project: Project) -> HttpResponse:
 @project_page(Role.REVIEWER)
 def run_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     run = get_object_or_404(project.runs.select_related("job", "release"), pk=pk)
-    context: dict[str, Any] = {"run": run, "charts": run_charts.training_charts(run)}
+    context: dict[str, Any] = {"run": run, "charts": charts.training_charts(run)}
     if run.is_active and run.uses_encoder:
         context["obstacle"] = encoder_obstacle()
     if request.htmx:
@@ -69,7 +69,7 @@ def run_detail(request: Request, project: Project, pk: int) -> HttpResponse:
             "scores": [(split, card.score_rows(run.record[split])) for split in splits],
             "headline": (splits[0], run.record[splits[0]]),
             "cautions": card.cautions(run),
-            "curve": run_charts.learning_curve(run),
+            "curve": charts.learning_curve(run),
         }
     return render(request, "training/detail.html", context)
 

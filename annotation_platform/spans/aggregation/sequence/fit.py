@@ -13,7 +13,7 @@ from annotation_platform.spans.aggregation.sequence.estimates import Flags, Floa
 from annotation_platform.spans.aggregation.sequence.labels import LabelModel
 from annotation_platform.spans.aggregation.sequence.problem import Problem
 from annotation_platform.spans.aggregation.sequence.strays import validity
-from annotation_platform.spans.aggregation.sequence.text_evidence import TextModel
+from annotation_platform.spans.aggregation.sequence.text_evidence import TextEvidence
 from annotation_platform.spans.aggregation.sequence.traits import (
     Traits,
     lead_on_gold,
@@ -82,7 +82,7 @@ class _Model:
         self._share = share_of_a_vote(problem)
         self._valid = validity(problem, self._share)
         self._redrawn = REDRAWN * _redraws_a_mark(problem)
-        self._text, self._labels = TextModel(problem), LabelModel(problem, self._share)
+        self._text, self._labels = TextEvidence(problem), LabelModel(problem, self._share)
 
     def at_first(self) -> Beliefs:
         return vote(self._problem, Traits.at_first(self._gold_lead), self._share, self._valid)

@@ -19,7 +19,7 @@ _WINDOW = 8  # tokens on either side
 _MOST_SALIENT = 0.95
 
 
-class TextModel:
+class TextEvidence:
     """It learns from the model's own beliefs, but judges each document by the others alone."""
 
     def __init__(self, problem: Problem) -> None:

@@ -5,9 +5,13 @@ from collections.abc import Callable, Mapping
 from annotation_platform.projects.models import Project
 from annotation_platform.review.audits import audit_queue
 from annotation_platform.review.queue import Queue, main_queue
+from annotation_platform.training.label_check import suspects_queue
 
 # Each finds its row by id within the project, and raises Http404 where there is none.
-QUEUES: dict[str, Callable[[Project, int], Queue]] = {"audit": audit_queue}
+QUEUES: dict[str, Callable[[Project, int], Queue]] = {
+    "audit": audit_queue,
+    "suspects": suspects_queue,
+}
 
 
 def find_queue(project: Project, given: Mapping[str, int]) -> Queue:
