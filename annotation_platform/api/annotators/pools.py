@@ -33,7 +33,10 @@ class PoolMembersSerializer(Input):
 class PoolViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """Sets of annotators that a batch can admit alone or keep out. One in use cannot be deleted."""
+    """A pool is a set of annotators.
+
+    A batch can admit only one pool, or keep one out. A pool that a batch uses cannot be deleted.
+    """
 
     queryset = Pool.objects.prefetch_related("annotators")
     serializer_class = PoolSerializer
@@ -49,13 +52,13 @@ class PoolViewSet(
     @extend_schema(request=PoolMembersSerializer)
     @action(["post"], detail=True)
     def add(self, request: Request, **path: int) -> Response:
-        """Put annotators in."""
+        """Add annotators to the pool."""
         pool = self.get_object()
         return self.show(add_to_pool(pool, self.user, **self.read(PoolMembersSerializer)))
 
     @extend_schema(request=PoolMembersSerializer)
     @action(["post"], detail=True)
     def remove(self, request: Request, **path: int) -> Response:
-        """Take annotators out."""
+        """Remove annotators from the pool."""
         pool = self.get_object()
         return self.show(remove_from_pool(pool, self.user, **self.read(PoolMembersSerializer)))

@@ -95,7 +95,7 @@ class AnnotatorFilter(filters.FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["annotators"])
 class AnnotatorViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """Everyone who has asked for work, or whose answers were imported."""
+    """The project's annotators: everyone who asked for work, or whose answers were imported."""
 
     queryset = Annotator.objects.select_related("identity", "figures").prefetch_related(
         "pools", Prefetch("standings", Standing.objects.select_related("decided_by"))
@@ -107,13 +107,13 @@ class AnnotatorViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProje
     @extend_schema(request=VouchingSerializer)
     @action(["post"], detail=True)
     def vouch(self, request: Request, **path: int) -> Response:
-        """Say that their work is good enough to compare others with, or take that back."""
+        """Mark the annotator as good enough to compare others with, or remove that mark."""
         return self.show(vouch_for(self.get_object(), self.user, **self.read(VouchingSerializer)))
 
     @extend_schema(request=OverrulingSerializer)
     @action(["post"], detail=True)
     def standing(self, request: Request, **path: int) -> Response:
-        """Trust or distrust them in one batch, whatever the rules say."""
+        """Trust or distrust the annotator in one batch, overriding the batch's rules."""
         annotator, body = self.get_object(), self.read(OverrulingSerializer)
         overrule_standing(body["batch"], annotator, self.user, trusted=body["trusted"])
         return self.show(self.get_object())
@@ -121,6 +121,9 @@ class AnnotatorViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProje
     @extend_schema(request=None, responses=ErasedAnnotatorSerializer)
     @action(["post"], detail=True)
     def erase(self, request: Request, **path: int) -> Response:
-        """Delete their name, ids and comments for good. 409 says what must be settled first."""
+        """Permanently delete the annotator's name, ids and comments.
+
+        A 409 response says what must be settled first.
+        """
         annotator, releases = erase_identity(self.get_object(), self.user)
         return Response(ErasedAnnotatorSerializer(annotator, context={"releases": releases}).data)

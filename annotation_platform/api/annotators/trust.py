@@ -49,7 +49,10 @@ class TrustViewSet(InProject):
     @extend_schema(parameters=[MinimumSerializer])
     @action(["get"], detail=True)
     def trust(self, request: Request, **path: int) -> Response:
-        """Whom the batch has stopped, and whom another minimum would stop. Nothing changes."""
+        """Show which annotators the batch has stopped, and which another minimum would stop.
+
+        This is a preview and changes nothing.
+        """
         batch = self.get_object()
         asked = self.read_query(MinimumSerializer)
         trial = try_minimum(self.project, asked.get("minimum", batch.min_accuracy))

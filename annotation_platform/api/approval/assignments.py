@@ -70,7 +70,10 @@ class AssignmentFilter(filters.FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["assignments"])
 class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """One annotator's work on one HIT. Its answers are at `answers/?assignment=`."""
+    """An assignment is one annotator's work on one HIT (a page of listings).
+
+    Its answers are at `answers/?assignment=`.
+    """
 
     queryset = Assignment.objects.select_related("decided_by")
     project_path = "batch__project"
@@ -81,7 +84,7 @@ class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
     @extend_schema(responses=AssignmentSerializer(many=True))
     @action(["get"], detail=False)
     def queue(self, request: Request, **path: int) -> Response:
-        """A sample of the submitted assignments, in the order in which to review them."""
+        """List a sample of the submitted assignments, in the order in which to check them."""
         rows = self.filter_queryset(self.get_queryset())
         waiting = rows.filter(state=Assignment.State.SUBMITTED)
         queue: Any = review_queue(waiting, flagged_annotators(self.project))
@@ -94,13 +97,16 @@ class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
     @action(["post"], detail=True)
     @checks_seen
     def approve(self, request: Request, **path: int) -> Response:
-        """Approve for good. This also overturns a rejection."""
+        """Approve the assignment, even if it was rejected before. Approval cannot be undone."""
         return self.show(approve_assignment(self.get_object(), self.user, seen=self.seen))
 
     @extend_schema(request=RejectionSerializer)
     @action(["post"], detail=True)
     def reject(self, request: Request, **path: int) -> Response:
-        """The answers leave agreement and consensus, and their slots open for someone else.
+        """Reject the assignment.
+
+        Its answers stop counting towards agreement and consensus, and its listings are offered to
+        another annotator.
 
         If the marketplace declines, the assignment is `submitted` again, and its answers count.
         """
@@ -154,7 +160,7 @@ class BulkConfirmationSerializer(Categorised):
 
 @extend_schema(tags=["assignments"])
 class BulkDecisionViewSet(mixins.RetrieveModelMixin, InProject):
-    """One decision for the waiting assignments of a batch, an annotator, or both."""
+    """A bulk decision approves or rejects all waiting assignments of a batch or an annotator."""
 
     queryset = BulkDecision.objects.select_related("decided_by", "job")
     serializer_class = BulkDecisionSerializer
@@ -162,12 +168,15 @@ class BulkDecisionViewSet(mixins.RetrieveModelMixin, InProject):
 
     @extend_schema(request=BulkScopeSerializer)
     def create(self, request: Request, **path: int) -> Response:
-        """Count the assignments that wait now. Nothing is decided yet."""
+        """Count the assignments that wait for a decision. Nothing is decided before `confirm`."""
         return self.show(count_waiting(self.project, **self.read(BulkScopeSerializer)), 201)
 
     @extend_schema(request=BulkConfirmationSerializer)
     @action(["post"], detail=True)
     def confirm(self, request: Request, **path: int) -> Response:
-        """Decide those that were counted and still wait. Many are decided by a job."""
+        """Approve or reject the assignments that were counted and still wait.
+
+        A large number is decided by a background job.
+        """
         bulk = self.get_object()
         return self.show(confirm_decision(bulk, self.user, **self.read(BulkConfirmationSerializer)))

@@ -87,21 +87,24 @@ class AgreementViewSet(InProject):
 
     @action(["get"], detail=True, url_path="agreement", serializer_class=AgreementSerializer)
     def figures(self, request: Request, **path: int) -> Response:
-        """F1, kappa and alpha over the listings that have two or more counted answers."""
+        """Get F1, kappa and alpha over the listings that have two or more counted answers."""
         report = self._report("revision", "figures", "computed_at")
         return self.show(report or {"is_current": False, "computed_at": None, "figures": None})
 
     @extend_schema(responses=PairSerializer(many=True))
     @action(["get"], detail=True, url_path="agreement/pairs", serializer_class=PairSerializer)
     def pairs(self, request: Request, **path: int) -> Response:
-        """Two annotators who share listings: the 2,000 pairs with the most, in that order."""
+        """List the agreement of each pair of annotators who answered the same listings.
+
+        The 2,000 pairs that share the most listings are given, in that order.
+        """
         report = self._report("pairs")
         return self.show_page(report.pairs if report else [])
 
     @extend_schema(responses=DisputeSerializer(many=True))
     @action(["get"], detail=True, url_path="agreement/disputed", serializer_class=DisputeSerializer)
     def disputed(self, request: Request, **path: int) -> Response:
-        """The listings with the most disagreement, worst first."""
+        """List the listings on which annotators disagree most, worst first."""
         report = self._report("disputed")
         return self.show_page(report.disputed if report else [])
 

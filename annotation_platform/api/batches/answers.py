@@ -51,7 +51,7 @@ class AnswerFilter(filters.FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["answers"])
 class AnswerViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """One annotator's spans on one listing."""
+    """An answer holds one annotator's spans on one listing."""
 
     queryset = Answer.objects.all()
     project_path = "batch__project"

@@ -118,7 +118,10 @@ class BatchFilter(filters.FilterSet):  # type: ignore[misc]
 class BatchViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """Listings to be answered under the same instructions. Only a draft can be deleted."""
+    """A batch is a set of listings to be answered under the same instructions.
+
+    Only a draft can be deleted.
+    """
 
     queryset = Batch.objects.all()
     serializer_class = BatchSerializer
@@ -126,7 +129,10 @@ class BatchViewSet(
     roles = open_to(Role.REVIEWER, "list", "retrieve", "progress")
 
     def create(self, request: Request, **path: int) -> Response:
-        """Make a draft. Without a selection, it takes every listing that is in no other batch."""
+        """Create a draft batch.
+
+        Without a selection, it takes every listing that is in no other batch.
+        """
         settings = self.read(BatchSerializer)
         selection = Selection(**settings.pop("selection", {}))
         if "verify" in settings:
@@ -136,7 +142,10 @@ class BatchViewSet(
     @extend_schema(request=RulesSerializer)
     @checks_seen
     def partial_update(self, request: Request, **path: int) -> Response:
-        """Change a draft, or an open batch's rules. A new minimum judges everyone again."""
+        """Change a draft, or the rules of an open batch.
+
+        If a minimum changes, every annotator is judged again.
+        """
         batch, changes = self.get_object(), self.read(RulesSerializer)
         return self.show(update_batch(batch, self.user, seen=self.seen, **changes))
 
@@ -149,30 +158,30 @@ class BatchViewSet(
     @action(["post"], detail=True)
     @checks_seen
     def open(self, request: Request, **path: int) -> Response:
-        """Start or resume handing out HITs."""
+        """Open the batch, or resume a paused one, so that annotators get HITs."""
         return self.show(move_batch(self.get_object(), self.user, Batch.State.OPEN, seen=self.seen))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def pause(self, request: Request, **path: int) -> Response:
-        """Hand out no new HITs for now. Those that are held can be finished."""
+        """Pause the batch. Annotators get no new HITs, but can finish those that they hold."""
         return self.show(move_batch(self.get_object(), self.user, Batch.State.PAUSED))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def close(self, request: Request, **path: int) -> Response:
-        """End the batch for good."""
+        """Close the batch. It cannot be opened again."""
         return self.show(move_batch(self.get_object(), self.user, Batch.State.CLOSED))
 
     @action(["get"], detail=True, serializer_class=ProgressSerializer)
     def progress(self, request: Request, **path: int) -> Response:
-        """How far the batch has come."""
+        """Get the batch's progress."""
         return self.show(batch_progress(self.get_object()))
 
 
 @extend_schema(tags=["work"])
 class WorkLinkViewSet(mixins.ListModelMixin, InProject):
-    """Where there is work: the links of the open batches."""
+    """The links at which annotators can work on the open batches."""
 
     queryset = Batch.objects.filter(state=Batch.State.OPEN)
     serializer_class = WorkLinkSerializer

@@ -45,6 +45,6 @@ def _as_api_error(error: Exception) -> Exception:
 @login_not_required
 @csrf_exempt
 def no_such_route(request: HttpRequest) -> JsonResponse:
-    """Never a redirect to the path with a slash, which clients would follow with a GET."""
+    """Answer 404. A redirect to the path with a slash would make clients retry with a GET."""
     hint = "" if request.path.endswith("/") else " Every route ends with a slash."
     return JsonResponse({"detail": f"There is no such route.{hint}"}, status=404)

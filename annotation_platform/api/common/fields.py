@@ -29,7 +29,7 @@ class Input(serializers.Serializer):
 
 
 class RowOfProject(serializers.PrimaryKeyRelatedField):
-    """An id in a request body. One of another project looks like one that does not exist."""
+    """The id of a row of this project. An id from another project is treated as unknown."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(pk_field=serializers.IntegerField(), **options)

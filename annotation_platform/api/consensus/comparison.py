@@ -13,7 +13,7 @@ from annotation_platform.review.comparison import comparison_state, start_compar
 
 
 class OutcomeSerializer(serializers.Serializer):
-    """Span-wise. A figure is null where it is undefined."""
+    """Scores counted by span. A figure is null where it is undefined."""
 
     precision = serializers.FloatField(allow_null=True)
     recall = serializers.FloatField(allow_null=True)
@@ -85,13 +85,19 @@ class ComparisonViewSet(InProject):
 
     @action(["get"], detail=True, url_path="comparison")
     def figures(self, request: Request, **path: int) -> Response:
-        """Every method on this consensus's answers, scored on the reviewed listings."""
+        """Get the score of every aggregation method on this consensus's answers.
+
+        The experts' reviews are the reference.
+        """
         return self.show(comparison_state(self.get_object()))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def compare(self, request: Request, **path: int) -> Response:
-        """Start comparing. The figures are ready when `is_current` is true."""
+        """Start comparing the aggregation methods.
+
+        The figures are ready when `is_current` is true.
+        """
         consensus = self.get_object()
         start_comparison(consensus, self.user)
         return self.show(comparison_state(consensus))

@@ -73,7 +73,10 @@ class ExportSerializer(Input):
 class ConsensusViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """One method over the counted answers of some batches. It follows them as they change."""
+    """A consensus merges the counted answers of some batches with one aggregation method.
+
+    It is computed again when the answers change.
+    """
 
     queryset = Consensus.objects.prefetch_related("sources__batch")
     serializer_class = ConsensusSerializer
@@ -91,13 +94,16 @@ class ConsensusViewSet(
     @extend_schema(responses=ConsensusResultSerializer(many=True))
     @action(["get"], detail=True, serializer_class=ConsensusResultSerializer)
     def results(self, request: Request, **path: int) -> Response:
-        """The spans of each listing, as last computed."""
+        """List the consensus spans of each listing, as last computed."""
         return self.show_page(self.get_object().results.all())
 
     @extend_schema(parameters=[ExportSerializer, *LOSS_HEADERS], responses={(200, "*/*"): bytes})
     @action(["get"], detail=True)
     def export(self, request: Request, **path: int) -> StreamingHttpResponse:
-        """The consensus as a file. The headers say what the format could not hold."""
+        """Download the consensus as a file.
+
+        The response headers say what the format could not hold.
+        """
         consensus = self.get_object()
         format_name = self.read_query(ExportSerializer)["format"]
         export = export_consensus(consensus, format_name)

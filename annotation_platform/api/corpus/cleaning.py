@@ -28,7 +28,10 @@ def _values(help_text: str) -> serializers.ListField:
 
 
 class CleaningSettingsSerializer(Input):
-    """What is left out stays as last applied. False, 0 or "" switches a step off."""
+    """A setting that is left out keeps its last applied value.
+
+    False, 0 or "" switches a step off.
+    """
 
     preset = serializers.ChoiceField(
         list(PRESETS),
@@ -130,27 +133,29 @@ class CleaningSampleSerializer(serializers.Serializer):
 
 @extend_schema(tags=["cleanings"])
 class CleaningViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """Runs of the cleaning funnel, newest first."""
+    """A cleaning is one run of the cleaning steps over the listings. The newest comes first."""
 
     queryset = Cleaning.objects.select_related("job")
     serializer_class = CleaningSerializer
 
     @extend_schema(request=CleaningSettingsSerializer)
     def create(self, request: Request, **path: int) -> Response:
-        """Work out a preview in the background. No listing changes before `apply`."""
+        """Start a preview of a cleaning in the background. No listing changes before `apply`."""
         settings = self.read(CleaningSettingsSerializer)
         return self.show(start_preview(self.project, self.user, **settings), 201)
 
     @extend_schema(responses=CleaningSampleSerializer(many=True))
     @action(["get"], detail=True, serializer_class=CleaningSampleSerializer)
     def samples(self, request: Request, **path: int) -> Response:
-        """A few listings for each step, before and after."""
+        """List a few listings for each cleaning step, before and after that step."""
         return self.show_page(cleaning_samples(self.get_object()))
 
     @extend_schema(parameters=[ValueKindSerializer], responses=FoundValueSerializer(many=True))
     @action(["get"], detail=True, serializer_class=FoundValueSerializer)
     def values(self, request: Request, **path: int) -> Response:
-        """What still looks like a contact, then what is replaced: by kind, the rarest first.
+        """List the values that still look like contact details, then those that are replaced.
+
+        They are grouped by kind, the rarest first.
 
         Only the newest cleaning has any.
         """
@@ -160,7 +165,7 @@ class CleaningViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProjec
     @extend_schema(request=ValueChoicesSerializer, responses={201: CleaningSerializer})
     @action(["post"], detail=True)
     def choose(self, request: Request, **path: int) -> Response:
-        """Start a preview like this one, which also keeps and removes these values."""
+        """Start a new preview with this cleaning's settings and the given values kept or removed."""
         cleaning = self.get_object()
         return self.show(
             choose_values(cleaning, self.user, **self.read(ValueChoicesSerializer)), 201
@@ -169,12 +174,12 @@ class CleaningViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProjec
     @extend_schema(request=None)
     @action(["post"], detail=True, url_path="allow-contacts")
     def allow_contacts(self, request: Request, **path: int) -> Response:
-        """Let batches and releases take its `frozen_with_contacts` as they are."""
+        """Allow batches and releases to use the listings in `frozen_with_contacts` as they are."""
         allow_contacts(self.get_object(), self.user)
         return self.show(self.get_object())
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def apply(self, request: Request, **path: int) -> Response:
-        """Make the previewed changes in the background: all of them, or none."""
+        """Apply the previewed changes in the background. Either all of them are made, or none."""
         return self.show(start_cleaning(self.get_object(), self.user))

@@ -93,7 +93,10 @@ class RefusedRowSerializer(serializers.ModelSerializer):
 class ImportViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """Uploaded files, newest first. Deleting one takes its listings back, if they are unused."""
+    """An import is an uploaded file.
+
+    The newest comes first. Deleting an import removes its listings, provided that they are unused.
+    """
 
     queryset = Import.objects.select_related("job")
     serializer_class = ImportSerializer
@@ -118,7 +121,7 @@ class ImportViewSet(
     @extend_schema(parameters=[SheetSerializer])
     @action(["get"], detail=True, serializer_class=PreviewSerializer)
     def preview(self, request: Request, **path: int) -> Response:
-        """The first rows of a table, as text, and a guess at its columns."""
+        """Get the first rows of an uploaded table as text, with a guess at what its columns hold."""
         source = self.get_object()
         sheet = self.read_query(SheetSerializer)["sheet"]
         return self.show(listing_import.preview_listings(source, sheet))
@@ -135,7 +138,7 @@ class ImportViewSet(
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def cancel(self, request: Request, **path: int) -> Response:
-        """Stop an import and take back what it added. A finished one stays as it is."""
+        """Stop the import and remove what it added. A finished import stays as it is."""
         if (job := self.get_object().job) is None:
             raise Refusal("This import has not been started.")
         cancel_job(job)
@@ -144,5 +147,5 @@ class ImportViewSet(
     @extend_schema(responses=RefusedRowSerializer(many=True))
     @action(["get"], detail=True, url_path="refused-rows", serializer_class=RefusedRowSerializer)
     def refused_rows(self, request: Request, **path: int) -> Response:
-        """The rows that were left out, each with its line and cause."""
+        """List the rows that were not imported, each with its line and the cause."""
         return self.show_page(self.get_object().refused_rows.all())

@@ -55,7 +55,7 @@ class ListingFilter(filters.FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["listings"])
 class ListingViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """The texts to annotate. They come in through imports."""
+    """Listings are the texts to annotate. They are added through imports."""
 
     queryset = Listing.objects.all()
     serializer_class = ListingSerializer
@@ -69,11 +69,14 @@ class ListingViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject
 
     @action(["get"], detail=True, serializer_class=ContentSerializer)
     def original(self, request: Request, **path: int) -> Response:
-        """The listing as it came, before any cleaning."""
+        """Get the listing as it was imported, before any cleaning."""
         return self.show(original_of(self.get_object()))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def restore(self, request: Request, **path: int) -> Response:
-        """Take a dropped listing back, with its cleaned text. No cleaning drops it again."""
+        """Restore a listing that cleaning dropped, with its cleaned text.
+
+        No later cleaning drops it again.
+        """
         return self.show(restore_listing(self.get_object(), self.user))

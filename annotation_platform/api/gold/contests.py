@@ -54,7 +54,7 @@ class ContestFilter(filters.FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["gold"])
 class ContestViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """An annotator says that a gold question is wrong."""
+    """A contest is an annotator's claim that a gold question is wrong."""
 
     queryset = Contest.objects.select_related("answer")
     project_path = "answer__gold__project"
@@ -66,13 +66,13 @@ class ContestViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject
     @action(["post"], detail=True)
     @checks_seen
     def uphold(self, request: Request, **path: int) -> Response:
-        """The annotator is right. The gold changes, and everyone who answered it is regraded."""
+        """Uphold the contest. The gold question changes, and all answers to it are graded again."""
         contest, verdict = self.get_object(), self.read(UpholdingSerializer)
         return self.show(uphold_contest(contest, self.user, seen=self.seen, **verdict))
 
     @extend_schema(request=DismissalSerializer)
     @action(["post"], detail=True)
     def dismiss(self, request: Request, **path: int) -> Response:
-        """The gold stands."""
+        """Dismiss the contest. The gold question stays as it is."""
         contest = self.get_object()
         return self.show(dismiss_contest(contest, self.user, **self.read(DismissalSerializer)))

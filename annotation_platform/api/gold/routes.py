@@ -145,7 +145,10 @@ class GradeSerializer(serializers.Serializer):
 class GoldViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """Listings with known spans. Only a question that nobody has seen can be deleted."""
+    """A gold question is a listing whose correct spans are known, used to test annotators.
+
+    Only a question that nobody has seen can be deleted.
+    """
 
     queryset = GoldQuestion.objects.all()
     serializer_class = GoldSerializer
@@ -171,7 +174,7 @@ class GoldViewSet(
     @extend_schema(request=GoldChangeSerializer)
     @checks_seen
     def partial_update(self, request: Request, **path: int) -> Response:
-        """Correct it. Everyone who answered it is regraded."""
+        """Correct the gold question. All answers to it are graded again."""
         question, changes = self.get_object(), self.read(GoldChangeSerializer)
         return self.show(correct_gold(question, self.user, seen=self.seen, **changes))
 
@@ -183,26 +186,29 @@ class GoldViewSet(
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def retire(self, request: Request, **path: int) -> Response:
-        """Ask it no more. Its grades stop counting, and its open contests are upheld."""
+        """Stop asking the gold question.
+
+        Its grades stop counting, and its open contests are upheld.
+        """
         return self.show(retire_gold(self.get_object(), self.user))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def reactivate(self, request: Request, **path: int) -> Response:
-        """Ask it again. Its old grades count again."""
+        """Ask a retired gold question again. Its old grades count again."""
         return self.show(reactivate_gold(self.get_object(), self.user))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     @checks_seen
     def confirm(self, request: Request, **path: int) -> Response:
-        """Record that it is still right under the newest version of the guideline."""
+        """Record that the gold question is still right under the newest guideline."""
         return self.show(confirm_gold(self.get_object(), self.user, seen=self.seen))
 
     @extend_schema(request=TrialAnswerSerializer)
     @action(["post"], detail=True, serializer_class=GradeSerializer)
     def grade(self, request: Request, **path: int) -> Response:
-        """The grade that these spans would get. Nothing is stored."""
+        """Get the grade that the given spans would earn on this question. Nothing is stored."""
         question = self.get_object()
         answer = parse_spans(self.read(TrialAnswerSerializer)["spans"], question.listing.length)
         return self.show(grade(answer, question.gold))
@@ -216,19 +222,25 @@ class GoldViewSet(
         serializer_class=ImportSerializer,
     )
     def from_file(self, request: Request, **path: int) -> Response:
-        """Import a file with one set of spans a document, in the background. See its `report`."""
+        """Import gold questions in the background, from a file with one set of spans per document.
+
+        The import's `report` says what was read.
+        """
         upload = self.read(GoldUploadSerializer)
         return self.show(start_gold_import(self.project, self.user, **upload), 201)
 
     @extend_schema(request=GoldFromBatchSerializer)
     @action(["post"], detail=False, url_path="from-batch", serializer_class=GoldAddedSerializer)
     def from_batch(self, request: Request, **path: int) -> Response:
-        """Make gold of an imported batch that has one answer for each listing."""
+        """Make gold questions from an imported batch that has one answer for each listing."""
         return self.show(gold_from_batch(actor=self.user, **self.read(GoldFromBatchSerializer)))
 
     @extend_schema(request=GoldFromConsensusSerializer)
     @action(["post"], detail=False, url_path="from-consensus", serializer_class=GoldAddedSerializer)
     def from_consensus(self, request: Request, **path: int) -> Response:
-        """Promote chosen listings of a consensus, or its most confident, those with spans first."""
+        """Make gold questions from the listings of a consensus.
+
+        Unless you choose the listings, the most confident are taken, those with spans first.
+        """
         chosen = self.read(GoldFromConsensusSerializer)
         return self.show(promote_consensus(actor=self.user, **chosen))

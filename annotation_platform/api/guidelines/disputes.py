@@ -69,19 +69,22 @@ class DisputeViewSet(InProject):
 
     @action(["get"], True, "disputes", serializer_class=DisputedWordsSerializer)
     def words(self, request: Request, **path: int) -> Response:
-        """The most disputed words and phrases, in context, with how the annotators split."""
+        """List the most disputed words and phrases in context, with how the annotators voted."""
         return self.show(disputes.batch_disputes(self.get_object()))
 
     @extend_schema(request=DisputedPlaceSerializer)
     @action(["post"], True, "disputes/example", serializer_class=ExampleSerializer)
     def example(self, request: Request, **path: int) -> Response:
-        """Add the passage around a place to the draft, with the majority's spans."""
+        """Add the passage around a disputed place to the draft guideline, as a worked example.
+
+        The example gets the spans that most annotators marked.
+        """
         batch, place = self.get_object(), self.read(DisputedPlaceSerializer)
         return self.show(disputes.example_from_dispute(batch, self.user, **place))
 
     @extend_schema(request=DisputedListingSerializer)
     @action(["post"], True, "disputes/gold", serializer_class=GoldIdSerializer)
     def gold(self, request: Request, **path: int) -> Response:
-        """Make the listing a gold question, with the majority's spans."""
+        """Make a disputed listing a gold question, with the spans that most annotators marked."""
         batch, listing = self.get_object(), self.read(DisputedListingSerializer)["listing"]
         return self.show(disputes.gold_from_dispute(batch, self.user, listing=listing))

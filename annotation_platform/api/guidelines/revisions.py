@@ -65,14 +65,17 @@ class RevisionViewSet(InProject):
 
     @action(["get"], False, "revision")
     def steps(self, request: Request, **path: int) -> Response:
-        """What is left to do after the newest version."""
+        """List what is left to do after publishing the newest version of the guideline."""
         return self._show_steps()
 
     @extend_schema(request=LabelMapSerializer)
     @action(["post"], False, "revision/map-labels")
     @checks_seen
     def map_labels(self, request: Request, **path: int) -> Response:
-        """Rename, merge or drop old labels. It replaces the newest version's earlier map."""
+        """Rename, merge or drop the labels of older versions.
+
+        This map replaces any that was given for the newest version before.
+        """
         label_map = self.read(LabelMapSerializer)["label_map"]
         following.map_labels(self.project, self.user, label_map, seen=self.seen)
         return self._show_steps()
@@ -80,7 +83,7 @@ class RevisionViewSet(InProject):
     @extend_schema(parameters=[AgainSerializer])
     @action(["get"], False, "revision/listings", serializer_class=ListingIdsSerializer)
     def listings(self, request: Request, **path: int) -> Response:
-        """Listings that were answered only before the newest version, for a new batch."""
+        """List the listings that were answered only under older versions, to collect them again."""
         choice = self.read_query(AgainSerializer)
         return self.show(
             {"listing_ids": following.listings_to_collect_again(self._newest(), **choice)}
@@ -88,7 +91,7 @@ class RevisionViewSet(InProject):
 
     @action(["get"], False, "revision/effect", serializer_class=RevisionEffectSerializer)
     def effect(self, request: Request, **path: int) -> Response:
-        """Agreement by batch and version, and whether the latest revision helped."""
+        """Get the agreement by batch and guideline version, and whether the last revision helped."""
         return self.show(revision_effect(self.project))
 
     def _show_steps(self) -> Response:

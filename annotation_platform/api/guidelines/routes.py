@@ -76,7 +76,7 @@ class GuidelineChangeSerializer(serializers.Serializer):
 
 @extend_schema(tags=["guidelines"])
 class GuidelineViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """The published versions, newest first. They never change."""
+    """The published versions of the guideline, newest first. A published version never changes."""
 
     queryset = GuidelineVersion.objects.published()
     serializer_class = GuidelineSerializer
@@ -85,14 +85,14 @@ class GuidelineViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProje
     @extend_schema(request=GuidelineReasonSerializer)
     @checks_seen
     def create(self, request: Request, **path: int) -> Response:
-        """Publish the draft, with the project's labels."""
+        """Publish the draft as a new version of the guideline, with the project's current labels."""
         reason = self.read(GuidelineReasonSerializer)["reason"]
         return self.show(publish_draft(self.project, self.user, reason=reason, seen=self.seen), 201)
 
     @extend_schema(parameters=[AgainstSerializer], responses=GuidelineChangeSerializer(many=True))
     @action(["get"], detail=True, pagination_class=None)
     def changes(self, request: Request, **path: int) -> Response:
-        """The parts that differ from another version, word by word."""
+        """List the parts of this version that differ from another version, word by word."""
         version = self.get_object()
         since = self.read_query(AgainstSerializer).get("since", version.number - 1)
         old = get_object_or_404(self.get_queryset(), number=since) if since else GuidelineVersion()
@@ -106,14 +106,14 @@ class GuidelineDraftViewSet(InProject):
 
     @action(["get"], detail=False)
     def draft(self, request: Request, **path: int) -> Response:
-        """The draft. Until its first edit, it equals the newest version."""
+        """Get the draft guideline. Until its first edit, it equals the newest version."""
         return self.show(current_draft(self.project))
 
     @extend_schema(request=GuidelineTextsSerializer)
     @draft.mapping.patch
     @checks_seen
     def edit(self, request: Request, **path: int) -> Response:
-        """Change any of the texts. They are Markdown."""
+        """Change any of the draft's texts, which are written in Markdown."""
         texts = self.read(GuidelineTextsSerializer)
         return self.show(drafts.edit_draft(self.project, self.user, seen=self.seen, **texts))
 
@@ -126,12 +126,15 @@ class GuidelineDraftViewSet(InProject):
 
     @action(["post"], False, "draft/add-example", serializer_class=ExampleSerializer)
     def add_example(self, request: Request, **path: int) -> Response:
-        """Add a worked example. One that would give a gold question away is refused."""
+        """Add a worked example to the draft.
+
+        An example that would reveal a gold question is refused.
+        """
         return self.show(drafts.add_example(self.project, self.user, self.read(ExampleSerializer)))
 
     @extend_schema(request=ExampleIdSerializer)
     @action(["post"], False, "draft/remove-example")
     def remove_example(self, request: Request, **path: int) -> Response:
-        """Remove a worked example."""
+        """Remove a worked example from the draft."""
         drafts.remove_example(self.project, self.user, self.read(ExampleIdSerializer)["id"])
         return self.show(current_draft(self.project))

@@ -34,19 +34,22 @@ class FreezeViewSet(BaseViewSet):
 
     @action(["get"], detail=False)
     def state(self, request: Request) -> Response:
-        """Whether spending is frozen, and how each live batch compares with its marketplace."""
+        """Show whether spending is frozen after a restore from a backup.
+
+        The response also compares each live batch with its marketplace's records.
+        """
         return self.show(freeze_state(self.user))
 
     @extend_schema(request=None)
     @action(["post"], detail=False)
     def reconcile(self, request: Request) -> Response:
-        """Compare again, in the background."""
+        """Compare the live batches with their marketplaces again, in the background."""
         reconcile_again(self.user)
         return self.show(freeze_state(self.user))
 
     @extend_schema(request=LiftSerializer)
     @action(["post"], detail=False)
     def lift(self, request: Request) -> Response:
-        """Let money move again, once every batch has been compared."""
+        """Lift the freeze on spending. Every live batch must have been compared first."""
         lift_freeze(self.user, **self.read(LiftSerializer))
         return self.show(freeze_state(self.user))

@@ -44,12 +44,15 @@ class PreAnnotationViewSet(InProject):
 
     @action(["get"], detail=True, url_path="pre-annotation")
     def pre_annotation(self, request: Request, **path: int) -> Response:
-        """The batch's machine, and how far it has come."""
+        """Get the machine that pre-annotates the batch, and its progress."""
         return self.show(self.get_object())
 
     @pre_annotation.mapping.put
     def choose(self, request: Request, **path: int) -> Response:
-        """Choose a draft's machine. In the background, it answers the listings and the gold."""
+        """Choose the machine that pre-annotates a draft batch.
+
+        The machine answers the batch's listings and the gold questions in the background.
+        """
         batch = self.get_object()
         machine = self.read(PreAnnotationSerializer)["pre_annotator"]
         return self.show(pre_annotate(batch, self.user, machine))

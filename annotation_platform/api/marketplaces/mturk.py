@@ -38,14 +38,16 @@ class MturkViewSet(InProject):
 
     @action(["get"], detail=True, url_path="mturk")
     def status(self, request: Request, **path: int) -> Response:
-        """The batch's HITs on MTurk, and what needs attention."""
+        """Get the state of the batch's HITs on MTurk, and what needs attention."""
         return self.show(status_of(self.get_object()))
 
     @extend_schema(request=MturkExtensionSerializer)
     @action(["post"], detail=True, url_path="mturk/extend")
     @checks_seen
     def extend(self, request: Request, **path: int) -> Response:
-        """Keep the HITs on offer for more hours, or raise the limit by more places in the quiz."""
+        """Keep the HITs on offer for more hours, or raise the spending limit to pay for more
+        quizzes.
+        """
         batch = self.get_object()
         extend_run(batch, self.user, seen=self.seen, **self.read(MturkExtensionSerializer))
         request_sync(batch)

@@ -41,7 +41,7 @@ class WorkInvitationFilter(filters.FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["money"])
 class WorkInvitationViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, InProject):
-    """Links that each let one person work on a batch."""
+    """A work invitation is a link that lets one person work on a batch."""
 
     queryset = WorkInvitation.objects.select_related("batch")
     project_path = "batch__project"
@@ -53,7 +53,7 @@ class WorkInvitationViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, InP
     )
     @action(["post"], detail=False, pagination_class=None, filterset_class=None)
     def invite(self, request: Request, **path: int) -> Response:
-        """Make one for each name, and `count` more."""
+        """Create one invitation for each name, and `count` more without a name."""
         asked = self.read(InviteAnnotatorsSerializer)
         made = invite_annotators(asked.pop("batch"), self.user, **asked)
         return Response(self.get_serializer(made, many=True).data, 201)
@@ -72,20 +72,23 @@ class PayoutSerializer(serializers.ModelSerializer):
 
 @extend_schema(tags=["money"])
 class PayoutViewSet(mixins.ListModelMixin, InProject):
-    """What you owe at your own link. Each payment is in exactly one payout."""
+    """A payout lists what you owe the annotators who worked at your own link.
+
+    Each payment is in exactly one payout.
+    """
 
     queryset = Payout.objects.all()
     serializer_class = PayoutSerializer
 
     @extend_schema(request=None)
     def create(self, request: Request, **path: int) -> Response:
-        """Gather all that has become due since the last payout."""
+        """Create a payout of everything that has become due since the last one."""
         return self.show(make_payout(self.project, self.user), 201)
 
     @extend_schema(responses={(200, "text/csv"): str})
     @action(["get"], detail=True)
     def file(self, request: Request, **path: int) -> HttpResponse:
-        """One row for each annotator."""
+        """Download the payout as a file with one row for each annotator."""
         return HttpResponse(
             download_payout(self.get_object(), self.user), content_type="text/csv; charset=utf-8"
         )

@@ -35,5 +35,5 @@ class ProlificViewSet(InProject):
 
     @action(["get"], detail=True, url_path="prolific")
     def status(self, request: Request, **path: int) -> Response:
-        """The batch's study, as of the last pull."""
+        """Get the state of the batch's Prolific study, as of the last sync."""
         return self.show(status_of(self.get_object()))

@@ -61,21 +61,24 @@ class BudgetViewSet(InProject):
 
     @action(["get"], detail=False)
     def budget(self, request: Request, **path: int) -> Response:
-        """The cap, and how much of it is used."""
+        """Get the project's spending cap, and how much of it is used."""
         return self._show_budget()
 
     @extend_schema(request=BudgetChangeSerializer)
     @budget.mapping.post
     @checks_seen
     def set_budget(self, request: Request, **path: int) -> Response:
-        """Once a project may use the operator's accounts, only the operator raises its cap."""
+        """Set the project's spending cap.
+
+        Once a project may spend from the operator's accounts, only the operator can raise it.
+        """
         set_budget(self.project, self.user, seen=self.seen, **self.read(BudgetChangeSerializer))
         return self._show_budget()
 
     @extend_schema(responses=BatchCostSerializer(many=True))
     @action(["get"], detail=False)
     def costs(self, request: Request, **path: int) -> Response:
-        """What each batch has cost: in all, for a listing, and for an accepted span."""
+        """List what each batch has cost: in total, per listing, and per accepted span."""
         costs = batch_costs(self.project.batches.all())
         return Response(BatchCostSerializer(costs, many=True).data)
 
@@ -107,7 +110,7 @@ class LedgerFilter(filters.FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["money"])
 class LedgerViewSet(mixins.ListModelMixin, InProject):
-    """Every reservation and payment, oldest first. Entries never change."""
+    """The ledger lists every reservation and payment, oldest first. Its entries never change."""
 
     queryset = LedgerEntry.objects.all()
     serializer_class = LedgerEntrySerializer
@@ -143,7 +146,7 @@ class FundingSerializer(BudgetChangeSerializer):
 
 @extend_schema(tags=["money"])
 class SpendingViewSet(BaseViewSet):
-    """For the operator, who need not be a member."""
+    """Spending across all projects. This is for the operator, who need not be a member of them."""
 
     queryset = Project.objects.none()
     serializer_class = FundedProjectSerializer
@@ -151,7 +154,7 @@ class SpendingViewSet(BaseViewSet):
     @extend_schema(responses=FundedProjectSerializer(many=True))
     @action(["get"], detail=False)
     def projects(self, request: Request) -> Response:
-        """Every project's budget."""
+        """List the budget of every project."""
         return self.show_page(projects_to_fund(self.user))
 
     @extend_schema(request=FundingSerializer)
@@ -168,5 +171,5 @@ class SpendingViewSet(BaseViewSet):
     @extend_schema(responses=ErasureSerializer(many=True))
     @action(["get"], detail=False, serializer_class=ErasureSerializer)
     def erasures(self, request: Request) -> Response:
-        """Who erased which project, and what it had spent."""
+        """List the erased projects, with who erased each and what it had spent."""
         return self.show_page(erasures_seen_by(self.user))

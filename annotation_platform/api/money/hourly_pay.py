@@ -50,7 +50,7 @@ class HourlyPayViewSet(InProject):
     @extend_schema(parameters=[RateSerializer])
     @action(["get"], detail=False)
     def hourly(self, request: Request, **path: int) -> Response:
-        """Each annotator's hourly pay in each batch, with a preview of the top-up."""
+        """List each annotator's hourly pay in each batch, and the bonuses that would top it up."""
         asked = self.read_query(RateSerializer)
         batches = paying_batches(self.project, asked.get("batch"))
         return self.show(plan_top_up(self.project, batches, asked.get("rate")))
@@ -58,7 +58,10 @@ class HourlyPayViewSet(InProject):
     @extend_schema(request=TopUpConfirmationSerializer)
     @action(["post"], detail=False, url_path="top-up")
     def top_up(self, request: Request, **path: int) -> Response:
-        """Order the preview's bonuses, all or none. A repeat orders nothing."""
+        """Order the previewed top-up bonuses, all or none.
+
+        Repeating the call orders nothing more.
+        """
         asked = self.read(TopUpConfirmationSerializer)
         batches = paying_batches(self.project, asked.pop("batch", None))
         return self.show(top_up(self.project, self.user, batches, **asked))

@@ -60,7 +60,7 @@ class SyncViewSet(InProject):
 
     @action(["get"], detail=True, url_path="sync", serializer_class=SyncStateSerializer)
     def state(self, request: Request, **path: int) -> Response:
-        """How keeping in step with the marketplace goes, and what needs a person."""
+        """Get the state of the batch's sync with its marketplace, and what needs attention."""
         batch = self.get_object()
         this = Batch.objects.filter(pk=batch.pk)
         warnings = attention.needs_attention(this).get(batch, [])
@@ -75,24 +75,26 @@ class SyncViewSet(InProject):
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def pull(self, request: Request, **path: int) -> Response:
-        """Queue a sync now. It also tries declined decisions again."""
+        """Queue a sync of the batch, which also retries the decisions that the marketplace
+        declined.
+        """
         return self.show(syncing.request_sync(self.get_object()))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def reconcile(self, request: Request, **path: int) -> Response:
-        """Queue a comparison of the ledger with the marketplace's books."""
+        """Queue a comparison of the batch's ledger with the marketplace's payment records."""
         return self.show(syncing.request_reconciling(self.get_object()))
 
     @action(["get"], detail=True, serializer_class=LimitSerializer)
     def limit(self, request: Request, **path: int) -> Response:
-        """The most that the batch's work may cost, and whether it has stalled for lack of money."""
+        """Get the batch's spending limit, and whether the batch has stalled for lack of money."""
         return self._show_limit(self.get_object())
 
     @extend_schema(request=NewLimitSerializer)
     @limit.mapping.post
     def raise_limit(self, request: Request, **path: int) -> Response:
-        """Let the batch cost more than the worst case that was confirmed."""
+        """Raise the batch's spending limit above the worst case that was confirmed at publishing."""
         batch, asked = self.get_object(), self.read(NewLimitSerializer)
         return self._show_limit(raise_spending_limit(batch, self.user, **asked))
 
@@ -145,13 +147,16 @@ class PaymentViewSet(InProject):
 
     @action(["get"], detail=True)
     def payment(self, request: Request, **path: int) -> Response:
-        """Its pay, its state at the marketplace, and what rejecting it would do."""
+        """Get the assignment's pay, its state at the marketplace, and what rejecting it would do."""
         return self.show(self.get_object())
 
     @extend_schema(request=NewOrderSerializer)
     @action(["post"], detail=True, serializer_class=OrderSerializer)
     def orders(self, request: Request, **path: int) -> Response:
-        """Order a bonus, a message or a request to return. The background sends it."""
+        """Order a bonus, a message or a request to return the work.
+
+        It is sent in the background.
+        """
         return self.show(place_order(self.get_object(), self.user, **self.read(NewOrderSerializer)))
 
 
@@ -166,7 +171,10 @@ class OrderFilter(filters.FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["money"])
 class OrderViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """Bonuses, messages and requests to return. An `unknown` one waits for a person."""
+    """An order is a bonus, a message or a request to return work, sent through a marketplace.
+
+    If its state is `unknown`, a person must find out whether it arrived.
+    """
 
     queryset = Order.objects.all()
     project_path = "assignment__batch__project"
@@ -176,12 +184,15 @@ class OrderViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
     @extend_schema(request=ResolutionSerializer)
     @action(["post"], detail=True)
     def resolve(self, request: Request, **path: int) -> Response:
-        """Say whether an unknown order arrived. It is not sent again either way."""
+        """Record whether an order in the state `unknown` arrived.
+
+        Either way it is not sent again.
+        """
         order = self.get_object()
         return self.show(resolve_order(order, self.user, **self.read(ResolutionSerializer)))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def cancel(self, request: Request, **path: int) -> Response:
-        """Take back an order that has not been sent."""
+        """Cancel an order that has not been sent yet."""
         return self.show(cancel_order(self.get_object(), self.user))

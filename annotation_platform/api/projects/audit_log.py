@@ -17,7 +17,7 @@ class AuditEntrySerializer(serializers.ModelSerializer):
 
 @extend_schema(tags=["projects"])
 class AuditLogViewSet(mixins.ListModelMixin, InProject):
-    """Who did what, newest first."""
+    """The audit log records who did what in the project, newest first."""
 
     queryset = AuditEntry.objects.select_related("actor")
     serializer_class = AuditEntrySerializer

@@ -42,7 +42,7 @@ class JobFilter(filters.FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["jobs"])
 class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """Background work, newest first."""
+    """A job is a piece of background work. The newest comes first."""
 
     queryset = Job.objects.all()
     serializer_class = JobSerializer
@@ -66,5 +66,5 @@ class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
     @extend_schema(responses=WorkersSerializer)
     @action(["get"], detail=False)
     def workers(self, request: Request, **path: int) -> Response:
-        """What is not running though it should be. No warnings means that all is well."""
+        """Get warnings about background workers that should be running and are not."""
         return Response({"warnings": worker_warnings()})

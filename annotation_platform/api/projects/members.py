@@ -40,7 +40,7 @@ class InvitationWithLinkSerializer(InvitationSerializer):
 class MemberViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """Who belongs to the project. Its last lead cannot leave."""
+    """The project's members. The last lead cannot be removed."""
 
     queryset = Member.objects.select_related("user")
     serializer_class = MemberSerializer
@@ -57,14 +57,14 @@ class MemberViewSet(
 
 @extend_schema(tags=["members"])
 class InvitationViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, InProject):
-    """Invitations that nobody has used yet."""
+    """The invitations to the project that nobody has used yet."""
 
     queryset = Invitation.objects.all()
     serializer_class = InvitationSerializer
 
     @extend_schema(responses={201: InvitationWithLinkSerializer})
     def create(self, request: Request, **path: int) -> Response:
-        """Make a link that lets one person in. It is shown only this once."""
+        """Create a link that lets one person join the project. The link is shown only this once."""
         wanted = self.read(InvitationSerializer)
         invitation, token = members.invite(self.project, self.user, **wanted)
         link = page_link(request, "invitation", token)

@@ -71,7 +71,7 @@ class ProjectsViewSet(mixins.ListModelMixin, BaseViewSet):
 
     @extend_schema(request=NewProjectSerializer)
     def create(self, request: Request) -> Response:
-        """Start a project that you lead. Open to the operator and to leads of any project."""
+        """Create a project with you as its lead. The operator and the leads of any project may."""
         project = create_project(self.user, **self.read(NewProjectSerializer))
         return self.show(project.members.get(), 201)
 
@@ -90,7 +90,7 @@ class ProjectViewSet(InProject):
     @extend_schema(request=ProjectChangeSerializer)
     @checks_seen
     def partial_update(self, request: Request, project_id: int) -> Response:
-        """Change the name, the description, or what annotators must accept first."""
+        """Change the project's name, its description, or the terms that annotators must accept."""
         changes = self.read(ProjectChangeSerializer)
         self.member.project = update_project(self.project, self.user, seen=self.seen, **changes)
         return self.show(self.member)
@@ -98,6 +98,9 @@ class ProjectViewSet(InProject):
     @extend_schema(request=ProjectNameSerializer, responses={204: None})
     @action(["post"], detail=True)
     def erase(self, request: Request, project_id: int) -> Response:
-        """Delete the project and all its data for good. 409 says what must be settled first."""
+        """Permanently delete the project and all its data.
+
+        A 409 response says what must be settled first.
+        """
         erase_project(self.project, self.user, **self.read(ProjectNameSerializer))
         return Response(status=204)

@@ -34,7 +34,10 @@ class ReleaseExportViewSet(InProject):
     )
     @action(["get"], detail=True)
     def export(self, request: Request, **path: int) -> StreamingHttpResponse:
-        """The release as a file. The headers say what the format could not hold."""
+        """Download the release as a file.
+
+        The response headers say what the format could not hold.
+        """
         release = self.get_object()
         wanted = self.read_query(ReleaseExportSerializer)
         return download(export_release(release, wanted.pop("format"), **wanted))

@@ -96,7 +96,7 @@ class ReleaseListingFilter(FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["releases"])
 class ReleaseListingViewSet(mixins.ListModelMixin, InProject):
-    """One listing as one release holds it."""
+    """The listings of releases, each with the spans that its release froze."""
 
     queryset = ReleaseListing.objects.exclude(release__checksum="").order_by(
         "release_id", "listing_id"
@@ -108,5 +108,5 @@ class ReleaseListingViewSet(mixins.ListModelMixin, InProject):
 
     @action(["get"], detail=True, serializer_class=TraceSerializer)
     def trace(self, request: Request, **path: int) -> Response:
-        """Each span's review, answers, annotators, guideline version and source row."""
+        """Trace each span to its review, answers, annotators, guideline version and source row."""
         return self.show(trace_entry(self.get_object()))

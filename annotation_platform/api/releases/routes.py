@@ -109,7 +109,10 @@ class ReleaseChangeSerializer(serializers.Serializer):
 class ReleaseViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """A frozen, split and checksummed data set. Only a build that failed can be deleted."""
+    """A release is a frozen data set, split into train, dev and test, with a checksum.
+
+    Only a release whose build failed can be deleted.
+    """
 
     queryset = Release.objects.select_related("job")
     serializer_class = ReleaseSerializer
@@ -119,7 +122,7 @@ class ReleaseViewSet(
 
     @extend_schema(request=NewReleaseSerializer)
     def create(self, request: Request, **path: int) -> Response:
-        """Start building a release. Its `state` becomes ready, or failed."""
+        """Start building a release. When the build ends, its `state` is ready or failed."""
         wanted = self.read(NewReleaseSerializer)
         name, consensus = wanted.pop("name"), wanted.pop("consensus")
         recipe = Recipe(consensus=consensus and consensus.pk, **wanted)
@@ -132,21 +135,21 @@ class ReleaseViewSet(
     @extend_schema(request=ReleaseWithdrawalSerializer)
     @action(["post"], detail=True)
     def withdraw(self, request: Request, **path: int) -> Response:
-        """Stop its downloads, for good."""
+        """Withdraw the release, so that it can never be downloaded again."""
         release, given = self.get_object(), self.read(ReleaseWithdrawalSerializer)
         return self.show(building.withdraw_release(release, self.user, **given))
 
     @extend_schema(request=None)
     @action(["post"], detail=True, serializer_class=ReleaseVerificationSerializer)
     def verify(self, request: Request, **path: int) -> Response:
-        """Compute the checksum again."""
+        """Compute the release's checksum again, to check that its data is unchanged."""
         found = verify_release(release := self.get_object())
         return self.show({"intact": found == release.checksum, "checksum": found})
 
     @extend_schema(responses=dict)
     @action(["get"], detail=True)
     def statistics(self, request: Request, **path: int) -> Response:
-        """Counts, lengths, labels and commonest spans, under all, train, dev and test."""
+        """Get counts, lengths, labels and the commonest spans, for each split and for all together."""
         release = self.get_object()
         release.require_whole()
         return Response(release.statistics)
@@ -154,7 +157,7 @@ class ReleaseViewSet(
     @extend_schema(responses={(200, "text/markdown"): str})
     @action(["get"], detail=True)
     def card(self, request: Request, **path: int) -> HttpResponse:
-        """The data card."""
+        """Get the release's data card."""
         release = self.get_object()
         release.require_available()
         return HttpResponse(release.card, "text/markdown; charset=utf-8")
@@ -162,13 +165,13 @@ class ReleaseViewSet(
     @extend_schema(parameters=[ReleaseDiffQuery])
     @action(["get"], detail=True, serializer_class=ReleaseDiffSerializer)
     def diff(self, request: Request, **path: int) -> Response:
-        """How many listings differ from another release."""
+        """Count the listings that differ between this release and another."""
         return self.show(self._diff(self.read_query(ReleaseDiffQuery)).counts)
 
     @extend_schema(parameters=[ReleaseChangesQuery], responses=ReleaseChangeSerializer(many=True))
     @action(["get"], detail=True, serializer_class=ReleaseChangeSerializer)
     def changes(self, request: Request, **path: int) -> Response:
-        """Each listing that differs from another release."""
+        """List the listings that differ between this release and another."""
         query = self.read_query(ReleaseChangesQuery)
         return self.show_page(changes_in(self._diff(query), query.get("kind", "")))
 

@@ -71,7 +71,7 @@ class NewAuditSerializer(AuditSizeSerializer):
 
 @extend_schema(tags=["review"])
 class AuditViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """A random sample of the unreviewed listings of a consensus."""
+    """An audit estimates the quality of a consensus from a random sample of unreviewed listings."""
 
     queryset = Audit.objects.select_related("consensus").prefetch_related("sample")
     serializer_class = AuditSerializer
@@ -79,18 +79,20 @@ class AuditViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
 
     @extend_schema(request=NewAuditSerializer)
     def create(self, request: Request, **path: int) -> Response:
-        """Draw a sample. Review its listings as any others."""
+        """Draw the sample for a new audit. Its listings are reviewed like any others."""
         wanted = self.read(NewAuditSerializer)
         return self.show(audits.draw_audit(self.project, self.user, **wanted), 201)
 
     @extend_schema(request=AuditSizeSerializer)
     @action(["post"], detail=True)
     def enlarge(self, request: Request, **path: int) -> Response:
-        """Draw more listings, for a narrower interval."""
+        """Add listings to the audit's sample, to narrow its confidence interval."""
         audit, wanted = self.get_object(), self.read(AuditSizeSerializer)
         return self.show(audits.enlarge_audit(audit, self.user, **wanted))
 
     @action(["get"], detail=True, serializer_class=AuditResultSerializer)
     def result(self, request: Request, **path: int) -> Response:
-        """The estimated span F1 of the listings not drawn, and what it means for stopping."""
+        """Get the estimated span F1 of the listings outside the sample, and whether review can
+        stop.
+        """
         return self.show(audit_result(self.get_object()))

@@ -63,7 +63,7 @@ class BulkFixSerializer(serializers.ModelSerializer):
 
 @extend_schema(tags=["review"])
 class ConsistencyViewSet(InProject):
-    """Phrases that are marked in some places and not in others, or with different labels."""
+    """Phrases that the reviews mark in some places and not in others, or with different labels."""
 
     queryset = ConsistencyReport.objects.all()
     serializer_class = MixedPhrasesSerializer
@@ -71,21 +71,24 @@ class ConsistencyViewSet(InProject):
 
     @action(["get"], detail=False)
     def phrases(self, request: Request, **path: int) -> Response:
-        """Those with the most deviating places first."""
+        """List the inconsistent phrases, those with the most deviating places first."""
         phrases, is_current = mixed_phrases(self.project)
         return self.show({"phrases": phrases, "is_current": is_current})
 
     @extend_schema(parameters=[PhraseSerializer], responses=PhrasePlaceSerializer(many=True))
     @action(["get"], detail=False, serializer_class=PhrasePlaceSerializer, pagination_class=None)
     def places(self, request: Request, **path: int) -> Response:
-        """Each place of one phrase in the current reviews. The label is empty if it is unmarked."""
+        """List each place where one phrase occurs in the current reviews.
+
+        The label is empty where the phrase is not marked.
+        """
         places = places_of(self.project, **self.read_query(PhraseSerializer))
         return Response(PhrasePlaceSerializer(places, many=True).data)
 
 
 @extend_schema(tags=["review"])
 class BulkFixViewSet(mixins.ListModelMixin, InProject):
-    """One phrase, marked or unmarked in many reviews at once."""
+    """A bulk fix marks or unmarks one phrase in many reviews at once."""
 
     queryset = BulkFix.objects.all()
     serializer_class = BulkFixSerializer
@@ -93,7 +96,10 @@ class BulkFixViewSet(mixins.ListModelMixin, InProject):
 
     @extend_schema(request=NewBulkFixSerializer)
     def create(self, request: Request, **path: int) -> Response:
-        """Mark or unmark the chosen places. One that was edited meanwhile is left alone."""
+        """Mark or unmark the phrase in the chosen places.
+
+        A place that was edited in the meantime is left alone.
+        """
         given = self.read(NewBulkFixSerializer)
         given["places"] = [Choice(**place) for place in given["places"]]
         return self.show(fix_in_bulk(self.project, self.user, **given), 201)
@@ -101,5 +107,5 @@ class BulkFixViewSet(mixins.ListModelMixin, InProject):
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def undo(self, request: Request, **path: int) -> Response:
-        """Take the fix back, except where a place has been edited since."""
+        """Undo the bulk fix, except in the places that have been edited since."""
         return self.show(undo_fix(self.get_object(), self.user))

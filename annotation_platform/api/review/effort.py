@@ -14,7 +14,11 @@ from annotation_platform.review.models import Review
 
 
 class EffortSerializer(serializers.Serializer):
-    """Added, as a share of the final; deleted or altered, of the consensus. Null is undefined."""
+    """How much the experts changed.
+
+    Added spans are a share of the final spans; deleted and altered ones are a share of the
+    consensus. A figure is null where it is undefined.
+    """
 
     reviews = serializers.IntegerField()
     characters_added = serializers.FloatField(allow_null=True)
@@ -58,7 +62,7 @@ class EffortViewSet(InProject):
 
     @action(["get"], detail=False, serializer_class=EffortReportSerializer)
     def effort(self, request: Request, **path: int) -> Response:
-        """What the experts added to the consensus and deleted from it."""
+        """Get how much the experts added to the consensus and deleted from it."""
         return self.show(effort_report(self.project))
 
 
@@ -69,5 +73,5 @@ class ExpertScoreViewSet(InProject):
 
     @action(["get"], detail=True, url_path="expert-score", serializer_class=ExpertScoreSerializer)
     def score(self, request: Request, **path: int) -> Response:
-        """Their answers, scored against the reviews."""
+        """Score the annotator's answers against the experts' reviews."""
         return self.show(score_against_expert(self.get_object()))

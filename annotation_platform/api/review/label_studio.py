@@ -91,13 +91,13 @@ class StudioViewSet(InProject):
 
     @action(["get"], detail=False, serializer_class=StudioSerializer)
     def status(self, request: Request, **path: int) -> Response:
-        """Where the work in Label Studio stands."""
+        """Get the state of the project's review in Label Studio."""
         return self.show(overview(self.project))
 
     @extend_schema(request=StudioSendSerializer)
     @action(["post"], detail=False, serializer_class=StudioMovedSerializer)
     def send(self, request: Request, **path: int) -> Response:
-        """Send the first listings of the review queue that are not there already."""
+        """Send the next listings of the review queue to Label Studio, except those already there."""
         wanted = self.read(StudioSendSerializer)
         listings, job = sending.send_listings(self.project, self.user, **wanted)
         return self.show({"listings": listings, "job": job})
@@ -105,26 +105,26 @@ class StudioViewSet(InProject):
     @extend_schema(request=None)
     @action(["post"], detail=False)
     def pull(self, request: Request, **path: int) -> Response:
-        """Collect annotations now, and resume an interrupted send."""
+        """Fetch annotations from Label Studio now, and resume sending if that was interrupted."""
         return self.show(syncing.request_pull(self.project))
 
     @extend_schema(request=None)
     @action(["post"], detail=False, serializer_class=StudioMovedSerializer)
     def recall(self, request: Request, **path: int) -> Response:
-        """Take the listings that nobody has annotated back into the built-in queue."""
+        """Move the listings that nobody has annotated in Label Studio back to the built-in queue."""
         return self.show({"listings": sending.take_back(self.project, self.user)})
 
     @extend_schema(parameters=[StudioPartSerializer], responses={(200, "*/*"): bytes})
     @action(["get"], detail=False)
     def download(self, request: Request, **path: int) -> StreamingHttpResponse:
-        """One of the three files that make the project by hand."""
+        """Download one of the three files for setting up the Label Studio project by hand."""
         file = files.download(self.project, **self.read_query(StudioPartSerializer))
         return StreamingHttpResponse(file.pieces, headers=file.headers)
 
     @extend_schema(request=StudioExportSerializer)
     @action(["post"], detail=False, parser_classes=[MultiPartParser])
     def upload(self, request: Request, **path: int) -> Response:
-        """Hand in annotations as a file."""
+        """Upload a file of annotations that was exported from Label Studio."""
         file = self.read(StudioExportSerializer)["file"]
         return self.show(files.upload_export(self.project, self.user, file))
 
@@ -142,6 +142,6 @@ class StudioTaskViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
     @extend_schema(request=StudioDecisionSerializer)
     @action(["post"], detail=True)
     def decide(self, request: Request, **path: int) -> Response:
-        """Settle a conflict with a review made here, or between two annotations."""
+        """Resolve a task's conflict: with a review made in Crowdspan, or between two annotations."""
         task, decision = self.get_object(), self.read(StudioDecisionSerializer)
         return self.show(receiving.decide(task, self.user, **decision))

@@ -111,14 +111,14 @@ class ReviewQueueViewSet(InProject):
 
     @action(["get"], detail=False)
     def figures(self, request: Request, **path: int) -> Response:
-        """How far the review has come."""
+        """Get the progress of the review."""
         return self.show(queue_figures(self.project))
 
     @extend_schema(request=ChosenConsensusSerializer)
     @action(["post"], detail=False)
     @checks_seen
     def choose(self, request: Request, **path: int) -> Response:
-        """Choose the consensus that reviews begin from. Null goes back to the default."""
+        """Choose the consensus that reviews start from. Null restores the default."""
         consensus = self.read(ChosenConsensusSerializer)["consensus"]
         choose_consensus(self.project, self.user, consensus, seen=self.seen)
         return self.show(queue_figures(self.project))
@@ -126,7 +126,7 @@ class ReviewQueueViewSet(InProject):
     @extend_schema(request=WantedNextSerializer, responses=NextSheetSerializer)
     @action(["post"], detail=False)
     def next(self, request: Request, **path: int) -> Response:
-        """Lease the first listing that nobody else holds."""
+        """Get the next listing to review that no other expert holds, and lease it to you."""
         wanted = self.read(WantedNextSerializer)
         queue = self._queue(wanted["queue"])
         if listing := leases.take_next(self.project, self.user, queue, besides=wanted["besides"]):
@@ -136,7 +136,7 @@ class ReviewQueueViewSet(InProject):
     @extend_schema(request=WantedSheetSerializer, responses=SheetSerializer)
     @action(["post"], detail=False)
     def open(self, request: Request, **path: int) -> Response:
-        """One listing, reviewed or not. It is leased unless someone else holds it."""
+        """Open one listing, reviewed or not, and lease it to you unless another expert holds it."""
         wanted = self.read(WantedSheetSerializer)
         sheet = open_for_review(
             wanted["listing"], self.user, self._queue(wanted["queue"]).consensus
@@ -146,21 +146,21 @@ class ReviewQueueViewSet(InProject):
     @extend_schema(request=HoldSerializer, responses=HeldSerializer)
     @action(["post"], detail=False)
     def hold(self, request: Request, **path: int) -> Response:
-        """Renew leases."""
+        """Renew your leases on listings."""
         holders = leases.hold(self.project, self.user, self.read(HoldSerializer)["listings"])
         return Response(HeldSerializer({"held_by": holders}).data)
 
     @extend_schema(request=OneListingSerializer, responses={204: None})
     @action(["post"], detail=False)
     def skip(self, request: Request, **path: int) -> Response:
-        """Leave a listing to the others."""
+        """Skip a listing, leaving it to the other experts."""
         leases.skip(self.read(OneListingSerializer)["listing"], self.user)
         return Response(status=204)
 
     @extend_schema(request=None, responses={204: None})
     @action(["post"], detail=False)
     def unskip(self, request: Request, **path: int) -> Response:
-        """Be served again what you skipped."""
+        """Put the listings that you skipped back into your queue."""
         leases.bring_back_skipped(self.project, self.user)
         return Response(status=204)
 

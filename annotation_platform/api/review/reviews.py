@@ -97,7 +97,10 @@ class ReviewFilter(FilterSet):  # type: ignore[misc]
 
 @extend_schema(tags=["review"])
 class ReviewViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
-    """An expert's final spans on a listing. A correction is a new review; the old one stays."""
+    """A review holds an expert's final spans on a listing.
+
+    A correction makes a new review, and the old one is kept.
+    """
 
     queryset = Review.objects.select_related("reviewer", "withdrawn_by")
     serializer_class = ReviewSerializer
@@ -115,14 +118,17 @@ class ReviewViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject)
         responses={201: ReviewSerializer, 409: ReviewConflictSerializer},
     )
     def create(self, request: Request, **path: int) -> Response:
-        """Save a review. If another was saved meanwhile, the refusal holds it."""
+        """Save a review.
+
+        If another was saved in the meantime, the error response contains that one.
+        """
         given = self.read(NewReviewSerializer)
         return self.show(hand_in(given.pop("listing"), self.user, **given), 201)
 
     @extend_schema(responses=ReviewChangesSerializer)
     @action(["get"], detail=True)
     def changes(self, request: Request, **path: int) -> Response:
-        """Against the review before; for a first review, against its consensus."""
+        """List what this review changed from the one before it, or else from its consensus."""
         review = self.get_object()
         step = next(step for step in history(review.listing) if step.review == review)
         return Response({"added": gold_to_json(step.added), "removed": gold_to_json(step.removed)})
@@ -137,11 +143,11 @@ class ReviewViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject)
     @extend_schema(request=None, responses={200: ReviewSerializer, 409: ReviewConflictSerializer})
     @action(["post"], detail=True)
     def withdraw(self, request: Request, **path: int) -> Response:
-        """Take the current review back. Its listing is unreviewed again; the history stays."""
+        """Withdraw the current review. Its listing becomes unreviewed, and its history is kept."""
         return self.show(withdraw_review(self.get_object(), self.user))
 
     @extend_schema(request=ReferenceSerializer, responses=AdoptedSerializer)
     @action(["post"], detail=False)
     def adopt(self, request: Request, **path: int) -> Response:
-        """Take an imported reference as the review of each of its listings that has none."""
+        """Use an imported reference batch as the review of each of its listings that has none yet."""
         return Response(adopt_reference(self.read(ReferenceSerializer)["batch"], self.user))

@@ -35,7 +35,10 @@ class CorpusUploadSerializer(Input):
 class CorpusViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """Unlabelled text, annotated text or a term list, with its vocabulary overlap."""
+    """A corpus is extra training data: unlabelled text, annotated text or a term list.
+
+    Each comes with its vocabulary overlap.
+    """
 
     queryset = OutsideCorpus.objects.select_related("job")
     serializer_class = CorpusSerializer
@@ -43,7 +46,7 @@ class CorpusViewSet(
 
     @extend_schema(request=CorpusUploadSerializer)
     def create(self, request: Request, **path: int) -> Response:
-        """Upload one. A run can use it once its `state` is done."""
+        """Upload a corpus. A run can use it once its `state` is done."""
         given = self.read(CorpusUploadSerializer)
         return self.show(upload_corpus(self.project, self.user, **given), 201)
 

@@ -93,7 +93,7 @@ class TrainingWorkerSerializer(serializers.Serializer):
 class RunViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """A training, or a search of several, and the one model that it leaves. Newest first."""
+    """A run trains one model, or tries several settings and keeps the best. The newest is first."""
 
     queryset = Run.objects.select_related("job", "release")
     serializer_class = RunSerializer
@@ -119,7 +119,7 @@ class RunViewSet(
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def cancel(self, request: Request, **path: int) -> Response:
-        """Ask it to stop. Its checkpoint stays; a finished run stays as it is."""
+        """Ask the run to stop. Its checkpoint is kept, and a finished run stays as it is."""
         if job := self.get_object().job:
             cancel_job(job)
         return self.show(self.get_object())
@@ -127,30 +127,30 @@ class RunViewSet(
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def resume(self, request: Request, **path: int) -> Response:
-        """Go on with a cancelled or failed run, from its last checkpoint."""
+        """Resume a cancelled or failed run from its last checkpoint."""
         return self.show(runs.resume_run(self.get_object(), self.user))
 
     @extend_schema(responses=CurvePointSerializer(many=True))
     @action(["get"], detail=True, serializer_class=CurvePointSerializer)
     def curve(self, request: Request, **path: int) -> Response:
-        """Loss and dev F1 so far."""
+        """Get the run's training loss and dev F1 so far."""
         return self.show_page(self.get_object().points.all())
 
     @extend_schema(responses={(200, "text/markdown"): str})
     @action(["get"], detail=True)
     def card(self, request: Request, **path: int) -> HttpResponse:
-        """The model card."""
+        """Get the run's model card."""
         return HttpResponse(model_card(self.get_object()), "text/markdown; charset=utf-8")
 
     @extend_schema(responses={(200, "application/zip"): bytes})
     @action(["get"], detail=True)
     def download(self, request: Request, **path: int) -> StreamingHttpResponse:
-        """The model with its card, for `crowdspan predict`."""
+        """Download the model with its card, for use with `crowdspan predict`."""
         export = export_model(self.get_object())
         return StreamingHttpResponse(export.chunks, headers=export.headers)
 
     @action(["get"], detail=False, serializer_class=TrainingWorkerSerializer)
     def worker(self, request: Request, **path: int) -> Response:
-        """Whether a worker that can train an encoder is listening."""
+        """Check whether a background worker that can train an encoder is running."""
         obstacle = encoder_obstacle()
         return self.show({"ready": not obstacle, "detail": obstacle})

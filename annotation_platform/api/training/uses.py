@@ -107,7 +107,7 @@ class RunUseViewSet(InProject):
     @extend_schema(parameters=[RunErrorsQuery], responses=RunErrorsSerializer(many=True))
     @action(["get"], detail=True, serializer_class=RunErrorsSerializer)
     def errors(self, request: Request, **path: int) -> Response:
-        """One or two models beside the release, listing by listing."""
+        """Compare the spans of one or two models with those of the release, listing by listing."""
         run, query = self.get_object(), self.read_query(RunErrorsQuery)
         compared = mistakes.compare(
             run, query["beside"], split=query["split"], label=query["label"]
@@ -117,44 +117,59 @@ class RunUseViewSet(InProject):
     @extend_schema(request=NewPredictionSerializer, responses={201: PredictionSerializer})
     @action(["post"], detail=True, serializer_class=PredictionSerializer)
     def predict(self, request: Request, **path: int) -> Response:
-        """The CRF answers at once. For an encoder, ask `predictions/{id}/` until it is done."""
+        """Have the run's model annotate text.
+
+        A CRF answers at once; for an encoder, poll `predictions/{id}/` until it is done.
+        """
         run, given = self.get_object(), self.read(NewPredictionSerializer)
         return self.show(request_prediction(run, self.user, given["documents"]), 201)
 
     @action(["get"], detail=True, serializer_class=PicksSerializer)
     def picks(self, request: Request, **path: int) -> Response:
-        """The listings last picked. Give their ids to a new batch as `listing_ids`."""
+        """List the listings that the model last picked for annotation.
+
+        Give their ids to a new batch as `listing_ids`.
+        """
         return self.show(get_object_or_404(Picks, run=self.get_object()))
 
     @extend_schema(request=NewPicksSerializer, responses={201: PicksSerializer})
     @picks.mapping.post
     def start_picking(self, request: Request, **path: int) -> Response:
-        """Have the model pick listings that it doubts, no two alike."""
+        """Have the model pick listings to annotate next: those it is unsure of, and no two alike."""
         run, given = self.get_object(), self.read(NewPicksSerializer)
         return self.show(start_picking(run, self.user, **given), 201)
 
     @action(["get"], detail=True, url_path="label-check", serializer_class=LabelCheckSerializer)
     def label_check(self, request: Request, **path: int) -> Response:
-        """How far the search for label errors is."""
+        """Get the progress of the search for label errors."""
         return self.show(get_object_or_404(LabelCheck, run=self.get_object()))
 
     @extend_schema(request=NewLabelCheckSerializer, responses={201: LabelCheckSerializer})
     @label_check.mapping.post
     def start_label_check(self, request: Request, **path: int) -> Response:
-        """Have models that did not train on them judge the labels of the train split."""
+        """Start a search for label errors in the train split.
+
+        Each listing is judged by a model that did not train on it.
+        """
         run, given = self.get_object(), self.read(NewLabelCheckSerializer)
         return self.show(start_label_check(run, self.user, **given), 201)
 
     @extend_schema(responses=SuspectSerializer(many=True))
     @action(["get"], detail=True, serializer_class=SuspectSerializer)
     def suspects(self, request: Request, **path: int) -> Response:
-        """Likely label errors, the likeliest first. `{"suspects": id}` is their review queue."""
+        """List the likely label errors, the likeliest first.
+
+        To review them, use `{"suspects": id}` with the run's id as the review queue.
+        """
         return self.show_page(suspects_of(self.get_object()))
 
 
 @extend_schema(tags=["training"])
 class PredictionViewSet(mixins.RetrieveModelMixin, InProject):
-    """A model's answer to `predict`. It is kept for an hour, and only whoever asked can read it."""
+    """A prediction is a model's answer to `predict`.
+
+    It is kept for an hour, and only the user who asked can read it.
+    """
 
     queryset = PredictionRequest.objects.select_related("job")
     serializer_class = PredictionSerializer

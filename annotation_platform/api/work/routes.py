@@ -78,7 +78,7 @@ class SubmittedAnswerSerializer(serializers.Serializer):
 
 @extend_schema_field(SubmittedAnswerSerializer(many=True))
 class AnswersField(serializers.Field):
-    """Handed on as it came: the operation checks it, as it does for the work page."""
+    """The answers are passed on unchecked: the operation checks them, as for the work page."""
 
     def to_internal_value(self, data: object) -> object:
         return data
@@ -132,12 +132,15 @@ class WorkViewSet(BaseViewSet):
 
     @extend_schema(responses=TermsSerializer)
     def terms(self, request: Request, token: str) -> Response:
-        """What an annotator must be shown, and accept, before any text."""
+        """Get the terms that an annotator must see and accept before getting any text."""
         return Response(TermsSerializer(batch_at_link(token).project).data)
 
     @extend_schema(request=ClaimSerializer, responses=HitSerializer)
     def claim(self, request: Request, token: str) -> Response:
-        """The HIT that you hold in this batch, or else a new one. 409 says why there is none."""
+        """Get the HIT that you hold in this batch, or else a new one.
+
+        A 409 response says why there is none.
+        """
         link = batch_at_link(token)
         user = self.user if request.user.is_authenticated else None
         claim = self.read(ClaimSerializer)
@@ -155,14 +158,17 @@ class WorkViewSet(BaseViewSet):
 
     @extend_schema(request=SubmissionSerializer, responses=ReceiptSerializer)
     def submit(self, request: Request, token: str) -> Response:
-        """Hand in a HIT. It is safe to retry. A second submit with other answers gets 409."""
+        """Submit the answers to a HIT.
+
+        Retrying is safe, but a retry with other answers gets 409.
+        """
         assignment = assignment_at_link(token)
         answers = self.read(SubmissionSerializer)["answers"]
         return Response(ReceiptSerializer(take_submission(assignment, answers)).data)
 
     @extend_schema(request=ObjectionSerializer, responses=ReceiptSerializer)
     def contest(self, request: Request, token: str) -> Response:
-        """Say that a gold question of this HIT's feedback is wrong."""
+        """Contest a gold question from this HIT's feedback: say that its expected spans are wrong."""
         assignment = assignment_at_link(token)
         contest_gold(assignment, **self.read(ObjectionSerializer))
         return Response(ReceiptSerializer(assignment).data)
