@@ -37,12 +37,14 @@ def _check_values(archive):
         model = models[name]
         rows = json.loads(json.dumps(list(model._base_manager.values()), default=str))
         today = {row[model._meta.pk.attname]: row for row in rows}
+        # A backup names fields, and a field that was renamed keeps its old name as its column.
+        renamed = {field.db_column: field.attname for field in model._meta.concrete_fields}
         for line in archive.read(f"tables/{name}.jsonl").splitlines():
             then = dict(zip(table["columns"], json.loads(line), strict=True))
             now = today[then[model._meta.pk.attname]]
             for column, value in then.items():
-                place = f"{name}.{column}"
-                assert place in CHANGED_ON_PURPOSE or now[column] == value, place
+                place, field = f"{name}.{column}", renamed.get(column, column)
+                assert place in CHANGED_ON_PURPOSE or now[field] == value, place
 
 
 def _check_pages(project):
