@@ -18,7 +18,7 @@ _SHARE_BEFORE_WRITING = 0.9
 
 
 def corpus_lane(project: Project) -> str:
-    """One job at a time changes a project's listings, so each sees all that came before."""
+    """The lane in which jobs change a project's listings one at a time, each seeing the last."""
     return f"corpus {project.pk}"
 
 
@@ -30,7 +30,7 @@ def carry_out(
     progress: Progress = lambda share: None,
     notes: Mapping[str, Any] | None = None,
 ) -> None:
-    """`kind` is the job that goes on with the change if it is cut off, and finds `notes` there."""
+    """Run a change's steps. If that is cut off, a job of this `kind` goes on from the `notes`."""
     change = UnfinishedChange.objects.filter(project=project, kind=kind, subject_id=subject_id)
     has_begun, is_whole = change.exists(), False
 

@@ -37,7 +37,7 @@ def start_cleaning(cleaning: Cleaning, actor: User) -> Cleaning:
 
 
 def apply_cleaning(cleaning_id: int, progress: Progress) -> None:
-    """Exactly what the preview showed, except where a text froze or was restored since."""
+    """Apply exactly what the preview showed, except to texts frozen or restored since."""
     cleaning = Cleaning.objects.select_related("project").get(pk=cleaning_id)
     progress(0.1)
     changes.carry_out(cleaning.project, JOB, cleaning_id, _applying(cleaning), progress)
@@ -68,7 +68,7 @@ def allow_contacts(cleaning: Cleaning, actor: User) -> None:
 
 
 def held_back_by(cleaning: Cleaning) -> QuerySet[Listing]:
-    """Only the cleaning that was applied last holds any listing back."""
+    """The listings that a cleaning holds back. Only the one that was applied last holds any."""
     listings = cleaning.project.listings
     is_in_force = cleaning == cleaning.project.cleanings.exclude(applied_at=None).first()
     return listings.filter(holds_contacts=True) if is_in_force else listings.none()

@@ -46,7 +46,7 @@ _FOUND = ("kind", "value", "listings", "listing_id", "before", "after")
 
 
 def usual_settings(project: Project) -> Settings:
-    """Those last applied, so that a later run does not bring names back by oversight."""
+    """The settings last applied, so that a later run does not bring names back by oversight."""
     if last := project.cleanings.exclude(applied_at=None).first():
         return Settings.from_stored(last.settings)
     return Settings(vendor_column=guess_vendor_column(metadata_columns(project)))
@@ -54,7 +54,7 @@ def usual_settings(project: Project) -> Settings:
 
 @transaction.atomic
 def start_preview(project: Project, actor: User, **changed_settings: Any) -> Cleaning:
-    """`changed_settings` are a `preset` or fields of `Settings`. It outdates earlier previews."""
+    """Start a preview, which outdates earlier ones. Give a `preset` or fields of `Settings`."""
     settings = usual_settings(project).changed(**changed_settings)
     check_languages(settings.language_codes)
     if not project.listings.exists():
@@ -134,7 +134,7 @@ def preview_cleaning(cleaning_id: int, progress: Progress) -> None:
 
 
 def rewriter_for(project: Project, settings: Settings, more: Sequence[Document] = ()) -> Rewriter:
-    """It has learnt from the project's listings as they came, and from `more` that are to come."""
+    """A rewriter that has learnt from the project's original listings, and from `more` to come."""
     key = PseudonymKey.objects.get_or_create(project=project)[0].secret.encode()
     column, ids = settings.vendor_column, list(project.listings.values_list("pk", flat=True))
     originals = (original_of(each) for _, chunk in _in_chunks(ids) for each in chunk)
@@ -158,7 +158,7 @@ def discard_plan(cleaning_id: int) -> None:
 
 
 def explained_drops(drops: Mapping[int, Drop]) -> dict[int, tuple[str, str]]:
-    """By listing, the step that drops it and the detail that a lead reads."""
+    """For each dropped listing's id, the step that drops it and the detail that a lead reads."""
     names: dict[int, str] = {}
     for ids in chunks({drop.repeats for drop in drops.values() if drop.repeats}):
         names.update(Listing.objects.filter(pk__in=ids).values_list("pk", "external_id"))
@@ -169,7 +169,7 @@ def explained_drops(drops: Mapping[int, Drop]) -> dict[int, tuple[str, str]]:
 
 
 def original_of(listing: Listing) -> Document:
-    """Every cleaning starts from this, so cleaning twice changes nothing more."""
+    """The listing as imported. Every cleaning starts from it, so cleaning twice changes nothing."""
     first: Listing | Original = getattr(listing, "original", listing)
     return Document(listing.external_id, first.text, first.title, first.metadata)
 

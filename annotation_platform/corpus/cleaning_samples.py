@@ -16,7 +16,7 @@ class Sample:
 
 
 def cleaning_samples(cleaning: Cleaning) -> list[Sample]:
-    """Only the newest cleaning has any: the texts that an earlier one made are not stored."""
+    """Sample listings before and after cleaning. Only the newest cleaning's texts are stored."""
     last_applied = cleaning.project.cleanings.exclude(applied_at=None).first()
     if cleaning.report is None or cleaning.outdated:
         return []

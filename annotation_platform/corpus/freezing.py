@@ -9,7 +9,7 @@ from annotation_platform.projects.models import Project
 
 
 def is_frozen() -> Q:
-    """The condition on listings. Every table of a later step counts, without being named here."""
+    """A filter for listings whose text must not change, because any later table refers to them."""
     frozen = Q(pk__in=[])
     for relation in Listing._meta.get_fields(include_hidden=True):
         if not isinstance(relation, ForeignObjectRel):
@@ -28,7 +28,7 @@ def hold_texts(project: Project) -> None:
 
 
 def awaiting_cleaning(project: Project) -> QuerySet[Listing]:
-    """In a project that is cleaned, the listings that it has not looked at yet."""
+    """The listings that cleaning has not looked at yet, in a project that is cleaned."""
     last = project.cleanings.exclude(applied_at=None).first()
     if last is None:
         return project.listings.none()

@@ -51,7 +51,7 @@ def queue_import(source: Import, job_kind: str, options: Mapping[str, Any]) -> I
 
 
 def read_options(source: Import) -> ReadOptions:
-    """As the import was told to read its file. Labels take the spelling of the project's."""
+    """The options for reading an import's file. Labels take the spelling of the project's."""
     labels = tuple(source.project.labels.values_list("name", flat=True))
     return ReadOptions.among({**source.options, "labels": labels})
 
@@ -64,7 +64,7 @@ def keep_report(source: Import, report: Report) -> None:
 def insert_listings(
     source: Import, documents: Iterable[tuple[int | None, Document]], *, staged: bool
 ) -> None:
-    """Each document comes with its line in the file, where that is known."""
+    """Insert documents as listings. Each comes with its line in the file, where that is known."""
     insert_rows(
         Listing(project_id=source.project_id, source=source, staged=staged),
         ["external_id", "title", "text", "length", "metadata", "source_line", "source_digest"],
@@ -80,13 +80,13 @@ def _listing_row(line: int | None, document: Document) -> tuple[object, ...]:
 
 @transaction.atomic
 def finish_import(source: Import, progress: Progress, **counts: object) -> None:
-    """For an import that is written in one transaction."""
+    """Finish an import that is written in one transaction."""
     progress(1)  # in this transaction, so a cancelled or replaced attempt cannot commit
     write_in_steps(finishing(source, **counts))
 
 
 def finishing(source: Import, **counts: object) -> Steps:
-    """Show the hidden listings, and record the result."""
+    """The steps that reveal an import's hidden listings and record its result."""
     added = Listing.including_staged.filter(source=source)
     for ids in chunks(list(added.filter(staged=True).values_list("pk", flat=True))):
         yield
@@ -107,7 +107,7 @@ def begin_import(source: Import) -> None:
 
 
 def undo_import(import_id: int) -> None:
-    """Also clears what a dead neighbour in the lane left, or this import would build on it."""
+    """Remove what an import added, and what a dead import before it in the lane left behind."""
     source = Import.objects.get(pk=import_id)
     if source.result is not None or source.project.unfinished_changes.exists():
         return

@@ -55,7 +55,7 @@ class Preview:
 
 
 def upload_listings(project: Project, actor: User, file: "File[Any]", encoding: str = "") -> Import:
-    """Keep a file that can be read as a table. Nothing is imported yet."""
+    """Store a file that can be read as a table. Nothing is imported yet."""
     options = {"encoding": ReadOptions(encoding=encoding).encoding}
     source = imports.store_upload(project, actor, Import.Kind.LISTINGS, file)
     source.options = options
@@ -103,7 +103,7 @@ def import_listings(import_id: int, progress: Progress) -> None:
 
 
 def importing_skipped_rows(source: Import) -> Steps:
-    """After listings were deleted, the rows that repeated them are duplicates no longer."""
+    """The steps that import rows once skipped as duplicates of listings that are now deleted."""
     for ids in chunks(list(source.skipped_rows.order_by("line").values_list("pk", flat=True)), 250):
         yield
         skipped = SkippedRow.objects.filter(pk__in=ids).order_by("line")

@@ -23,7 +23,7 @@ _TEXTS_AT_ONCE = 500
 def matched_listings(
     source: Import, documents: Mapping[str, Document]
 ) -> Iterator[MutableMapping[str, int]]:
-    """The listing for each document id that has one. Its text is the document's, to the character.
+    """Find the listing of each document that has one, with exactly the document's text.
 
     Many tools number documents from 1 in every file, so an id alone proves nothing: a document
     is the listing with its id and text, else a listing with its text. A dropped listing is never
@@ -46,7 +46,7 @@ def matched_listings(
 def add_unmatched(
     source: Import, documents: Mapping[str, Document], matched: MutableMapping[str, int]
 ) -> None:
-    """Give each other document a new listing. Call it in the transaction that ends the import."""
+    """Create a listing for each unmatched document. Call it in the import's last transaction."""
     write_in_steps(adding_unmatched(source, documents, matched))
 
 

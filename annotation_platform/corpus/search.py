@@ -17,7 +17,7 @@ SHORT_LISTING = 1000
 
 
 def search_listings(listings: QuerySet[Listing], query: str) -> QuerySet[Listing]:
-    """Those with the phrase in their title or text, in any case, or with that external id."""
+    """The listings with the phrase in title or text, in any case, or with that external id."""
     query = check_text(query, "the search", 500).strip()
     if not query:
         return listings
@@ -46,13 +46,13 @@ def _in_any_case(character: str) -> str:
 
 
 def visible_listings(member: Member) -> QuerySet[Listing]:
-    """Dropped listings are for leads alone."""
+    """The listings that a member may see. Only leads see dropped ones."""
     listings = member.project.listings.all()
     return listings if member.leads else listings.filter(drop_reason="")
 
 
 def with_metadata(listings: QuerySet[Listing], wanted: Mapping[str, str]) -> QuerySet[Listing]:
-    """Those whose columns have these values, in any case. 5 and "5" are the same value."""
+    """The listings whose columns have these values, in any case. 5 and "5" are the same value."""
     for number, (column, value) in enumerate(wanted.items()):
         check_text(column, "the column", 500)
         pattern = re.escape(check_text(value, "the value", 500).strip())
@@ -63,7 +63,7 @@ def with_metadata(listings: QuerySet[Listing], wanted: Mapping[str, str]) -> Que
 
 
 def metadata_columns(project: Project) -> list[str]:
-    """The rows of a file share their columns, so the first of each import tells them."""
+    """The names of the project's metadata columns, read from the first row of each import."""
     firsts = project.listings.order_by().values("source").annotate(first=Min("pk")).values("first")
     rows = project.listings.filter(pk__in=firsts).values_list("metadata", flat=True)
     return list(dict.fromkeys(column for metadata in rows for column in metadata))

@@ -35,7 +35,10 @@ def store_span_files(
 def store_files(
     project: Project, actor: User, kind: Import.Kind, files: Sequence["File[Any]"], format_name: str
 ) -> Import:
-    """Several files are kept as one zip, and so is a lone file of the exchange format."""
+    """Store uploaded files as an import.
+
+    Several files, or one of the exchange format, are zipped.
+    """
     names = [Path(file.name or "upload").name for file in files]
     if len(files) == 1 and (format_name != "exchange" or zipfile.is_zipfile(files[0])):
         return store_upload(project, actor, kind, files[0])

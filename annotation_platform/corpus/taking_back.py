@@ -44,7 +44,7 @@ def take_back_import(source: Import, actor: User) -> None:
 
 
 def finish_taking_back(import_id: int, progress: Progress) -> None:
-    """For one whose request was cut off."""
+    """Finish deleting an import after the request that began it was cut off."""
     if change := changes.unfinished(JOB, import_id):
         source = change.project.imports.select_related("project").get(pk=import_id)
         steps = _removing(source, _judge_its_duplicates(source))

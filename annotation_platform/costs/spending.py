@@ -45,7 +45,7 @@ class BatchCost:
 
     @property
     def per_span(self) -> Decimal | None:
-        """Listings whose spans are not known yet take their share of the cost with them."""
+        """The cost of an accepted span, leaving out listings whose spans are not known yet."""
         if not self.spans:
             return None
         return self._rounded(self.spent * self.settled_listings / self.listings / self.spans)
@@ -64,7 +64,7 @@ class _Length(Func):
 
 
 def batch_costs(batches: QuerySet[Batch]) -> list[BatchCost]:
-    """Of those that have ledger entries, newest first."""
+    """The cost of each batch that has ledger entries, newest first."""
     # With a list of batches, and not a subquery, the sums are read in order from an index.
     entries = LedgerEntry.objects.filter(batch__in=list(batches)).order_by().values_list("batch")
     sums = {pk: rest for pk, *rest in entries.annotate(Sum("paid"), Sum("fee"), Sum("reserved"))}

@@ -58,7 +58,7 @@ class TopUp:
 
 
 def plan_top_up(project: Project, batches: QuerySet[Batch], rate: Decimal | None = None) -> TopUp:
-    """Without a rate, to the budget's fair one."""
+    """Work out the bonuses that lift pay to `rate`, which defaults to the budget's fair rate."""
     budget = budget_of(project)
     currency, rate = budget.currency, budget.fair_hourly_rate if rate is None else rate
     if rate is None:

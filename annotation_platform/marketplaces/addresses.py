@@ -2,5 +2,5 @@ from urllib.parse import urlsplit
 
 
 def is_loopback(url: str) -> bool:
-    """Such an address works on this computer alone."""
+    """Whether the address works only on this computer."""
     return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")

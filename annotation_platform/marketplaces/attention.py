@@ -34,7 +34,7 @@ def _declined() -> QuerySet[Receipt]:
 
 
 def needs_attention(batches: QuerySet[Batch]) -> Mapping[Batch, list[str]]:
-    """Only batches for which there is something to say. From our own records."""
+    """What needs a lead's attention, for each batch that has any. No marketplace is asked."""
     unknown = Order.objects.filter(state=Order.State.UNKNOWN, assignment__batch__in=batches)
     declined = _declined().filter(assignment__batch__in=batches)
     with_unknown = set(unknown.values_list("assignment__batch", flat=True))
@@ -53,7 +53,7 @@ def needs_attention(batches: QuerySet[Batch]) -> Mapping[Batch, list[str]]:
 
 
 def sync_error(posting: Posting) -> str:
-    """A sync notes that it is unfinished when it begins, which is no news while it runs."""
+    """The last sync's error. A running sync is marked as unfinished, which is not an error."""
     if posting.error != Posting.UNFINISHED or posting.synced_at is None:
         return posting.error
     return posting.error if posting.synced_at < timezone.now() - _LONGEST_SYNC else ""

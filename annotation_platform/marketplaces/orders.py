@@ -34,7 +34,7 @@ def place_order(
     text: str,
     amount: Decimal = ZERO,
 ) -> Order:
-    """The background sends it. Placing it again with the same `key` changes nothing."""
+    """Place an order for a job to send. Placing it again with the same `key` changes nothing."""
     batch, amount = assignment.batch, as_amount(amount)
     marketplace = marketplace_of(batch)
     if kind not in marketplace.order_kinds:
@@ -59,7 +59,7 @@ def place_order(
 
 
 def record_order(order: Order) -> None:
-    """In a transaction that has locked the order's assignment."""
+    """Record that an order was carried out. The caller has locked the order's assignment."""
     require_payable(order.assignment.annotator_id)
     order.save()
     assignment, cost = order.assignment, order.amount + order.fee
@@ -101,7 +101,7 @@ def carry_out(order: Order, marketplace: Marketplace) -> None:
 
 @transaction.atomic
 def resolve_order(order: Order, actor: User, *, happened: bool) -> Order:
-    """A person has looked in the marketplace's own pages. What did not happen is given up."""
+    """Record what a person found at the marketplace. An order that did not happen is given up."""
     order = locked(order)
     if order.state != _State.UNKNOWN:
         raise Refusal(f"This {order.kind} is {order.state}; there is nothing to resolve.")

@@ -28,7 +28,7 @@ def read_reply(shape: type[R], body: bytes, service: str, status: int) -> R:
 
 
 def unreadable(service: str, status: int) -> MarketplaceError:
-    """Such a reply comes from a gateway or a proxy, so it is never the marketplace's own no."""
+    """The error for an unreadable reply. That comes from a proxy, so it is never a refusal."""
     text = (
         f"{service} sent a reply that could not be read (status {status}), such as an error page. "
         "If this goes on, the operator should check its address and any proxy."

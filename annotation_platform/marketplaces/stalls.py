@@ -11,7 +11,7 @@ from annotation_platform.marketplaces.prolific.places import PLACES
 
 
 def money_stalls(batches: QuerySet[Batch]) -> dict[Batch, list[str]]:
-    """What a lead should be told, for those batches that have something to tell."""
+    """What a lead should be told about each batch that has stalled for lack of money."""
     paid = batches.filter(published_at__isnull=False, reward__gt=0)
     late = Debt.objects.filter(batch__in=paid, assignment__state=Assignment.State.SUBMITTED)
     found: dict[Batch, list[str]] = {}

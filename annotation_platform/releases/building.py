@@ -50,7 +50,7 @@ _STORED_AT_ONCE = 250
 def create_release(
     project: Project, actor: User, *, name: str, recipe: Recipe | None = None
 ) -> Release:
-    """Queues the build. The name of a build that failed can be used again."""
+    """Create a release and queue its build. The name of a failed build can be used again."""
     recipe = recipe or Recipe()
     if not (name := " ".join(check_text(name, "the name", NAME_CHARACTERS).split())):
         raise InputError("a release needs a name")
@@ -71,7 +71,10 @@ def create_release(
 
 
 def vendor_column(project: Project) -> str:
-    """The column that cleaning takes for the vendor's, or else would. Empty if there is none."""
+    """The column that cleaning takes, or would take, for the vendor's name.
+
+    Empty if there is none.
+    """
     return usual_settings(project).vendor_column or guess_vendor_column(metadata_columns(project))
 
 
@@ -128,7 +131,7 @@ def _storing(release: Release, gathered: Gathered) -> Steps:
 
 
 def discard_entries(release_id: int) -> None:
-    """Of a build that did not finish."""
+    """Delete the entries of a build that did not finish."""
     unfinished = ReleaseListing.objects.filter(release=release_id, release__checksum="")
     write_in_steps(deleting(unfinished))
 
@@ -147,7 +150,7 @@ def withdraw_release(release: Release, actor: User, *, reason: str) -> Release:
 
 @transaction.atomic
 def discard_release(release: Release, actor: User) -> None:
-    """Only a build that failed or was cancelled leaves no trace."""
+    """Delete a release. Only one whose build failed or was cancelled can be deleted."""
     if locked(release).state == "building":
         raise Refusal("This release is being built. Cancel that first.")
     release.delete()

@@ -9,7 +9,7 @@ UNDEFINED = "\N{EN DASH}"
 
 
 def plain(text: str) -> str:
-    """Users' text, to stand anywhere but at the start of a line."""
+    """Escape users' text for Markdown, to stand anywhere but at the start of a line."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 

@@ -11,7 +11,7 @@ from annotation_platform.spans.gold import gold_from_json
 
 
 def checksum_of(entries: Iterable[tuple[Listing, ReleaseListing]]) -> str:
-    """Over the sorted digests of the listings, so that their order plays no part."""
+    """The checksum of the listings' sorted digests, so that their order plays no part."""
     digests = sorted(
         _digest(entry.external_id, listing.text, entry.split, entry.spans)
         for listing, entry in entries
@@ -20,7 +20,7 @@ def checksum_of(entries: Iterable[tuple[Listing, ReleaseListing]]) -> str:
 
 
 def verify_release(release: Release) -> str:
-    """The checksum of what the database holds now."""
+    """Compute the release's checksum from what the database holds now."""
     release.require_whole()
     entries = release.entries.select_related("listing").iterator(chunk_size=500)
     return checksum_of((entry.listing, entry) for entry in entries)

@@ -44,7 +44,7 @@ EXPORT_FORMATS: dict[str, Callable[[ConsensusListing, Losses], Iterable[str]]] =
 
 
 def export_consensus(consensus: Consensus, format_name: str) -> Export:
-    """Written whole before the download, during which the consensus might change."""
+    """Write the consensus to a file first, since it might change during the download."""
     if format_name not in EXPORT_FORMATS:
         raise InputError(f"the format must be one of {', '.join(EXPORT_FORMATS)}")
     if consensus.computed_at is None or consensus.is_from_older_methods:

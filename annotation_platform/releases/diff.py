@@ -67,7 +67,7 @@ def previous_release(release: Release) -> Release | None:
 
 
 def diff_releases(before: Release, after: Release) -> ReleaseDiff:
-    """Worked out once, since neither can change. A new confidence is no change."""
+    """The differences between two releases, worked out once. A new confidence is no difference."""
     before.require_whole()
     after.require_whole()
     pair = {"before": before, "after": after}
@@ -77,7 +77,7 @@ def diff_releases(before: Release, after: Release) -> ReleaseDiff:
 
 
 def changes_in(diff: ReleaseDiff, kind: str = "") -> Changes:
-    """Those of one of the `KINDS`, or all, by listing."""
+    """The changed listings of one of the `KINDS`, or of all kinds."""
     listings = {pk for each in ([kind] if kind else KINDS) for pk in diff.listings[each]}
     return Changes(diff.before, diff.after, sorted(listings))
 

@@ -20,7 +20,7 @@ class ReleaseQuerySet(models.QuerySet["Release"]):
         return self.exclude(checksum="")
 
     def available(self) -> "ReleaseQuerySet":
-        """Those that may be exported and trained on."""
+        """The releases that may be exported and trained on."""
         return self.whole().filter(withdrawn_at=None)
 
     def refuse_if_whole(self) -> None:
@@ -91,7 +91,7 @@ class Release(models.Model):
             raise Refusal(f"The release “{self}” has not been built.")
 
     def require_available(self) -> None:
-        """The check before any of its texts leave."""
+        """Refuse unless the release is available. Call it before any of its texts leave."""
         self.require_whole()
         if self.withdrawn_at:
             raise Refusal(f"The release “{self}” was withdrawn: {self.withdrawn_reason}")

@@ -29,7 +29,7 @@ def needs_refitting(consensus: Consensus) -> bool:
 
 
 def refitted_results(consensus: Consensus, in_train: set[int]) -> Iterator[Result]:
-    """Only the reviews and gold of the listings `in_train` teach, and only grades on that gold."""
+    """Compute a consensus again, learning only from the reviews and gold of listings `in_train`."""
     project = consensus.project
     batch_ids = [source.batch_id for source in consensus.sources.all()]
     dataset = counted_dataset(batch_ids)

@@ -64,7 +64,7 @@ class Splitter:
         return {pk for pk in listing_ids if self._settled[self._names[pk]] == "train"}
 
     def place(self, entries: Mapping[int, ReleaseListing]) -> Placement:
-        """Sets the `split` and `shot_rank` of each entry."""
+        """Set the `split` and `shot_rank` of each entry."""
         names, recipe = self._names, self._recipe
         splits, conflicts = self._partition(entries)
         ranks = shot_ranks(

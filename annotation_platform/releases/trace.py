@@ -36,7 +36,7 @@ class Trace:
 
 
 def trace_entry(entry: ReleaseListing) -> Trace:
-    """As it was at the release: later reviews and answers are left out, later rejections kept."""
+    """Trace an entry's origin. Later reviews and answers are left out; later rejections show."""
     reviews = entry.listing.reviews.filter(pk__lte=entry.review_id or 0)
     history = list(reviews.select_related("reviewer", "guideline"))
     rows = Answer.objects.filter(pk__in=entry.answer_ids)

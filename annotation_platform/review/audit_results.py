@@ -60,7 +60,10 @@ class AuditResult:
 
 
 def audit_result(audit: Audit) -> AuditResult:
-    """Only draws that are wholly reviewed count, so what experts put off cannot bias it."""
+    """The audit's estimate.
+
+    Only wholly reviewed draws count, so skipped listings cannot bias it.
+    """
     reviews = current_reviews(audit.project)
     reviewed = set(reviews.values_list("listing", flat=True))
     drawn = audit.sample.filter(listing__drop_reason="")

@@ -32,7 +32,7 @@ def draw_audit(
     target: float = DEFAULT_TARGET,
     seed: int | None = None,
 ) -> Audit:
-    """By default of the consensus that reviews begin from, and with a new seed."""
+    """Draw a sample, by default with a new seed and from the consensus that reviews start from."""
     if not SMALLEST_SIZE <= size <= LARGEST_DRAW:
         raise InputError(f"an audit draws from {SMALLEST_SIZE} to {LARGEST_DRAW:,} listings")
     if not 0 <= target <= 1:
@@ -64,7 +64,7 @@ def draw_audit(
 
 @transaction.atomic
 def enlarge_audit(audit: Audit, actor: User, *, size: int = DEFAULT_SIZE) -> Audit:
-    """The next listings in its order. One reviewed since is drawn too, or the sample would lean."""
+    """Draw the audit's next listings. Those reviewed since are drawn too, to avoid a bias."""
     if not 1 <= size <= LARGEST_DRAW:
         raise InputError(f"an audit grows by 1 to {LARGEST_DRAW:,} listings at a time")
     audit = locked(audit)

@@ -40,7 +40,7 @@ class Choice(NamedTuple):
 def fix_in_bulk(
     project: Project, actor: User, *, phrase: str, label: str, places: Collection[Choice]
 ) -> BulkFix:
-    """An empty `label` unmarks. A place that was edited after it was seen is left alone."""
+    """Mark a phrase, or unmark it if `label` is empty. Places edited meanwhile are left alone."""
     if not 0 < len(places) <= MOST_PLACES:
         raise InputError(f"choose from 1 to {MOST_PLACES} places")
     hold_texts(project)
@@ -74,7 +74,7 @@ def fix_in_bulk(
 
 @transaction.atomic
 def undo_fix(fix: BulkFix, actor: User) -> BulkFix:
-    """Later edits stay, in the same listing and at the same place too."""
+    """Undo a bulk fix. Later edits stay, even those at the same place."""
     project = fix.project
     hold_texts(project)
     fix = locked(fix)

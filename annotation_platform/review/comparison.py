@@ -40,7 +40,7 @@ def comparison_state(consensus: Consensus) -> ComparisonState:
 
 
 def scorable_reviews(consensus: Consensus) -> QuerySet[Review]:
-    """Not those of gold: annotators are weighed by their grades on it, so methods have seen it."""
+    """The reviews to score against. Gold is left out: methods have seen it through the grades."""
     answers = Answer.objects.counted().filter(batch__consensus_sources__consensus=consensus)
     reviews = current_reviews(consensus.project).filter(listing__in=answers.values("listing"))
     return reviews.exclude(listing__gold_question__active=True)

@@ -43,14 +43,14 @@ class Place(NamedTuple):
 
 
 def mixed_phrases(project: Project) -> tuple[list[dict[str, Any]], bool]:
-    """As last computed, and whether that covers every review."""
+    """The inconsistent phrases as last computed, and whether that covers every review."""
     report = ConsistencyReport.objects.filter(project=project).first()
     phrases, covered = (report.phrases, report.reviews) if report else ([], 0)
     return phrases, covered == _changes(project.reviews.all())
 
 
 def places_of(project: Project, phrase: str) -> list[Place]:
-    """In the reviews as they are now."""
+    """The places where a phrase occurs in the current reviews."""
     phrase = phrase_of(check_text(phrase, "the phrase", 500))
     if not phrase:
         return []

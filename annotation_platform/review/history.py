@@ -38,7 +38,7 @@ class Step:
 
 
 def history(listing: Listing) -> list[Step]:
-    """Newest first. A review is compared with the one that it replaced, or else its consensus."""
+    """A listing's reviews, newest first, each compared with the one before or its consensus."""
     steps: list[Step] = []
     before: set[GoldSpan] = set()
     for review in listing.reviews.select_related("reviewer", "guideline", "withdrawn_by"):
@@ -52,7 +52,7 @@ def history(listing: Listing) -> list[Step]:
 
 @transaction.atomic
 def restore_review(review: Review, actor: User, *, replaces: int | None) -> Review:
-    """Its spans become the current review, as a new row and under today's labels."""
+    """Make an old review's spans current again, as a new review under today's labels."""
     restored = save_review(
         review.listing,
         actor,
@@ -67,7 +67,7 @@ def restore_review(review: Review, actor: User, *, replaces: int | None) -> Revi
 
 
 def adopt_reference(batch: Batch, actor: User) -> dict[str, int]:
-    """An imported answer becomes the review of each listing that has none."""
+    """Make each answer of an imported batch the review of its listing, if that has none."""
     project = batch.project
     answers = Answer.objects.counted().filter(batch=batch, listing__drop_reason="")
     per_listing = answers.order_by().values("listing").annotate(answers=Count("pk"))
@@ -106,7 +106,7 @@ def adopt_reference(batch: Batch, actor: User) -> dict[str, int]:
 def follow_label_map(
     version: GuidelineVersion, actor: User, targets: LabelMap, *, corrected: LabelMap
 ) -> None:
-    """A new row for each review that the map changes. The caller holds the project's lock.
+    """Add a new review for each one that the map changes. The caller holds the project's lock.
 
     What the `corrected` map did is taken back first, except at places that were edited since.
     """

@@ -23,7 +23,7 @@ LEASE = timedelta(minutes=10)
 def take_next(
     project: Project, reviewer: User, queue: Queue, *, besides: Collection[int] = ()
 ) -> Listing | None:
-    """The first waiting listing that nobody else holds. `besides` are those already at hand."""
+    """Lease the first waiting listing that nobody else holds and that is not in `besides`."""
     locked(project)
     free = queue.waiting.exclude(pk__in=held_by_others(project, reviewer).values("listing"))
     free = free.exclude(pk__in=skips(project, reviewer).values("listing")).exclude(pk__in=besides)
@@ -51,7 +51,7 @@ def release(listing: Listing, reviewer: User) -> None:
 
 @transaction.atomic
 def skip(listing: Listing, reviewer: User) -> None:
-    """Leave the listing to the others."""
+    """Stop serving the listing to this reviewer, and leave it to the others."""
     locked(listing.project)
     release(listing, reviewer)
     ReviewSkip.objects.get_or_create(listing=listing, reviewer=reviewer)
@@ -88,7 +88,7 @@ def passed_over(project: Project, reviewer: User, queue: Queue) -> dict[str, int
 
 
 def delete_expired_leases() -> None:
-    """They bind nobody, but would keep a text frozen."""
+    """Delete expired leases, which hold no listing but would keep its text frozen."""
     expired = ReviewLease.objects.filter(expires_at__lte=timezone.now())
     if expired.exists():
         expired.delete()

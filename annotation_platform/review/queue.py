@@ -43,7 +43,7 @@ class Queue:
 
 
 def review_consensus(project: Project) -> Consensus | None:
-    """The one that a lead chose, or else the one that the experts are best served with."""
+    """The consensus that reviews start from: a lead's choice, or else the default."""
     computed = project.consensuses.exclude(computed_at=None)
     chosen = computed.filter(pk__in=ReviewQueue.objects.filter(project=project).values("chosen"))
     return chosen.first() or default_consensus(computed)
@@ -53,7 +53,7 @@ def review_consensus(project: Project) -> Consensus | None:
 def choose_consensus(
     project: Project, actor: User, consensus: Consensus | None, *, seen: str | None = None
 ) -> None:
-    """None goes back to the default."""
+    """Choose the consensus that reviews start from. None restores the default."""
     wanted = {"chosen": consensus.pk if consensus else None}
     require_seen("the choice of consensus", _choice(locked(project)), seen, wanted)
     ReviewQueue.objects.update_or_create(project=project, defaults={"chosen": consensus})
@@ -67,7 +67,7 @@ def _choice(project: Project) -> dict[str, int | None]:
 
 
 def main_queue(project: Project) -> Queue:
-    """The most expected errors for their length first. Until they are ranked, the least sure."""
+    """Listings with the most expected errors for their length first; until ranked, the least sure."""
     consensus = review_consensus(project)
     if consensus is None:
         listings = Listing.objects.none()
@@ -108,7 +108,7 @@ def confidences(stored: Iterable[Mapping[str, Any]]) -> dict[Span, float]:
 
 
 def counted_spans(batches: Mapping[int, Batch], ids: Collection[int]) -> dict[int, list[Spans]]:
-    """By listing: each annotator's last counted answer in these batches."""
+    """Each annotator's last counted answer in these batches, by listing id."""
     latest: dict[int, dict[int, Spans]] = defaultdict(dict)
     # The batch is tested here: as a filter, it leads SQLite to read all of the batch.
     rows = Answer.objects.counted().filter(listing__in=ids)
@@ -145,7 +145,7 @@ def rank_queue(project_id: int, progress: Progress) -> None:
     moved = sorted(pk for pk in before.keys() | ranks.keys() if before.get(pk) != ranks.get(pk))
 
     def storing() -> Steps:
-        """The queue counts as ranked only after the last step."""
+        """Store the ranking in steps. The queue counts as ranked only after the last one."""
         queue, _ = ReviewQueue.objects.get_or_create(project=locked(project))
         for some in chunks(moved):
             yield

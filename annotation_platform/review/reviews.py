@@ -38,7 +38,7 @@ def current_reviews(project: Project) -> QuerySet[Review]:
 
 
 def require_current(current: Review | None, replaces: int | None) -> None:
-    """A review never changes, so its id serves as the fingerprint of what the caller saw."""
+    """Refuse unless the caller saw the current review. Reviews never change, so the id suffices."""
     if (current and current.pk) != replaces:
         raise Conflict(current)
 
@@ -46,7 +46,7 @@ def require_current(current: Review | None, replaces: int | None) -> None:
 def changes_made(
     spans: list[dict[str, Any]], proposed: list[dict[str, Any]] | None
 ) -> Changes | None:
-    """For a review's `changes`: counting them for all reviews would be too slow for a page."""
+    """What a review changed. It is stored, since counting for all reviews would slow a page."""
     if proposed is None:
         return None
     return count_changes(spans_from_json(spans), spans_from_json(proposed))
@@ -65,7 +65,7 @@ def save_review(
     note: str = "",
     seconds: float | None = None,
 ) -> Review:
-    """`replaces` is the id of the review that the caller saw, or None if they saw none.
+    """Save a review. `replaces` is the id of the one that the caller saw, or None if they saw none.
 
     Saving what is there already changes nothing, so a repeated request is harmless.
     """

@@ -38,7 +38,7 @@ class ReviewItem:
 
 
 def open_for_review(listing: Listing, reviewer: User, consensus: Consensus | None) -> ReviewItem:
-    """A listing that someone else holds opens too, and `held_by` says who."""
+    """Open and lease a listing. One that another expert holds opens too, and `held_by` says who."""
     if listing.drop_reason:
         raise Refusal("This listing was dropped by cleaning. Restore it first.")
     holders = leases.hold(listing.project, reviewer, [listing.pk])
@@ -49,7 +49,7 @@ def open_for_review(listing: Listing, reviewer: User, consensus: Consensus | Non
 def review_item(
     listing: Listing, consensus: Consensus | None, held_by: User | None = None
 ) -> ReviewItem:
-    """Where `consensus` lacks the listing, the strongest one that has it stands in."""
+    """Gather what an expert sees. If `consensus` lacks the listing, the strongest other is used."""
     project = listing.project
     results = listing.consensus_results.select_related("consensus")
     result = results.filter(consensus=consensus).first()

@@ -18,7 +18,7 @@ from annotation_platform.spans.gold import GoldSpan, gold_to_json, parse_gold
 
 
 def removed_labels(project: Project) -> set[str]:
-    """Those that a version or a batch has offered, and that are gone without a map for them."""
+    """The labels that a version or a batch once offered, and that are gone without a mapping."""
     mappings = list(_mappings(project).values_list("version__number", "targets"))
     names: set[str | None] = set()
     for number, labels in project.guideline_versions.published().values_list("number", "labels"):
@@ -37,7 +37,7 @@ def labels_in(reviews: QuerySet[Review]) -> set[str]:
 
 
 def todays_map(project: Project) -> LabelMap:
-    """A name that came back after it was mapped has its later meaning, and is left as it is."""
+    """The map from old labels to today's. A name that came back keeps its later meaning."""
     if targets := composed(_mappings(project).values_list("targets", flat=True)):
         for name in _present(project) | removed_labels(project):
             targets.pop(name, None)
@@ -51,7 +51,7 @@ def in_todays_labels(project: Project, gold: Iterable[GoldSpan]) -> tuple[GoldSp
 def checked_gold(
     listing: Listing, spans: object, proposed: Iterable[Mapping[str, Any]] | None = None
 ) -> tuple[GoldSpan, ...]:
-    """An expert's spans, who may have begun from `proposed` before the labels changed."""
+    """Check an expert's spans, which may have begun from `proposed` before the labels changed."""
     project = listing.project
     gold, labels = parse_gold(spans, listing.length), _present(project)
     if all(span.label in labels for item in gold for span in item.accepted):
@@ -64,7 +64,7 @@ def checked_gold(
 def relabelled_proposal(
     proposed: Iterable[Mapping[str, Any]], targets: LabelMap
 ) -> list[dict[str, Any]]:
-    """What was proposed follows a map too, or a renaming would count as the expert's effort."""
+    """Map the labels of proposed spans too, or a renaming would count as the expert's effort."""
     renamed = ({**span, "label": targets.get(span["label"], span["label"])} for span in proposed)
     return list({(s["start"], s["end"], s["label"]): s for s in renamed if s["label"]}.values())
 

@@ -18,7 +18,7 @@ from annotation_platform.spans.aggregation import METHODS
 
 @transaction.atomic
 def withdraw_review(review: Review, actor: User) -> Review:
-    """The review stays in the history and in the releases that hold it, and can be restored.
+    """Withdraw a review. It stays in the history and in releases, and can be restored.
 
     It must be its listing's current one. Withdrawing it a second time changes nothing.
     """

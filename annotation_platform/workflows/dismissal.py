@@ -13,14 +13,14 @@ from annotation_platform.projects.tokens import new_token
 
 @transaction.atomic
 def remove_member(member: Member, actor: User) -> None:
-    """What they have submitted stays, and is paid like any other work."""
+    """Remove a member from the project. Work that they submitted stays, and is paid as usual."""
     members.end_membership(member, actor)
     if annotator := find_annotator(member.project, MEMBER, str(member.user_id)):
         revoke_hits(locked(annotator))
 
 
 def revoke_hits(annotator: Annotator) -> None:
-    """The address of a HIT is its password, also for the gold in its feedback.
+    """Revoke the addresses of an annotator's HITs, which also open the gold in their feedback.
 
     The caller has locked the annotator.
     """

@@ -45,14 +45,14 @@ def upload(
     format_name: str = "",
     encoding: str = "",
 ) -> Import:
-    """Keep the files and preview them. Without a format, it is told from the files."""
+    """Store the files and preview them. Without `format_name`, the format is detected."""
     options = _options({"format": format_name, "encoding": encoding})
     source = store_files(project, actor, Import.Kind.LISTINGS, files, format_name)
     return _preview(source, options)
 
 
 def preview_again(source: Import, settings: Mapping[str, Any]) -> Import:
-    """`settings` has the format, the fields of `ReadOptions` and `Columns`, and the annotator.
+    """Preview with new `settings`: the format, the annotator, and `ReadOptions` and `Columns`.
 
     Its "batch" and "name" do not change the reading. They are kept for the next form.
     """

@@ -7,7 +7,7 @@ from annotation_platform.crowd.work.submissions import submit_assignment
 
 
 def take_submission(assignment: Assignment, answers: object) -> Assignment:
-    """The answers are committed first. If a later step is cut off, the sweep does it."""
+    """Commit the answers, then do what follows from them. If that is cut off, the sweep does it."""
     assignment = submit_assignment(assignment, answers)
     judge_due_standings(assignment.annotator)
     if assignment.batch.max_answers:

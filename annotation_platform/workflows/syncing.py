@@ -37,7 +37,7 @@ def lane_of(batch: Batch) -> str:
 
 
 def request_sync(batch: Batch) -> Job:
-    """Now, and with another try of the decisions that were declined."""
+    """Sync the batch at once, and retry the decisions that the marketplace declined."""
     _require_posting(batch)
     Receipt.objects.filter(assignment__batch=batch).exclude(error="").update(error="")
     return _enqueue(batch, JOB)
@@ -66,7 +66,7 @@ def queue_due_syncs() -> None:
 
 
 def sync_batch(batch_id: int, progress: Progress) -> None:
-    """No step waits for another: a pull that fails does not hold back a cancel or a payment."""
+    """Sync with the marketplace. A failed pull does not hold back a cancellation or a payment."""
     batch, errors = Batch.objects.get(pk=batch_id), list[str]()
     state, marketplace, more_can_come = batch.state, marketplace_of(batch), True
     posting = Posting.objects.filter(batch=batch)
@@ -104,7 +104,7 @@ def sync_batch(batch_id: int, progress: Progress) -> None:
 
 
 def reconcile_batch(batch_id: int, progress: Progress) -> None:
-    """After a sync, so that a payment on its way is not taken for a difference."""
+    """Sync, then compare the books, so that a payment on its way is not taken for a difference."""
     batch = Batch.objects.get(pk=batch_id)
     marketplace_of(batch).pull(progress)
     reconcile(batch)

@@ -165,7 +165,7 @@ class CleaningViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProjec
     @extend_schema(request=ValueChoicesSerializer, responses={201: CleaningSerializer})
     @action(["post"], detail=True)
     def choose(self, request: Request, **path: int) -> Response:
-        """Start a new preview with this cleaning's settings and the given values kept or removed."""
+        """Start a preview with this cleaning's settings and the given values kept or removed."""
         cleaning = self.get_object()
         return self.show(
             choose_values(cleaning, self.user, **self.read(ValueChoicesSerializer)), 201

@@ -121,7 +121,7 @@ class ImportViewSet(
     @extend_schema(parameters=[SheetSerializer])
     @action(["get"], detail=True, serializer_class=PreviewSerializer)
     def preview(self, request: Request, **path: int) -> Response:
-        """Get the first rows of an uploaded table as text, with a guess at what its columns hold."""
+        """Get the first rows of an uploaded table as text, and a guess at what its columns hold."""
         source = self.get_object()
         sheet = self.read_query(SheetSerializer)["sheet"]
         return self.show(listing_import.preview_listings(source, sheet))

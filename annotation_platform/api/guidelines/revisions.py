@@ -91,7 +91,7 @@ class RevisionViewSet(InProject):
 
     @action(["get"], False, "revision/effect", serializer_class=RevisionEffectSerializer)
     def effect(self, request: Request, **path: int) -> Response:
-        """Get the agreement by batch and guideline version, and whether the last revision helped."""
+        """Get agreement by batch and guideline version, and whether the last revision helped."""
         return self.show(revision_effect(self.project))
 
     def _show_steps(self) -> Response:

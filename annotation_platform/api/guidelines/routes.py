@@ -85,7 +85,7 @@ class GuidelineViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProje
     @extend_schema(request=GuidelineReasonSerializer)
     @checks_seen
     def create(self, request: Request, **path: int) -> Response:
-        """Publish the draft as a new version of the guideline, with the project's current labels."""
+        """Publish the draft as a new guideline version, with the project's current labels."""
         reason = self.read(GuidelineReasonSerializer)["reason"]
         return self.show(publish_draft(self.project, self.user, reason=reason, seen=self.seen), 201)
 

@@ -94,7 +94,7 @@ class SyncViewSet(InProject):
     @extend_schema(request=NewLimitSerializer)
     @limit.mapping.post
     def raise_limit(self, request: Request, **path: int) -> Response:
-        """Raise the batch's spending limit above the worst case that was confirmed at publishing."""
+        """Raise the batch's spending limit above the worst case confirmed at publishing."""
         batch, asked = self.get_object(), self.read(NewLimitSerializer)
         return self._show_limit(raise_spending_limit(batch, self.user, **asked))
 
@@ -147,7 +147,7 @@ class PaymentViewSet(InProject):
 
     @action(["get"], detail=True)
     def payment(self, request: Request, **path: int) -> Response:
-        """Get the assignment's pay, its state at the marketplace, and what rejecting it would do."""
+        """Get the assignment's pay, its state at the marketplace, and what a rejection would do."""
         return self.show(self.get_object())
 
     @extend_schema(request=NewOrderSerializer)

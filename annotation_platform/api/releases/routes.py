@@ -149,7 +149,7 @@ class ReleaseViewSet(
     @extend_schema(responses=dict)
     @action(["get"], detail=True)
     def statistics(self, request: Request, **path: int) -> Response:
-        """Get counts, lengths, labels and the commonest spans, for each split and for all together."""
+        """Get counts, lengths, labels and the commonest spans, for each split and overall."""
         release = self.get_object()
         release.require_whole()
         return Response(release.statistics)

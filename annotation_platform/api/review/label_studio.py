@@ -97,7 +97,7 @@ class StudioViewSet(InProject):
     @extend_schema(request=StudioSendSerializer)
     @action(["post"], detail=False, serializer_class=StudioMovedSerializer)
     def send(self, request: Request, **path: int) -> Response:
-        """Send the next listings of the review queue to Label Studio, except those already there."""
+        """Send the next listings of the review queue to Label Studio, unless they are there."""
         wanted = self.read(StudioSendSerializer)
         listings, job = sending.send_listings(self.project, self.user, **wanted)
         return self.show({"listings": listings, "job": job})
@@ -111,7 +111,7 @@ class StudioViewSet(InProject):
     @extend_schema(request=None)
     @action(["post"], detail=False, serializer_class=StudioMovedSerializer)
     def recall(self, request: Request, **path: int) -> Response:
-        """Move the listings that nobody has annotated in Label Studio back to the built-in queue."""
+        """Move listings that nobody has annotated in Label Studio back to the built-in queue."""
         return self.show({"listings": sending.take_back(self.project, self.user)})
 
     @extend_schema(parameters=[StudioPartSerializer], responses={(200, "*/*"): bytes})
@@ -142,6 +142,6 @@ class StudioTaskViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
     @extend_schema(request=StudioDecisionSerializer)
     @action(["post"], detail=True)
     def decide(self, request: Request, **path: int) -> Response:
-        """Resolve a task's conflict: with a review made in Crowdspan, or between two annotations."""
+        """Resolve a task's conflict: with a review made here, or between two annotations."""
         task, decision = self.get_object(), self.read(StudioDecisionSerializer)
         return self.show(receiving.decide(task, self.user, **decision))

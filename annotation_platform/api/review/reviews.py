@@ -149,5 +149,5 @@ class ReviewViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject)
     @extend_schema(request=ReferenceSerializer, responses=AdoptedSerializer)
     @action(["post"], detail=False)
     def adopt(self, request: Request, **path: int) -> Response:
-        """Use an imported reference batch as the review of each of its listings that has none yet."""
+        """Use an imported reference batch as the review of each of its listings that has none."""
         return Response(adopt_reference(self.read(ReferenceSerializer)["batch"], self.user))

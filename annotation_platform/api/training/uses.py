@@ -135,7 +135,7 @@ class RunUseViewSet(InProject):
     @extend_schema(request=NewPicksSerializer, responses={201: PicksSerializer})
     @picks.mapping.post
     def start_picking(self, request: Request, **path: int) -> Response:
-        """Have the model pick listings to annotate next: those it is unsure of, and no two alike."""
+        """Have the model pick listings to annotate next: those it is unsure of, no two alike."""
         run, given = self.get_object(), self.read(NewPicksSerializer)
         return self.show(start_picking(run, self.user, **given), 201)
 

@@ -168,7 +168,7 @@ class WorkViewSet(BaseViewSet):
 
     @extend_schema(request=ObjectionSerializer, responses=ReceiptSerializer)
     def contest(self, request: Request, token: str) -> Response:
-        """Contest a gold question from this HIT's feedback: say that its expected spans are wrong."""
+        """Contest a gold question from this HIT's feedback: say that its spans are wrong."""
         assignment = assignment_at_link(token)
         contest_gold(assignment, **self.read(ObjectionSerializer))
         return Response(ReceiptSerializer(assignment).data)

@@ -19,7 +19,7 @@ def find_annotator(project: Project, source: str, key: str) -> Annotator | None:
 def annotator_for(
     project: Project, source: str, key: str, *, name: str = "", kind: str = Annotator.Kind.CROWD
 ) -> Annotator:
-    """The annotator whom `source` knows as `key`, made on first sight."""
+    """Find the annotator whom `source` knows as `key`, or create one."""
     if annotator := find_annotator(project, source, key):
         return annotator
     try:

@@ -88,7 +88,7 @@ def compare_answers(assignment: Assignment, answers: Sequence[Answer]) -> set[in
 
 
 def latest_cases(annotator_id: int) -> list[Case]:
-    """Their latest answers that can be checked, from all batches, oldest first."""
+    """The annotator's latest answers that can be checked, from all batches, oldest first."""
     own, others = _latest(annotator_id), defaultdict(list)
     if any(gold_skill is None for _, _, gold_skill, *_ in own):
         for batch_id, listing_id, *columns in _beside_latest(annotator_id):
@@ -100,7 +100,7 @@ def latest_cases(annotator_id: int) -> list[Case]:
 
 
 def awaits_a_witness(batch: Batch, annotator: Annotator) -> bool:
-    """Whether they have long marked nothing or everything, where nobody else has looked yet.
+    """Whether the annotator has long marked nothing or everything, and nobody has checked that.
 
     Whoever does not read is the fastest, and so would stay ahead of all who could check them.
     With a machine's spans or candidates on the page, uniform answers are too often right.

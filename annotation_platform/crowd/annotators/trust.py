@@ -35,7 +35,7 @@ class Stop(NamedTuple):
 
 
 def stop_for(minimum: float, scores: Sequence[float], annotator: Annotator | None) -> Stop:
-    """What the rules say under this minimum. Without the annotator, only their accuracy counts."""
+    """What the rules decide under this minimum. Without `annotator`, only the scores count."""
     if is_clearly_below(scores, minimum):
         accuracy = sum(scores) / len(scores)
         evidence = f"An accuracy of {accuracy:.2f} on {len(scores)} gold questions"
@@ -48,18 +48,18 @@ def stop_for(minimum: float, scores: Sequence[float], annotator: Annotator | Non
 
 
 def standing_in(batch: Batch, annotator: Annotator) -> Standing:
-    """Up to date. Answers from every batch of the project count, since no gold is asked twice."""
+    """The annotator's up-to-date standing. All batches count, since no gold is asked twice."""
     standing = last_standing(batch, annotator)
     return standing if standing and not standing.due else _judge(batch.pk, annotator.pk)
 
 
 def last_standing(batch: Batch, annotator: Annotator) -> Standing | None:
-    """The last verdict, if there is one. Nothing is judged or written."""
+    """The annotator's last stored standing in the batch, if any. Nothing is judged or written."""
     return next((row for row in _standings(annotator.pk) if row.batch_id == batch.pk), None)
 
 
 def stopped_in(batch: Batch, scores: Mapping[int, Sequence[float]]) -> set[int]:
-    """The ids of those whom the batch has stopped, or would stop if they came.
+    """The ids of the annotators whom the batch has stopped, or would stop if they came.
 
     `scores` holds each annotator's grades in the whole project.
     """
@@ -81,7 +81,7 @@ def judge_due_standings(annotator: Annotator | None = None) -> None:
 
 
 def lock_standings(batch_id: int, annotator_id: int) -> dict[int, Standing]:
-    """All of a locked annotator's, by batch. One is made for this batch if there is none."""
+    """Lock a locked annotator's standings, by batch id, creating this batch's if it is missing."""
     standings = {row.batch_id: row for row in _lock_standings(annotator_id)}
     if batch_id in standings:
         return standings
@@ -92,7 +92,7 @@ def lock_standings(batch_id: int, annotator_id: int) -> dict[int, Standing]:
 def note_answers(
     assignment: Assignment, answers: Sequence[Answer], standings: Iterable[Standing]
 ) -> None:
-    """Mark the verdicts that these new answers may change: the annotator's, and other people's.
+    """Mark the standings that new answers may change: their author's, and other annotators'.
 
     The caller has locked the annotator, their standings and the answers' slots.
     """
@@ -106,7 +106,7 @@ def note_answers(
 def overrule_standing(
     batch: Batch, annotator: Annotator, actor: User, *, trusted: bool | None
 ) -> Standing:
-    """A lead's verdict stands whatever the rules say. None hands it back to them."""
+    """Trust or distrust the annotator whatever the rules say. None lets the rules decide again."""
     if annotator.project_id != batch.project_id:
         raise Refusal("This annotator belongs to another project.")
     annotator = locked(annotator)

@@ -52,7 +52,7 @@ def approve_assignment(
 def reject_assignment(
     assignment: Assignment, actor: User | None, *, reason: str, category: str = ""
 ) -> Assignment:
-    """The answers leave the consensus at once.
+    """Reject an assignment. Its answers leave the consensus at once.
 
     Their slots open for someone else, but on a marketplace only when it has taken the rejection.
     """
@@ -71,7 +71,7 @@ def reject_assignment(
 
 
 def check_rejection(reason: str, category: str) -> str:
-    """Returns the reason as it is stored."""
+    """Check a rejection's reason and category, and return the reason as it is stored."""
     reason = check_text(reason, "the reason", REASON_CHARACTERS).strip()
     if not reason:
         raise InputError("Give a reason for the rejection: the annotator will see it.")
@@ -82,7 +82,7 @@ def check_rejection(reason: str, category: str) -> str:
 
 @transaction.atomic
 def confirm_rejection(assignment: Assignment) -> None:
-    """The marketplace will not pay for this work, so it may be bought again."""
+    """Record that the marketplace will not pay for this work, so that it may be bought again."""
     if Assignment.objects.filter(pk=assignment.pk, rejection_is_pending=True).update(
         rejection_is_pending=False
     ):
@@ -93,7 +93,7 @@ def confirm_rejection(assignment: Assignment) -> None:
 
 @transaction.atomic
 def undo_rejection(assignment: Assignment, cause: str) -> None:
-    """The marketplace will pay despite the rejection, so the work counts and waits again."""
+    """Take back a rejection that the marketplace declined. The work counts and waits again."""
     assignment = locked(assignment)
     if assignment.state != _State.REJECTED:
         return
@@ -107,7 +107,7 @@ def undo_rejection(assignment: Assignment, cause: str) -> None:
 
 @transaction.atomic
 def accept_payment(assignment: Assignment) -> None:
-    """The marketplace has paid. Whatever was decided here, work that is paid for counts."""
+    """Record that the marketplace has paid. Paid work counts, whatever was decided here."""
     assignment = locked(assignment)
     if assignment.state == _State.APPROVED:
         return

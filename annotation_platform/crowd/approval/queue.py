@@ -25,7 +25,10 @@ def waiting_assignments(
 
 
 def draw_for_spot_check(assignment: Assignment) -> float:
-    """At its submit. An annotator's first few, and their first in each batch, are sure to win."""
+    """Draw the number that decides whether a person checks this assignment.
+
+    An annotator's first few assignments, and their first in each batch, are always checked.
+    """
     by_batch = dict(_submitted_by_batch(assignment.annotator_id))
     if sum(by_batch.values()) < NEWCOMER_ASSIGNMENTS or assignment.batch_id not in by_batch:
         return 0
@@ -33,7 +36,7 @@ def draw_for_spot_check(assignment: Assignment) -> float:
 
 
 def review_queue(waiting: QuerySet[Assignment], flagged: Collection[int]) -> list[int]:
-    """The ids of a sample of `waiting`. Deciding one brings no other into it, so it runs out.
+    """The ids of a sample of `waiting` to check. Deciding one adds no other, so the sample ends.
 
     Annotators take turns: the flagged, then those of whom the least has been seen.
     """

@@ -44,7 +44,7 @@ Incoming = Iterable[ImportedAnswer]
 def adding_answers(
     source: Import, incoming: Incoming, name: str, batch_id: int | None
 ) -> Generator[None, None, tuple[Batch, Counter[str]]]:
-    """Steps that return the batch, and count new `answers`, their `spans`, and `duplicates`."""
+    """Add answers in steps. Returns the batch, and counts of `answers`, `spans`, `duplicates`."""
     if batch_id is None:
         batch = source.project.batches.create(name=name, state=Batch.State.IMPORTED)
     else:

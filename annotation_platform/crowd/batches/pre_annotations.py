@@ -12,7 +12,7 @@ from annotation_platform.spans.span import Spans
 
 
 def pre_annotations(batch: Batch, listing_ids: Iterable[int]) -> dict[int, Spans]:
-    """By listing, as the editor shows them: in the batch's own labels, and without overlaps."""
+    """The machine's spans by listing id, in the batch's own labels and without overlaps."""
     if batch.pre_annotator is None:
         return {}
     offered = _offered_names(batch)
@@ -33,7 +33,7 @@ def awaiting_pre_annotation(batch: Batch) -> list[int]:
 
 
 def pre_annotation_problem(batch: Batch) -> str:
-    """Why the draft cannot open yet, if so: all who get a listing must start from the same."""
+    """Why the draft cannot open yet, or "". Everyone must start a listing from the same spans."""
     if (machine := batch.pre_annotator) is None:
         return ""
     if missing := len(awaiting_pre_annotation(batch)):

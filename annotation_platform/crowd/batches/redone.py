@@ -9,7 +9,7 @@ UNUSED = Q(rejected=True) | Q(untrusted=True) | Q(repeat=True)
 
 
 def redone_answers(batch: Batch) -> int:
-    """Those that left their slot to someone else, and those that never came in readable."""
+    """Count the answers that gave their slot up to someone else, or that came in unreadable."""
     malformed = batch.assignments.exclude(malformed="")
     unread = HitListing.objects.filter(hit__assignments__in=malformed, gold=None)
     # On Prolific, someone can claim the reward without ever having opened a HIT.
@@ -18,7 +18,7 @@ def redone_answers(batch: Batch) -> int:
 
 
 def pause_if_too_much_is_redone(batch: Batch) -> None:
-    """Call it last in a transaction that withdrew answers."""
+    """Pause a batch that buys too much work twice. Call it last when withdrawing answers."""
     still_open = Batch.objects.filter(pk=batch.pk, state=Batch.State.OPEN)
     if (present := still_open.first()) and (excess := _excess(present, 0)):
         reason = "{:,} answers had to be redone, in a batch that wants {:,}.".format(*excess)
@@ -27,7 +27,7 @@ def pause_if_too_much_is_redone(batch: Batch) -> None:
 
 
 def pause_warning(batch: Batch, further: int) -> str:
-    """For someone who is about to reject `further` answers that are in use. May be empty."""
+    """Warn that rejecting `further` counted answers would pause the batch, or return ""."""
     if batch.state != Batch.State.OPEN or not (excess := _excess(batch, further)):
         return ""
     redone, wanted = excess

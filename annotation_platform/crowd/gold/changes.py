@@ -36,7 +36,7 @@ def correct_gold(
     explanation: str | None = None,
     seen: str | None = None,
 ) -> GoldQuestion:
-    """What is not given stays. Open contests whose answer is now right are upheld."""
+    """Change the given parts of a question, and uphold contests whose answer is now right."""
     question = locked(question)
     before = question.spans
     content = checked_content(
@@ -66,7 +66,7 @@ def correct_gold(
 
 @transaction.atomic
 def retire_gold(question: GoldQuestion, actor: User) -> GoldQuestion:
-    """It is asked no more, its grades stop counting, and its open contests are upheld."""
+    """Stop asking a question. Its grades stop counting, and its open contests are upheld."""
     question = locked(question)
     if question.active:
         _set_active(question, actor, active=False)
@@ -88,7 +88,7 @@ def reactivate_gold(question: GoldQuestion, actor: User) -> GoldQuestion:
 
 @transaction.atomic
 def confirm_gold(question: GoldQuestion, actor: User, *, seen: str | None = None) -> GoldQuestion:
-    """A lead finds it still right under the newest version of the guideline."""
+    """Record that a lead finds the question still right under the newest guideline."""
     question = locked(question)
     question.require_seen(_WHAT, seen)
     _require_present_labels(question)

@@ -36,7 +36,7 @@ class Miss:
 
 
 def misses_in(assignment: Assignment) -> list[Miss]:
-    """Gold that was not answered perfectly. One that was contested stays, with its outcome."""
+    """The assignment's imperfect answers to gold. A contested one stays, with its outcome."""
     if not assignment.batch.gives_feedback:
         return []
     if not (answers := _imperfect_answers(assignment.pk)):
@@ -55,7 +55,7 @@ def misses_in(assignment: Assignment) -> list[Miss]:
 
 @transaction.atomic
 def contest_gold(assignment: Assignment, *, position: int, message: str) -> Contest:
-    """`position` is the listing's place in the HIT, from 0."""
+    """Record an annotator's objection to the gold at `position` in their HIT, counted from 0."""
     message = check_text(message, "the message", COMMENT_CHARACTERS).strip()
     if not message:
         raise InputError("Say why you think that the expected answer is wrong.")

@@ -24,7 +24,7 @@ class GoldDocument(NamedTuple):
 def read_gold(
     path: Path, format_name: str, options: ReadOptions, *, name: str
 ) -> tuple[list[GoldDocument], Report]:
-    """The reference, or else each document's only answer.
+    """Read gold from a file: its reference spans, or else each document's only answer.
 
     A document is left out whole if any of its spans cannot be read, and the report names it.
     """

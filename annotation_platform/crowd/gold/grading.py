@@ -19,7 +19,7 @@ CLEARLY_WRONG = 0.9  # a grade below this; above it, a careful reader may see no
 
 
 def offered_labels(batch: Batch) -> set[str]:
-    """Under today's names."""
+    """The labels that the batch offered, under the names that they have today."""
     return {batch.label_map.get(label["name"], label["name"]) for label in batch.labels}
 
 
@@ -28,14 +28,17 @@ def guideline_number(batch: Batch) -> int:
 
 
 def grade_spans(batch: Batch, spans: Spans, question: GoldQuestion) -> Grade:
-    """Under today's labels. Nobody is marked down for a label that their batch did not offer."""
+    """Grade spans under today's labels. Labels that the batch did not offer cost nothing."""
     offered = offered_labels(batch)
     gold = [item for item in question.gold if item.span.label in offered]
     return grade(spans, gold)
 
 
 def grade_answer(answer: Answer, question: GoldQuestion) -> Grade:
-    """A machine's clearly wrong spans earn nothing by themselves, or idling would earn trust."""
+    """Grade an answer.
+
+    Leaving a machine's clearly wrong spans earns nothing, or idling would pay.
+    """
     found = grade_spans(answer.batch, answer.batch.read_spans(answer.spans), question)
     if found.score == 1 or (shown := _shown_for(answer)) is None:
         return found
@@ -46,7 +49,7 @@ def grade_answer(answer: Answer, question: GoldQuestion) -> Grade:
 
 
 def mends_nothing(answer: Answer, question: GoldQuestion) -> bool:
-    """Whether it started from a machine's spans, and is no better than they were."""
+    """Whether the answer started from a machine's spans, and is no better than they were."""
     if (shown := _shown_for(answer)) is None:
         return False
     given = grade_spans(answer.batch, answer.batch.read_spans(answer.spans), question)
@@ -54,7 +57,7 @@ def mends_nothing(answer: Answer, question: GoldQuestion) -> bool:
 
 
 def skill_on_gold(answer: Answer, question: GoldQuestion, as_shown: ShownListing) -> float | None:
-    """None for gold that asks for nothing, since being right on it shows no skill."""
+    """The skill that an answer shows, or None if the gold needed no marking or change."""
     spans = answer.batch.read_spans(answer.spans)
     expected = as_shown.choices(grade_spans(answer.batch, spans, question).closest)
     if as_shown.is_untouched(expected):
@@ -69,7 +72,7 @@ def needs_correcting(batch: Batch, shown: Spans, question: GoldQuestion) -> bool
 
 @transaction.atomic
 def regrade(question: GoldQuestion) -> None:
-    """Call it after any change to a question. The sweep then judges its annotators anew."""
+    """Grade a changed question's answers again. The sweep then judges their annotators again."""
     standings = Standing.objects.filter(annotator__in=question.answers.values("annotator"))
     in_order = standings.select_for_update(no_key=True).values_list("pk", flat=True)
     Standing.objects.filter(pk__in=list(in_order)).update(due=True)
@@ -92,7 +95,7 @@ def regrade(question: GoldQuestion) -> None:
 
 
 def scores_by_annotator(answers: QuerySet[Answer]) -> dict[int, list[float]]:
-    """The grades among these answers, oldest first."""
+    """The gold grades among these answers, by annotator id, oldest first."""
     scores = defaultdict(list)
     graded = Answer.objects.graded() & answers
     for annotator_id, score in graded.values_list("annotator_id", "score"):
@@ -101,7 +104,7 @@ def scores_by_annotator(answers: QuerySet[Answer]) -> dict[int, list[float]]:
 
 
 def scores_of(annotator_id: int) -> list[float]:
-    """Their grades in all batches, oldest first."""
+    """The annotator's gold grades in all batches, oldest first."""
     return [score or 0.0 for score in _scores(annotator_id)]
 
 

@@ -50,14 +50,14 @@ class Difference(NamedTuple):
 
 
 def gold_health(project: Project) -> dict[int, Health]:
-    """By question, for those in use that have been answered."""
+    """The health of each gold question that is in use and has been answered, by its id."""
     grades = Answer.objects.real().human().graded().filter(gold__project=project)
     rows = grades.values_list("gold_id", "annotator_id", "score")
     return judge_questions(cast(Iterable[tuple[int, int, float]], rows))  # graded: no score is null
 
 
 def judge_questions(grades: Iterable[tuple[int, int, float]]) -> dict[int, Health]:
-    """`grades` are question, annotator and score."""
+    """The health of each question, from `grades` of question id, annotator id and score."""
     by_question: dict[int, dict[int, float]] = defaultdict(dict)
     for question, annotator, score in grades:
         by_question[question][annotator] = score
@@ -71,7 +71,7 @@ def judge_questions(grades: Iterable[tuple[int, int, float]]) -> dict[int, Healt
 def select_gold(
     project: Project, show: str, health: Mapping[int, Health]
 ) -> QuerySet[GoldQuestion]:
-    """`show` is a key of `SELECTIONS`."""
+    """The gold questions that pass the filter `show`, which is a key of `SELECTIONS`."""
     questions = project.gold_questions.all()
     contests = Contest.objects.filter(state=Contest.State.OPEN)
     return {
@@ -84,7 +84,7 @@ def select_gold(
 
 
 def common_differences(question: GoldQuestion, answers: Sequence[Answer]) -> list[Difference]:
-    """Those that two or more of the answers share, the commonest first."""
+    """The differences from the gold that two or more answers share, the commonest first."""
     gold = question.gold
     accepted = {span for item in gold for span in item.accepted}
     counts: Counter[tuple[Span, bool]] = Counter()

@@ -35,14 +35,14 @@ def start_gold_import(
     format_name: str,
     **reading: str,
 ) -> Import:
-    """`reading` has the fields of `ReadOptions`."""
+    """Store the files and queue their import. `reading` has the fields of `ReadOptions`."""
     options = {"format": format_name, **ReadOptions.among(reading).as_json()}
     source = store_span_files(project, actor, Import.Kind.GOLD, files, format_name)
     return imports.queue_import(source, JOB, options)
 
 
 def import_gold(import_id: int, progress: Progress) -> None:
-    """All that can be read, or nothing. Listings that are gold already stay as they are."""
+    """Import every readable question or none. Listings that are already gold stay as they are."""
     source = Import.objects.get(pk=import_id)
     if source.result is not None:
         return

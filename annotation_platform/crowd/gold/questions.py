@@ -66,7 +66,7 @@ def create_many_gold(
     origin: str,
     most: int | None = None,
 ) -> Added:
-    """The first `most` whose listings can be gold. One with faulty spans refuses them all."""
+    """Make gold of the first `most` proposals that can be. One with faulty spans refuses all."""
     project = locked(project)
     labels, version = label_names(project), newest_version(project)
     has_examples = project.guideline_versions.exclude(examples=[]).exists()
@@ -108,7 +108,7 @@ def checked_content(
 
 
 def why_not_gold(listing: Listing) -> str:
-    """Empty where the listing can become gold."""
+    """Why the listing cannot become a gold question, or "" if it can."""
     if GoldQuestion.objects.filter(listing=listing).exists():
         return "This listing is a gold question already."
     return why_not_asked(listing)

@@ -47,7 +47,7 @@ class AmountField(_Column[_Set, _Get]):
 
 
 def as_amount(value: object, places: int = _PLACES) -> Decimal:
-    """Never rounds: whoever computes a finer amount has to decide which way it goes."""
+    """Convert a value to an amount without rounding: the caller must decide which way it goes."""
     try:
         amount = Decimal(str(value))
         if amount.copy_abs() <= LARGEST and amount == round(amount, places):

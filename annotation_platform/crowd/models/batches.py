@@ -232,12 +232,12 @@ class Batch(Fingerprinted):
 
     @property
     def is_remote(self) -> bool:
-        """Someone else recruits the annotators and moves the money."""
+        """Whether a marketplace recruits the annotators and moves the money."""
         return self.marketplace != self.Marketplace.LINK
 
     @property
     def is_from_file(self) -> bool:
-        """People's answers, collected elsewhere. A machine's are never a reference."""
+        """Whether the batch holds people's imported answers. A machine's are never a reference."""
         return self.state == self.State.IMPORTED and self.task != self.Task.MACHINE
 
     @property

@@ -47,5 +47,5 @@ class Machine(Fingerprinted):
 
     @property
     def is_busy(self) -> bool:
-        """Loading its model, or answering."""
+        """Whether the machine is loading its model or answering."""
         return self.job is not None and self.job.is_active

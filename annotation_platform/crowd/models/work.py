@@ -114,7 +114,7 @@ class Assignment(Fingerprinted):
         return f"Assignment {self.pk}"
 
     def note_times(self, seconds: Sequence[float | None]) -> list[str]:
-        """One for each answer, so that pay is worked out without them. Returns what to save."""
+        """Sum up the answers' times, so that pay needs no answers. Returns the fields to save."""
         timed = [each for each in seconds if each is not None]
         self.answer_count, self.timed_count = len(seconds), len(timed)
         self.seconds = sum(timed) if timed else None
@@ -128,7 +128,7 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         return self.filter(rejected=False, surplus=False, untrusted=False, gold=None)
 
     def real(self) -> "AnswerQuerySet":
-        """Not from a rehearsal."""
+        """The answers that do not come from a rehearsal."""
         return self.exclude(batch__mode=Batch.Mode.REHEARSAL)
 
     def human(self) -> "AnswerQuerySet":
@@ -138,7 +138,7 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         return self.filter(batch__mode=Batch.Mode.REHEARSAL)
 
     def graded(self) -> "AnswerQuerySet":
-        """First sightings of gold that is still in use: the evidence of accuracy."""
+        """Each annotator's first answer to gold still in use, which shows their accuracy."""
         # Without the test for null, PostgreSQL may walk the index of gold past all other answers.
         return self.filter(score__isnull=False, gold__isnull=False, gold__active=True)
 

@@ -21,7 +21,7 @@ _CENT = Decimal("0.01")
 
 
 def budget_of(project: Project) -> Budget:
-    """Where none is set, an unsaved one that allows nothing."""
+    """The project's budget. If none is set, an unsaved one that allows no spending."""
     return Budget.objects.filter(project=project).first() or Budget(cap=ZERO)
 
 
@@ -32,7 +32,7 @@ def payable_unit(batch: Batch, currency: str) -> Decimal:
 
 
 def projects_to_fund(user: User) -> QuerySet[Project]:
-    """The operator sets every project's budget, without being a member who sees its data."""
+    """All projects, for the operator, who sets their budgets without seeing their data."""
     if not user.is_operator:
         raise PermissionDenied("Only the operator decides who spends from their accounts.")
     newest = LedgerEntry.objects.filter(project=OuterRef("pk"), real=True).order_by("-id")
@@ -52,7 +52,7 @@ def set_budget(
     may_use_accounts: bool | None = None,
     seen: str | None = None,
 ) -> Budget:
-    """What is left out stays as it is. A `fair_rate` of None takes the currency's usual one."""
+    """Change the given parts of a budget. A `fair_rate` of None takes the currency's usual one."""
     Budget.objects.get_or_create(project=project, defaults={"cap": 0})
     before = ledger.lock_budget(project.pk)
     budget = copy(before)

@@ -21,7 +21,7 @@ _FAIR_RATES = {
 
 @cache
 def decimals_of(currency: str) -> int:
-    """Yen have none and Kuwaiti dinars three. A code that Babel does not know gets two."""
+    """The currency's decimals: 0 for yen, 3 for Kuwaiti dinars, 2 if Babel does not know it."""
     return get_currency_precision(currency)
 
 
@@ -36,7 +36,7 @@ def with_decimals(amount: Decimal, currency: str) -> Decimal:
 
 
 def written(amount: Decimal, currency: str) -> str:
-    """For a sentence, such as "1,500 JPY"."""
+    """The amount as it is written in a sentence, such as "1,500 JPY"."""
     return f"{with_decimals(amount, currency):,f} {currency}"
 
 
@@ -50,6 +50,6 @@ def check_amount(amount: Decimal, unit: Decimal, currency: str) -> None:
 
 
 def usual_fair_rate(currency: str) -> Decimal | None:
-    """For an hour of work. None for a currency that is not in the table."""
+    """The usual fair pay for an hour of work, or None if the currency is not in the table."""
     rate = _FAIR_RATES.get(currency)
     return None if rate is None else with_decimals(Decimal(str(rate)), currency)

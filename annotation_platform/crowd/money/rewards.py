@@ -17,7 +17,7 @@ OVERTURN_WINDOW = timedelta(days=30)
 
 
 def reserve_reward(assignment: Assignment, *, owed: bool) -> None:
-    """The caller has locked the assignment, or has just made it."""
+    """Reserve an assignment's reward. The caller has locked the assignment, or just created it."""
     batch, subject = assignment.batch, ledger.subject_of(assignment)
     cost = assignment.reward + assignment.fee
     # Most submits find theirs reserved, and need not queue for the budget's lock.
@@ -36,7 +36,7 @@ def require_reserved(assignment: Assignment) -> None:
 
 @transaction.atomic
 def record_reward(assignment: Assignment) -> None:
-    """Call it when the money has moved, as often as you learn of that.
+    """Record a reward in the ledger once it is paid. Recording it again changes nothing.
 
     At our own link, this entry is itself what moves the money, and so it can be refused.
     """

@@ -15,7 +15,7 @@ from annotation_platform.projects.models import User
 
 @transaction.atomic
 def raise_spending_limit(batch: Batch, actor: User, *, limit: Decimal) -> Batch:
-    """The caller names the new limit, not a step, so that a repeated request changes nothing."""
+    """Raise a batch's limit. The caller names the total, so a repeated request changes nothing."""
     if batch.spending_limit is None:
         raise Refusal("This batch has no spending limit of its own. Only the budget holds it.")
     currency = ledger.lock_budget(batch.project_id).currency

@@ -31,7 +31,7 @@ def terms_of(project: Project) -> str:
 
 
 def needs_consent(project: Project, annotator: Annotator | None) -> bool:
-    """Changing a word asks everyone again."""
+    """Whether the annotator must accept the terms. Any change to them asks everyone again."""
     terms = terms_of(project)
     return bool(terms) and not (annotator and _consents(annotator.pk, terms))
 

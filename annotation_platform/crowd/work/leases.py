@@ -73,7 +73,7 @@ def expire_leases(batch: Batch | None = None) -> None:
 
 
 def expire_lease(assignment: Assignment, among: QuerySet[Assignment]) -> None:
-    """In a transaction. Nothing happens if the assignment has left `among` meanwhile."""
+    """End a lease, unless the assignment has left `among` meanwhile. Call it in a transaction."""
     grace = timezone.now() + rewards.LATE_WORK_WINDOW if assignment.reward else None
     held = among.filter(pk=assignment.pk, state=Assignment.State.LEASED)
     if held.update(state=Assignment.State.EXPIRED, reserved_until=grace):
@@ -96,7 +96,7 @@ def create_hit(
     places: int = 1,
     is_quiz: bool = False,
 ) -> Hit:
-    """The caller has locked the listings' slots. Gold hides among them at random."""
+    """Create a HIT with gold at random places. The caller has locked the listings' slots."""
     hit = Hit.objects.create(batch=batch, open_places=places, is_quiz=is_quiz)
     entries = [HitListing(hit=hit, listing_id=pk) for pk in listing_ids]
     for question in gold:

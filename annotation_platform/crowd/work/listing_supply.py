@@ -18,7 +18,7 @@ from annotation_platform.db.prepared import prepared
 
 
 def never_seen_by(annotator_id: int, *, repeating_in: int | None = None) -> Q:
-    """For rows with a listing. A batch that allows repeats only counts its own, and gold."""
+    """A filter for listings new to the annotator. With repeats, only that batch and gold count."""
     answered = Answer.objects.filter(listing=OuterRef("listing_id"), annotator=annotator_id)
     # Any other assignment has an answer to all that it showed.
     unanswered = Assignment.objects.filter(
@@ -38,7 +38,7 @@ def has_listings_for(batch: Batch, annotator: Annotator, besides: Collection[int
 def lock_listings_for(
     batch: Batch, annotator: Annotator, count: int, besides: Collection[int]
 ) -> list[int]:
-    """Their ids. Slots that others hold are passed over, unless too few would be left."""
+    """Lock listings for a HIT, and return their ids. Locked slots are skipped if enough remain."""
 
     def lock(*, waits: bool) -> list[int]:
         return _lock_unseen(

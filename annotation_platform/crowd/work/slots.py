@@ -44,14 +44,14 @@ def recount(batch_id: int, listing_ids: Collection[int]) -> Update:
 
 
 def add_filled(batch: Batch, answered: Mapping[int, int]) -> None:
-    """Listings that are new to an imported batch, each with the number of its counted answers."""
+    """Add listings to an imported batch, each with the number of its counted answers."""
     rows = ((listing_id, count, count) for listing_id, count in answered.items())
     names = ["listing_id", "wanted", "answered"]
     insert_rows(BatchListing(batch=batch, unweighed=True), names, rows, plain=True)
 
 
 def fit_to_answers(batch_id: int, listing_ids: Collection[int]) -> None:
-    """An imported batch has no leases, and wants exactly the answers that it has."""
+    """Make an imported batch, which has no leases, want exactly the answers that it has."""
     entries = BatchListing.objects.filter(batch_id=batch_id, listing_id__in=among(listing_ids))
     entries.update(wanted=_answered(batch_id), answered=_answered(batch_id), unweighed=True)
 
@@ -83,7 +83,7 @@ def spare_answers(batch: Batch) -> QuerySet[Answer]:
 
 
 def refill(batch: Batch, listing_ids: Collection[int]) -> bool:
-    """Recount after slots were freed, and give them to surplus answers: those are paid for."""
+    """Recount freed slots, and give them to surplus answers, which are paid for already."""
     recount(batch.pk, listing_ids)
     if batch.state in (Batch.State.CLOSED, Batch.State.IMPORTED):
         return False
@@ -104,7 +104,7 @@ def withdraw(batch: Batch, slots: Slots, answers: QuerySet[Answer], flag: str) -
 
 
 def restore(batch: Batch, slots: Slots, answers: QuerySet[Answer], flag: str) -> None:
-    """The answers count again where their slots are still free, and are surplus elsewhere."""
+    """Let answers count again where their slots are still free. The others become surplus."""
     taken = [listing_id for listing_id, entry in slots.items() if not entry.free]
     answers.filter(listing_id__in=taken, **{flag: True}).update(surplus=True)
     answers.update(**{flag: False})
@@ -114,7 +114,7 @@ def restore(batch: Batch, slots: Slots, answers: QuerySet[Answer], flag: str) ->
 
 @prepared_update
 def note_changed_answers(batch_id: int, *, withdrawn: bool = False) -> Update:
-    """Mark what was derived from the batch as behind. Call it last: every submit needs this row."""
+    """Mark the batch's derived figures as stale. Call it last: every submit needs this row."""
     changes = {"revision": F("revision") + 1}
     if withdrawn:
         changes["withdrawal_revision"] = F("revision") + 1

@@ -69,7 +69,7 @@ def submit_assignment(assignment: Assignment, submitted: object) -> Assignment:
 
 @transaction.atomic
 def submit_malformed(assignment: Assignment, cause: str) -> Assignment:
-    """For work that a marketplace has accepted and we cannot read. It is payable all the same."""
+    """Store work that a marketplace accepted but we cannot read. It can be paid all the same."""
     assignment = _lock(assignment)
     if assignment.submitted_at:
         return assignment
@@ -79,7 +79,7 @@ def submit_malformed(assignment: Assignment, cause: str) -> Assignment:
 
 @prepared
 def lock_gold(ids: Collection[int]) -> QuerySet[GoldQuestion]:
-    """So that a correction either comes first, or finds the new answers to regrade."""
+    """Lock gold questions, so that a correction either comes first or sees the new answers."""
     return GoldQuestion.objects.filter(pk__in=ids).select_for_update(no_key=True)
 
 

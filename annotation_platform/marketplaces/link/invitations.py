@@ -24,7 +24,7 @@ _UNINVITED = (
 
 
 def needs_invitation(batch: Batch) -> bool:
-    """Unless the lead has chosen, money goes only to people whom the lead or a panel knows."""
+    """Whether annotators need an invitation. By default, only known people can earn money."""
     chosen = batch.options.get("invitation_only")
     if chosen is None and not batch.is_remote:
         return bool(batch.reward) and not parameter_of(batch)
@@ -35,7 +35,7 @@ def needs_invitation(batch: Batch) -> bool:
 def invite_annotators(
     batch: Batch, actor: User, *, names: Sequence[str] = (), count: int = 0
 ) -> list[WorkInvitation]:
-    """One for each name, and `count` more without one."""
+    """Create one invitation for each name, and `count` more without a name."""
     if not needs_invitation(batch):
         raise Refusal("This batch does not ask for invitations.")
     names = [check_text(name.strip(), "a name", _NAME_CHARACTERS) for name in names if name.strip()]
@@ -50,7 +50,7 @@ def invite_annotators(
 
 @transaction.atomic
 def revoke_invitation(invitation: WorkInvitation, actor: User) -> None:
-    """Whoever has used it gets no further HIT. Their work and pay stay."""
+    """Revoke an invitation. Whoever used it gets no more HITs, but keeps their work and pay."""
     batch = invitation.batch
     audit.record(batch.project, actor, "work invitation revoked", invitation=invitation.pk)
     invitation.delete()
@@ -80,14 +80,14 @@ def invitee_among(batch: Batch, people: Sequence[Identity], token: str) -> Annot
 
 
 def may_be_named(identity: Identity, name: str) -> bool:
-    """Whether taking them for the bearer of this name, or of none, misdirects nobody's pay."""
+    """Whether this identity can take the name, or none, without misdirecting anyone's pay."""
     if name and identity.name.casefold() == name.casefold():
         return True
     return not identity.name and not identity.annotator.assignments.filter(reward__gt=0).exists()
 
 
 def invited_name(batch: Batch, annotator: Annotator | None, token: str) -> str:
-    """The name under which they would work, without using the invitation up. It may be empty."""
+    """The name under which the annotator would work, or "". The invitation is not used up."""
     if annotator and batch.invitations.filter(annotator=annotator).exists():
         return annotator.identity.name
     invitation = invitation_at(batch, token)

@@ -21,7 +21,7 @@ def parameter_of(batch: Batch) -> str:
 
 
 def panel_key(batch: Batch, participant: str) -> str:
-    """Empty without a usable id. An unfilled placeholder would make everyone one annotator."""
+    """A panel participant's key, or "" for a placeholder, which would make everyone one person."""
     participant = participant.strip()
     is_id = 0 < len(participant) <= _LONGEST_ID and participant.isprintable()
     if parameter_of(batch) and is_id and _SIGNS_OF_A_PLACEHOLDER.isdisjoint(participant):
@@ -35,7 +35,7 @@ def participant_id(annotator: Annotator) -> str:
 
 
 def completion_of(batch: Batch, annotator: Annotator, *, turned_away: bool) -> Completion | None:
-    """For someone who has done their HITs, or has done some work and can get no more."""
+    """The way back to the panel, once the annotator has done their HITs or can get no more."""
     code, url = batch.options.get("completion_code", ""), batch.options.get("completion_url", "")
     if not code and not url:
         return None

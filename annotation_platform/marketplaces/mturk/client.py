@@ -42,15 +42,15 @@ class Client:
         self._mode = mode
 
     def call(self, operation: str, **request: Any) -> Json:
-        """For a call that is idempotent or guarded by a token: it is repeated after no reply."""
+        """Make a call that is idempotent or guarded by a token, repeating it if no reply comes."""
         return self._persist(operation, request, (_NotNow, NoReply))
 
     def call_once(self, operation: str, **request: Any) -> Json:
-        """Tried again only where it certainly did not happen."""
+        """Make a call that is retried only if it certainly did not happen."""
         return self._persist(operation, request, (_NotNow,))
 
     def rows(self, operation: str, name: str, **request: Any) -> Iterator[Json]:
-        """A page can be short, or empty, before the end. Only a missing token ends a list."""
+        """Every row of a list. A page can be short or empty: only a missing token ends the list."""
         while True:
             page = self.call(operation, MaxResults=PAGE_SIZE, **request)
             yield from page.get(name, ())
@@ -102,7 +102,7 @@ def submit_sites(mode: str) -> list[str]:
 
 
 def plain(text: str) -> str:
-    """Without the control characters that MTurk refuses."""
+    """The text without the control characters that MTurk refuses."""
     return _FORBIDDEN_IN_TEXT.sub(" ", text)
 
 

@@ -43,7 +43,7 @@ def state_of(remote: Json) -> Receipt.State:
 
 
 def take_in(row: MturkHit, remote: Json) -> None:
-    """Any number of times: the work is stored once, and a decision is noted when it is new."""
+    """Store an assignment from MTurk, and note any new decision. It is safe to repeat."""
     known = Receipt.objects.filter(assignment__hit=row.hit_id, remote_id=remote["AssignmentId"])
     with transaction.atomic():
         row = locked(row)

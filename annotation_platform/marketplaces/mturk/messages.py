@@ -31,7 +31,7 @@ def send_message(order: Order, client: Client, annotator_id: str) -> None:
 
 
 def queue_feedback(assignment: Assignment) -> None:
-    """Call it when the assignment has been decided on MTurk. It is sent once."""
+    """Queue the feedback message, once. Call it after the assignment is decided on MTurk."""
     if misses := misses_in(assignment):
         opening = "We knew the answer to some texts in your HIT. Here is where yours differed."
         text = "\n\n".join([opening, *map(_describe, misses)])[:_MOST_CHARACTERS]
@@ -40,7 +40,7 @@ def queue_feedback(assignment: Assignment) -> None:
 
 
 def tell_the_stopped(batch: Batch) -> None:
-    """Write to each of them once, as soon as MTurk has a decision on some work of theirs."""
+    """Write once to each stopped annotator, as soon as MTurk has a decision on their work."""
     told = Order.objects.filter(assignment__batch=batch, key=_STOPPED_KEY)
     untold = batch.standings.filter(
         trusted=False, annotator__in=identities(batch).values("annotator")

@@ -16,7 +16,7 @@ def gold_supply(questions: Questions) -> list[GoldQuestion]:
 
 
 def gold_places(batch: Batch, number: int) -> int:
-    """Rounded down over the batch as a whole, so that gold never passes the estimate."""
+    """The gold questions for a HIT, rounded down over the batch to stay within the estimate."""
     each = batch.listings_per_hit * batch.gold_share
     return int(round((number + 1) * each, 6)) - int(round(number * each, 6))
 
@@ -56,7 +56,7 @@ def pack(
 
 
 def hits_needed(questions: Questions) -> int:
-    """For all of the batch's listings. Gold is drawn at random, so this takes the largest."""
+    """How many HITs the batch's listings need. Gold is random, so the largest is assumed."""
     batch = questions.batch
     entries = batch.entries.select_related("listing").iterator()
     sizes = {row.pk: size for row, size in questions.sizes(entry.listing for entry in entries)}

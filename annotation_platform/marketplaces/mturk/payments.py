@@ -16,7 +16,7 @@ from annotation_platform.marketplaces.mturk.runs import hits_of
 
 
 def decide(receipt: Receipt, client: Client) -> Receipt.State:
-    """Safe to repeat, since MTurk refuses a second approval or rejection."""
+    """Send a decision to MTurk. It is safe to repeat, since MTurk refuses a second one."""
     assignment, which = receipt.assignment, {"AssignmentId": receipt.remote_id}
     try:
         if assignment.state == Assignment.State.APPROVED:
@@ -57,7 +57,7 @@ def bonus_was_paid(order: Order, client: Client) -> bool:
 
 
 def statement(batch: Batch, client: Client) -> Iterator[Charge]:
-    """MTurk does not report fees. They follow from what it says of each HIT and bonus."""
+    """What MTurk charged. It reports no fees, so they are derived from each HIT and bonus."""
     receipts = Receipt.objects.filter(assignment__batch=batch).select_related("assignment")
     subjects = {each.remote_id: ledger.subject_of(each.assignment) for each in receipts}
     bonuses = Order.objects.filter(assignment__batch=batch, kind=Order.Kind.BONUS)

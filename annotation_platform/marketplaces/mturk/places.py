@@ -15,7 +15,7 @@ def reserve_places(row: MturkHit, places: int) -> None:
 
 
 def hold_places(row: MturkHit, places: int) -> None:
-    """In a transaction that has locked the row."""
+    """Hold places, and their money, on a HIT. The caller's transaction has locked the row."""
     slots.lock_slots(row.hit)
     reserve_places(row, places)
     leases.set_places(row.hit, places)
@@ -23,7 +23,7 @@ def hold_places(row: MturkHit, places: int) -> None:
 
 @transaction.atomic
 def release_places(row: MturkHit) -> None:
-    """Nobody can take or submit them any more. Not if the HIT was changed since it was read."""
+    """Free the places that nobody can take or submit, unless the HIT changed since it was read."""
     fresh = locked(row)
     is_same = (fresh.places, fresh.ends_at) == (row.places, row.ends_at)
     if is_same and fresh.places_confirmed and fresh.end_confirmed and fresh.hit.open_places:

@@ -42,7 +42,7 @@ class Planner:
         self.run, self.batch, self.questions = run, run.batch, questions
 
     def plans(self) -> Iterator[MturkHit]:
-        """The quote covers the first quiz. Later ones get the money that the work leaves."""
+        """The HITs to create. The quote covers the first quiz; later ones get the money left."""
         if not self.batch.hits.filter(is_quiz=True).exists():
             yield from self._quiz()
         yield from self._extensions()

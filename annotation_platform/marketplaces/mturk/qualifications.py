@@ -42,7 +42,7 @@ class Qualifications:
         return found
 
     def update_holders(self) -> None:
-        """Exclusions come first, so that nobody slips in between two calls."""
+        """Update who holds the qualifications. Exclusions go first, so that nobody slips in."""
         batch = self.batch
         scores = scores_by_annotator(Answer.objects.filter(batch__project_id=batch.project_id))
         untrusted = stopped_in(batch, scores)

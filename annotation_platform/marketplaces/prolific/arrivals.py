@@ -33,7 +33,7 @@ class Arrival(NamedTuple):
 
 
 def confirm_arrival(batch: Batch, query: Mapping[str, object]) -> Arrival:
-    """`query` is that of the address, which anyone can type. Nothing is stored until confirmed."""
+    """Confirm an arrival with Prolific before storing it, since anyone can type the `query`."""
     person, study_id, session = (
         str(query.get(name, "")) for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
     )
@@ -57,7 +57,7 @@ def confirm_arrival(batch: Batch, query: Mapping[str, object]) -> Arrival:
 
 
 def claim_for(arrival: Arrival) -> Assignment:
-    """The same assignment however often it is called. Raises NoWork, which costs nothing."""
+    """The arrival's assignment, the same on every call. Raises NoWork, which costs nothing."""
     submission, annotator = arrival
     while submission.assignment is None:
         try:

@@ -51,12 +51,15 @@ class Client:
         return _read(shape, self._request("PATCH", path, json=body))
 
     def send(self, method: str, path: str, **content: Any) -> None:
-        """For a call whose reply holds nothing that we need. An error page is still no success."""
+        """Make a call whose reply we do not need. An error page still counts as a failure."""
         if (response := self._request(method, path, **content)).content:
             _read(replies.Anything, response)
 
     def pages(self, shape: type[RowT], path: str, **query: str) -> Iterator[RowT]:
-        """Every row, once. A short page is not the end: Prolific may cap their size."""
+        """Yield every row once.
+
+        A short page is not the end, since Prolific may cap the page size.
+        """
         seen: set[str] = set()
         of_rows: type[replies.Page[RowT]] = replies.Page[shape]  # type: ignore[valid-type]
         for number in count(1):
@@ -73,14 +76,14 @@ class Client:
                 return
 
     def workspace(self) -> str:
-        """The one that holds the project, and pays. It need not be the token owner's own."""
+        """The workspace that holds the project and pays. It need not be the token owner's own."""
         return self.get(replies.Project, f"projects/{self.project}/").workspace
 
     def balance(self) -> replies.Balance:
         return self.get(replies.Balance, f"workspaces/{self.workspace()}/balance/")
 
     def require_funds(self, amount: Decimal) -> None:
-        """Ask first: Prolific's refusal for lack of funds looks like any that is final."""
+        """Check the funds first: Prolific's refusal for lack of funds looks like a final one."""
         if (funds := self.balance()).available < amount:
             raise TryLater(f"The Prolific workspace has only {funds.available} {funds.currency}.")
 

@@ -36,7 +36,7 @@ def problems(batch: Batch, client: Client) -> list[str]:
 
 
 def filters_for(study: ProlificStudy, client: Client) -> list[Json]:
-    """Prolific takes a filter set or filters, not both, so the set's filters are copied."""
+    """A study's filters. Prolific takes a filter set or filters, so the set's are copied."""
     filters = _saved_filters(study.batch, client)
     if not study.batch.only_pool_id:  # an earlier try may have made it
         study.groups.filter(purpose=_Purpose.ADMITTED).delete()
@@ -64,7 +64,7 @@ def update_members(study: ProlificStudy, client: Client) -> None:
 
 
 def pool_warning(study: ProlificStudy) -> str:
-    """Empty unless the batch's rule has changed in a way that a published study cannot follow."""
+    """Warn if the batch's pool has changed in a way that a published study cannot follow."""
     batch = study.batch
     if not study.remote_id or batch.state == Batch.State.CLOSED:
         return ""

@@ -20,7 +20,7 @@ _REWARD = LedgerEntry.Kind.REWARD
 
 
 def record_part_payments(study: ProlificStudy, client: Client) -> None:
-    """Call it after a whole pull. Until an amount is certain, the full reward stays reserved."""
+    """Record partial payments after a whole pull. Until one is certain, its reward is reserved."""
     batch = study.batch
     rewards = batch.ledger.filter(kind=_REWARD)
     unrecorded = batch.assignments.filter(prolific_submission__status__in=PAID_IN_PART).exclude(

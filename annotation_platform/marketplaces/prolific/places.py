@@ -44,7 +44,7 @@ def needed(study: ProlificStudy) -> int:
 
 @transaction.atomic
 def reserve_up_to(study: ProlificStudy, places: int) -> int:
-    """Back a study of this many places, as far as the budget goes. Returns how far that is."""
+    """Reserve money for this many places, as far as the budget goes. Returns how many it covers."""
     batch = study.batch
     ledger.lock_budget(batch.project_id)
     funds = ledger.available_to(batch)
@@ -57,7 +57,7 @@ def reserve_up_to(study: ProlificStudy, places: int) -> int:
 
 @transaction.atomic
 def release_unfilled(study: ProlificStudy) -> None:
-    """For a study at rest whose submissions are all known."""
+    """Free the money for unfilled places, once the study is at rest and all its work is known."""
     batch = study.batch
     ledger.lock_budget(batch.project_id)
     still_possible = _without_work(study).count() * _cost(batch)
@@ -66,7 +66,7 @@ def release_unfilled(study: ProlificStudy) -> None:
 
 @transaction.atomic
 def ensure_backed(submission: ProlificSubmission) -> None:
-    """Raises OverBudget. Prolific reopens returned and rejected places without asking us."""
+    """Reserve a submission's reward or raise OverBudget. Prolific reopens places without asking."""
     batch = submission.study.batch
     ledger.lock_budget(batch.project_id)
     others = _without_work(submission.study).filter(turned_away=False).exclude(pk=submission.pk)

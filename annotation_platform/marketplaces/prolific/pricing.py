@@ -19,7 +19,7 @@ _PRICE_CHECK = {
 
 
 def workspace_fee(client: Client, reward: Decimal) -> Decimal:
-    """Only a study shows the workspace's rates, so this makes a draft and deletes it."""
+    """The workspace's fee. Only a study shows its rates, so this makes a draft and deletes it."""
     fields = _PRICE_CHECK | {"project": client.project, "reward": to_cents(reward)}
     draft = client.post(PricedDraft, "studies/", **fields)
     with suppress(MarketplaceError):  # a draft that is left behind costs nothing
@@ -28,7 +28,7 @@ def workspace_fee(client: Client, reward: Decimal) -> Decimal:
 
 
 def token_owners_fee(client: Client, amount: Decimal) -> Decimal:
-    """An estimate that writes nothing: the calculator uses the rates of the token's owner."""
+    """Estimate the fee without writing anything, at the rates of the token's owner."""
     path = "study-cost-calculator/"
     price = client.post(Price, path, reward=to_cents(amount), total_available_places=1)
     return price.total_cost - amount

@@ -41,7 +41,7 @@ def remote_submissions(study: ProlificStudy, client: Client) -> list[Submission]
 
 
 def pull_submissions(study: ProlificStudy, client: Client, progress: Progress) -> bool:
-    """True if more can still come."""
+    """Take in the study's submissions. Returns whether more can still come."""
     rows = remote_submissions(study, client)
     known = {row.remote_id: row for row in study.submissions.select_related("assignment__receipt")}
     without_work = []

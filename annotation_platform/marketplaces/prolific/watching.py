@@ -22,7 +22,7 @@ _Status, _State = ProlificStudy.Status, Batch.State
 
 
 def read_study(study: ProlificStudy, client: Client) -> Study | None:
-    """A halt that we did not ask for pauses the batch, so that nothing here undoes it."""
+    """Read the study. If someone else halted it, pause the batch, so that we do not restart it."""
     if not study.remote_id:
         return None
     remote = client.get(Study, f"studies/{study.remote_id}/")

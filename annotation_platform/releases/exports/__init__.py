@@ -54,14 +54,14 @@ RELEASE_FORMATS = {
 
 
 def usable_formats() -> dict[str, ReleaseFormat]:
-    """Those that this installation can write."""
+    """The formats that this installation can write."""
     return {name: each for name, each in RELEASE_FORMATS.items() if each.is_usable}
 
 
 def export_release(
     release: Release, format_name: str, *, split: str = "", shots: int | None = None
 ) -> Export:
-    """All splits or one; with `shots`, train is cut to its few-shot subset of that size.
+    """Export all splits or one. With `shots`, train is cut to its few-shot subset of that size.
 
     Every refusal and loss is known on return, before the first byte is written.
     """

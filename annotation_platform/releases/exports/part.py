@@ -51,7 +51,7 @@ class Part:
         return [label["name"] for label in self.release.labels]
 
     def pages(self, split: str = "") -> Iterator[list[Row]]:
-        """Queries for each page, so that a slow download keeps no cursor open."""
+        """The split's rows, with a query per page so that a slow download keeps no cursor open."""
         entries = self.entries.filter(split=split) if split else self.entries
         values = entries.values_list(
             "listing",

@@ -35,7 +35,7 @@ class Export:
 
     @property
     def headers(self) -> dict[str, str]:
-        """For HTTP. The name holds only ASCII letters, digits and `-_.`."""
+        """The HTTP headers. The file name holds only ASCII letters, digits and `-_.`."""
         return {
             "Content-Type": _CONTENT_TYPES[self.name.rpartition(".")[2]],
             "Content-Disposition": f'attachment; filename="{self.name}"',
@@ -47,7 +47,7 @@ def encoded(pieces: Iterable[str]) -> Iterator[bytes]:
 
 
 def zipped(files: Files) -> Download:
-    """Each file is sent before the next is asked for."""
+    """Stream the files as a zip. Each file is sent before the next is asked for."""
 
     def pieces() -> Iterator[bytes]:
         archive = ZipStream(compress_type=ZIP_DEFLATED, compress_level=1)
@@ -60,7 +60,7 @@ def zipped(files: Files) -> Download:
 
 
 def tarred(files: Files) -> Download:
-    """For very many files: a zip would have to remember each for its table of contents."""
+    """Stream very many files as a tar. A zip would have to remember each for its index."""
 
     def blocks() -> Iterator[bytes]:
         for name, content in files:
@@ -83,7 +83,7 @@ def tarred(files: Files) -> Download:
 
 
 def spooled(chunks: Iterable[bytes]) -> tuple[int, Iterator[bytes]]:
-    """Writes all to a temporary file now. Returns its size, and its content to read later."""
+    """Write the chunks to a temporary file now. Returns its size, and its content to read later."""
     file = TemporaryFile()  # noqa: SIM115 - reading closes it
     file.writelines(chunks)
 

@@ -11,7 +11,7 @@ from annotation_platform.spans.span import Spans, spans_to_json
 
 
 def read_versions(task: Json, row: StudioTask) -> list[Json]:
-    """One for each distinct set of spans. Skips are left out."""
+    """A task's annotations, one for each distinct set of spans. Skipped ones are left out."""
     annotations = [
         annotation
         for annotation in objects(task.get("annotations"), "annotations")

@@ -24,7 +24,7 @@ _TASKS_A_PAGE = 100
 
 
 def server_address() -> str:
-    """Fit to show: without a user or password. Empty where the operator has set no server."""
+    """The server's address without user or password, or "" if the operator has set none."""
     if not (settings.LABEL_STUDIO_URL and settings.LABEL_STUDIO_TOKEN):
         return ""
     parts = urlsplit(str(settings.LABEL_STUDIO_URL))
@@ -54,7 +54,7 @@ class Server:
         self._sdk.projects.update(project, **fields)
 
     def add_tasks(self, project: int, tasks: Sequence[Any]) -> list[int]:
-        """Their ids, in the same order."""
+        """Create the tasks, and return their ids in the same order."""
         added = self._sdk.projects.import_tasks(project, request=tasks, return_task_ids=True)
         return list(getattr(added, "task_ids", None) or [])
 
@@ -76,7 +76,7 @@ class Server:
         return stamps
 
     def whole_tasks(self, project: int, ids: Sequence[int]) -> Iterator[Json]:
-        """With their data and annotations. One that is gone is left out."""
+        """Fetch tasks with their data and annotations. A task that is gone is left out."""
         left = sorted(ids)
         while some := left[:_TASKS_A_PAGE]:
             chosen = {"selectedItems": {"all": False, "included": some}}
@@ -95,7 +95,7 @@ class Server:
 
 @contextmanager
 def connect() -> Iterator[Server]:
-    """Whatever goes wrong with the server inside the block becomes a `Refusal`."""
+    """Connect to Label Studio. Any failure of the server inside the block becomes a `Refusal`."""
     require_server()
     from label_studio_sdk import LabelStudio  # takes a second, and brings pandas
     from label_studio_sdk.core.api_error import ApiError

@@ -48,7 +48,7 @@ def labelling_configuration(labels: Labels) -> str:
 
 
 def instructions(labels: Labels, guideline: GuidelineVersion | None) -> str:
-    """HTML. Experts read their own text first, then all that annotators were told."""
+    """The instructions as HTML: the experts' own text first, then all that annotators were told."""
     meanings = ((label["name"], label["description"]) for label in labels)
     parts = ["<h2>Labels</h2>", format_html_join("", "<p><b>{}</b> {}</p>", meanings)]
     if guideline:

@@ -28,7 +28,7 @@ def is_outdated(task: Json, row: StudioTask) -> bool:
 
 
 def on_other_copies(versions: Iterable[Json], tasks: Iterable[Json]) -> list[Json]:
-    """Those of the stored versions about which these tasks say nothing."""
+    """The stored versions about which these tasks say nothing."""
     keys, kept = set(map(_key, tasks)), []
     for version in versions:
         if others := {key: t for key, t in version.get("copies", {}).items() if key not in keys}:
@@ -37,7 +37,7 @@ def on_other_copies(versions: Iterable[Json], tasks: Iterable[Json]) -> list[Jso
 
 
 def merged(versions: Iterable[Json]) -> list[Json]:
-    """One version for each distinct set of spans."""
+    """Merge the versions, keeping one for each distinct set of spans."""
     by_spans: dict[Spans, Json] = {}
     for version in versions:
         same = by_spans.setdefault(spans_from_json(version["spans"]), version)

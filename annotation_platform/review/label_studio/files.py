@@ -48,7 +48,7 @@ def prepare_tasks(studio_id: int, progress: Progress) -> None:
 
 
 def download(project: Project, part: str) -> Download:
-    """The tasks are those given out by file and not yet annotated."""
+    """One file for setting up a project by hand. Its tasks are those not yet annotated."""
     if part not in PARTS:
         raise InputError(f"the part must be one of {', '.join(PARTS)}")
     labels = label_snapshot(project)

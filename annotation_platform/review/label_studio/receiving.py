@@ -28,7 +28,7 @@ State = StudioTask.State
 
 @transaction.atomic
 def receive(studio: StudioProject, listing_id: int, copies: list[Json], stamp: str = "") -> str:
-    """`copies` are the tasks that hold this listing: one, unless it was imported twice.
+    """Take in a listing's annotations. It has several `copies` if it was imported twice.
 
     A server gives all of them as they are now, with a `stamp`. A file may be old, or hold only
     some, so it replaces nothing but older annotations on the same copy.
@@ -89,7 +89,10 @@ def decide(
 
 
 def follow_withdrawal(listing: Listing) -> None:
-    """The caller has withdrawn the listing's review, and holds the project's lock."""
+    """Update a listing's task after its review is withdrawn.
+
+    The caller holds the project's lock.
+    """
     if (row := StudioTask.objects.filter(listing=listing).first()) is None:
         return
     if row.state == State.CONFLICT:  # only that review had kept the annotation from counting

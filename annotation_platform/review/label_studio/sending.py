@@ -26,7 +26,7 @@ State = StudioTask.State
 
 
 def queue_job(project: Project, kind: str, subject_id: int) -> Job:
-    """One at a time, so that two never send or read the same task."""
+    """Queue a Label Studio job. They run one at a time, so that two never handle the same task."""
     return jobs.enqueue(project, kind, subject_id, lane=studio_lane(project))
 
 
@@ -47,7 +47,10 @@ def send_listings(
     union: bool = False,
     by_file: bool = False,
 ) -> tuple[int, Job]:
-    """The first `count` of the review queue that are not there already. Returns how many."""
+    """Send the queue's first `count` listings that are not there yet.
+
+    Returns the number and job.
+    """
     if not 1 <= count <= LARGEST_SEND:
         raise InputError(f"from 1 to {LARGEST_SEND:,} listings are sent at a time")
     if not by_file:
@@ -76,7 +79,7 @@ def send_listings(
 
 @transaction.atomic
 def take_back(project: Project, actor: User) -> int:
-    """Open listings return to the built-in queue. An annotation that comes later still counts."""
+    """Return open listings to the built-in queue. An annotation that comes later still counts."""
     out = project_tasks(locked(project)).filter(state__in=StudioTask.OUT)
     if count := out.update(state=State.RECALLED):
         audit.record(project, actor, "taken back from Label Studio", listings=count)
@@ -88,7 +91,7 @@ def unsent(studio: StudioProject, *, by_file: bool = False) -> QuerySet[StudioTa
 
 
 def send_unsent(server: Server, studio: StudioProject, remote: int, progress: Progress) -> None:
-    """The caller has looked at what is there, so a row without a remote id has not arrived."""
+    """Send the rows without a remote id. The caller has checked that they have not arrived."""
     unsent(studio).exclude(remote_id=None).update(state=State.WAITING)
     total, done = unsent(studio).count(), 0
     for rows in pages(unsent(studio)):
@@ -106,7 +109,7 @@ def send_unsent(server: Server, studio: StudioProject, remote: int, progress: Pr
 
 
 def stop_if_cancelled(studio_id: int) -> None:
-    """A send that failed resumes by itself. One that a person cancelled must not."""
+    """Stop a send that a person cancelled. One that failed resumes by itself."""
     mine = Job.objects.filter(kind__in=[SYNC_JOB, FILE_JOB], subject_id=studio_id)
     if job := mine.filter(state=Job.State.RUNNING, cancel_requested=True).first():
         rows = unsent(StudioProject.objects.get(pk=studio_id), by_file=job.kind == FILE_JOB)

@@ -23,7 +23,7 @@ MODEL_VERSION = "crowdspan"
 
 
 def pages(rows: QuerySet[StudioTask]) -> Iterator[list[StudioTask]]:
-    """In the order of the queue that they came from."""
+    """The tasks, a page at a time, in the order of the queue that they came from."""
     rows, last = rows.select_related("listing", "consensus"), 0
     while page := list(rows.filter(pk__gt=last)[:PAGE_SIZE]):
         yield page
@@ -55,7 +55,7 @@ def _as_task(studio: StudioProject, row: StudioTask, labels: set[str], targets: 
 
 
 def listing_id_of(studio: StudioProject, task: Json) -> int | None:
-    """None for a task that did not come from this project."""
+    """The id of a task's listing, or None if the task did not come from this project."""
     data = task.get("data")
     key = data.get(KEY_FIELD) if isinstance(data, dict) else None
     found = re.fullmatch(rf"{studio.key}-([0-9]{{1,18}})", str(key))
@@ -64,7 +64,7 @@ def listing_id_of(studio: StudioProject, task: Json) -> int | None:
 
 @transaction.atomic
 def fix_proposals(rows: Sequence[StudioTask]) -> None:
-    """Stored before they leave: the consensus moves on, and effort is measured against these."""
+    """Store the proposed spans before sending: effort is measured against what the expert saw."""
     new = [row for row in rows if row.proposed is None]
     for consensus in {row.consensus for row in new if row.consensus}:
         _propose(consensus, [row for row in new if row.consensus == consensus])

@@ -56,7 +56,7 @@ SEED = 1
 
 @transaction.atomic
 def create_demo_project(user: User) -> Project:
-    """A finished pilot and an open batch. Agreement and consensus follow in the background."""
+    """Create a project with a finished pilot and an open batch. Jobs then compute its figures."""
     project = create_project(user, name=NAME, description=DESCRIPTION)
     for name, description in LABELS.items():
         add_label(project, user, name=name, description=description)

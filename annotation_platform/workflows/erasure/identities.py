@@ -31,13 +31,16 @@ class Erased(NamedTuple):
 
 
 def is_erasable(annotator: Annotator) -> bool:
-    """The identity of a model or of a simulated annotator is what tells it from people."""
+    """Whether the identity can be erased. A machine's or simulated one's tells it from people."""
     identity = getattr(annotator, "identity", None)
     return identity is not None and identity.source != "simulated" and annotator.kind in _PEOPLE
 
 
 def releases_naming(annotator: Annotator) -> list[Release]:
-    """A release is frozen, so erasing cannot take a name out of one."""
+    """The releases that hold the annotator's name.
+
+    They are frozen, so erasing cannot change them.
+    """
     identity = getattr(annotator, "identity", None)
     names = {identity.key, identity.name} if identity else set()
     if identity and identity.source in (MEMBER, LINK):  # such a key is ours, and names nobody

@@ -16,7 +16,10 @@ from annotation_platform.spans.reading_report import Report
 
 
 def erase_from_imports(annotator: Annotator) -> None:
-    """Call it in the transaction that erases their identity, while that still exists."""
+    """Erase an annotator from imports.
+
+    Call it in the same transaction, before their identity goes.
+    """
     project, key = annotator.project, annotator.identity.key
     _delete_unfinished_uploads(project)
     for source in project.imports.filter(options__annotator=key):

@@ -37,7 +37,7 @@ def steps_before_erasing(project: Project) -> list[str]:
 
 @transaction.atomic
 def erase_project(project: Project, actor: User, *, name: str) -> None:
-    """`name` is the project's, typed again. Nothing can bring the project back."""
+    """Erase a project for good. `name` is its name, typed again as a confirmation."""
     project = locked(project)
     if name.strip() != project.name.strip():
         raise InputError("This is not the project's name.")
@@ -55,7 +55,7 @@ def erase_project(project: Project, actor: User, *, name: str) -> None:
 
 
 def delete_project(project_id: int, progress: Progress) -> None:
-    """Files go first: the rows are what makes an attempt that was cut off run again."""
+    """Delete an erased project's files, then its rows, which make an interrupted job run again."""
     project = Project.objects.get(pk=project_id)
     # Something may have begun while the project was being shut. Half its books would mislead.
     if not changes.unfinished(JOB, project_id) and (steps := steps_before_erasing(project)):
@@ -67,7 +67,7 @@ def delete_project(project_id: int, progress: Progress) -> None:
 
 
 def resume_erasures() -> None:
-    """The project has no member left who could retry a job that failed."""
+    """Retry failed erasures, since such a project has no member left who could."""
     unfinished = Erasure.objects.filter(finished_at=None).values("project_number")
     for project in Project.objects.filter(pk__in=unfinished):
         jobs.enqueue_when_rested(project, JOB, project.pk)

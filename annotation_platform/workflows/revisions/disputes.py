@@ -41,7 +41,7 @@ class Disputes:
 
 
 def batch_disputes(batch: Batch) -> Disputes:
-    """Of a large batch a seeded sample is read, and only as often as its agreement is measured."""
+    """A batch's disputed words. A large batch is sampled, as often as its agreement is measured."""
     compared = batch.entries.filter(answered__gte=2).values_list("listing_id", flat=True)
     revision = batch.revision
     if compared.count() > SAMPLE_SIZE:
