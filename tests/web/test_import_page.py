@@ -123,3 +123,16 @@ def test_a_small_zip_that_unpacks_to_much_is_previewed_by_a_job(project, lead):
 def test_several_tables_at_once_are_refused_with_the_cause(project, lead):
     files = [SimpleUploadedFile(name, b"id,text\n1,Green tea\n") for name in ("a.csv", "b.csv")]
     assert "one at a time" in import_preview.upload(project, lead, files).preview["error"]
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("Green\tB-Tea\tB-Colour\nmug\tO\tO\n", "Tag column”"),
+        ("Green\tB-Tea|B-Colour\nmug\tO\n", "(the field “Tag column”, such as 2,3)"),
+    ],
+)
+def test_advice_names_the_field_of_the_page_and_no_flag(client, upload, text, advice):
+    page = client.get(upload("two.conll", text)).text
+    assert advice in page
+    assert "--tag" not in page

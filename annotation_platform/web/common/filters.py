@@ -13,9 +13,11 @@ from django.utils.safestring import SafeString, mark_safe
 from annotation_platform.projects.fingerprints import Fingerprinted
 from annotation_platform.projects.markdown import render_markdown
 from annotation_platform.spans.measures.agreement import kappa_band
+from annotation_platform.web.common.reading import naming_fields
 
 register = template.Library()
 register.filter("band", kappa_band)
+register.filter(naming_fields)
 _UNDEFINED = "\N{EN DASH}"
 
 

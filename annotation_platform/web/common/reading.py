@@ -1,6 +1,9 @@
 """The fields with which a form says how to read a file."""
 
+import re
+
 from django import forms
+from django.forms.utils import pretty_name
 
 _ENCODINGS = {
     "": "UTF-8",
@@ -52,3 +55,17 @@ class ReadingForm(forms.Form):
 
     def has_rare_values(self) -> bool:
         return any(field.value() or field.errors for field in self.rare_fields())
+
+
+_FLAGS = "|".join(name.replace("_", "-") for name in ReadingForm.RARE)
+_FLAG = re.compile(rf"--({_FLAGS})\b( (?=[^ )]+\)))?")
+
+
+def naming_fields(message: str) -> str:
+    """A reader's message names options as the command line does. Name this form's fields."""
+
+    def field(flag: re.Match[str]) -> str:
+        label = pretty_name(flag[1].replace("-", "_"))
+        return f"the field “{label}”" + (", such as " if flag[2] else "")
+
+    return _FLAG.sub(field, message)

@@ -47,7 +47,7 @@ class PayForm(EditForm):
         self.fields["reward"] = AmountField(
             self.currency,
             label=f"Reward for a HIT, in {self.currency}",
-            help_text="Before fees. The next page shows the hourly pay that follows from it.",
+            help_text="A HIT is one page of work. The next page adds fees and shows hourly pay.",
         )
 
     def show_outdated(self, error: Outdated) -> None:
