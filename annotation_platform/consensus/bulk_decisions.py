@@ -88,7 +88,7 @@ def confirm_decision(
     with transaction.atomic():
         bulk = locked(bulk)
         if bulk.decision:
-            raise Refusal(f"This was already confirmed: {bulk.decision}.")
+            raise Refusal(f"This bulk decision was already confirmed: {bulk.decision}.")
         bulk.decision, bulk.decided_by = decision, actor
         bulk.reason, bulk.category = reason, category
         if bulk.count > MOST_WITHOUT_JOB:

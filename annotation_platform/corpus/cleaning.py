@@ -51,7 +51,7 @@ def restore_listing(listing: Listing, actor: User) -> Listing:
     if not (listing.drop_reason or listing.holds_contacts):
         return listing
     if not listing.text.strip():
-        raise Refusal("Cleaning left no text of this listing. Clean again with fewer steps.")
+        raise Refusal("Cleaning removed all of this listing's text. Clean again with fewer steps.")
     reason, listing.holds_contacts = listing.drop_reason or "contacts", False
     listing.drop_reason, listing.drop_detail, listing.restored = "", "", True
     listing.save(update_fields=["drop_reason", "drop_detail", "restored", "holds_contacts"])
@@ -76,7 +76,7 @@ def held_back_by(cleaning: Cleaning) -> QuerySet[Listing]:
 
 def _check_current(cleaning: Cleaning) -> None:
     if cleaning.outdated:
-        raise Refusal("A later preview has taken the place of this one.")
+        raise Refusal("A newer preview has replaced this one.")
     if cleaning.project.listings.filter(pk__gt=cleaning.last_listing).exists():
         raise Refusal("Listings were imported after this preview. Preview again.")
 

@@ -80,7 +80,7 @@ def choose_values(
     """Start a preview like this one, which also keeps and removes these values."""
     hold_texts(cleaning.project)
     if cleaning.project.cleanings.filter(pk__gt=cleaning.pk).exists():
-        raise Refusal("A later preview has taken the place of this one. Choose the values there.")
+        raise Refusal("A newer preview has replaced this one. Choose the values there.")
     settings = Settings.from_stored(cleaning.settings).choosing(keep, remove)
     return start_preview(cleaning.project, actor, **asdict(settings))
 

@@ -56,10 +56,10 @@ def _check(source: Import) -> None:
     if project.jobs.filter(lane=changes.corpus_lane(project), finished_at=None).exists():
         raise Refusal("An import or a cleaning is under way. Try again when it has ended.")
     if source.kind != Import.Kind.LISTINGS and source.result is not None:
-        raise Refusal("Imported spans are never deleted.")
+        raise Refusal("This import holds spans, and imported spans are never deleted.")
     if used := source.listings.filter(is_frozen()).count():
         raise Refusal(
-            f"{used:,} of its listings are in a batch or in other use, so it has to stay."
+            f"{used:,} of its listings are in a batch or in other use, so the import must stay."
         )
 
 

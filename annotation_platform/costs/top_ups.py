@@ -112,7 +112,7 @@ def top_up(
                 record_order(order)
             except ledger.OverBudget:
                 message = f"The budget cannot cover {written(plan.total, currency)} of bonuses."
-                raise ledger.OverBudget(f"{message} None was ordered.") from None
+                raise ledger.OverBudget(f"{message} No bonus was ordered.") from None
         rate, total = (with_decimals(each, currency) for each in (plan.rate, plan.total))
         detail = {"rate": str(rate), "bonuses": len(ids), "total": str(total)}
         audit.record(project, actor, "pay topped up", **detail)

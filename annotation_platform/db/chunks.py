@@ -17,5 +17,5 @@ def chunks(items: Iterable[T], size: int = CHUNK_SIZE) -> Iterator[list[T]]:
 
 
 def among(values: Collection[int] | Collection[str]) -> RawSQL | list[object]:
-    """For an `__in` lookup. Django takes longer to prepare each value than the query to run."""
+    """The values for an `__in` lookup, which Django would take longer to prepare than to run."""
     return RawSQL(", ".join(["%s"] * len(values)), list(values)) if values else []

@@ -64,7 +64,7 @@ _NO_ROOM = [os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT)]
 
 
 def fault_behind(error: BaseException) -> Fault | None:
-    """None for any other error."""
+    """The known fault that caused an error, or None for any other error."""
     for cause in _with_causes(error):
         # By its text, because libraries that write files wrap the system's error in their own.
         if any(words in str(cause) for words in _NO_ROOM):
@@ -84,7 +84,7 @@ def fault_behind(error: BaseException) -> Fault | None:
 
 
 def full_folders() -> list[Path]:
-    """Of those that this process writes to. Uploads pass through the temporary one."""
+    """The full ones among the folders that this process writes to, including the temporary one."""
     folders = {settings.DATA_DIR, Path(tempfile.gettempdir())}
     if connection.vendor == "sqlite":
         folders.add(Path(connection.settings_dict["NAME"]).resolve().parent)
@@ -92,7 +92,7 @@ def full_folders() -> list[Path]:
 
 
 def postgresql_is_full() -> bool:
-    """The server tells nobody how much room it has, so this writes a table and takes it back."""
+    """Whether the server is full. It does not say, so this writes a table and takes it back."""
     if connection.vendor != "postgresql":
         return False
     try:

@@ -80,12 +80,12 @@ class Prepared:
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
-    """For models, `select_related` and `values_list`. The call returns the rows."""
+    """Prepare a query of models, `select_related` or `values_list`. Calling it returns the rows."""
     return Prepared(build)
 
 
 def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
-    """The call returns how many rows matched."""
+    """Prepare an update. Calling it returns how many rows matched."""
     return Prepared(build)
 
 

@@ -25,7 +25,7 @@ class Change(NamedTuple):
 
 
 def word_diff(old: str, new: str) -> list[Run]:
-    """Lines are matched first, so that long texts with few changes stay quick."""
+    """Compare two texts word by word. Lines are matched first, which keeps long texts quick."""
     runs = []
     for same, before, after in _blocks(old.splitlines(True), new.splitlines(True)):
         if same:
@@ -40,13 +40,13 @@ def word_diff(old: str, new: str) -> list[Run]:
 
 
 def changes(old: GuidelineVersion, new: GuidelineVersion) -> list[Change]:
-    """For the team: it includes the expert text."""
+    """The changes between two versions as the team sees them, including the expert text."""
     expert = ("Expert text", old.expert_text, new.expert_text)
     return _changed([*_open_parts(old, new), expert, *_example_parts(old.examples, new.examples)])
 
 
 def changes_for_annotators(old: GuidelineVersion, new: GuidelineVersion) -> list[Change]:
-    """Neither the expert text nor an example that has since become a gold question."""
+    """The changes without the expert text, and without examples that have since become gold."""
     withheld = giving_gold_away(new.project_id, old.examples + new.examples)
     before, after = ([e for e in each.examples if e not in withheld] for each in (old, new))
     return _changed([*_open_parts(old, new), *_example_parts(before, after)])

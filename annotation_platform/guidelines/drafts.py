@@ -29,7 +29,7 @@ from annotation_platform.spans.text import check_text
 def edit_draft(
     project: Project, actor: User, *, seen: str | None = None, **texts: str
 ) -> GuidelineVersion:
-    """`texts` are any of `TEXTS`."""
+    """Change the draft's texts. `texts` are any of `TEXTS`."""
     draft = current_draft(locked(project))
     wanted = {}
     for field in TEXTS:
@@ -57,7 +57,7 @@ def discard_draft(project: Project, actor: User, *, seen: str | None = None) -> 
 def add_example(
     project: Project, actor: User, raw: Mapping[str, Any], listing: Listing | None = None
 ) -> Example:
-    """`raw` has a text, spans and perhaps a note. `listing` is where the text came from."""
+    """Add a worked example. `raw` has a text, spans and perhaps a note; `listing` is its source."""
     draft = current_draft(locked(project))
     if len(draft.examples) >= MOST_EXAMPLES:
         raise Refusal(f"A guideline can have {MOST_EXAMPLES} examples at most.")

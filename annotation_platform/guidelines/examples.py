@@ -47,7 +47,7 @@ def unknown_labels(examples: Iterable[Example], labels: Collection[str]) -> list
 
 
 def giving_gold_away(project_id: int, examples: Sequence[Example]) -> list[Example]:
-    """Those that show an active gold question, whether taken from its listing or pasted."""
+    """The examples that show an active gold question, whether taken from its listing or pasted."""
     if not examples:
         return []
     gold = [(listing_id, _plain(text)) for listing_id, text in _gold_texts(project_id)]

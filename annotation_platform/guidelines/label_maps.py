@@ -39,7 +39,7 @@ def relabelled(spans: Iterable[Span], targets: LabelMap) -> Spans:
 
 
 def relabelled_gold(gold: Iterable[GoldSpan], targets: LabelMap) -> tuple[GoldSpan, ...]:
-    """An answer that was right stays right when it is read through the same map."""
+    """Map the labels of gold, so that a right answer stays right when read through the same map."""
     result: dict[Span, GoldSpan] = {}
     for item in gold:
         options = [relabelled([span], targets) for span in (item.span, *item.alternatives)]

@@ -13,7 +13,7 @@ from annotation_platform.spans.gold import GoldSpan, gold_from_json
 
 class VersionQuerySet(models.QuerySet["GuidelineVersion"]):
     def published(self) -> "VersionQuerySet":
-        """Newest first."""
+        """The published versions, newest first."""
         return self.exclude(number=None).order_by("-number")
 
     def refuse_if_published(self) -> None:

@@ -24,7 +24,7 @@ def newest_version(project: Project) -> GuidelineVersion | None:
 
 
 def current_draft(project: Project) -> GuidelineVersion:
-    """With today's labels. Until its first edit, it is an unsaved copy of the newest version."""
+    """The draft with today's labels. Until first edited, it is a copy of the newest version."""
     draft = project.guideline_versions.filter(number=None).first() or _successor(project)
     draft.labels = label_snapshot(project)
     return draft
@@ -73,7 +73,7 @@ def version_for_batch(project: Project, actor: User) -> GuidelineVersion:
 
 
 def for_annotators(version: GuidelineVersion) -> dict[str, Any]:
-    """No expert text, and no example that has since become a gold question."""
+    """A version as annotators see it: without the expert text, or examples that are now gold."""
     withheld = giving_gold_away(version.project_id, version.examples)
     return {
         "number": version.number,

@@ -32,7 +32,7 @@ class Contents:
 
 
 def write_backup(path: Path) -> Contents:
-    """Safe while the site runs. It takes the tables as they are, and migrates nothing."""
+    """Back up the tables as they are, without migrating. It is safe while the site runs."""
     loader = MigrationLoader(connection)
     applied = sorted(key for key in loader.applied_migrations if key[0] in loader.migrated_apps)
     if not applied:

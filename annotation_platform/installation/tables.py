@@ -33,7 +33,7 @@ _SET_LAST_ID = {
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """All tables are read as they were at one moment, and no writer has to wait."""
+    """Read all tables as they were at one moment, without making any writer wait."""
     with connection.cursor() as cursor:
         cursor.execute(_BEGIN_READING[connection.vendor])
         try:
@@ -57,7 +57,7 @@ def lines_of(model: type[Model]) -> Iterator[bytes]:
 
 
 def load(model: type[Model], columns: Sequence[str], lines: Iterable[bytes]) -> None:
-    """`model` comes from the migrations, so its fields are ours to change."""
+    """Load a table's rows. `model` comes from the migrations, so its fields are ours to change."""
     fields: list[Any] = [model._meta.get_field(name) for name in columns]
     for field in fields:
         field.auto_now = field.auto_now_add = False
@@ -67,7 +67,7 @@ def load(model: type[Model], columns: Sequence[str], lines: Iterable[bytes]) -> 
 
 
 def last_id(model: type[Model]) -> int:
-    """The highest that was ever given, though its row may be gone."""
+    """The highest id that the table ever gave, though its row may be gone."""
     if model._meta.auto_field is None:
         return 0
     with connection.cursor() as cursor:
@@ -76,7 +76,7 @@ def last_id(model: type[Model]) -> int:
 
 
 def count_on_from(model: type[Model], given: int) -> None:
-    """No id is given twice: erasure notes, jobs and the audit log name rows that are gone."""
+    """Never give an id twice: erasure notes, jobs and the audit log name rows that are gone."""
     if model._meta.auto_field is None:
         return
     if highest := max(given, model._base_manager.aggregate(top=Max("pk", default=0))["top"]):

@@ -15,7 +15,7 @@ from annotation_platform.spans.text import check_text
 
 
 def targets_of(machine: Machine) -> dict[str, str | None]:
-    """For each of its labels that is mapped, or has a namesake in the project in any case."""
+    """The project's label for each of the machine's: as mapped, or its namesake in any case."""
     names = list(machine.project.labels.values_list("name", flat=True))
     namesakes = {name.casefold(): name for name in names}
     targets = {}
@@ -53,7 +53,7 @@ def check_label_map(machine: Machine, label_map: LabelMap) -> None:
 def map_labels(
     machine: Machine, actor: User, label_map: LabelMap, *, seen: str | None = None
 ) -> Machine:
-    """Labels that are left out keep their mapping."""
+    """Map a machine's labels to the project's. Labels that are left out keep their mapping."""
     machine = locked(machine)
     check_label_map(machine, label_map)
     present = targets_of(machine)

@@ -47,14 +47,14 @@ def machines_with_figures(project: Project) -> QuerySet[Machine]:
 
 @transaction.atomic
 def start_run(machine: Machine, actor: User, selection: Selection) -> Machine:
-    """It answers the chosen listings, whichever batches they are in."""
+    """Have the machine answer the chosen listings, whichever batches they are in."""
     chosen = select_listings(machine.project, replace(selection, include_done=True))
     return ask_to_answer(machine, actor, chosen)
 
 
 @transaction.atomic
 def ask_to_answer(machine: Machine, actor: User, chosen: Sequence[int]) -> Machine:
-    """Those of these listings that it has not answered yet, and the gold that it has not seen."""
+    """Have the machine answer those of these listings, and of the gold, that it has not yet."""
     machine = locked(machine)
     if is_answering(machine):
         raise Refusal("This machine is at work. Wait until it has finished.")

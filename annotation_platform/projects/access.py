@@ -7,7 +7,7 @@ from annotation_platform.projects.models import Member, Role, User
 
 
 def require_member(user: User, project_id: int, role: Role) -> Member:
-    """To an outsider, a project looks the same as one that does not exist."""
+    """Find the user's membership. To an outsider, a project looks like one that does not exist."""
     members = Member.objects.select_related("project", "user")
     member = get_object_or_404(members, user=user, project_id=project_id)
     if not member.acts_as(role):

@@ -11,7 +11,7 @@ from annotation_platform.projects.models import User
 
 
 def setup_token() -> str | None:
-    """The proof of having started the server. None once the first account exists."""
+    """The token that proves who started the server, or None once the first account exists."""
     if User.objects.exists():
         return None
     return salted_hmac("first account", "", algorithm="sha256").hexdigest()[:32]
@@ -39,7 +39,7 @@ def create_account(*, email: str, name: str, password: str, is_operator: bool = 
 
 
 def create_api_token(user: User) -> str:
-    """Only a hash is stored, so this is the one time that the token can be shown."""
+    """Create an API token. Only its hash is stored, so it can be shown only this once."""
     _, token = AuthToken.objects.create(user)
     return str(token)
 

@@ -4,5 +4,5 @@ from annotation_platform.projects.models import AuditEntry, Project, User
 
 
 def record(project: Project, actor: User | None, action: str, **detail: object) -> None:
-    """`actor` is None where a rule acted. Name annotators by id: their identity can be erased."""
+    """Write to the audit log. `actor` is None for a rule. Name annotators by id, for erasure."""
     AuditEntry.objects.create(project=project, actor=actor, action=action, detail=detail)

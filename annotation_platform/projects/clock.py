@@ -7,7 +7,7 @@ from django.utils import timezone
 
 
 def within(field: str, interval: timedelta) -> Q:
-    """The time in `field` is less than `interval` away, on either side of the present.
+    """A filter for rows whose `field` is less than `interval` before or after the present.
 
     A time further ahead was stored before the clock was set back. Taken for a recent one, it would
     stop periodic work until the clock had caught up.

@@ -58,7 +58,10 @@ class Fingerprinted(Model):
         return fingerprint_of({name: self.serializable_value(name) for name in names})
 
     def require_seen(self, what: str, seen: str | None, wanted: Values | None = None) -> None:
-        """Call it on the locked row, before changing it."""
+        """Refuse a write unless its author saw this row.
+
+        Call it on the locked row, before changes.
+        """
         if seen:
             stored = {name: getattr(self, name) for name in self.fingerprinted_fields}
             require_seen(what, stored, seen, wanted)

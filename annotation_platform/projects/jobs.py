@@ -39,7 +39,7 @@ def enqueue(
 
 
 def enqueue_when_rested(project: Project, kind: str, subject_id: int, *, lane: str = "") -> None:
-    """For work that a busy crowd asks for all the time: it may not fill a worker's day."""
+    """Queue a job that a busy crowd asks for all the time, with rests so that others get a turn."""
     last = jobs_on(kind, subject_id).first()
     if last is not None:
         if last.finished_at is None:
@@ -55,7 +55,7 @@ def enqueue_when_rested(project: Project, kind: str, subject_id: int, *, lane: s
 
 
 def jobs_on(kind: str, subject_id: int) -> QuerySet[Job]:
-    """Newest first."""
+    """The jobs of one kind on one subject, newest first."""
     return Job.objects.filter(kind=kind, subject_id=subject_id)
 
 
@@ -69,25 +69,25 @@ def deliver(job: Job) -> None:
 
 
 def cancel_job(job: Job) -> None:
-    """The worker stops at its next report of progress, and undoes what the job began."""
+    """Cancel a job. The worker stops at its next report of progress, and undoes what it began."""
     Job.objects.filter(pk=job.pk, finished_at=None).update(cancel_requested=True)
 
 
 @transaction.atomic
 def retry_job(job: Job, actor: User) -> Job:
-    """The same row runs again, so whatever points at it follows."""
+    """Queue a failed job again. It keeps its row, so whatever points at it stays right."""
     job = locked(job)
     if job.state != Job.State.FAILED:
         raise Refusal(f"This job is {job.state}, and only a failed one can be tried again.")
     if jobs_on(job.kind, job.subject_id).filter(pk__gt=job.pk).exists():
-        raise Refusal("A later job has taken over this work.")
+        raise Refusal("A later job has taken over this work, so it needs no retry.")
     _queue_again(job)
     audit.record(job.project, actor, "job retried", job=job.pk, kind=job.kind)
     return job
 
 
 def requeue_when_rested(job: Job) -> None:
-    """For work that must be finished, though its job has failed or was cancelled."""
+    """Queue a failed or cancelled job again after a rest, because its work must be finished."""
     ended = Job.objects.filter(pk=job.pk, finished_at__isnull=False)
     if (rested := ended.exclude(within("finished_at", SILENCE), state=Job.State.FAILED)).exists():
         with transaction.atomic():

@@ -33,7 +33,7 @@ class ImportedLabels(NamedTuple):
 def add_label(
     project: Project, actor: User | None, *, name: str, description: str = "", key: str = ""
 ) -> Label:
-    """Without a `key`, the label gets the first that is free."""
+    """Add a label. Without a `key`, it gets the first keyboard key that is free."""
     others = list(locked(project).labels.all())
     if len(others) >= limits.LABELS:
         raise Refusal(f"A project can have {limits.LABELS} labels at most.")
@@ -104,7 +104,7 @@ def update_label(
     key: str | None = None,
     seen: str | None = None,
 ) -> Label:
-    """What is not given stays."""
+    """Change the given parts of a label."""
     locked(label.project)
     label = locked(label)
     description = label.description if description is None else description

@@ -9,7 +9,10 @@ from annotation_platform.projects.errors import Refusal
 
 
 def site_url(path: str) -> str:
-    """Never from a request's Host header, which a stranger chooses."""
+    """A full address on this site.
+
+    It never comes from the Host header, which a stranger chooses.
+    """
     return f"{settings.PUBLIC_URL or settings.LOCAL_URL}{path}"
 
 

@@ -18,7 +18,7 @@ _SPENT = "This invitation was used, was withdrawn or has expired. Ask for a new 
 
 @transaction.atomic
 def invite(project: Project, actor: User, *, role: str, note: str = "") -> tuple[Invitation, str]:
-    """The invitation and the token of its link, which is not stored."""
+    """Create an invitation, and return it with the token of its link, which is not stored."""
     token = new_token()
     invitation = Invitation(
         project=project,

@@ -25,7 +25,7 @@ def reset_link(user: User) -> str:
 
 
 def mail_reset_link(email: str) -> None:
-    """Tells the caller nothing, not even by its delay: addresses with an account stay secret."""
+    """Mail a reset link. Neither the result nor the delay reveals whether the account exists."""
     now, account = timezone.now(), User.objects.filter(email=email.lower())
     if account.exclude(within("reset_mailed_at", _BETWEEN_MAILS)).update(reset_mailed_at=now):
         threading.Thread(target=_send, args=[account.get()], daemon=True).start()

@@ -50,7 +50,7 @@ class Allowance:
 
 
 def address_of(request: HttpRequest) -> str:
-    """An IPv6 customer holds a whole /64, so that counts as one address."""
+    """The client's address. An IPv6 customer holds a whole /64, so that counts as one."""
     address = str(request.META.get("REMOTE_ADDR", ""))
     try:
         return str(ip_network(f"{address}/64", strict=False))
@@ -69,13 +69,13 @@ def wrong_links(address: str) -> Allowance:
 
 
 def new_annotators(address: str) -> Allowance:
-    """Or one person who keeps clearing their cookie could hold every slot."""
+    """Limit new annotators per address, or someone clearing their cookie could hold every slot."""
     limit = RateLimitItemPerHour(settings.PEOPLE_PER_ADDRESS)
     return Allowance(limit, "Too many new annotators came from your network.", address)
 
 
 def wrong_passwords(address: str, account: str) -> list[Allowance]:
-    """No single address can lock someone out elsewhere, and no one person a whole classroom."""
+    """Limits on wrong passwords. No address can lock a user out elsewhere, nor one user a class."""
     amounts = {
         ("both", address, account): _PASSWORDS_EACH,
         ("address", address): max(settings.PEOPLE_PER_ADDRESS, _PASSWORDS_EACH),

@@ -14,9 +14,9 @@ from annotation_platform.projects.errors import Refusal
 
 @contextmanager
 def local_path(file: FieldFile) -> Iterator[Path]:
-    """For readers that need a file on this machine. It is there until the block ends."""
+    """A path on this machine for a stored file, valid until the block ends."""
     if not file.storage.exists(str(file.name)):
-        raise Refusal("The file is not in the storage. Do all processes share one?")
+        raise Refusal("The file is not in the storage. All processes must share one storage.")
     if isinstance(file.storage, FileSystemStorage):
         yield Path(file.path)
         return
@@ -28,7 +28,7 @@ def local_path(file: FieldFile) -> Iterator[Path]:
 
 
 def names_below(storage: Storage, prefix: str = "") -> Iterator[str]:
-    """Of all files, at any depth. A `prefix` ends in a slash."""
+    """The names of all files below `prefix`, at any depth. A `prefix` ends in a slash."""
     try:
         folders, files = storage.listdir(prefix)
     except FileNotFoundError:  # a folder is made with its first file

@@ -42,7 +42,7 @@ def worker_warnings() -> list[str]:
 
 
 def keep_announcing(queues: Collection[str]) -> None:
-    """For as long as this process lives, however long its jobs take."""
+    """Announce that these queues are served for as long as this process lives, even during jobs."""
 
     def repeat() -> None:
         while True:
@@ -68,7 +68,7 @@ def note_sweep() -> None:
 
 
 def is_due(name: str, interval: timedelta) -> bool:
-    """True once in each interval."""
+    """Whether the named periodic work is due, which is true once in each interval."""
     if Pulse.objects.filter(within("seen_at", interval), name=name).exists():
         return False
     announce([name])

@@ -27,7 +27,7 @@ class Recipe:
         if min(self.shares) < 0 or sum(self.shares) != 100:
             raise InputError("train, dev and test are percentages, and must add up to 100")
         if not 0 <= self.min_confidence <= 1:
-            raise InputError("the least confidence must be from 0 to 1")
+            raise InputError("the minimum confidence must be from 0 to 1")
         if not 0 <= self.seed <= LARGEST_SEED:
             raise InputError(f"the seed must be from 0 to {LARGEST_SEED:,}")
         check_text(self.group_by or "", "the column to group by", 200)

@@ -47,7 +47,9 @@ def draw_audit(
     seed = secrets.randbelow(LARGEST_SEED) if seed is None else seed
     population = drawing_order(unreviewed.values_list("listing", flat=True), seed)
     if len(population) <= SMALLEST_SIZE:
-        raise Refusal(f"Only {len(population)} are unreviewed, too few to audit. Review them all.")
+        raise Refusal(
+            f"Only {len(population)} listings are unreviewed, too few to audit. Review all."
+        )
     audit = project.audits.create(
         consensus=consensus,
         consensus_name=consensus.name,

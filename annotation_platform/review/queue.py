@@ -67,7 +67,7 @@ def _choice(project: Project) -> dict[str, int | None]:
 
 
 def main_queue(project: Project) -> Queue:
-    """Listings with the most expected errors for their length first; until ranked, the least sure."""
+    """The queue by expected errors for a listing's length, or by doubt until that is ranked."""
     consensus = review_consensus(project)
     if consensus is None:
         listings = Listing.objects.none()

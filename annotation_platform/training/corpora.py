@@ -34,7 +34,7 @@ T = TypeVar("T")
 def upload_corpus(
     project: Project, actor: User, *, kind: str, file: "File[Any]", encoding: str = ""
 ) -> OutsideCorpus:
-    """A job reads it; only then can a run use it."""
+    """Store a corpus and queue the job that reads it. Only then can a run use it."""
     name = check_text(file.name or "upload", "the file's name", 255)
     if file.size > limits.UPLOAD_BYTES:
         raise InputError(f"larger than the limit of {limits.UPLOAD_BYTES // 10**6} MB", file=name)
@@ -54,7 +54,7 @@ def delete_corpus(corpus: OutsideCorpus, actor: User) -> None:
     for run in project.runs.filter(finished_at=None):
         wanted = run.adaptation
         if corpus.pk in (*wanted["domain_corpora"], wanted["task_corpus"], wanted["terms"]):
-            raise Refusal(f"The run “{run}” still needs it. Let that finish, or delete it first.")
+            raise Refusal(f"The run “{run}” needs this corpus. Let the run finish, or delete it.")
     audit.record(project, actor, "corpus deleted", file=corpus.name)
     transaction.on_commit(partial(storage.delete_stored, [str(corpus.file.name)]))
     corpus.delete()
@@ -87,7 +87,7 @@ def read_corpus(
     reader: Callable[[TrainingFiles, Path, str], T],
     report: Report | None = None,
 ) -> T:
-    """`report` takes in what the reading moved or left out."""
+    """Read a stored corpus, noting in `report` what the reading moved or left out."""
     files = TrainingFiles(ReadOptions(encoding=corpus.encoding))
     with local_path(corpus.file) as path:
         read = reader(files, path, corpus.name)

@@ -13,7 +13,7 @@ _HUB_PAGE = "https://huggingface.co/"
 
 
 def checked_model_name(model: str, actor: User, *, example: str) -> str:
-    """A name on the Hugging Face hub, or for an operator a folder on the training worker."""
+    """Check a model's name: one on the Hugging Face hub or, for an operator, a worker's folder."""
     model = check_text(model, "the model", 500).strip().removeprefix(_HUB_PAGE)
     if not _HUB_NAME.fullmatch(model):
         if not Path(model).is_absolute():
@@ -24,7 +24,7 @@ def checked_model_name(model: str, actor: User, *, example: str) -> str:
 
 
 def refuse_folder_by_name(model: str) -> None:
-    """On the worker. Transformers reads a name as a relative path first, whoever gave it."""
+    """Refuse a hub name that is also a folder on this worker, which Transformers would read."""
     if not Path(model).is_absolute() and Path(model).exists():
         raise Refusal(
             f"“{model}” is also a folder or file where the worker runs, which would be read in "

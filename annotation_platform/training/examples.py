@@ -10,7 +10,7 @@ from annotation_platform.spans.span import spans_from_json
 
 
 def split_examples(release: Release, split: str) -> list[Example]:
-    """Each document's id is that of its entry in the release. What an expert reviewed is sure."""
+    """A split's examples, each with its entry's id. Spans that an expert reviewed count as sure."""
     rows = release.entries.filter(split=split).values_list(
         "pk", "listing__text", "listing__title", "spans", "confidence"
     )

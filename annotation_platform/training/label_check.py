@@ -39,7 +39,7 @@ _SUSPECT = ("entry_id", "spans", "suspicion")
 
 @transaction.atomic
 def start_label_check(run: Run, actor: User, *, folds: int = DEFAULT_FOLDS) -> LabelCheck:
-    """It takes the place of the run's last one."""
+    """Queue a search for label errors, which replaces the run's last one."""
     if not 2 <= folds <= MOST_FOLDS:
         raise InputError(f"a check takes from 2 to {MOST_FOLDS} folds")
     locked(run).require_model()
@@ -56,7 +56,7 @@ def start_label_check(run: Run, actor: User, *, folds: int = DEFAULT_FOLDS) -> L
 
 
 def check_labels(check_id: int, progress: Progress) -> None:
-    """After a worker's death it goes on with the fold that was under way."""
+    """Run the search for label errors. After a crash it resumes at the fold that was under way."""
     check = LabelCheck.objects.filter(pk=check_id, finished_at=None).first()
     if check is None:
         return
@@ -82,7 +82,7 @@ def check_labels(check_id: int, progress: Progress) -> None:
 
 
 def suspects_of(run: Run) -> QuerySet[Suspect]:
-    """The likeliest first, each with the id of its listing's current review."""
+    """The likely label errors, the likeliest first, each with its listing's current review's id."""
     review = Review.objects.filter(listing=OuterRef("entry__listing"), current=True)
     suspects = Suspect.objects.filter(label_check__run=run, label_check__finished_at__isnull=False)
     return suspects.annotate(review=Subquery(review.values("pk"))).select_related("entry__listing")

@@ -9,13 +9,13 @@ from annotation_platform.training.models import Run
 
 
 def model_of(run: Run) -> Model:
-    """An encoder imports torch, so only a job of the training queue may ask for one."""
+    """Load a run's model. An encoder imports torch, so only a training job may ask for one."""
     run.require_model()
     return _load(tuple(sorted(run.files.items())))
 
 
 def forget_models() -> None:
-    """Training wants all of the memory."""
+    """Unload the cached models, because training needs all of the memory."""
     _load.cache_clear()
 
 

@@ -61,7 +61,7 @@ def compare(run: Run, other: Run | None, *, split: str, label: str = "") -> list
 
 
 def totals(compared: Sequence[Compared]) -> list[Counts]:
-    """For each model, over the same listings."""
+    """Each model's counts, summed over the same listings."""
     by_model = zip(*(row.models for row in compared), strict=True)
     return [
         Counts(

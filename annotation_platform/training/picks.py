@@ -28,7 +28,7 @@ _READ_AT_ONCE = 100
 
 @transaction.atomic
 def start_picking(run: Run, actor: User, *, count: int = DEFAULT_COUNT) -> Picks:
-    """They take the place of the run's last picks."""
+    """Have the model pick listings to annotate next. They replace the run's last picks."""
     if not 1 <= count <= MOST_PICKS:
         raise InputError(f"a model picks from 1 to {MOST_PICKS} listings at a time")
     locked(run).require_model()

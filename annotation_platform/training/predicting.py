@@ -27,7 +27,7 @@ KEPT_FOR = timedelta(hours=1)
 def request_prediction(
     run: Run, actor: User, documents: Sequence[Mapping[str, str]]
 ) -> PredictionRequest:
-    """Each document has a "text", and perhaps a "title"."""
+    """Ask a run's model to annotate documents. Each has a "text", and perhaps a "title"."""
     run.require_model()
     request = PredictionRequest(
         project=run.project, run=run, asked_by=actor, documents=_checked(documents)
@@ -45,7 +45,7 @@ def request_prediction(
 
 
 def predictions_of(user: User) -> QuerySet[PredictionRequest]:
-    """Pasted text is private: not even a lead reads what someone else has asked a model."""
+    """The user's own predictions. Pasted text is private: not even a lead reads someone else's."""
     return PredictionRequest.objects.filter(asked_by=user)
 
 
@@ -56,7 +56,7 @@ def answer_request(request_id: int, progress: Progress) -> None:
 
 
 def delete_old_predictions() -> None:
-    """Pasted text is no part of the project. One that waits for a worker waits on."""
+    """Delete old predictions, since pasted text is no part of the project. Waiting ones stay."""
     long_finished = Q(finished_at__isnull=False) & ~within("finished_at", KEPT_FOR)
     ended = Job.objects.filter(long_finished, kind=queueing.PREDICT_JOB)
     old = PredictionRequest.objects.filter(long_finished)

@@ -18,14 +18,17 @@ _CRF_LANE = "crf"
 
 
 def enqueue(project: Project, kind: str, subject_id: int, *, encoder: bool) -> Job:
-    """CRFs need no special worker. They share a lane, so they never fill the ordinary ones."""
+    """Queue a training job.
+
+    CRFs share one lane on the ordinary workers, so they never fill them.
+    """
     if encoder:
         return jobs.enqueue(project, kind, subject_id, queue=Job.Queue.TRAINING)
     return jobs.enqueue(project, kind, subject_id, lane=_CRF_LANE)
 
 
 def end_cancelled_waits() -> None:
-    """A worker ends a cancelled job, but these may wait hours for one, and have nothing to undo."""
+    """End cancelled jobs that have not begun: they may wait hours, and have nothing to undo."""
     kinds = (TRAIN_JOB, CHECK_JOB, PICK_JOB, PREDICT_JOB)
     waiting = Job.objects.filter(kind__in=kinds, state=Job.State.QUEUED, cancel_requested=True)
     if waiting.exists():  # on SQLite, even an update of nothing takes the write lock

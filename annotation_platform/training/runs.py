@@ -33,7 +33,10 @@ def start_run(
     plan: Plan | None = None,
     adaptation: Adaptation | None = None,
 ) -> Run:
-    """`settings` are changes to the defaults. What can be refused without training is, now."""
+    """Queue a training run, refusing now whatever can be.
+
+    `settings` are changes to the defaults.
+    """
     project, adaptation = locked(release.project), adaptation or Adaptation()
     release.require_available()
     adaptation.check(project)
@@ -74,7 +77,7 @@ def resume_run(run: Run, actor: User) -> Run:
 
 @transaction.atomic
 def delete_run(run: Run, actor: User) -> None:
-    """With its model and checkpoints."""
+    """Delete a run with its model and checkpoints."""
     run = locked(run)
     uses = [*Picks.objects.filter(run=run), *LabelCheck.objects.filter(run=run)]
     if any(row.is_active for row in (run, *uses)):

@@ -71,8 +71,9 @@ def delete_stored(names: Collection[str], *, keep: Collection[str] = ()) -> None
 
 @contextmanager
 def scratch(purpose: str = "") -> Iterator[Path]:
-    """In the data folder, as the system's temporary one may be memory. What a killed attempt
-    at the same `purpose` left goes first.
+    """A scratch folder inside the data folder, since the system's temporary one may be memory.
+
+    What a killed attempt at the same `purpose` left is deleted first.
     """
     root = settings.DATA_DIR / "scratch"
     root.mkdir(exist_ok=True)
@@ -85,7 +86,7 @@ def scratch(purpose: str = "") -> Iterator[Path]:
 
 
 def clear_scratch(purposes: str) -> None:
-    """What killed attempts left in this data folder. `purposes` is a glob pattern."""
+    """Delete the scratch folders that killed attempts left. `purposes` is a glob pattern."""
     for left in settings.DATA_DIR.glob(f"scratch/{purposes}.*"):
         shutil.rmtree(left, ignore_errors=True)
 

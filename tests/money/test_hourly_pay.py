@@ -43,7 +43,7 @@ def test_a_top_up_is_paid_once(api, project, batch):
 def test_a_top_up_beyond_the_budget_orders_nothing(api, batch):
     api.post("money/budget/", {"cap": "3"})
     reply = api.expect(409, "POST", "money/top-up/", {"rate": "18", "confirmed_total": "3.00"})
-    assert "None was ordered" in reply["detail"]
+    assert "No bonus was ordered" in reply["detail"]
     assert api.rows("orders/") == []
 
 

@@ -31,7 +31,9 @@ def approve_assignment(
     overturned = assignment.state == _State.REJECTED
     assignment.require_seen("the decision on this assignment", seen)
     if overturned and assignment.reward and timezone.now() > _last_overturn(assignment):
-        raise Refusal("A rejection of paid work can be overturned for 30 days after its submit.")
+        raise Refusal(
+            "A rejection of paid work can be overturned for 30 days after it was submitted."
+        )
     if overturned and assignment.reward:
         require_payable(assignment.annotator_id)
     _decide(assignment, actor, _State.APPROVED)

@@ -140,7 +140,7 @@ def uphold_contest(
 @transaction.atomic
 def dismiss_contest(contest: Contest, actor: User, *, reply: str) -> Contest:
     if not reply.strip():
-        raise InputError("Tell the annotator why the gold stands.")
+        raise InputError("Tell the annotator why the gold question stays as it is.")
     _, contest = _locked_open(contest)
     _settle(contest, actor, Contest.State.DISMISSED, reply)
     return contest

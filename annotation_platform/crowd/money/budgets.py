@@ -34,7 +34,7 @@ def payable_unit(batch: Batch, currency: str) -> Decimal:
 def projects_to_fund(user: User) -> QuerySet[Project]:
     """All projects, for the operator, who sets their budgets without seeing their data."""
     if not user.is_operator:
-        raise PermissionDenied("Only the operator decides who spends from their accounts.")
+        raise PermissionDenied("Only the operator decides who may use the marketplace accounts.")
     newest = LedgerEntry.objects.filter(project=OuterRef("pk"), real=True).order_by("-id")
     committed = Coalesce(Subquery(newest.values("committed")[:1]), 0, output_field=AmountField())
     projects = Project.objects.select_related("budget")
@@ -90,7 +90,7 @@ def _check_change(budget: Budget, before: Budget, actor: User) -> None:
     has_new_currency = budget.currency != before.currency
     widened = budget.cap > before.cap or has_new_currency or not before.may_use_accounts
     if budget.may_use_accounts and widened and not actor.is_operator:
-        raise Refusal("Only the operator can let a project spend more from their accounts.")
+        raise Refusal("Only the operator can raise a cap on the marketplace accounts.")
     if has_new_currency and budget.project.ledger.filter(real=True).exists():
         raise Refusal(f"The ledger has entries in {before.currency}, so the currency is fixed.")
     totals = ledger.totals(budget.project)

@@ -17,7 +17,7 @@ from annotation_platform.projects.models import User
 def raise_spending_limit(batch: Batch, actor: User, *, limit: Decimal) -> Batch:
     """Raise a batch's limit. The caller names the total, so a repeated request changes nothing."""
     if batch.spending_limit is None:
-        raise Refusal("This batch has no spending limit of its own. Only the budget holds it.")
+        raise Refusal("This batch has no spending limit of its own. Only the budget limits it.")
     currency = ledger.lock_budget(batch.project_id).currency
     batch, limit = locked(batch), as_amount(limit)
     assert batch.spending_limit is not None

@@ -27,7 +27,7 @@ _in_request = ContextVar("in_request", default=False)
 
 @contextmanager
 def serving_a_request() -> Iterator[None]:
-    """A person waits for the reply, so a write in this block gives up sooner than a job's."""
+    """Make writes in this block give up sooner than a job's, since a person awaits the reply."""
     token = _in_request.set(True)
     try:
         yield
@@ -46,7 +46,7 @@ class Turns:
         self._pause_until = 0.0
 
     def run_when_free(self, statement: Callable[[], T], *, writes: bool) -> T:
-        """For a statement outside any transaction, which can safely be tried again."""
+        """Retry a statement until the database is free. That is safe only outside a transaction."""
         if writes and (pause := self._pause_until - time.monotonic()) >= _SHORTEST_PAUSE:
             time.sleep(min(pause, _LONGEST_PAUSE))
             self._pause_until = 0.0
@@ -68,7 +68,7 @@ class Turns:
                 return result
 
     def end(self) -> None:
-        """Call it when the transaction has ended."""
+        """Give up the turn. Call it when the transaction has ended."""
         if self._taken_at is not None:
             now, still_owed = time.monotonic(), max(0, self._pause_until - self._taken_at)
             self._pause_until = now + still_owed + (now - self._taken_at) * _PAUSE_PER_SECOND_HELD

@@ -107,7 +107,7 @@ class Client:
     def _check(self, response: httpx.Response) -> None:
         status = response.status_code
         if status == httpx.codes.TOO_MANY_REQUESTS:
-            raise TryLater("Prolific asks us to slow down.")
+            raise TryLater("Prolific asks Crowdspan to slow down its requests.")
         if response.is_client_error:
             detail = _read(replies.Error, response).text if response.content else ""
             if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):

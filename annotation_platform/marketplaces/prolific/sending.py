@@ -54,7 +54,7 @@ def _send_bonus(order: Order, submission: ProlificSubmission, client: Client) ->
         with transaction.atomic():
             order.fee = total - order.amount
             if not ours.filter(remote_id="").update(remote_id=bonus.id, fee=order.fee):
-                raise NoReply("Another attempt is paying this bonus.")
+                raise NoReply("Another job is already paying this bonus.")
             assignment, subject = order.assignment, ledger.subject_of(order)
             ledger.reserve(assignment.batch, subject, total, on_top=True, assignment=assignment)
     except ledger.OverBudget as error:

@@ -68,7 +68,7 @@ def download(project: Project, part: str) -> Download:
 def upload_export(project: Project, actor: User, file: "File[Any]") -> Job:
     name = file.name or "upload"
     if (studio := StudioProject.objects.filter(project=project).first()) is None:
-        raise Refusal("Nothing has been given to Label Studio yet, so nothing can come back.")
+        raise Refusal("No listing has been sent to Label Studio yet. Send some first.")
     if file.size > limits.UPLOAD_BYTES:
         raise InputError(f"larger than the limit of {limits.UPLOAD_BYTES // 10**6} MB", file=name)
     upload = studio.uploads.create(file=file, name=name)

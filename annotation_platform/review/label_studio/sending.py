@@ -99,7 +99,9 @@ def send_unsent(server: Server, studio: StudioProject, remote: int, progress: Pr
         fix_proposals(rows)
         ids = server.add_tasks(remote, as_tasks(studio, rows))
         if len(ids) != len(rows):
-            raise Refusal("Label Studio has not said which tasks it took. The next pull will look.")
+            raise Refusal(
+                "Label Studio has not said which tasks it took. The next sync will check."
+            )
         with transaction.atomic():
             for row, remote_id in zip(rows, ids, strict=True):
                 row.remote_id = remote_id

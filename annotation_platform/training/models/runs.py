@@ -48,7 +48,7 @@ class Run(MadeByJob):
 
     @property
     def trainings(self) -> int:
-        """How many it made, once it has finished."""
+        """How many models the run trained, once it has finished."""
         return len(self.trials) * self.seeds
 
     @property
@@ -57,7 +57,7 @@ class Run(MadeByJob):
 
     @property
     def uses_encoder(self) -> bool:
-        """Its model is one, or its search may yet choose one."""
+        """Whether the run's model is an encoder, or its search may yet choose one."""
         base = self.model_settings
         return not all(
             each.is_crf for each in ([base] if self.record else self.plan.every_run(base))
@@ -65,7 +65,7 @@ class Run(MadeByJob):
 
     @property
     def model_settings(self) -> Settings:
-        """Of the chosen model, once there is one."""
+        """The settings of the chosen model, once there is one."""
         stored: dict[str, Any] = self.record["settings"] if self.record else self.settings
         return Settings(**stored)
 
@@ -74,7 +74,7 @@ class Run(MadeByJob):
         return f"models/{self.project_id}/{self.pk}"
 
     def releases_learnt_from(self) -> list[Release]:
-        """Its own, and any that its model learnt as another task."""
+        """The run's own release, and any that its model learnt as another task."""
         if not (self.record and self.record["counts"]["task"]):
             return [self.release]
         return [self.release, *self.project.releases.filter(pk=self.adaptation["task_release"])]

@@ -8,21 +8,21 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
-from annotation_platform.crowd.annotators import pools as operations
+from annotation_platform.crowd.annotators import pools
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.common.pages import Request, posted, project_page, refusals_in
 
 
 class PoolForm(forms.Form):
-    name = forms.CharField(max_length=operations.NAME_CHARACTERS)
+    name = forms.CharField(max_length=pools.NAME_CHARACTERS)
 
 
 @project_page(Role.LEAD)
-def pools(request: Request, project: Project) -> HttpResponse:
+def pool_list(request: Request, project: Project) -> HttpResponse:
     form = PoolForm(**posted(request))
     if form.is_valid():
         with refusals_in(form):
-            operations.create_pool(project, request.user, **form.cleaned_data)
+            pools.create_pool(project, request.user, **form.cleaned_data)
             return redirect("pools", project.pk)
     rows = project.pools.annotate(size=Count("annotators")).order_by("name")
     return render(request, "annotators/pools.html", {"form": form, "pools": rows})
@@ -32,19 +32,19 @@ def pools(request: Request, project: Project) -> HttpResponse:
 @require_POST
 def delete_pool(request: Request, project: Project, pk: int) -> HttpResponse:
     with refusals_in(request):
-        operations.delete_pool(get_object_or_404(project.pools, pk=pk), request.user)
+        pools.delete_pool(get_object_or_404(project.pools, pk=pk), request.user)
     return redirect("pools", project.pk)
 
 
 @project_page(Role.LEAD)
 @require_POST
 def change_members(request: Request, project: Project) -> HttpResponse:
-    """From the list, to which it returns with the same query, or from one annotator's page."""
+    """Change a pool's members, and return to the list or the annotator's page that asked."""
     with refusals_in(request):
         pool = forms.ModelChoiceField(project.pools.all()).clean(request.POST.get("pool"))
         ticked = forms.ModelMultipleChoiceField(project.annotators.all(), required=False)
         chosen = list(ticked.clean(request.POST.getlist("annotator")))
-        change = operations.remove_from_pool if "remove" in request.POST else operations.add_to_pool
+        change = pools.remove_from_pool if "remove" in request.POST else pools.add_to_pool
         change(pool, request.user, annotators=chosen)
         messages.success(request, f"The pool “{pool}” now has {pool.annotators.count():,}.")
         if "from_detail" in request.POST:
@@ -53,7 +53,7 @@ def change_members(request: Request, project: Project) -> HttpResponse:
 
 
 urlpatterns = [
-    path("annotators/pools/", pools, name="pools"),
+    path("annotators/pools/", pool_list, name="pools"),
     path("annotators/pools/members/", change_members, name="pools-members"),
     path("annotators/pools/<int:pk>/delete/", delete_pool, name="pool-delete"),
 ]

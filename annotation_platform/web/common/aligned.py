@@ -57,7 +57,7 @@ def aligned_answers(
 
 
 def aligned_html(text: str, lanes: Sequence[Lane], colors: Mapping[str, int]) -> SafeString:
-    """Built here and not in a template, which takes many times as long for each cell."""
+    """Lanes of spans as HTML. A template would take many times as long for each cell."""
 
     @cache
     def cell_html(cell: Cell) -> SafeString:

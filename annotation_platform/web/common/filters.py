@@ -56,7 +56,7 @@ def item(mapping: Mapping[Any, Any], key: object) -> Any:
 
 @register.filter
 def entries(mapping: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
-    """For keys that users choose: `mapping.items` would find a key named "items" first."""
+    """A mapping's items. In a template, `mapping.items` would find a user's key "items" first."""
     return list(mapping.items())
 
 
@@ -70,5 +70,5 @@ def tab(context: template.Context, title: str, route: str, row: Model) -> SafeSt
 
 @register.simple_tag
 def seen(row: Fingerprinted) -> SafeString:
-    """In a form that acts on `row`, so that it is refused if the row changes meanwhile."""
+    """A hidden field with the fingerprint of `row`, so a form is refused if the row changes."""
     return format_html('<input type="hidden" name="seen" value="{}">', row.fingerprint)

@@ -67,6 +67,6 @@ def text_area(rows: int) -> forms.Textarea:
 
 
 def first_error(form: forms.BaseForm) -> str:
-    """For a form that is not shown again."""
+    """The first error of a form that will not be shown again."""
     name, errors = next(iter(form.errors.items()))
     return f"{form[name].label}: {errors[0]}"

@@ -73,11 +73,17 @@ def shown_once(request: HttpRequest) -> str:
     return str(request.session.pop(f"once {request.path}", ""))
 
 
+def answer_poll(
+    request: HttpRequest, template: str, context: dict[str, Any], *, is_under_way: bool
+) -> HttpResponse:
+    """Answer a poll with part of the page while its work is under way, and then with a reload."""
+    return render(request, template, context) if is_under_way else HttpResponseClientRefresh()
+
+
 def progress_or_refresh(request: HttpRequest, job: Job | None) -> HttpResponse:
-    """The reply to a page that polls its job. Once the job is over, the whole page loads again."""
-    if job and job.is_active:
-        return render(request, "projects/jobs/progress.html", {"job": job})
-    return HttpResponseClientRefresh()
+    """Answer the poll of a page that shows the usual progress bar of a job."""
+    is_active = bool(job and job.is_active)
+    return answer_poll(request, "projects/jobs/progress.html", {"job": job}, is_under_way=is_active)
 
 
 def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page:

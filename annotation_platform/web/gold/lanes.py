@@ -19,7 +19,7 @@ def gold_lanes(gold: Sequence[GoldSpan]) -> list[Lane]:
 
 
 def answer_lanes(answers: Iterable[Answer]) -> list[Lane]:
-    """None is struck out, though no answer to gold counts towards a consensus."""
+    """A lane for each answer. None is struck out, though answers to gold enter no consensus."""
     return [
         Lane(f"#{number}", answer.batch.read_spans(answer.spans))
         for number, answer in enumerate(answers, 1)

@@ -8,7 +8,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.corpus.search import metadata_columns
 from annotation_platform.projects.models import Project, Role
@@ -19,7 +18,14 @@ from annotation_platform.releases.recipe import LARGEST_SEED, Recipe
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.learning.splitting import SPLITS
 from annotation_platform.web.common.aligned import label_colors
-from annotation_platform.web.common.pages import Request, page_of, posted, project_page, refusals_in
+from annotation_platform.web.common.pages import (
+    Request,
+    answer_poll,
+    page_of,
+    posted,
+    project_page,
+    refusals_in,
+)
 from annotation_platform.web.releases import charts
 
 PARTS = ("all", *SPLITS)
@@ -100,9 +106,10 @@ def release_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     release = get_object_or_404(project.releases.select_related("job"), pk=pk)
     context: dict[str, Any] = {"release": release, "job": release.job, "formats": usable_formats()}
     if request.htmx:
-        if release.state != "building":
-            return HttpResponseClientRefresh()
-        return render(request, "projects/jobs/progress.html", context)
+        is_building = release.state == "building"
+        return answer_poll(
+            request, "projects/jobs/progress.html", context, is_under_way=is_building
+        )
     if release.statistics:
         context["parts"] = [(part, release.statistics[part]) for part in (*SPLITS, "all")]
     return render(request, "releases/detail.html", context)

@@ -23,7 +23,7 @@ class Chart(NamedTuple):
 
 
 def training_charts(run: Run) -> list[Chart]:
-    """Of the chosen training, or of the one under way."""
+    """The charts of the run's chosen training, or of the one under way."""
     training = run.chosen or (run.position or {}).get("training", 1)
     points = list(run.points.filter(training=training))
     charts = [

@@ -161,7 +161,7 @@ class RunForm(forms.Form):
             self.add_error("task", "Choose the text that the terms label.")
 
     def arguments(self) -> dict[str, Any]:
-        """Those of `start_run`."""
+        """The form's values as the arguments of `start_run`."""
         data = self.cleaned_data
         model = data["encoder"] if data["model"] == _OTHER else data["model"]
         return {

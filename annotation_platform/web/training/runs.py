@@ -6,7 +6,6 @@ from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.training import card, runs
@@ -15,6 +14,7 @@ from annotation_platform.training.models import Run
 from annotation_platform.training.queueing import encoder_obstacle
 from annotation_platform.web.common.pages import (
     Request,
+    answer_poll,
     chosen_row,
     page_of,
     posted,
@@ -60,9 +60,7 @@ def run_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     if run.is_active and run.uses_encoder:
         context["obstacle"] = encoder_obstacle()
     if request.htmx:
-        if not run.is_active:
-            return HttpResponseClientRefresh()
-        return render(request, "training/live.html", context)
+        return answer_poll(request, "training/live.html", context, is_under_way=run.is_active)
     if run.record:
         splits = [split for split in ("test", "dev") if run.record[split]]
         context |= {

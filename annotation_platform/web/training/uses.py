@@ -8,7 +8,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.span import spans_from_json
@@ -21,6 +20,7 @@ from annotation_platform.web.common.aligned import Lane, aligned_html, label_col
 from annotation_platform.web.common.forms import text_area
 from annotation_platform.web.common.pages import (
     Request,
+    answer_poll,
     chosen_row,
     page_of,
     posted,
@@ -160,9 +160,8 @@ def _page_with_work(
     context |= {"run": run, "work": work, "obstacle": run.uses_encoder and encoder_obstacle()}
     if not request.htmx:
         return render(request, template, context)
-    if work and work.is_active:
-        return render(request, "training/work.html", context)
-    return HttpResponseClientRefresh()
+    is_active = bool(work and work.is_active)
+    return answer_poll(request, "training/work.html", context, is_under_way=is_active)
 
 
 def _number(given: str) -> int:

@@ -46,7 +46,7 @@ _TOO_LARGE = f"The answers are larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 @login_not_required
 @never_cache
 def work_link(request: HttpRequest, token: str) -> HttpResponse:
-    """Only a POST takes a HIT, so that a chat program's link preview holds no slots."""
+    """The page of a work link. Only a POST takes a HIT, so that link previews hold no slots."""
     batch = visitors.batch_at_link(token)
     user = request.user if isinstance(request.user, User) else None
     visitor = visitors.Visitor(
@@ -161,7 +161,7 @@ def _draft_key(batch: Batch, path: str) -> str:
 def render_hit(
     request: HttpRequest, batch: Batch, content: dict[str, Any], annotator: Annotator | None
 ) -> HttpResponse:
-    """With no annotator, a preview."""
+    """Render a HIT's page. Without an annotator, it is a preview."""
     hit = {
         "draftKey": _draft_key(batch, request.path) if annotator else None,
         "submitUrl": request.path,

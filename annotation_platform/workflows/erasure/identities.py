@@ -66,7 +66,7 @@ def _erase(annotator: Annotator, actor: User) -> Annotator:
     bulks = project.bulk_decisions.exclude(reason="").select_related("job")
     own_bulks = [bulk for bulk in bulks if ids.issuperset(bulk.assignment_ids)]
     if any(bulk.job and bulk.job.is_active for bulk in own_bulks):
-        raise Refusal("Their work is being rejected in bulk. Try again when that has ended.")
+        raise Refusal("This annotator's work is being rejected in bulk. Try again afterwards.")
     # Any free text from or to them may name them.
     annotator.answers.exclude(comment="").update(comment="")
     assignments.update(reason="")
