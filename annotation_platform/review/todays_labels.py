@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.gold.questions import label_names
 from annotation_platform.guidelines.label_maps import LabelMap, composed, relabelled_gold
 from annotation_platform.guidelines.models import LabelMapping
 from annotation_platform.projects.models import Project
@@ -27,7 +28,7 @@ def removed_labels(project: Project) -> set[str]:
     imported = project.batches.filter(guideline=None)
     for labels, targets in imported.values_list("labels", "label_map"):
         names.update(targets.get(label["name"], label["name"]) for label in labels)
-    return {name for name in names if name} - _present(project)
+    return {name for name in names if name} - label_names(project)
 
 
 def labels_in(reviews: QuerySet[Review]) -> set[str]:
@@ -39,7 +40,7 @@ def labels_in(reviews: QuerySet[Review]) -> set[str]:
 def todays_map(project: Project) -> LabelMap:
     """The map from old labels to today's. A name that came back keeps its later meaning."""
     if targets := composed(_mappings(project).values_list("targets", flat=True)):
-        for name in _present(project) | removed_labels(project):
+        for name in label_names(project) | removed_labels(project):
             targets.pop(name, None)
     return targets
 
@@ -53,7 +54,7 @@ def checked_gold(
 ) -> tuple[GoldSpan, ...]:
     """Check an expert's spans, which may have begun from `proposed` before the labels changed."""
     project = listing.project
-    gold, labels = parse_gold(spans, listing.length), _present(project)
+    gold, labels = parse_gold(spans, listing.length), label_names(project)
     if all(span.label in labels for item in gold for span in item.accepted):
         return gold
     labels |= removed_labels(project) | labels_in(listing.reviews.all())
@@ -67,10 +68,6 @@ def relabelled_proposal(
     """Map the labels of proposed spans too, or a renaming would count as the expert's effort."""
     renamed = ({**span, "label": targets.get(span["label"], span["label"])} for span in proposed)
     return list({(s["start"], s["end"], s["label"]): s for s in renamed if s["label"]}.values())
-
-
-def _present(project: Project) -> set[str]:
-    return set(project.labels.values_list("name", flat=True))
 
 
 def _mappings(project: Project) -> QuerySet[LabelMapping]:

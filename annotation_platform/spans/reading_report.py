@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from annotation_platform.spans.text import escape_unstorable
+
 PLACES_KEPT = 100
 _LONGEST_DETAIL = 400
 _COUNTS = (
@@ -70,8 +72,8 @@ class Report:
         finding = self._finding(effect, kind)
         finding.count += count
         if len(finding.places) < PLACES_KEPT:
-            detail = _storable(place.detail[:_LONGEST_DETAIL])
-            place = Place(_storable(place.file), place.line, detail)
+            detail = escape_unstorable(place.detail[:_LONGEST_DETAIL])
+            place = Place(escape_unstorable(place.file), place.line, detail)
             if place not in finding.places[-1:]:
                 finding.places.append(place)
 
@@ -136,8 +138,3 @@ class Report:
         if (effect, kind) not in self._findings:
             self._findings[effect, kind] = Finding(effect, kind)
         return self._findings[effect, kind]
-
-
-def _storable(text: str) -> str:
-    """A place quotes a user's file, which may hold what no database or terminal takes."""
-    return text.encode(errors="backslashreplace").decode().replace("\x00", "\\x00")

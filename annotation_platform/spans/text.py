@@ -22,6 +22,11 @@ def check_text(value: object, what: str, limit: int | None = None) -> str:
     return value
 
 
+def escape_unstorable(text: str) -> str:
+    """Text from outside, with escapes for what no database or terminal takes."""
+    return text.encode(errors="backslashreplace").decode().replace("\x00", "\\x00")
+
+
 def _is_unstorable(text: str) -> bool:
     """Encoding is many times as fast as the pattern."""
     try:

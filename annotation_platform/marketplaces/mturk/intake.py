@@ -22,6 +22,7 @@ from annotation_platform.marketplaces.mturk.places import reserve_places
 from annotation_platform.marketplaces.receipts import note_state
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.common.json_lines import parse_json
+from annotation_platform.spans.text import escape_unstorable
 
 FIELD = "answers"
 """The form field that holds a JSON list: one answer for each listing, in order."""
@@ -81,8 +82,8 @@ def _store(row: MturkHit, remote: Json) -> Receipt:
     try:
         submit_assignment(assignment, read_answers(remote.get("Answer", "")))
     except InputError as error:
-        submit_malformed(assignment, _storable(str(error)))
-        receipt.raw_answer = _storable(remote.get("Answer", ""))
+        submit_malformed(assignment, escape_unstorable(str(error)))
+        receipt.raw_answer = escape_unstorable(remote.get("Answer", ""))
     else:
         if row.terms:  # the question shows no text before they are accepted
             annotator.consents.get_or_create(wording=row.terms)
@@ -90,7 +91,3 @@ def _store(row: MturkHit, remote: Json) -> Receipt:
     batch.assignments.filter(pk=assignment.pk).update(submitted_at=remote["SubmitTime"])
     receipt.save()
     return receipt
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")

@@ -2,17 +2,20 @@
 
 import json
 import threading
-from abc import ABC, abstractmethod
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from annotation_platform.marketplaces.stand_ins.faults import Faults
+from annotation_platform.marketplaces.stand_ins.pages import site_page
 from annotation_platform.marketplaces.stand_ins.server import (
     Handler,
+    LoopbackServer,
     Request,
     Response,
     json_response,
@@ -29,19 +32,47 @@ class RefusedCall(Exception):
         return {"error": str(self)}
 
 
-class _Account(Protocol):
-    clock_offset: float
+@dataclass
+class SavedAccount:
+    """What a stand-in remembers, kept in a JSON file between runs. Money is in whole cents."""
 
-    def save(self, path: Path) -> None: ...
+    ROWS: ClassVar[dict[str, Any]]
+    """The class of the rows, for each table whose rows are not plain JSON."""
+
+    funds: int
+    clock_offset: float = field(default=0, kw_only=True)
+
+    def now(self) -> float:
+        return time.time() + self.clock_offset
+
+    def save(self, path: Path) -> None:
+        draft = path.with_name(f"{path.name}.part")
+        draft.write_text(json.dumps(self, default=vars), encoding="utf-8")
+        draft.replace(path)
+
+    @classmethod
+    def load(cls, path: Path, site: str) -> Self:
+        try:
+            saved = json.loads(path.read_bytes())
+            for name, kind in cls.ROWS.items():
+                saved[name] = {key: kind(**row) for key, row in saved[name].items()}
+            return cls(**saved)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise ValueError(f"{path} is not a saved {site} stand-in: {error}") from error
 
 
-A = TypeVar("A", bound=_Account)
+A = TypeVar("A", bound=SavedAccount)
 
 
-class StandIn(ABC, Generic[A]):
+class StandIn(Generic[A]):
+    site: str
     url: str
+    _routes: Routes
+    _server: LoopbackServer
 
     def __init__(self, account: A, catch_up: Callable[[A], None], path: Path | None) -> None:
+        if path and path.exists():
+            account = account.load(path, self.site)
         self._account, self._catch_up, self._path = account, catch_up, path
         self._lock, self._used_since_save = threading.Lock(), False
         self.faults = Faults()
@@ -52,9 +83,11 @@ class StandIn(ABC, Generic[A]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @abstractmethod
     def close(self) -> None:
         """Stop serving, and save."""
+        self.faults.clear()
+        self._server.close()
+        self.save()
 
     def save(self) -> None:
         with self._lock:
@@ -69,6 +102,15 @@ class StandIn(ABC, Generic[A]):
             raise ValueError("The clock goes only forward.")
         with self._open_account() as account:
             account.clock_offset += seconds
+
+    def _handle(self, request: Request) -> Response:
+        handler = self._routes.get((request.method, request.path))
+        if handler is None:
+            return site_page(self.site, "No such page", status=404)
+        try:
+            return handler(request)
+        except RefusedCall as refusal:
+            return site_page(self.site, str(refusal), status=409)
 
     @contextmanager
     def _open_account(self) -> Iterator[A]:

@@ -1,15 +1,12 @@
 """All that the stand-in knows about one requester's account. Money is in whole cents."""
 
-import json
 import math
 import secrets
-import time
 from dataclasses import dataclass, field
 from decimal import Decimal
-from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from annotation_platform.marketplaces.stand_ins.service import RefusedCall
+from annotation_platform.marketplaces.stand_ins.service import RefusedCall, SavedAccount
 
 Json = dict[str, Any]
 Row = TypeVar("Row")
@@ -99,10 +96,10 @@ class Annotator:
 
 
 @dataclass
-class Account:
-    funds: int
+class Account(SavedAccount):
+    ROWS: ClassVar = {"hits": Hit, "assignments": Assignment, "annotators": Annotator}
+
     live: bool = False
-    clock_offset: float = 0
     next_due_at: float = math.inf  # nothing happens by itself before this time
     hit_types: dict[str, Json] = field(default_factory=dict)
     hits: dict[str, Hit] = field(default_factory=dict)
@@ -114,9 +111,6 @@ class Account:
     payments: list[Json] = field(default_factory=list)
     bonuses: list[Json] = field(default_factory=list)
     messages: list[Json] = field(default_factory=list)
-
-    def now(self) -> float:
-        return time.time() + self.clock_offset
 
     def assignments_of(self, hit: Hit) -> list[Assignment]:
         return [self.assignments[key] for key in hit.assignment_ids]
@@ -143,19 +137,3 @@ class Account:
     def remember(self, operation: str, token: str | None, message: str) -> None:
         if token:
             self.tokens[f"{operation} {token}"] = {"at": self.now(), "message": message}
-
-    def save(self, path: Path) -> None:
-        draft = path.with_name(f"{path.name}.part")
-        draft.write_text(json.dumps(self, default=vars), encoding="utf-8")
-        draft.replace(path)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        tables = {"hits": Hit, "assignments": Assignment, "annotators": Annotator}
-        try:
-            saved = json.loads(path.read_bytes())
-            for name, kind in tables.items():
-                saved[name] = {key: kind(**row) for key, row in saved[name].items()}
-            return cls(**saved)
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise ValueError(f"{path} is not a saved MTurk stand-in: {error}") from error

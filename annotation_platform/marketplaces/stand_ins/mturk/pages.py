@@ -1,5 +1,6 @@
 """The annotator's side in a browser. A question is framed from another origin, as on MTurk."""
 
+from functools import partial
 from html import escape
 from http.cookies import SimpleCookie
 from urllib.parse import parse_qs, urlencode, urlsplit
@@ -12,6 +13,7 @@ from annotation_platform.marketplaces.stand_ins.mturk.crowd import (
     obstacle,
 )
 from annotation_platform.marketplaces.stand_ins.mturk.documents import read_question
+from annotation_platform.marketplaces.stand_ins.pages import button, site_page
 from annotation_platform.marketplaces.stand_ins.server import (
     Request,
     Response,
@@ -20,21 +22,7 @@ from annotation_platform.marketplaces.stand_ins.server import (
 )
 
 PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
-STYLE = (
-    "body{font:16px system-ui;margin:1rem;overflow-wrap:anywhere}h1{font-size:1.2rem}"
-    "button{font:inherit;margin-bottom:.7rem}"
-    "iframe{width:100%;box-sizing:border-box;border:1px solid #888}"
-)
-
-
-def page(title: str, body: str = "", status: int = 200) -> Response:
-    return html_response(
-        '<!doctype html><html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>MTurk stand-in</title><style>{STYLE}</style>"
-        f"<p>MTurk stand-in. No real money is paid.</p><h1>{escape(title)}</h1>{body}</html>",
-        status,
-    )
+page = partial(site_page, "MTurk")
 
 
 def hit_path(annotator_id: str, hit_id: str) -> str:
@@ -44,11 +32,6 @@ def hit_path(annotator_id: str, hit_id: str) -> str:
 def _parameter(request: Request, name: str) -> str:
     require(name in request.query, f"The address has no {name}.")
     return request.query[name]
-
-
-def _button(label: str, path: str, **query: str) -> str:
-    action = escape(f"{path}?{urlencode(query)}")
-    return f'<form method="post" action="{action}"><button>{label}</button></form>'
 
 
 class Pages:
@@ -70,11 +53,11 @@ class Pages:
             reason = obstacle(account, annotator_id, hit)
         who = {"workerId": annotator_id, "hitId": hit.id}
         if assignment is None:
-            action = f"<p>{escape(reason)}</p>" if reason else _button("Accept", "/accept", **who)
+            action = f"<p>{escape(reason)}</p>" if reason else button("Accept", "/accept", **who)
             return page(title, action + self._frame(hit, assignmentId=PREVIEW, hitId=hit.id))
         who["assignmentId"] = assignment.id
         frame = self._frame(hit, **who, turkSubmitTo=f"http://{request.headers['Host']}")
-        response = page(title, _button("Return", "/return", **who) + frame)
+        response = page(title, button("Return", "/return", **who) + frame)
         # Stands for being signed in: the assignment's id alone may have passed to someone else.
         response.headers["Set-Cookie"] = f"{assignment.id}={annotator_id}; Path=/mturk"
         return response

@@ -7,17 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotation_platform.marketplaces.stand_ins.mturk import money, pages
-from annotation_platform.marketplaces.stand_ins.mturk.account import Account, Json, Refused, cents
+from annotation_platform.marketplaces.stand_ins.mturk.account import Account, Json, cents
 from annotation_platform.marketplaces.stand_ins.mturk.api import Api
 from annotation_platform.marketplaces.stand_ins.mturk.crowd import Crowd
 from annotation_platform.marketplaces.stand_ins.mturk.paging import Paging
 from annotation_platform.marketplaces.stand_ins.server import (
     LoopbackServer,
-    Request,
-    Response,
     json_response,
 )
-from annotation_platform.marketplaces.stand_ins.service import Routes, StandIn, routes_to
+from annotation_platform.marketplaces.stand_ins.service import StandIn, routes_to
 
 if TYPE_CHECKING:
     import boto3
@@ -35,6 +33,8 @@ class MTurkStandIn(StandIn[Account]):
     that too). The reply is the result, or status 409 with {"error", "code"}.
     """
 
+    site = "MTurk"
+
     def __init__(
         self,
         funds: str | Decimal = "10000",
@@ -43,14 +43,13 @@ class MTurkStandIn(StandIn[Account]):
         path: Path | None = None,
         port: int = 0,
     ) -> None:
-        fresh = Account(cents(funds), live)
-        account = Account.load(path) if path and path.exists() else fresh
+        account = Account(cents(funds), live)
         super().__init__(account, money.catch_up, path)
         self.paging = Paging()
         self.crowd = Crowd(self._open_account)
         self._frames = LoopbackServer(partial(pages.framed_question, self._open_account))
         site = pages.Pages(self._open_account, self.crowd, self._frames.url)
-        self._routes: Routes = {
+        self._routes = {
             ("POST", "/"): Api(self._open_account, self.faults, self.paging).handle,
             ("GET", "/work"): site.work,
             ("POST", "/accept"): site.accept,
@@ -71,10 +70,8 @@ class MTurkStandIn(StandIn[Account]):
         self.url = self._server.url
 
     def close(self) -> None:
-        self.faults.clear()
-        self._server.close()
         self._frames.close()
-        self.save()
+        super().close()
 
     def client(self) -> "MTurkClient":
         """A boto3 client with dummy keys. It never retries, so every fault shows."""
@@ -100,15 +97,6 @@ class MTurkStandIn(StandIn[Account]):
         """`hits`, `payments`, `bonuses`, `messages` and `totals`: see `money.books`."""
         with self._open_account() as account:
             return money.books(account)
-
-    def _handle(self, request: Request) -> Response:
-        handler = self._routes.get((request.method, request.path))
-        if handler is None:
-            return pages.page("No such page", status=404)
-        try:
-            return handler(request)
-        except Refused as refusal:
-            return pages.page(str(refusal), status=409)
 
 
 @cache

@@ -1,17 +1,14 @@
 """All that the stand-in remembers. Amounts are whole cents."""
 
-import json
 import secrets
-import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
-from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from annotation_platform.marketplaces.stand_ins.service import RefusedCall
+from annotation_platform.marketplaces.stand_ins.service import RefusedCall, SavedAccount
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -81,13 +78,13 @@ class Submission:
 
 
 @dataclass
-class Account:
-    funds: int
+class Account(SavedAccount):
+    ROWS: ClassVar = {"studies": Study, "submissions": Submission}
+
     currency: str = "USD"
     vat_percent: int = 0
     """The workspace's. The token's owner, whose rates the cost calculator uses, pays none."""
     bonus_delay: float = 0
-    clock_offset: float = 0
     studies: dict[str, Study] = field(default_factory=dict)
     submissions: dict[str, Submission] = field(default_factory=dict)
     bonus_drafts: dict[str, list[Json]] = field(default_factory=dict)
@@ -100,9 +97,6 @@ class Account:
     rejection_limit: int = 10
     """For each study. Prolific does not publish its own."""
 
-    def now(self) -> float:
-        return time.time() + self.clock_offset
-
     def submissions_of(self, study: Study) -> list[Submission]:
         return [self.submissions[key] for key in study.submission_ids]
 
@@ -111,21 +105,6 @@ class Account:
 
     def free_places(self, study: Study) -> int:
         return max(0, int(study.fields["total_available_places"]) - self.places_taken(study))
-
-    def save(self, path: Path) -> None:
-        draft = path.with_name(f"{path.name}.part")
-        draft.write_text(json.dumps(asdict(self)), encoding="utf-8")
-        draft.replace(path)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        try:
-            saved = json.loads(path.read_bytes())
-            for name, kind in {"studies": Study, "submissions": Submission}.items():
-                saved[name] = {key: kind(**row) for key, row in saved[name].items()}
-            return cls(**saved)
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise ValueError(f"{path} is not a saved Prolific stand-in: {error}") from error
 
 
 OpenAccount = Callable[[], AbstractContextManager[Account]]

@@ -1,9 +1,11 @@
 """The participant's side in a browser: out to the study's page, and back with a code."""
 
+from functools import partial
 from html import escape
 from http.cookies import SimpleCookie
 from urllib.parse import urlencode
 
+from annotation_platform.marketplaces.stand_ins.pages import button, site_page
 from annotation_platform.marketplaces.stand_ins.prolific.account import (
     UNDECIDED,
     OpenAccount,
@@ -13,22 +15,11 @@ from annotation_platform.marketplaces.stand_ins.prolific.crowd import Crowd
 from annotation_platform.marketplaces.stand_ins.server import (
     Request,
     Response,
-    html_response,
     redirect,
 )
 
 COOKIE = "prolific_stand_in"
-STYLE = "body{font:16px system-ui;margin:1rem;overflow-wrap:anywhere}button{font:inherit}"
-
-
-def page(title: str, body: str = "", status: int = 200) -> Response:
-    return html_response(
-        '<!doctype html><html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>Prolific stand-in</title><style>{STYLE}</style>"
-        f"<p>Prolific stand-in. No real money is paid.</p><h1>{escape(title)}</h1>{body}</html>",
-        status,
-    )
+page = partial(site_page, "Prolific")
 
 
 def studies_path(annotator_id: str) -> str:
@@ -45,7 +36,7 @@ class Pages:
         with self._open_account() as account:
             cards = "".join(
                 f"<h2>{escape(account.studies[key].fields['name'])}</h2>"
-                + _button("Take part", "/accept", participant=annotator_id, study=key)
+                + button("Take part", "/accept", participant=annotator_id, study=key)
                 for key in keys
             )
         return page("Studies", cards or "<p>None is open to you.</p>")
@@ -69,7 +60,7 @@ class Pages:
         with self._open_account() as account:
             rows = "".join(
                 f"<li>{row.status} {escape(row.feedback)}"
-                + (_button("Return", "/return", id=row.id) if row.status in UNDECIDED else "")
+                + (button("Return", "/return", id=row.id) if row.status in UNDECIDED else "")
                 for row in account.submissions.values()
                 if row.annotator_id == annotator_id
             )
@@ -84,8 +75,3 @@ def _signed_in(request: Request) -> str:
     cookies = SimpleCookie(request.headers.get("Cookie", ""))
     require(COOKIE in cookies, "Take part in a study first.")
     return cookies[COOKIE].value
-
-
-def _button(label: str, path: str, **query: str) -> str:
-    action = escape(f"{path}?{urlencode(query)}")
-    return f'<form method="post" action="{action}"><button>{label}</button></form>'

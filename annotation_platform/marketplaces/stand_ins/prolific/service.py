@@ -7,7 +7,6 @@ from annotation_platform.marketplaces.stand_ins.prolific import money, pages
 from annotation_platform.marketplaces.stand_ins.prolific.account import (
     Account,
     Json,
-    Refused,
     cents,
 )
 from annotation_platform.marketplaces.stand_ins.prolific.api import PREFIX, Api
@@ -19,7 +18,7 @@ from annotation_platform.marketplaces.stand_ins.server import (
     Response,
     json_response,
 )
-from annotation_platform.marketplaces.stand_ins.service import Routes, StandIn, routes_to
+from annotation_platform.marketplaces.stand_ins.service import StandIn, routes_to
 
 
 class ProlificStandIn(StandIn[Account]):
@@ -33,6 +32,8 @@ class ProlificStandIn(StandIn[Account]):
     The reply is the result, or status 409 with {"error"}.
     """
 
+    site = "Prolific"
+
     def __init__(
         self,
         funds: str | Decimal = "10000",
@@ -43,14 +44,13 @@ class ProlificStandIn(StandIn[Account]):
         path: Path | None = None,
         port: int = 0,
     ) -> None:
-        fresh = Account(cents(funds), currency, vat_percent, bonus_delay)
-        account = Account.load(path) if path and path.exists() else fresh
+        account = Account(cents(funds), currency, vat_percent, bonus_delay)
         super().__init__(account, money.catch_up, path)
         self.api = Api(self._open_account, self.faults)
         self.crowd = crowd = Crowd(self._open_account)
         self.researcher = Researcher(self._open_account)
         site = pages.Pages(self._open_account, crowd)
-        self._routes: Routes = {
+        self._routes = {
             ("GET", "/studies"): site.studies,
             ("POST", "/accept"): site.accept,
             ("POST", "/return"): site.give_back,
@@ -64,11 +64,6 @@ class ProlificStandIn(StandIn[Account]):
         )
         self._server = LoopbackServer(self._handle, port)
         self.url = self._server.url
-
-    def close(self) -> None:
-        self.faults.clear()
-        self._server.close()
-        self.save()
 
     def page_url(self, annotator_id: str) -> str:
         return self.url + pages.studies_path(annotator_id)
@@ -90,10 +85,4 @@ class ProlificStandIn(StandIn[Account]):
     def _handle(self, request: Request) -> Response:
         if request.path.startswith(PREFIX):
             return self.api.handle(request)
-        handler = self._routes.get((request.method, request.path))
-        if handler is None:
-            return pages.page("No such page", status=404)
-        try:
-            return handler(request)
-        except Refused as refusal:
-            return pages.page(str(refusal), status=409)
+        return super()._handle(request)

@@ -32,7 +32,10 @@ class PairScores:
     kappa: Floats
 
     def pooled(self, matches: Floats) -> Figures:
-        """`matches` is `same` and `marked` summed over all pairs, which these may sample."""
+        """Figures over all pairs.
+
+        `matches` sums `same` and `marked`, of which these may be a sample.
+        """
         same, marked = matches
         return {
             "f1_micro": float(2 * same / marked) if marked else None,
@@ -41,7 +44,10 @@ class PairScores:
         }
 
     def by_annotator(self, matches: Floats, members: NDArray[np.int64]) -> list[Figures]:
-        """`matches` has a column for each annotator, and `members` a row for each pair."""
+        """Each annotator's figures.
+
+        `matches` has a column for each, and `members` a row per pair.
+        """
         same, marked = matches
 
         def means(of_pairs: Floats) -> Floats:
@@ -69,11 +75,14 @@ class PairScores:
 
 
 def cohen_kappa(units: Floats, agreed: Floats, margin_products: Floats) -> Floats:
-    """`margin_products` sums, over all classes, one annotator's count times the other's."""
+    """Cohen's kappa.
+
+    `margin_products` sums, over classes, one annotator's count times the other's.
+    """
     return ratio(units * agreed - margin_products, units * units - margin_products)
 
 
-def ratio(part: Floats, whole: Floats) -> Floats:
+def ratio(part: NDArray[np.number], whole: NDArray[np.number]) -> Floats:
     result = np.full(len(part), np.nan)
     np.divide(part, whole, out=result, where=whole > 0)
     return result

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from annotation_platform.spans.measures.agreement.figures import ratio
 from annotation_platform.spans.measures.panels import deal_panels
 from annotation_platform.spans.verifying.judgments import Judgment, Unit
 
@@ -86,7 +87,7 @@ def _agreement(choices: sparse.csr_array, sizes: sparse.csr_array) -> Floats:
     shared = judged @ judged.T
     weighted = shared * (choices @ choices.T) * (sizes @ judged.T).power(-1)
     with_oneself = shared.diagonal()
-    return _ratio(weighted.sum(axis=1) - with_oneself, shared.sum(axis=1) - with_oneself)
+    return ratio(weighted.sum(axis=1) - with_oneself, shared.sum(axis=1) - with_oneself)
 
 
 def _cosine(
@@ -101,7 +102,7 @@ def _cosine(
     shared = others > 0
     cosines = (with_all - own)[shared] / np.sqrt(own * others)[shared]
     rows, count = judged.row[shared], choices.shape[0]
-    return _ratio(np.bincount(rows, cosines, count), np.bincount(rows, minlength=count))
+    return ratio(np.bincount(rows, cosines, count), np.bincount(rows, minlength=count))
 
 
 def _is_low(scores: Floats) -> NDArray[np.bool_]:
@@ -109,12 +110,6 @@ def _is_low(scores: Floats) -> NDArray[np.bool_]:
     if not len(defined):
         return np.zeros(len(scores), bool)
     return scores < float(defined.mean()) - max(float(defined.std()), LEAST_SPAM_GAP)
-
-
-def _ratio(part: NDArray[np.number], whole: NDArray[np.number]) -> Floats:
-    result = np.full(len(part), np.nan)
-    np.divide(part, whole, out=result, where=whole > 0)
-    return result
 
 
 def _defined(value: float) -> float | None:
