@@ -52,7 +52,7 @@ def read_dataset(
 
 
 def stop_or_print(report: Report, *, skip_bad: bool) -> None:
-    """A script must not get figures on a part of its files unless it has asked for that."""
+    """Stop if a file was read only in part, unless `skip_bad` asks to report that and go on."""
     if not skip_bad and (fault := first_fault(report)):
         cause = f"{fault.detail}; --skip-bad leaves out what is bad, and lists it"
         raise InputError(cause, file=fault.file, line=fault.line)

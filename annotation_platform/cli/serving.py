@@ -76,7 +76,7 @@ def prepare_database() -> None:
 
 @contextmanager
 def naming_faults() -> Iterator[None]:
-    """A full disk or a busy database ends a command with one line."""
+    """End a command with one line if the disk is full or the database is busy."""
     try:
         yield
     except DatabaseError as error:
@@ -112,7 +112,7 @@ def only_server() -> Iterator[None]:
 
 
 def serve(listener: socket.socket) -> None:
-    """Returns after Ctrl-C."""
+    """Serve the site until Ctrl-C."""
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],

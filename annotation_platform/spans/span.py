@@ -47,7 +47,7 @@ def spans_as_text(spans: Iterable[Span]) -> str:
 
 
 def spans_from_json(stored: Iterable[Mapping[str, Any]]) -> Spans:
-    """Spans that were checked before they were stored. Millions share a few labels."""
+    """Read spans that were checked before they were stored. Millions of them share a few labels."""
     return tuple(Span(item["start"], item["end"], intern(item["label"])) for item in stored)
 
 

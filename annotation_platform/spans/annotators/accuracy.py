@@ -33,7 +33,7 @@ def accuracy_of(scores: Sequence[float]) -> Accuracy:
 
 
 def is_clearly_below(scores: Sequence[float], minimum: float) -> bool:
-    """Never on a slip or two, however high the minimum."""
+    """Whether the scores are clearly below the minimum. A slip or two never suffices."""
     misses = sum(score < minimum for score in scores)
     return misses >= FEWEST_MISSES and bool(betainc(*_beta(scores), minimum) >= CERTAINTY)
 

@@ -88,7 +88,7 @@ def to_compare_with(earlier: Sequence[Entry]) -> list[Entry]:
 
 
 def examine(cases: Sequence[Case], confirmed_before: int = 0) -> Finding:
-    """`cases` are one person's latest, oldest first."""
+    """Look for careless work in one annotator's latest answers, given oldest first."""
     cases = [case._replace(others=[one for one in case.others if one.in_use]) for case in cases]
     checks = list(filter(None, map(_check, cases)))
     confirmed = _last_confirmed(cases, [check for check in checks if check.weight])

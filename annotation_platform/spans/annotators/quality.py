@@ -1,6 +1,7 @@
 """How good each annotator is, judged by the other answers to the same documents.
 
-An answer is never compared with itself. A rejected answer is judged, but judges nobody.
+An answer is never compared with itself. Rejected answers are scored, but are not used to score
+other annotators.
 """
 
 from array import array

@@ -43,11 +43,11 @@ class ShownListing:
         return np.array_equal(answer, self._start)
 
     def is_uniform(self, answer: Choices) -> bool:
-        """Whether it can be given without reading: it treats the whole text alike."""
+        """Whether the answer treats the whole text alike, and so can be given without reading."""
         return bool((np.count_nonzero(self._changes(answer), axis=1) <= 1).all())
 
     def skill(self, one: Choices, other: Choices) -> float | None:
-        """None if both gave the same uniform answer, which shows nothing about either."""
+        """The skill that two answers show, or None if both are the same uniform answer."""
         if self.is_uniform(one) and np.array_equal(one, other):
             return None
         first, second = self._changes(one), self._changes(other)

@@ -59,7 +59,7 @@ def find_flags(
     quality: Mapping[str, float],
     trusted: Collection[str] = (),
 ) -> list[Flag]:
-    """Only a witness speaks against others: someone trusted, or not far below the crowd."""
+    """Flag annotators. Only those trusted, or not far below the crowd, count against others."""
     bar = _WITNESS_QUALITY * fmean(quality.values()) if quality else 0
     witnesses = {name for name, value in quality.items() if value >= bar} | set(trusted)
     return [

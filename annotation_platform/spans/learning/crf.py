@@ -72,7 +72,7 @@ class Crf:
 def fit(
     settings: Settings, corpus: Corpus, work: Path, adapted: Path, on_progress: OnProgress
 ) -> Crf:
-    """It keeps no checkpoints: an interrupted run starts again."""
+    """Train a CRF. It keeps no checkpoints, so an interrupted run starts again."""
     labels = labels_of(corpus.train)
     weighted = any(each.confidence < 1 or each.span_confidences for each in corpus.train)
     scale = _COPIES if weighted else 1

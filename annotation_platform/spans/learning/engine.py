@@ -44,7 +44,7 @@ def fit(
     on_progress: OnProgress,
     adapted: Path | None = None,
 ) -> Record:
-    """All of a run but the test score. Runs that share `adapted` share adapted encoders."""
+    """Train without scoring on test. Runs that share `adapted` share adapted encoders."""
     used = replace(corpus.as_used(settings), test=None)
     key = fingerprint([settings.as_json()], used.train, used.dev, used.domain, used.task)
     if (folder / RECORD).exists():
@@ -64,7 +64,7 @@ def fit(
 
 
 def score_test(corpus: Corpus, folder: Path) -> Record:
-    """The saved model's score, so that the figure is that of what a user downloads."""
+    """Score the saved model on test, so that the figure is that of what a user downloads."""
     record = read_record(folder)
     if not corpus.test or (key := fingerprint(corpus.test)) == record.test_fingerprint:
         return record

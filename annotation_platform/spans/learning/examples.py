@@ -38,7 +38,7 @@ class Corpus:
     task: Sequence[Example] = ()  # trained on first, with labels of its own
 
     def check(self, settings: Settings) -> None:
-        """Call it before slow work."""
+        """Check that the corpus suits the settings. Call it before slow work."""
         for name, split in ("train", self.train), ("dev", self.dev), ("test", self.test):
             if split is not None and not split:
                 raise InputError(f"the {name} split is empty; give it annotated listings")
@@ -64,7 +64,7 @@ class Corpus:
         return found[: len(self.domain)], found[len(self.domain) :]
 
     def without_leaks(self) -> Self:
-        """With no dev or test text in what training and the adaptations read."""
+        """The corpus without dev or test text in what training and the adaptations read."""
         held_out = {each.document.text for each in (*self.dev, *(self.test or ()))}
         train = [each for each in self.train if each.document.text not in held_out]
         if not any(each.spans for each in train):  # one file as every split, to try things out
@@ -98,7 +98,7 @@ class Corpus:
 
 
 def reference_examples(dataset: Dataset) -> list[Example]:
-    """A document without a reference is left out: nobody said that it has no spans."""
+    """The documents that have a reference. Nobody has said that the others hold no spans."""
     known = dataset.reference
     return [Example(each, known[key]) for key, each in dataset.documents.items() if key in known]
 

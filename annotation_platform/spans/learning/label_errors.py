@@ -13,7 +13,7 @@ _SIMILARITY = 0.8
 
 
 def fold_numbers(examples: Sequence[Example], folds: int, seed: int) -> list[int]:
-    """Near duplicates share a fold, or a model would have learnt a mistake from its copy."""
+    """Each example's fold. Near duplicates share one, or a model would learn a copy's mistake."""
     copies = NearDuplicates()
     for example in examples:
         copies.add(example.document.text)

@@ -26,7 +26,7 @@ class Model(Protocol):
     labels: tuple[str, ...]
 
     def predict(self, documents: Iterable[Document]) -> list[Prediction]:
-        """One for each document, in order."""
+        """One prediction for each document, in order."""
 
     def save(self, folder: Path) -> None: ...
 

@@ -12,7 +12,7 @@ _CANDIDATES_PER_PICK = 10
 
 
 def pick(documents: Sequence[Document], predictions: Sequence[Prediction], count: int) -> list[str]:
-    """Ids, best first. Each has the most doubt times distance from the nearest earlier pick."""
+    """Pick document ids, each with the most doubt times distance from the nearest earlier pick."""
     if count < 1 or not documents:
         return []
     doubt_of = {each.document: 1 - (each.confidence or 0) for each in predictions}

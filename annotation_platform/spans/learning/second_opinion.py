@@ -88,7 +88,7 @@ class SecondOpinion:
 def with_second_opinion(
     dataset: Dataset, consensus: Sequence[Prediction], encoder: Encoder
 ) -> Dataset:
-    """One more answer to each document that has a consensus."""
+    """The data set with a model's answer added to each document that has a consensus."""
     examples = [Example.from_consensus(dataset.documents[p.document], p) for p in consensus]
     model, name = SecondOpinion(encoder, examples), "text model"
     taken = {answer.annotator for answer in dataset.answers}

@@ -78,12 +78,12 @@ class Settings:
         return asdict(self)
 
     def in_use(self) -> dict[str, Any]:
-        """Those that its kind of model reads."""
+        """The settings that this kind of model reads."""
         every = self.as_json().items()
         return {key: v for key, v in every if key in SHARED or (key in CRF_ONLY) == self.is_crf}
 
     def changed(self, changes: Mapping[str, object]) -> Self:
-        """With values from JSON, or as a person typed them."""
+        """These settings with changes, which may come from JSON or as a person typed them."""
         parsed: dict[str, Any] = dict(parse_setting(*change) for change in changes.items())
         return replace(self, **parsed)
 

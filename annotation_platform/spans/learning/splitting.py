@@ -20,7 +20,7 @@ class Partition(NamedTuple):
 
 
 def joined_groups(*groupings: Mapping[str, Hashable]) -> list[list[str]]:
-    """Each grouping gives some ids a value. Ids that share one, in any of them, end up together."""
+    """Join ids into groups. Ids that share a value in any of the groupings end up together."""
     parents: dict[str, str] = {}
 
     def root(name: str) -> str:
@@ -46,7 +46,7 @@ def split_groups(
     earlier: Mapping[str, str],
     absent: Collection[str] = (),
 ) -> Partition:
-    """`earlier` holds the splits to keep. `absent` ids get no split, yet their group follows them.
+    """Split the groups, keeping `earlier` splits. `absent` ids get none, but still bind groups.
 
     Where the earlier splits of a group differ, all of it goes to the one nearest to train: so
     nothing that a model may have learnt from ever enters test.
@@ -82,7 +82,7 @@ def target_sizes(total: int, shares: Sequence[int]) -> list[int]:
 
 
 def shot_ranks(names: Iterable[str], seed: int) -> dict[str, int]:
-    """The few-shot subset of n holds the ranks under n, so each lies within the next."""
+    """Rank the names. The few-shot subset of n has the ranks under n, so each lies in the next."""
     shuffled = sorted(names, key=lambda name: _draw(seed, "shot", name))
     return {name: rank for rank, name in enumerate(shuffled)}
 

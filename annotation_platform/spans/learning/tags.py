@@ -23,7 +23,7 @@ def tag_count(labels: Sequence[str]) -> int:
 
 
 def tag(example: Example, tokens: Tokens, labels: Sequence[str]) -> Tagged:
-    """A span takes every token that it touches, unless an earlier span has it."""
+    """Tag the tokens. A span takes every token that it touches, unless an earlier span has it."""
     tags, weights = [OUTSIDE] * len(tokens), [example.confidence] * len(tokens)
     fitting = taken = 0
     for span in without_overlaps(example.spans):

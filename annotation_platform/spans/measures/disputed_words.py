@@ -36,7 +36,7 @@ class Place(NamedTuple):
 
     @property
     def dissent(self) -> int:
-        """The answers outside the largest side."""
+        """The number of answers that differ from the commonest one."""
         return sum(side.annotators for side in self.sides[1:])
 
 
@@ -49,7 +49,7 @@ class DisputedPhrase(NamedTuple):
 
 
 def disputed_words(dataset: Dataset) -> list[DisputedPhrase]:
-    """The most dissent first. Phrases that differ only in case or white space count as one."""
+    """The disputed phrases, the most dissent first. Case and white space make no difference."""
     by_phrase = defaultdict(list)
     for key, answers in dataset.counted_answers().items():
         if len(answers) > 1:

@@ -104,7 +104,7 @@ class _Tally:
         self.matched.update(span.label for span in expected & found)
 
     def add_characters(self, expected: Spans, found: Spans) -> None:
-        """Each side must be in order and free of overlaps."""
+        """Count characters. Both sets of spans must be in order and free of overlaps."""
         for spans, counter in (expected, self.expected), (found, self.found):
             for start, end, label in spans:
                 counter[label] += end - start

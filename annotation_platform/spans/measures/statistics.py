@@ -26,7 +26,7 @@ class Measured(NamedTuple):
 
 
 def measure_document(text: str, spans: Iterable[Span]) -> Measured:
-    """A run of white space within a span counts as one space."""
+    """Measure one document. A run of white space within a span counts as one space."""
     wordings = ((" ".join(text[start:end].split()), label) for start, end, label in spans)
     mentions = [Mention(words, label, len(tokenize(words))) for words, label in wordings]
     return Measured(len(text), len(tokenize(text)), mentions)

@@ -38,7 +38,7 @@ class Alignment(NamedTuple):
 
 
 def align(text: str, span_sets: Sequence[Spans]) -> Alignment:
-    """Each set gets a lane, and more where its own spans overlap. Earlier sets come first."""
+    """Lay sets of spans out in order, each in one lane, or more where its own spans overlap."""
     breaks = _line_break_chances(text) if any(span_sets) else []
     lanes: list[tuple[int, list[Span]]] = []
     cuts, undrawn, is_full = {0, len(text)}, {}, False

@@ -26,7 +26,7 @@ class Estimate(NamedTuple):
 
 
 def drawing_order(listings: Iterable[int], seed: int) -> list[int]:
-    """Any beginning of it is a simple random sample, and the same on every machine."""
+    """Shuffle the listings, alike on every machine. Any beginning is a simple random sample."""
     return sorted(listings, key=lambda key: hashlib.sha256(f"{seed}:{key}".encode()).digest())
 
 

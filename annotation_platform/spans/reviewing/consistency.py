@@ -20,7 +20,7 @@ class Occurrence(NamedTuple):
 
 
 def phrase_of(text: str) -> str:
-    """Case counts only in short phrases: "US" is not "us"."""
+    """The phrase that a text counts as. Case matters only in short ones: "US" is not "us"."""
     phrase = " ".join(text.split())
     return phrase.lower() if len(phrase) > 3 else phrase
 
@@ -34,7 +34,9 @@ class PhraseFinder:
                 self._sizes[phrase[slice(*tokens[0])].lower()].add(len(tokens))
 
     def occurrences(self, text: str, gold: Gold) -> list[Occurrence]:
-        """Left out are those that may go either way, and those inside or across another span."""
+        """A text's phrases, except those that may go either way or lie inside or across another
+        span.
+        """
         found = [
             Occurrence(start, end, phrase, label)
             for (start, end, label), _, optional in gold
@@ -80,7 +82,7 @@ def around(gold: Iterable[GoldSpan], start: int, end: int) -> set[GoldSpan]:
 
 
 def marked(gold: Gold, start: int, end: int, label: str) -> list[GoldSpan]:
-    """With this stretch marked as `label`, in place of the spans inside it, or else unmarked."""
+    """The gold with this stretch marked as `label` in place of the spans inside it, or unmarked."""
     same = [item for item in gold if item.span[:2] == (start, end)]
     if not label:
         return [item for item in gold if item not in same]

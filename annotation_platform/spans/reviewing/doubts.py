@@ -24,7 +24,7 @@ class Suggestion(NamedTuple):
 
 
 def suggestions(consensus: Mapping[Span, float], answers: Sequence[Spans]) -> list[Suggestion]:
-    """In the order of the text."""
+    """The spans to suggest to an expert, in the order of the text."""
     votes = _votes(answers)
     doubted = {span for span, sure in consensus.items() if sure < SURE_FROM}
     spans = sorted(doubted | (votes.keys() - consensus.keys()))
@@ -43,7 +43,7 @@ def expected_errors(consensus: Mapping[Span, float], confidence: float) -> float
 def errors_of_a_vote(
     consensus: Mapping[Span, float], answers: Sequence[Spans], length: int
 ) -> float:
-    """The same, guessed from the answers, where confidences are shares of a vote."""
+    """Guess the expected errors from the answers, where confidences are shares of a vote."""
     count = len(answers)
 
     def chance(share: float) -> float:

@@ -63,7 +63,7 @@ def measure_effort(reviews: Collection[Changes]) -> Effort:
 
 
 def effort_by_label(reviews: Iterable[Changes]) -> dict[str, Effort]:
-    """A label's reviews are those that have it, before or after."""
+    """The effort for each label, over the reviews that have that label before or after."""
     by_label = defaultdict(list)
     for changes in reviews:
         for label, counts in changes.items():

@@ -25,7 +25,7 @@ class Asked(NamedTuple):
 
 
 def ask_about(text: str, answers: Sequence[Spans], *, only_disputed: bool = False) -> Asked:
-    """A cluster is undisputed where two answers or more all have the same spans and labels."""
+    """What to ask about a text. A cluster is undisputed if two or more answers all agree on it."""
     groups = clusters(Candidate(start, end) for spans in answers for start, end, _ in spans)
     place = {candidate: number for number, group in enumerate(groups) for candidate in group}
     given: list[list[set[Span]]] = [[set() for _ in answers] for _ in groups]

@@ -57,7 +57,7 @@ class Agreement:
         }
 
     def as_json(self, most_pairs: int | None = None) -> dict[str, Any]:
-        """With `most_pairs`, it lists only those that share the most documents, in that order."""
+        """The figures as JSON. `most_pairs` keeps only the pairs that share the most documents."""
         return {
             **self.summary(),
             "documents": self.documents,

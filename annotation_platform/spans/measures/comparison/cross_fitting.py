@@ -15,7 +15,7 @@ Predict = Callable[[Mapping[str, Spans]], Sequence[Prediction]]
 def cross_fitted(
     predict: Predict, documents: Mapping[str, Document], reference: Mapping[str, Spans]
 ) -> dict[str, Mapping[Span, float]]:
-    """Each fold is predicted with the other folds known."""
+    """Predict each fold of the documents with the reference of the other folds known."""
     predicted: dict[str, Mapping[Span, float]] = {}
     for fold in _folds({key: documents[key].text for key in reference}):
         known = {key: spans for key, spans in reference.items() if key not in fold}

@@ -22,7 +22,10 @@ class Outcome:
     errors: set[tuple[str, Span]] = field(default_factory=set)  # missed or wrong, by document
 
     def add(self, document: str, reference: Sequence[GoldSpan], predicted: set[Span]) -> None:
-        """An optional span, or a second accepted version of one, is neither right nor wrong."""
+        """Count one document.
+
+        Optional spans, and second accepted versions, are not right or wrong.
+        """
         accepted = {span for item in reference for span in item.accepted}
         for item in reference:
             if not item.optional:

@@ -47,7 +47,7 @@ class CrowdTruth:
 
 
 def score_judgments(judgments: Iterable[Judgment], *, remove_spam: bool = True) -> CrowdTruth:
-    """Of one annotator's judgments of a unit, the last counts.
+    """Score judgments with CrowdTruth. An annotator's last judgment of a unit is the one used.
 
     Spammers are left out of a unit's scores, unless nobody else judged it.
     """
