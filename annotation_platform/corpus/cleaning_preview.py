@@ -144,7 +144,7 @@ def rewriter_for(project: Project, settings: Settings, more: Sequence[Document] 
 
 
 def _holds_contacts(listing: Listing, rewriter: Rewriter) -> bool:
-    """In what annotators are shown of it, as it is stored. Decoration harms nobody."""
+    """Whether the stored text that annotators see holds contacts. Decoration does not count."""
     _, parts = rewriter.rewrite_parts(listing.as_document())
     shown = parts[: 2 if listing.title else 1]
     return any(part.steps - {"symbols"} for part in shown)

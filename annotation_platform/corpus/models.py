@@ -191,7 +191,7 @@ def new_pseudonym_key() -> str:
 
 
 class PseudonymKey(models.Model):
-    """In a table of its own, so that nothing which shows or exports a project carries it along."""
+    """A project's key for pseudonyms, in its own table so that no page or export carries it."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     secret = models.CharField(max_length=64, default=new_pseudonym_key, editable=False)

@@ -30,7 +30,7 @@ def search_listings(listings: QuerySet[Listing], query: str) -> QuerySet[Listing
 
 
 def _pattern(query: str) -> str:
-    """Any white space matches a space, and an accent may be stored as a character of its own."""
+    """A search pattern, in which any white space matches and accents may be separate characters."""
     forms = {unicodedata.normalize(form, query) for form in ("NFC", "NFD")}
     return "|".join(
         r"\s+".join("".join(map(_in_any_case, word)) for word in form.split()) for form in forms
@@ -38,7 +38,7 @@ def _pattern(query: str) -> str:
 
 
 def _in_any_case(character: str) -> str:
-    """Some capitals have two small forms, such as the Greek sigma. The index holds the usual."""
+    """A pattern for a character in any case. Some capitals, such as sigma, have two small forms."""
     usual = character.upper().lower()
     if len(usual) == 1 and usual != character.lower():
         return f"[{character}{usual}]"

@@ -8,16 +8,16 @@ class MarketplaceError(Refusal):
 
 
 class Declined(MarketplaceError):
-    """It did not happen, and trying again will not help."""
+    """The marketplace did not carry out the call, and trying again will not help."""
 
 
 class TryLater(MarketplaceError):
-    """It did not happen, but may later: throttling, no funds, no connection."""
+    """The call was not carried out, but may be later: throttling, no funds, no connection."""
 
 
 class NotYet(TryLater):
-    """Only this one has to wait: the marketplace is well, and others can go on."""
+    """Only this call has to wait. The marketplace is well, and other calls can go on."""
 
 
 class NoReply(MarketplaceError):
-    """It may or may not have happened. Ask before trying again."""
+    """The call may or may not have been carried out. Ask the marketplace before trying again."""

@@ -28,7 +28,7 @@ def money_stalls(batches: QuerySet[Batch]) -> dict[Batch, list[str]]:
 
 
 def _cost_of_going_on(batch: Batch) -> Decimal:
-    """Our link needs the money for one HIT. A marketplace is offered all that is missing."""
+    """The cost of going on: one HIT at our link, or all that is missing at a marketplace."""
     unfilled, cost = batch.entries.filter(HAS_FREE_SLOT), batch.reward + batch.fee
     if not batch.is_remote:
         return cost * unfilled.exists()

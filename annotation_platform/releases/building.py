@@ -120,7 +120,7 @@ def _build(release: Release, progress: Progress) -> None:
 
 
 def _storing(release: Release, gathered: Gathered) -> Steps:
-    """Nothing shows the entries until the last step stores the checksum."""
+    """Store the release in steps. Its entries are hidden until the last stores the checksum."""
     if locked(release).checksum:  # a worker that was given up for dead may have finished
         return
     yield from deleting(release.entries.all())
@@ -158,7 +158,7 @@ def discard_release(release: Release, actor: User) -> None:
 
 
 def _labels(project: Project, entries: Iterable[ReleaseListing]) -> list[dict[str, str]]:
-    """The project's, and any that was removed while these spans still carry it."""
+    """The project's labels, and any removed ones that these spans still carry."""
     described = dict(project.labels.values_list("name", "description"))
     items = (item for entry in entries for item in entry.spans)
     used = {span["label"] for item in items for span in (item, *item["alternatives"])}
@@ -175,7 +175,7 @@ def _warnings(gathered: Gathered, renamed: int) -> Iterator[str]:
 
 
 def _give_ids(release: Release, entries: Mapping[int, ReleaseListing]) -> int:
-    """Returns how many differ from their listing's."""
+    """Give each entry its released id. Returns how many differ from their listing's id."""
     names, used, renamed = Names(release.project), set[str](), 0
     for listing, entry in _with_listings(entries):
         entry.external_id = names.released_id(listing)

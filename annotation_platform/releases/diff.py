@@ -16,7 +16,7 @@ _COMPARED = ("listing", "split", "spans")
 
 @dataclass(frozen=True)
 class Change:
-    """A split is None in the release that lacks the listing."""
+    """How one listing differs. Its split is None in the release that lacks it."""
 
     listing: int
     split_before: str | None
@@ -45,7 +45,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Changes:
-    """Of these listings. Only the slice that a page asks for is read."""
+    """The changes of some listings. Only the slice that a page asks for is read."""
 
     before: Release
     after: Release
@@ -96,7 +96,7 @@ def _compare(before: Release, after: Release) -> dict[str, Any]:
 
 
 def _differing(release: Release, other: Release) -> QuerySet[ReleaseListing]:
-    """The database leaves out what both store alike, which is most."""
+    """The entries that differ. The database leaves out the many that both releases store alike."""
     same = other.entries.filter(**{field: OuterRef(field) for field in _COMPARED})
     return release.entries.exclude(Exists(same))
 

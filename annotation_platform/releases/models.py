@@ -115,7 +115,7 @@ class EntryQuerySet(models.QuerySet["ReleaseListing"]):
 
 
 class ReleaseListing(models.Model):
-    """The listing's text is frozen by this row; its id and spans are copied into it."""
+    """A listing in a release. This row freezes its text, and holds copies of its id and spans."""
 
     class Split(models.TextChoices):
         TRAIN = "train"

@@ -87,7 +87,7 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _words(text: str) -> str:
-    """Without punctuation, which a card escapes and a file's name puts in place of spaces."""
+    """The text without punctuation, which cards escape and file names put in place of spaces."""
     return " ".join(_WORD.findall(text.casefold()))
 
 

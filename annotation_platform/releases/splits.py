@@ -31,7 +31,7 @@ class Placement:
 
 
 class Splitter:
-    """`listing_ids` are all that the release may take, and any others whose split is asked for."""
+    """Assigns splits. `listing_ids` are all that the release may take or asks the split of."""
 
     def __init__(self, release: Release, recipe: Recipe, listing_ids: Collection[int]) -> None:
         self._release, self._recipe = release, recipe

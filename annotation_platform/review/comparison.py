@@ -81,7 +81,10 @@ def compute_comparison(consensus_id: int, progress: Progress) -> None:
 
 
 def _inputs(consensus: Consensus) -> dict[str, Any]:
-    """A correction is a new review, so the newest id shows any change."""
+    """What a comparison depends on.
+
+    Corrections are new reviews, so the newest id shows any change.
+    """
     revisions = list(consensus.sources.values_list("batch__revision", flat=True))
     reviews = current_reviews(consensus.project).aggregate(reviews=Count("pk"), newest=Max("pk"))
     return {"revisions": revisions, "methods_version": METHODS_VERSION, **reviews}

@@ -28,7 +28,7 @@ _CHANGES = Count("pk") + Count("withdrawn_at")
 
 
 class Place(NamedTuple):
-    """`label` is empty where the phrase is unmarked, or only `partly` marked."""
+    """One place of a phrase. `label` is empty if it is unmarked there, or only `partly` marked."""
 
     review: int
     listing: int

@@ -29,7 +29,7 @@ from annotation_platform.spans.span import spans_from_json
 
 @dataclass(frozen=True)
 class Step:
-    """A span whose alternatives changed is both removed and added."""
+    """One review in a history. A span whose alternatives changed is both removed and added."""
 
     review: Review
     added: list[GoldSpan]

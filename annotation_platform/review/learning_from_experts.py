@@ -26,7 +26,7 @@ def refresh_outgrown_consensus() -> None:
 
 
 def _is_outgrown(consensus: Consensus) -> bool:
-    """It reads a few index entries for each new review, however many older ones there are."""
+    """Whether enough reviews are new. It reads a few index entries for each, and no older ones."""
     reviews = current_reviews(consensus.project).order_by("created_at")
     new = reviews.filter(created_at__gt=consensus.computed_at).count()
     older = reviews.filter(created_at__lte=consensus.computed_at)

@@ -134,7 +134,7 @@ def _is_small(source: Import) -> bool:
 
 
 def _read(source: Import, progress: Progress) -> tuple[Report, dict[str, Any]]:
-    """It also fills in what the source left open: its format, its kind and a table's columns."""
+    """Read an upload, and fill in what was left open: its format, kind and a table's columns."""
     options = source.options
     if not options["format"]:
         options["format"] = _told_format(source)
@@ -154,7 +154,7 @@ def _read(source: Import, progress: Progress) -> tuple[Report, dict[str, Any]]:
 
 
 def _told_format(source: Import) -> str:
-    """It fails rather than guess, so that the format is told again once the encoding is named."""
+    """Detect the format. It fails rather than guess, so naming the encoding tries it again."""
     with local_path(source.file) as path:
         if found := recognise_spans(path, source.name, imports.read_options(source)):
             return found

@@ -29,7 +29,9 @@ class AnnotatorFlagSerializer(serializers.Serializer):
     sign = serializers.ChoiceField([sign.value for sign in Sign])
     count = serializers.IntegerField(help_text="How many cases there are.")
     chances = serializers.IntegerField(help_text="How many there could have been.")
-    partner = serializers.IntegerField(allow_null=True, help_text="For `copied`: the other one.")
+    partner = serializers.IntegerField(
+        allow_null=True, help_text="For `copied`: the other annotator."
+    )
     cases = FlagCaseSerializer(many=True, help_text=f"Up to {CASES_KEPT} of them.")
 
 

@@ -115,7 +115,7 @@ class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
 
 
 class StakesSerializer(serializers.Serializer):
-    real_cost = Amount(help_text="Of approving those that still wait, with fees.")
+    real_cost = Amount(help_text="What approving the waiting ones costs, with fees.")
     play_cost = Amount()
     rejection_warnings = serializers.ListField(child=serializers.CharField())
     in_queue = serializers.IntegerField(help_text="How many still wait in the review queue.")

@@ -48,7 +48,9 @@ class LevelsSerializer(serializers.Serializer):
 
 
 class ComparisonSerializer(LevelsSerializer):
-    listings = serializers.IntegerField(source="documents", help_text="How many were compared.")
+    listings = serializers.IntegerField(
+        source="documents", help_text="How many listings were compared."
+    )
 
 
 class BatchFiguresSerializer(ComparisonSerializer):
@@ -59,8 +61,10 @@ class BatchFiguresSerializer(ComparisonSerializer):
     share_of_pairs = serializers.FloatField(
         default=1.0, help_text="Below 1 where macro F1 and kappa rest on a sample of the pairs."
     )
-    labels = serializers.DictField(child=LevelsSerializer(), help_text="By name.")
-    annotators = serializers.DictField(child=ComparisonSerializer(), help_text="By id.")
+    labels = serializers.DictField(child=LevelsSerializer(), help_text="The figures by label name.")
+    annotators = serializers.DictField(
+        child=ComparisonSerializer(), help_text="The figures by annotator id."
+    )
 
 
 class AgreementSerializer(serializers.Serializer):
@@ -77,7 +81,7 @@ class DisputeSerializer(serializers.Serializer):
     listing = serializers.IntegerField(source="document")
     answers = serializers.IntegerField()
     f1 = serializers.FloatField(help_text="Character-wise micro F1 within the listing.")
-    characters = serializers.IntegerField(help_text="Those on which not all answers agree.")
+    characters = serializers.IntegerField(help_text="How many characters are in dispute.")
 
 
 @extend_schema(tags=["agreement"])

@@ -59,7 +59,7 @@ class BatchSerializer(Input, WorkLinkSerializer):
     )
     labels = BatchLabelSerializer(many=True, read_only=True)
     fingerprint = Fingerprint()
-    reward = Amount(read_only=True, help_text="For a HIT. Set it through `pay/`.")
+    reward = Amount(read_only=True, help_text="The pay for one HIT. Set it through `pay/`.")
 
     class Meta:
         model = Batch
@@ -99,13 +99,15 @@ class RulesSerializer(BatchSerializer):
 
 class ProgressSerializer(serializers.Serializer):
     listings = serializers.IntegerField()
-    complete_listings = serializers.IntegerField(help_text="Those with every answer wanted.")
+    complete_listings = serializers.IntegerField(help_text="Listings with all their answers.")
     wanted = serializers.IntegerField(help_text="Slots: one for each answer wanted.")
     answered = serializers.IntegerField(help_text="Slots that a counted answer fills.")
     leased = serializers.IntegerField(help_text="Slots that someone is working on.")
     not_counted = serializers.IntegerField(help_text="Rejected, untrusted or surplus answers.")
     share_done = serializers.FloatField(allow_null=True)
-    assignments = serializers.DictField(child=serializers.IntegerField(), help_text="By state.")
+    assignments = serializers.DictField(
+        child=serializers.IntegerField(), help_text="Counts by state."
+    )
 
 
 class BatchFilter(filters.FilterSet):  # type: ignore[misc]

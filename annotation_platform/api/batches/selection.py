@@ -38,4 +38,6 @@ class SelectionSerializer(Input):
     sample_size = serializers.IntegerField(
         min_value=1, allow_null=True, required=False, help_text="Draw this many at random."
     )
-    seed = serializers.IntegerField(required=False, help_text="The same seed draws the same.")
+    seed = serializers.IntegerField(
+        required=False, help_text="The same seed draws the same sample."
+    )

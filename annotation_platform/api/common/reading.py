@@ -41,7 +41,9 @@ class ReadingFindingSerializer(serializers.Serializer):
 class ReportSerializer(serializers.Serializer):
     """What a file held, and what reading it moved or left out."""
 
-    format = serializers.CharField(allow_blank=True, help_text="The one that it was read in.")
+    format = serializers.CharField(
+        allow_blank=True, help_text="The format that the file was read in."
+    )
     documents = serializers.IntegerField()
     answers = serializers.IntegerField()
     answer_spans = serializers.IntegerField()

@@ -24,8 +24,8 @@ class OutcomeSerializer(serializers.Serializer):
     partial = serializers.IntegerField(  # type: ignore[assignment]
         help_text="Overlap a reviewed span, with other ends."
     )
-    mislabelled = serializers.IntegerField(help_text="Have the right ends and another label.")
-    spurious = serializers.IntegerField(help_text="Overlap no reviewed span.")
+    mislabelled = serializers.IntegerField(help_text="Spans with the right ends but a wrong label.")
+    spurious = serializers.IntegerField(help_text="Spans that overlap no reviewed span.")
 
 
 class LabelOutcomeSerializer(OutcomeSerializer):
@@ -40,7 +40,7 @@ class McNemarSerializer(serializers.Serializer):
     method = serializers.CharField(help_text="The other method.")
     wins = serializers.IntegerField(help_text="Errors that only the other method makes.")
     losses = serializers.IntegerField(help_text="Errors that only this method makes.")
-    p = serializers.FloatField(allow_null=True, help_text="Exact and two-sided.")
+    p = serializers.FloatField(allow_null=True, help_text="The exact, two-sided p-value.")
 
 
 class MethodOutcomeSerializer(OutcomeSerializer):
@@ -73,7 +73,7 @@ class ComparisonJobSerializer(serializers.Serializer):
 
 class ComparisonStateSerializer(serializers.Serializer):
     is_current = serializers.BooleanField(help_text="Whether it covers all answers and reviews.")
-    job = ComparisonJobSerializer(allow_null=True, help_text="The newest.")
+    job = ComparisonJobSerializer(allow_null=True, help_text="The newest comparison job.")
     comparison = MethodComparisonSerializer(allow_null=True, help_text="Null until computed.")
 
 

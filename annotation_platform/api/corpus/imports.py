@@ -61,7 +61,7 @@ class AnswerUploadSerializer(ReadingSerializer):
 
 
 class SheetSerializer(Input):
-    sheet = serializers.CharField(default="", allow_blank=True, help_text="Of a workbook.")
+    sheet = serializers.CharField(default="", allow_blank=True, help_text="The sheet to read.")
 
 
 class ColumnsSerializer(serializers.Serializer):

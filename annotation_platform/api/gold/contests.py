@@ -18,7 +18,9 @@ from annotation_platform.projects.models import Role
 class GoldContestSerializer(serializers.ModelSerializer):
     gold = serializers.IntegerField(source="answer.gold_id")
     annotator = serializers.IntegerField(source="answer.annotator_id")
-    spans = SpanSerializer(many=True, source="answer.spans", help_text="Of the contested answer.")
+    spans = SpanSerializer(
+        many=True, source="answer.spans", help_text="The contested answer's spans."
+    )
     state = serializers.CharField(help_text="`open`, `upheld` or `dismissed`.")
 
     class Meta:

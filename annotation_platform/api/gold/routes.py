@@ -47,12 +47,12 @@ from annotation_platform.spans.span import parse_spans
 
 
 class GoldSpanSerializer(Input, SpanSerializer):
-    alternatives = SpanSerializer(many=True, required=False, help_text="Each is as right.")
+    alternatives = SpanSerializer(many=True, required=False, help_text="Equally right spans.")
     optional = serializers.BooleanField(required=False, help_text="It may be left unmarked.")
 
 
 class GoldHealthSerializer(serializers.Serializer):
-    answers = serializers.IntegerField(help_text="Graded ones. None count while it is retired.")
+    answers = serializers.IntegerField(help_text="Graded answers. A retired question has none.")
     mean_grade = serializers.FloatField(allow_null=True)
     good_annotators = serializers.SerializerMethodField()
     good_failures = serializers.IntegerField()
@@ -97,7 +97,9 @@ class NewGoldSerializer(GoldChangeSerializer):
 
 
 class GoldSelectionSerializer(serializers.Serializer):
-    show = serializers.ChoiceField(list(SELECTIONS), required=False, help_text="Without it, all.")
+    show = serializers.ChoiceField(
+        list(SELECTIONS), required=False, help_text="A filter. The default is all."
+    )
 
 
 class GoldUploadSerializer(ReadingSerializer):
@@ -108,7 +110,10 @@ class GoldUploadSerializer(ReadingSerializer):
 class GoldFromBatchSerializer(Input):
     batch = RowOfProject(queryset=Batch.objects.all(), help_text="An imported reference.")
     count = serializers.IntegerField(
-        required=False, min_value=1, max_value=MOST_AT_ONCE, help_text="Without it, all."
+        required=False,
+        min_value=1,
+        max_value=MOST_AT_ONCE,
+        help_text="A filter. The default is all.",
     )
 
 
@@ -125,7 +130,7 @@ class GoldFromConsensusSerializer(Input):
 
 
 class GoldAddedSerializer(serializers.Serializer):
-    questions = serializers.SerializerMethodField(help_text="The ids of the new ones.")
+    questions = serializers.SerializerMethodField(help_text="The new questions' ids.")
     left_out = serializers.IntegerField(help_text="Gold already, dropped, or guideline examples.")
 
     def get_questions(self, added: Added) -> list[int]:

@@ -40,11 +40,11 @@ class DisputedPhraseSerializer(serializers.Serializer):
     dissent = serializers.IntegerField(help_text="Answers against the largest side, in all places.")
     times_marked = serializers.IntegerField()
     times_disputed = serializers.IntegerField()
-    places = PlaceSerializer(many=True, help_text="The few that are most split.")
+    places = PlaceSerializer(many=True, help_text="The most disputed places.")
 
 
 class DisputedWordsSerializer(serializers.Serializer):
-    listings = serializers.IntegerField(help_text="Those with two or more counted answers.")
+    listings = serializers.IntegerField(help_text="Listings with two or more counted answers.")
     listings_read = serializers.IntegerField(help_text="Fewer, where a large batch is sampled.")
     phrases = DisputedPhraseSerializer(many=True)
 
@@ -59,7 +59,7 @@ class DisputedPlaceSerializer(DisputedListingSerializer):
 
 
 class GoldIdSerializer(serializers.Serializer):
-    id = serializers.IntegerField(help_text="Of the new gold question.")
+    id = serializers.IntegerField(help_text="The id of the new gold question.")
 
 
 @extend_schema(tags=["guidelines"])

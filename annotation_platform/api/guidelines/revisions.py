@@ -26,9 +26,9 @@ class LabelMapSerializer(Input):
 
 
 class RevisionSerializer(LabelMapSerializer):
-    version = serializers.IntegerField(help_text="The number of the newest.")
+    version = serializers.IntegerField(help_text="The newest version's number.")
     fingerprint = Fingerprint()
-    old_labels = serializers.ListField(child=serializers.CharField(), help_text="Can be mapped.")
+    old_labels = serializers.ListField(child=serializers.CharField(), help_text="Labels to map.")
     unchecked_gold = serializers.IntegerField(help_text="Questions that are yet to be rechecked.")
 
 
@@ -46,8 +46,8 @@ class ListingIdsSerializer(serializers.Serializer):
 
 class VersionAgreementSerializer(serializers.Serializer):
     batch = serializers.IntegerField()
-    version = serializers.IntegerField(help_text="Its number.")
-    listings = serializers.IntegerField(help_text="How many were compared.")
+    version = serializers.IntegerField(help_text="The guideline version's number.")
+    listings = serializers.IntegerField(help_text="How many listings were compared.")
     f1 = serializers.FloatField(help_text="Character-wise micro F1.")
     is_current = serializers.BooleanField()
 

@@ -32,7 +32,7 @@ class WorkInvitationSerializer(serializers.ModelSerializer):
 class InviteAnnotatorsSerializer(Input):
     batch = RowOfProject(queryset=Batch.objects.all())
     names = serializers.ListField(child=serializers.CharField(), required=False)
-    count = serializers.IntegerField(required=False, help_text="More, without a name.")
+    count = serializers.IntegerField(required=False, help_text="How many to add without a name.")
 
 
 class WorkInvitationFilter(filters.FilterSet):  # type: ignore[misc]

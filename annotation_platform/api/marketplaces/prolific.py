@@ -14,7 +14,7 @@ from annotation_platform.projects.models import Role
 
 
 class ProlificStatusSerializer(serializers.Serializer):
-    study_id = serializers.CharField(help_text="Prolific's. Empty until the study is created.")
+    study_id = serializers.CharField(help_text="The id on Prolific. Empty until it is created.")
     study_status = serializers.CharField(help_text="Prolific's, such as ACTIVE or PAUSED.")
     hourly_reward = Amount(
         allow_null=True, help_text="Prolific's figure, from the times that participants took."

@@ -47,7 +47,7 @@ class BatchCostSerializer(serializers.Serializer):
     spent = Amount(help_text="Fees included.")
     fees = Amount()
     reserved = Amount()
-    listings = serializers.IntegerField(help_text="With a counted answer.")
+    listings = serializers.IntegerField(help_text="Listings with a counted answer.")
     spans = serializers.IntegerField(help_text="In their reviews, or else the newest consensus.")
     per_listing = serializers.DecimalField(None, None, allow_null=True)
     per_span = serializers.DecimalField(None, None, allow_null=True)

@@ -14,7 +14,7 @@ from annotation_platform.crowd.models import Batch
 
 
 class RateSerializer(Input):
-    rate = Amount(required=False, help_text="An hour. By default, the budget's fair rate.")
+    rate = Amount(required=False, help_text="Pay per hour; by default the fair rate.")
     batch = RowOfProject(
         queryset=Batch.objects.all(), required=False, help_text="By default, all that are live."
     )
@@ -29,7 +29,11 @@ class PayLineSerializer(serializers.Serializer):
     annotator = serializers.IntegerField(source="earnings.annotator_id")
     earned = Amount(source="earnings.earned", help_text="Rewards and bonuses, before this top-up.")
     seconds = serializers.FloatField(source="earnings.own_seconds", allow_null=True)
-    hourly = Amount(source="earnings.hourly", allow_null=True, help_text="At their own time.")
+    hourly = Amount(
+        source="earnings.hourly",
+        allow_null=True,
+        help_text="Pay per hour of the annotator's own time.",
+    )
     typical_hourly = Amount(source="earnings.typical_hourly", allow_null=True)
     bonus = Amount(help_text="What brings them up to the rate.")
     fee = Amount()

@@ -115,9 +115,9 @@ class OrderSerializer(serializers.ModelSerializer):
 
 class NewOrderSerializer(Input):
     kind = serializers.ChoiceField(Order.Kind.choices)
-    key = serializers.CharField(max_length=64, help_text="Yours. The same key orders only once.")
+    key = serializers.CharField(max_length=64, help_text="A key you choose; it orders only once.")
     text = serializers.CharField(help_text="The annotator sees it.")
-    amount = Amount(required=False, help_text="For a bonus.")
+    amount = Amount(required=False, help_text="The amount of a bonus.")
 
 
 class MarketplaceRecordSerializer(serializers.ModelSerializer):

@@ -24,7 +24,7 @@ class ProjectSerializer(serializers.Serializer):
     content_warning = serializers.CharField(source="project.content_warning")
     consent_form = serializers.CharField(source="project.consent_form")
     fingerprint = Fingerprint(source="project.fingerprint")
-    role = serializers.ChoiceField(Role.values, help_text="Yours.")
+    role = serializers.ChoiceField(Role.values, help_text="Your role in the project.")
 
     def get_description(self, member: Member) -> str | None:
         return member.project.description if member.reviews else None

@@ -63,7 +63,7 @@ class NewReleaseSerializer(Input):
         allow_blank=True,
         help_text="A metadata column. By default the vendor column; an empty name for none.",
     )
-    keep_sides = serializers.BooleanField(default=True, help_text="Those of earlier releases.")
+    keep_sides = serializers.BooleanField(default=True, help_text="Keep earlier releases' splits.")
     allow_simulated = serializers.BooleanField(default=False)
 
 
@@ -73,7 +73,7 @@ class ReleaseWithdrawalSerializer(Input):
 
 class ReleaseVerificationSerializer(serializers.Serializer):
     intact = serializers.BooleanField()
-    checksum = serializers.CharField(help_text="Of what is stored now.")
+    checksum = serializers.CharField(help_text="The checksum of what is stored now.")
 
 
 class ReleaseDiffQuery(serializers.Serializer):
@@ -89,10 +89,10 @@ class ReleaseChangesQuery(ReleaseDiffQuery):
 class ReleaseDiffSerializer(serializers.Serializer):
     added = serializers.IntegerField()
     removed = serializers.IntegerField()
-    moved = serializers.IntegerField(help_text="To another split.")
-    changed = serializers.IntegerField(help_text="In their spans.")
+    moved = serializers.IntegerField(help_text="Listings that moved to another split.")
+    changed = serializers.IntegerField(help_text="Listings whose spans changed.")
     unchanged = serializers.IntegerField()
-    spans_added = serializers.IntegerField(help_text="On listings that both hold.")
+    spans_added = serializers.IntegerField(help_text="Counted on listings that both hold.")
     spans_removed = serializers.IntegerField()
 
 

@@ -17,7 +17,7 @@ from annotation_platform.spans.reviewing.audit import DEFAULT_SIZE
 
 
 class AuditSerializer(serializers.ModelSerializer):
-    consensus_changed = serializers.BooleanField(help_text="Since the draw.")
+    consensus_changed = serializers.BooleanField(help_text="Since the sample was drawn.")
     listings = serializers.SerializerMethodField(help_text="The sample, in the order drawn.")
 
     class Meta:
@@ -39,13 +39,13 @@ class AuditSerializer(serializers.ModelSerializer):
 class AuditEstimateSerializer(serializers.Serializer):
     f1 = serializers.FloatField()
     low = serializers.FloatField(help_text="The lower end of the 95% interval.")
-    high = serializers.FloatField(help_text="Its upper end.")
+    high = serializers.FloatField(help_text="The upper end of the 95% interval.")
 
 
 class AuditResultSerializer(serializers.Serializer):
     size = serializers.IntegerField(help_text="Listings in the sample.")
     reviewed = serializers.IntegerField(help_text="How many of them are reviewed.")
-    counted = serializers.IntegerField(help_text="Those of wholly reviewed draws.")
+    counted = serializers.IntegerField(help_text="Listings of wholly reviewed draws.")
     remaining = serializers.IntegerField(help_text="The listings that the estimate is about.")
     reviewed_since = serializers.IntegerField(help_text="Reviewed since, outside the sample.")
     estimate = AuditEstimateSerializer(allow_null=True, help_text="The span F1 of the remaining.")

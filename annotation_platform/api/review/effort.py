@@ -28,14 +28,16 @@ class EffortSerializer(serializers.Serializer):
 
 
 class EffortRowSerializer(serializers.Serializer):
-    id = serializers.IntegerField(allow_null=True, help_text="Of the batch or guideline version.")
+    id = serializers.IntegerField(
+        allow_null=True, help_text="The batch's or guideline version's id."
+    )
     name = serializers.CharField()
     effort = EffortSerializer()
 
 
 class EffortReportSerializer(serializers.Serializer):
     overall = EffortSerializer()
-    without_consensus = serializers.IntegerField(help_text="Reviews that are left out for that.")
+    without_consensus = serializers.IntegerField(help_text="Reviews that began from none.")
     batches = EffortRowSerializer(many=True)
     labels = EffortRowSerializer(many=True)
     guidelines = EffortRowSerializer(many=True, help_text="The versions that the crowd followed.")

@@ -26,16 +26,18 @@ class StudioUploadSerializer(serializers.ModelSerializer):
 
 class StudioSerializer(serializers.Serializer):
     server = serializers.CharField(help_text="Empty where the operator has set none.")
-    link = serializers.CharField(help_text="To the project there.")
+    link = serializers.CharField(help_text="The link to the project in Label Studio.")
     pulled_at = serializers.DateTimeField(allow_null=True)
     counts = serializers.DictField(child=serializers.IntegerField(), help_text="Tasks by state.")
     in_file = serializers.IntegerField(help_text="Tasks that the file to download holds.")
     job = JobSerializer(allow_null=True, help_text="The latest send, pull or upload.")
-    upload = StudioUploadSerializer(allow_null=True, help_text="The latest.")
+    upload = StudioUploadSerializer(allow_null=True, help_text="The latest upload.")
 
 
 class StudioSendSerializer(Input):
-    count = serializers.IntegerField(default=sending.LARGEST_SEND, help_text="At most this many.")
+    count = serializers.IntegerField(
+        default=sending.LARGEST_SEND, help_text="The most listings to send."
+    )
     union = serializers.BooleanField(
         default=False, help_text="Predict all that anyone marked, not the consensus."
     )

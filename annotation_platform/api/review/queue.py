@@ -34,11 +34,13 @@ def _an_id() -> serializers.IntegerField:
 
 class QueueFiguresSerializer(serializers.Serializer):
     consensus = serializers.IntegerField(source="consensus.pk", allow_null=True)
-    chosen = serializers.IntegerField(allow_null=True, help_text="By a lead; null for the default.")
+    chosen = serializers.IntegerField(
+        allow_null=True, help_text="A lead's choice; null for the default."
+    )
     fingerprint = Fingerprint()
     waiting = serializers.IntegerField()
     reviewed = serializers.IntegerField()
-    expected_errors = serializers.FloatField(allow_null=True, help_text="In those that wait.")
+    expected_errors = serializers.FloatField(allow_null=True, help_text="In the waiting listings.")
 
 
 class SuggestionSerializer(SpanSerializer):
@@ -74,9 +76,13 @@ class WantedNextSerializer(InQueueSerializer):
 
 class NextSheetSerializer(serializers.Serializer):
     sheet = SheetSerializer(allow_null=True)
-    skipped = serializers.IntegerField(required=False, help_text="At the end: those you skipped.")
-    held = serializers.IntegerField(required=False, help_text="At the end: those others hold.")
-    in_label_studio = serializers.IntegerField(required=False, help_text="At the end: those out.")
+    skipped = serializers.IntegerField(
+        required=False, help_text="At the end: listings you skipped."
+    )
+    held = serializers.IntegerField(required=False, help_text="At the end: listings others hold.")
+    in_label_studio = serializers.IntegerField(
+        required=False, help_text="At the end: listings sent."
+    )
 
 
 class OneListingSerializer(Input):

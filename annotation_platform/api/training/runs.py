@@ -71,7 +71,7 @@ class NewRunSerializer(Input):
         default=dict,
         help_text='Values to try, such as {"few_shot": [100, 200]}.',
     )
-    seeds = serializers.IntegerField(default=1, max_value=1000, help_text="For each trial.")
+    seeds = serializers.IntegerField(default=1, max_value=1000, help_text="Seeds per trial.")
     drawn_trials = serializers.IntegerField(
         default=None, allow_null=True, help_text="Try so many at random, not all."
     )

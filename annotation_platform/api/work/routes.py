@@ -61,7 +61,7 @@ class HitListingSerializer(serializers.Serializer):
 
 
 class HitSerializer(serializers.Serializer):
-    token = serializers.CharField(help_text="The assignment's, to submit with.")
+    token = serializers.CharField(help_text="The assignment's token, to submit with.")
     instructions = serializers.CharField(help_text="Markdown.")
     guideline = serializers.JSONField(help_text="Its number, short and full text, and examples.")
     is_quiz = serializers.BooleanField()
@@ -89,7 +89,7 @@ class SubmissionSerializer(Input):
 
 
 class ObjectionSerializer(Input):
-    position = serializers.IntegerField(help_text="Of the listing in the HIT, from 0.")
+    position = serializers.IntegerField(help_text="The listing's place in the HIT, from 0.")
     message = serializers.CharField()
 
 

@@ -27,7 +27,10 @@ from annotation_platform.spans.annotators.carelessness import Lapse, examine
 
 
 class Stop(NamedTuple):
-    """Why someone is stopped, as their standing stores it. With no reason, they are not."""
+    """Why an annotator is stopped, as their standing stores it.
+
+    An empty reason means they are not.
+    """
 
     reason: str = ""
     evidence: str = ""
@@ -257,7 +260,7 @@ def _mark_due(ids: Collection[int]) -> Update:
 
 @prepared_update
 def _mark_others_due(batch_id: int, annotator_ids: Collection[int]) -> Update:
-    """Waiting for a locked standing could deadlock, and whoever holds it is judging it anyway."""
+    """Mark others' standings as due. Locked ones are being judged, and waiting could deadlock."""
     standings = Standing.objects.filter(batch=batch_id, annotator__in=annotator_ids, due=False)
     free = standings.select_for_update(no_key=True, skip_locked=True).values("pk")
     return Update(Standing.objects.filter(pk__in=free), {"due": True})

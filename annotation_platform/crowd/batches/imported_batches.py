@@ -21,7 +21,7 @@ _LISTINGS_AT_ONCE = 200
 
 @dataclass(slots=True)
 class ImportedAnswer:
-    """Far quicker to make than a model's row. New ones have no pk."""
+    """An answer being imported, far quicker to make than a model's row. A new one has no pk."""
 
     listing_id: int
     annotator_id: int
@@ -66,7 +66,7 @@ def adding_answers(
 
 
 def _in_chunks(answers: Iterable[ImportedAnswer]) -> Iterator[list[ImportedAnswer]]:
-    """No listing's answers are split between two chunks."""
+    """Chunks of answers, in which all the answers to one listing stay together."""
     listings = (list(given) for _, given in groupby(answers, attrgetter("listing_id")))
     return (list(chain(*chunk)) for chunk in chunks(listings, _LISTINGS_AT_ONCE))
 

@@ -38,7 +38,7 @@ def pause_warning(batch: Batch, further: int) -> str:
 
 
 def _excess(batch: Batch, further: int) -> tuple[int, int] | None:
-    """The answers redone and wanted, if so many more would pass the batch's limit."""
+    """The answers redone and wanted, if `further` more would pass the batch's limit."""
     redone = redone_answers(batch) + further - batch.redone_accepted
     wanted = batch.entries.count() * batch.answers_wanted
     # One annotator's single HIT says nothing about a batch, however small the batch is.

@@ -169,7 +169,7 @@ def _open_contests(question: GoldQuestion) -> QuerySet[Contest]:
 
 
 def _locked_open(contest: Contest) -> tuple[GoldQuestion, Contest]:
-    """The question is locked first, as it is when a correction settles contests."""
+    """Lock an open contest. Its question is locked first, in the same order as for a correction."""
     assert contest.answer.gold is not None
     question, contest = locked(contest.answer.gold), locked(contest)
     if contest.state != Contest.State.OPEN:

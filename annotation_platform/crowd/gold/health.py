@@ -32,7 +32,7 @@ SELECTIONS = {
 
 @dataclass(frozen=True)
 class Health:
-    """`good` are the annotators who answered this question and do well on their other gold."""
+    """How a question is answered. `good` are its annotators who do well on their other gold."""
 
     answers: int = 0
     mean_grade: float | None = None
@@ -42,7 +42,7 @@ class Health:
 
 
 class Difference(NamedTuple):
-    """So many annotators marked a span that the gold lacks, or left out one that it requires."""
+    """A span that annotators marked though the gold lacks it, or left out though it is gold."""
 
     span: Span
     marked: bool

@@ -76,7 +76,7 @@ def import_gold(import_id: int, progress: Progress) -> None:
 
 
 def _cleaned(project: Project, read: Sequence[GoldDocument]) -> list[GoldDocument]:
-    """Gold is shown to the whole crowd, so it is rewritten as the project's listings were."""
+    """Clean gold as the project's listings were, since the whole crowd will see it."""
     rewriter = rewriter_for(project, usual_settings(project), [each.document for each in read])
     cleaned = []
     for each in read:
@@ -88,7 +88,7 @@ def _cleaned(project: Project, read: Sequence[GoldDocument]) -> list[GoldDocumen
 
 
 def _not_dropped(project: Project, read: Sequence[GoldDocument]) -> Iterator[GoldDocument]:
-    """A dropped listing must not come back as a new one."""
+    """Leave out the documents of dropped listings, which must not come back as new ones."""
     for chunk in chunks(read):
         digests = [digest(each.document.text) for each in chunk]
         kept, dropped = set[str](), set[str]()

@@ -35,7 +35,7 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Added:
-    """`left_out` counts the listings that `why_not_gold` names a reason for."""
+    """The new questions. `left_out` counts the listings for which `why_not_gold` gives a reason."""
 
     questions: list[GoldQuestion]
     left_out: int

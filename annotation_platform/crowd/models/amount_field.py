@@ -58,6 +58,6 @@ def as_amount(value: object, places: int = _PLACES) -> Decimal:
 
 
 def _shortest(amount: Decimal) -> Decimal:
-    """With two decimals, or as many more as it needs."""
+    """The amount with two decimals, or as many more as it needs."""
     in_cents = amount.quantize(ZERO)
     return in_cents if in_cents == amount else amount.normalize()

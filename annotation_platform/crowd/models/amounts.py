@@ -11,7 +11,7 @@ from annotation_platform.crowd.models import amount_field
 
 
 class AmountField(amount_field.AmountField[Any, Any]):
-    """Whole cents."""
+    """An amount stored as whole cents."""
 
     places = 2
 

@@ -6,7 +6,7 @@ from annotation_platform.spans import limits
 
 
 class Annotator(models.Model):
-    """Whoever answers. Nothing here identifies a person: that is in `Identity`."""
+    """A person or program that answers. What identifies a person is kept apart, in `Identity`."""
 
     class Kind(models.TextChoices):
         CROWD = "crowd"

@@ -15,7 +15,7 @@ from annotation_platform.projects.models import Project, User
 
 
 class Budget(Fingerprinted):
-    """Its row lock puts a project's ledger entries in one order."""
+    """A project's spending cap. Locking this row puts the project's ledger entries in one order."""
 
     fingerprinted_fields = ("cap", "currency", "fair_rate", "may_use_accounts")
 
@@ -131,7 +131,7 @@ class Debt(models.Model):
 
 
 class Freeze(models.Model):
-    """While there is one, no real money is promised or paid. A restore makes it."""
+    """While this row exists, no real money is promised or paid. Restoring a backup creates it."""
 
     since = models.DateTimeField(default=timezone.now)
 

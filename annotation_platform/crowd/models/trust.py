@@ -57,7 +57,7 @@ class Match(models.Model):
 
 
 class Contest(models.Model):
-    """An annotator says that a gold question is wrong."""
+    """An annotator's claim that a gold question is wrong."""
 
     class State(models.TextChoices):
         OPEN = "open"

@@ -204,7 +204,7 @@ def _lock_budget(project_id: int) -> QuerySet[Budget]:
 
 
 def _books_without_own_debt(batch: Batch, subject: str) -> Books:
-    """A new reservation or a payment replaces what the subject was waiting for."""
+    """The books without the subject's debt, which a new reservation or a payment replaces."""
     if (books := books_of(batch, subject)).is_debt:
         batch.debts.filter(subject=subject).delete()
         return books_of(batch, subject)

@@ -110,7 +110,7 @@ def create_hit(
 
 
 def _renew(assignment: Assignment) -> Assignment | None:
-    """Someone back from a break gets their HIT again, draft and all, if nobody took its place."""
+    """Give an annotator back their lapsed HIT, draft and all, if nobody has taken its place."""
     assignment = locked(assignment)
     if assignment.state != Assignment.State.EXPIRED:
         return None
@@ -142,7 +142,7 @@ def _lease(batch: Batch, annotator: Annotator) -> Assignment:
 
 
 def _reserve(assignment: Assignment) -> None:
-    """Someone whom a marketplace sent has been promised the reward already."""
+    """Reserve the reward. Someone whom a marketplace sent has been promised it already."""
     try:
         rewards.reserve_reward(assignment, owed=assignment.batch.is_remote)
     except OverBudget as error:

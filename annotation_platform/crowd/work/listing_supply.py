@@ -77,7 +77,7 @@ def _lock_unseen(
 def _unseen(
     batch_id: int, annotator_id: int, besides: Collection[int], *, repeats: bool
 ) -> QuerySet[BatchListing, int]:
-    """In order, so that a batch stopped early leaves complete listings, not many half-done ones."""
+    """Unseen listings in order, so that a batch stopped early leaves them complete."""
     unseen = never_seen_by(annotator_id, repeating_in=batch_id if repeats else None)
     entries = BatchListing.objects.filter(HAS_FREE_SLOT, unseen, batch=batch_id)
     return entries.exclude(listing__in=besides).values_list("listing_id", flat=True)

@@ -7,7 +7,7 @@ from annotation_platform.projects.tokens import new_token
 
 
 class Posting(models.Model):
-    """A published batch, and how keeping it in step with its marketplace goes."""
+    """A published batch, and the state of its sync with the marketplace."""
 
     UNFINISHED = "The last sync did not finish."
 
@@ -49,7 +49,7 @@ class Receipt(models.Model):
 
 
 class Order(models.Model):
-    """The intent to do something once. It is written before the call, and its result after."""
+    """A bonus, message or request to send once. It is stored before the call, its result after."""
 
     class Kind(models.TextChoices):
         BONUS = "bonus"

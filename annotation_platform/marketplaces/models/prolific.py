@@ -10,7 +10,7 @@ def new_code() -> str:
 
 
 class ProlificStudy(models.Model):
-    """Written before the study is created there."""
+    """A batch's study on Prolific. The row is written before the study is created there."""
 
     class Status(models.TextChoices):
         UNPUBLISHED = "UNPUBLISHED"

@@ -26,7 +26,10 @@ _FORBIDDEN_IN_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 class Refused(Declined):
-    """`detail` is MTurk's own wording. It can name a person, so it is never stored or shown."""
+    """MTurk refused a call.
+
+    `detail` is its wording, which may name a person: never store or show it.
+    """
 
     def __init__(self, code: str, detail: str) -> None:
         super().__init__(f"MTurk declined: {_PERSON_OR_KEY.sub('…', detail)}")
@@ -34,7 +37,7 @@ class Refused(Declined):
 
 
 class _NotNow(TryLater):
-    """Worth another try within seconds."""
+    """A failure that is worth another try within seconds."""
 
 
 class Client:
@@ -140,7 +143,7 @@ def _connect(url: str, key_id: str, secret: str) -> Any:
 
 
 def _check_reply(operation_model: Any, response_dict: Json, **_: object) -> None:
-    """Left to itself, botocore takes any page with status 200 for a success with no fields."""
+    """Check a reply, since botocore takes any page with status 200 for a success with no fields."""
     status = response_dict["status_code"]
     shape = replies.SHAPES.get(operation_model.name, Reply) if status < 300 else replies.Error
     if status != 429:  # it asks for fewer calls, whatever its body

@@ -29,7 +29,7 @@ _SHORTEST_LIFETIME_SECONDS = 30
 
 
 class Offer:
-    """One round."""
+    """One round of bringing a batch's HITs on MTurk in line with its free slots."""
 
     def __init__(self, batch: Batch, client: Client) -> None:
         self.batch, self.client, self.run = batch, client, run_of(batch)
@@ -72,7 +72,7 @@ class Offer:
         return is_confirmed and (row.ends_at, row.type_id) == wanted
 
     def _take_down(self, progress: Progress) -> None:
-        """One HIT that fails does not leave the others up."""
+        """Take the batch's HITs down. If one fails, the others are still taken down."""
         failure: Declined | None = None
         is_over = not wants_more_work(self.run)
         for row in sorted(self._unfinished(), key=lambda row: not row.remote_id):
@@ -174,14 +174,14 @@ class Offer:
             _save(row, end_confirmed=True, counts="")
 
     def _set_type(self, row: MturkHit) -> None:
-        """The batch's pools, quiz and time allowed can change while it runs."""
+        """Update a HIT's type, since the batch's pools, quiz and time allowed can change."""
         if row.type_id != (type_id := self._type_id(row)):
             _save(row, type_id="")
             self.client.call("update_hit_type_of_hit", HITId=row.remote_id, HITTypeId=type_id)
             _save(row, type_id=type_id)
 
     def _type_id(self, row: MturkHit) -> str:
-        """The same properties give the same type."""
+        """The id of a HIT's type. MTurk gives the same id for the same properties."""
         is_quiz, options = row.hit.is_quiz, self.batch.options
         if (kind := (is_quiz, row.reward)) not in self._type_ids:
             title = f"Quiz: {options['title']}"[:128] if is_quiz else options["title"]
@@ -200,7 +200,7 @@ class Offer:
 
 @transaction.atomic
 def _give_up_extending(row: MturkHit, places: int) -> None:
-    """Its slots go to a new HIT."""
+    """Stop trying to extend a HIT. Its slots go to a new one."""
     fresh = locked(row)
     hold_places(fresh, max(places - fresh.hit.assignments.count(), 0))
     _save(row, places=places, places_confirmed=True, extendable=False)

@@ -87,5 +87,5 @@ def _reason(order: Order) -> str:
 
 
 def _reference(order: Order) -> str:
-    """MTurk lists bonuses without their tokens, and two can have the same amount and reason."""
+    """A mark that tells bonuses apart: MTurk lists them without tokens, and two can be alike."""
     return f"Reference: {order.token[:10]}"

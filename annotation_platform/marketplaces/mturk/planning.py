@@ -36,7 +36,7 @@ def quiz_places_left(run: MturkRun) -> int:
 
 
 class Planner:
-    """Each plan is stored, with its slots and money, before it is yielded for sending."""
+    """Plans a batch's HITs. Each is stored, with its slots and money, before it is sent."""
 
     def __init__(self, run: MturkRun, questions: Questions) -> None:
         self.run, self.batch, self.questions = run, run.batch, questions
@@ -50,7 +50,7 @@ class Planner:
         yield from self._quiz()
 
     def _quiz(self) -> Iterator[MturkHit]:
-        """One HIT at a time. It pays a reward for each HIT's worth of questions in it."""
+        """Plan the quiz, one HIT at a time. It pays a reward for each HIT's worth of questions."""
         if not has_quiz(self.batch):
             return
         with transaction.atomic():
@@ -73,7 +73,7 @@ class Planner:
         yield row
 
     def _extensions(self) -> Iterator[MturkHit]:
-        """Better than a new HIT, since MTurk lets nobody take the same HIT twice."""
+        """Plan more places on existing HITs, since MTurk lets nobody take the same HIT twice."""
         free = self._free().values("listing_id")
         asked = HitListing.objects.filter(hit=OuterRef("hit"), gold=None)
         rows = hits_of(self.batch).filter(
@@ -87,7 +87,7 @@ class Planner:
                 yield extended
 
     def _new_hits(self) -> Iterator[MturkHit]:
-        """Listings share a HIT with others that lack as many answers."""
+        """Plan new HITs, each from listings that lack the same number of answers."""
         free = self._free().annotate(lacking=F("wanted") - F("answered") - F("leased"))
         queues: dict[int, deque[int]] = {}
         for listing_id, lacking in free.values_list("listing_id", "lacking"):

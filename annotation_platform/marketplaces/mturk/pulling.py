@@ -100,7 +100,7 @@ def _unneeded(batch: Batch) -> QuerySet[MturkHit]:
 
 
 def _take_down_if_idle(row: MturkHit, hit: Json, client: Client) -> Json:
-    """A HIT cannot shrink, so all its places go. Those that are still needed get a new HIT."""
+    """Take down an idle HIT, since none can shrink. Places still needed get a new HIT."""
     if _has_ended(hit) or hit["NumberOfAssignmentsPending"]:
         return hit
     row.ends_at, row.end_confirmed = None, False

@@ -116,7 +116,10 @@ class Qualifications:
         return known.get_or_create(purpose=purpose, defaults={"remote_id": remote_id})[0]
 
     def _create(self, name: str, description: str) -> str:
-        """An account has each name once, so the name does the work of a token."""
+        """Create a qualification type.
+
+        Names are unique in an account, so a retry makes no second one.
+        """
         try:
             reply = self.client.call(
                 "create_qualification_type",

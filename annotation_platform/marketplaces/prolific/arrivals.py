@@ -79,7 +79,7 @@ def _claim(submission: ProlificSubmission, annotator: Annotator) -> Assignment:
 
 @transaction.atomic
 def _tie(submission: ProlificSubmission, assignment: Assignment) -> None:
-    """A HIT left unfinished under an earlier submission moves to this one."""
+    """Tie a submission to its assignment, even one left unfinished under an earlier submission."""
     locked(assignment.annotator)
     untied = ProlificSubmission.objects.filter(pk=submission.pk, assignment=None)
     if untied.exists() and not locked(assignment).submitted_at:

@@ -49,7 +49,7 @@ def deliver(assignment: Assignment, client: Client) -> Receipt.State:
 
 
 def _complete(submission: ProlificSubmission, client: Client) -> None:
-    """For someone who sent us their answers and has not entered the code."""
+    """Complete the submission of someone who sent their answers but did not enter the code."""
     try:
         _move(submission, client, "COMPLETE", completion_code=submission.study.researcher_code)
     except Declined as error:  # it can be decided once they enter the code or time out

@@ -51,7 +51,7 @@ def record_part_payments(study: ProlificStudy, client: Client) -> None:
 
 
 def _shares(total: Decimal, most_each: Decimal, count: int) -> list[Decimal]:
-    """Equal to the cent. What does not fit is left for reconciling to show."""
+    """Divide a total evenly, to the cent. What does not fit is left for reconciling to show."""
     each, rest = divmod(to_cents(min(max(total, ZERO), most_each * count)), count)
     return [Decimal(each + (number < rest)).scaleb(-2) for number in range(count)]
 

@@ -93,7 +93,7 @@ def _is_submitted(submission: ProlificSubmission) -> bool:
 
 @transaction.atomic
 def _take_without_work(submission: ProlificSubmission, prolific_id: str) -> ProlificSubmission:
-    """Prolific will pay it unless someone objects, so it goes to the reviewers, flagged."""
+    """Flag a submission without answers for approval, since Prolific pays unless we object."""
     batch, held = submission.study.batch, submission.assignment
     annotator = locked(held.annotator if held else participant(batch, prolific_id))
     submission = locked(submission)

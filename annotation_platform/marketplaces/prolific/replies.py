@@ -43,7 +43,7 @@ class _Detail(Reply):
 
 
 class Error(_Detail):
-    """The detail stands at the top, or under `error`."""
+    """An error from Prolific. Its detail stands at the top, or under `error`."""
 
     error: _Detail | str | None = None
 
@@ -89,7 +89,7 @@ class Moved(Reply):
 
 
 class Submission(Row, Moved):
-    """As a list has it."""
+    """A submission as Prolific's lists give it."""
 
     participant: RemoteId | None = Field(
         None, validation_alias=AliasChoices("participant", "participant_id")
@@ -136,7 +136,7 @@ class Group(Row):
 
 
 class Filter(Reply):
-    """Whatever else it holds is passed on as it came."""
+    """A study's filter. Fields that we do not name are passed on as they came."""
 
     model_config = ConfigDict(extra="allow")
     filter_id: str

@@ -40,7 +40,7 @@ def was_sent(order: Order, client: Client) -> bool | None:
 
 
 def _send_bonus(order: Order, submission: ProlificSubmission, client: Client) -> None:
-    """`remote_id` is set just when the paying call may have been made, and bars another."""
+    """Pay a bonus. `remote_id` is set once the paying call may have been made, and bars another."""
     bonus = client.post(
         Bonus,
         "submissions/bonus-payments/",
@@ -67,7 +67,10 @@ def _send_bonus(order: Order, submission: ProlificSubmission, client: Client) ->
 
 
 def _bonus_shows(order: Order, remote: SubmissionInFull, client: Client) -> bool:
-    """Their books give amounts alone, so every bonus of this amount must be accounted for."""
+    """Whether Prolific's books show a bonus.
+
+    They give only amounts, so all equal ones must show.
+    """
     alike = order.assignment.orders.filter(kind=order.kind, amount=order.amount)
     expected = alike.exclude(remote_id="").exclude(state=Order.State.FAILED).count()
     if remote.bonus_payments.count(order.amount) >= expected:
@@ -78,7 +81,7 @@ def _bonus_shows(order: Order, remote: SubmissionInFull, client: Client) -> bool
 
 
 def _message_shows(order: Order, remote: SubmissionInFull, client: Client) -> bool:
-    """Prolific may alter a message's text, so not finding it proves nothing."""
+    """Whether Prolific shows a message. It may alter the text, so not finding it proves nothing."""
     person = remote.participant or ""
     found = sum(
         message.sender_id != person and message.body == order.text

@@ -45,7 +45,7 @@ def read_study(study: ProlificStudy, client: Client) -> Study | None:
 
 
 def _was_stopped(study: ProlificStudy, client: Client, remote: Study) -> bool:
-    """A study ends by itself only when every place is filled."""
+    """Whether someone stopped the study, which ends by itself only when every place is filled."""
     if remote.status not in ENDED or study.status in ENDED or study.batch.state == _State.CLOSED:
         return False
     filled = sum(row.status in FILLS_A_PLACE for row in remote_submissions(study, client))

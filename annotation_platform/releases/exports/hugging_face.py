@@ -51,7 +51,10 @@ def _data_file(split: str) -> str:
 
 
 def _readme(part: Part, tags: list[str]) -> str:
-    """The types are declared: `datasets` cannot infer them from empty lists and nulls."""
+    """The data set's README.
+
+    It declares the types, which `datasets` cannot infer from empty lists.
+    """
     edges = {"start": "int32", "end": "int32", "label": "string"}
     span = [
         *_typed(**edges, optional="bool", confidence="float64"),

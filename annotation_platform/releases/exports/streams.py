@@ -97,7 +97,7 @@ def spooled(chunks: Iterable[bytes]) -> tuple[int, Iterator[bytes]]:
 
 
 def _gathered(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """The server makes a system call for each chunk, so small ones are slow."""
+    """Join small pieces into chunks, since the server makes a system call for each."""
     buffer = bytearray()
     for piece in pieces:
         buffer += piece

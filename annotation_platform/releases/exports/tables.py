@@ -13,7 +13,7 @@ def write(part: Part) -> Download:
 
 
 def _listings(part: Part) -> Iterator[Sequence[object]]:
-    """The offsets count in the text itself, which begins at `text_offset` of its cell."""
+    """The table's rows. Offsets count in the text, which begins at `text_offset` of its cell."""
     yield "id", "split", "title", "text", "text_offset", "reviewed", "confidence", "metadata"
     for row in part.rows():
         document = row.document

@@ -39,6 +39,6 @@ def _checked(annotation: Json, row: StudioTask) -> Spans:
 
 
 def _who(user: Any) -> str:
-    """By number. An account there is not one here, and its address is not ours to keep."""
+    """Name a Label Studio user by number. Their email address is not ours to keep."""
     number = user.get("id") if isinstance(user, dict) else user
     return f"user {storable(str(number))[:20]}" if number else "an unknown user"

@@ -47,7 +47,7 @@ def merged(versions: Iterable[Json]) -> list[Json]:
 
 
 def _key(task: Json) -> str:
-    """Two servers give out the same ids, so a copy is known by the moment of its import."""
+    """Identify a copy by the moment of its import, since two servers give out the same ids."""
     return str(_time(task.get("created_at")) or "")
 
 

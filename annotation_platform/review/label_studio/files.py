@@ -91,7 +91,7 @@ def discard_export(upload_id: int) -> None:
 
 
 def _receive_all(upload: StudioUpload, path: Path, progress: Progress) -> Counter[str]:
-    """Read twice: first to its end, so that a broken file changes nothing."""
+    """Take in an export. It is first read to its end, so that a broken file changes nothing."""
     studio = upload.studio
     expected: Counter[int | None] = Counter()
     for_each_record(path, upload.name, lambda task: expected.update([_owner(studio, task)]))

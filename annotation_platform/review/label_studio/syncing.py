@@ -67,7 +67,7 @@ def sync(studio_id: int, progress: Progress) -> None:
 
 
 def _remote_project(server: Server, studio: StudioProject) -> int | None:
-    """A project that is gone is made again only when there is something to send."""
+    """The project's id in Label Studio. If it is gone, it is made again only for new tasks."""
     address = client.server_address()
     if studio.remote_id and studio.server == address and server.has_project(studio.remote_id):
         return studio.remote_id
@@ -82,7 +82,7 @@ def _remote_project(server: Server, studio: StudioProject) -> int | None:
 
 
 def _configure(server: Server, studio: StudioProject, remote: int) -> None:
-    """Only after a change here, so that what a person adjusts over there lasts."""
+    """Send the configuration only after a change here, so that adjustments made there last."""
     today, guideline = label_snapshot(studio.project), newest_version(studio.project)
     names = {label["name"] for label in today}
     # The server refuses to drop a label that an annotation uses.
@@ -101,7 +101,7 @@ def _configure(server: Server, studio: StudioProject, remote: int) -> None:
 
 @transaction.atomic
 def _note_deleted(studio: StudioProject, remote_ids: list[int | None]) -> None:
-    """A review that has come stays, and so does a conflict that nobody has decided."""
+    """Note tasks deleted in Label Studio. Their reviews and undecided conflicts stay."""
     for some in chunks(filter(None, remote_ids)):
         rows = studio.tasks.filter(remote_id__in=some)
         lost = rows.filter(state__in=[State.WAITING, State.SKIPPED, State.REFUSED])

@@ -42,7 +42,7 @@ class ReviewLease(models.Model):
 
 
 class ReviewSkip(models.Model):
-    """The listing stays in the queue for everyone else."""
+    """A reviewer skipped a listing. It stays in the queue for everyone else."""
 
     listing = models.ForeignKey(Listing, models.CASCADE, related_name="review_skips")
     reviewer = models.ForeignKey(User, models.CASCADE, related_name="+")

@@ -34,7 +34,7 @@ def erase_from_imports(annotator: Annotator) -> None:
 
 
 def _delete_unfinished_uploads(project: Project) -> None:
-    """Nobody has read these files to the end, so any of them may hold the name."""
+    """Delete the uploads that nobody has read to the end, since any of them may hold the name."""
     for source in project.imports.filter(result__isnull=True).select_related("job"):
         if not source.can_start:
             raise Refusal("An import is under way. Try again when it has ended.")
@@ -48,7 +48,7 @@ def _delete_unfinished_uploads(project: Project) -> None:
 
 
 def _rename_listings(project: Project, sources: list[Import], key: str) -> None:
-    """A document without an id is named after its file. Releases keep their own copy of an id."""
+    """Rename listings that were named after a file. Releases keep their own copy of an id."""
     names, renamed = Names(project), {}
     taken = set(project.listings.values_list("external_id", flat=True)) if sources else set()
     listings = []
@@ -74,7 +74,7 @@ def _rename_listings(project: Project, sources: list[Import], key: str) -> None:
 
 
 def _forget_places(project: Project, theirs: list[Import], key: str) -> None:
-    """A report keeps its counts. Its places name files and documents, and quote from them."""
+    """Remove the places from reports, since they name files and quote them. The counts stay."""
     for source in project.imports.filter(report__isnull=False).only("report"):
         report = Report.from_json(source.report)
         places = (str(place) for finding in report.findings for place in finding.places)
@@ -85,7 +85,7 @@ def _forget_places(project: Project, theirs: list[Import], key: str) -> None:
 
 
 def _rename_file(source: Import, stem: str) -> None:
-    """A file that names nobody gives its own name to its annotator, and to its batch."""
+    """Rename a file, whose name its annotator and batch took if it named nobody itself."""
     project, old = source.project, source.name
     source.name = stem + Path(old).suffix
     source.save(update_fields=["name"])

@@ -86,7 +86,7 @@ def _deleting_rows(project_id: int) -> Steps:
 
 
 def _kinds_of_files() -> list[str]:
-    """Every stored file lies below KIND/PROJECT/."""
+    """The storage's top folders. Every stored file lies below KIND/PROJECT/."""
     with suppress(FileNotFoundError):
         return default_storage.listdir("")[0]
     return []
