@@ -82,10 +82,11 @@ def stand_ins(
 ) -> None:
     """Serve the marketplaces' stand-ins for rehearsals, where `run --no-worker` does not."""
     from annotation_platform.cli.stand_ins import announced
+    from annotation_platform.marketplaces.stand_ins.hosting import STAND_INS
 
     _stop_on_signals()
     choose_settings(data_dir)
-    ports = {"mturk": mturk_port, "prolific": prolific_port}
+    ports = dict.fromkeys(STAND_INS) | {"mturk": mturk_port, "prolific": prolific_port}
     with suppress(KeyboardInterrupt), announced(ports) as variables:
         typer.echo("Start the site and the workers with these variables (Ctrl-C stops this):")
         for name, url in variables.items():

@@ -52,7 +52,7 @@ def create_consensus(
     batches = list(dict.fromkeys(batches))
     if not batches or any(batch.project_id != project.pk for batch in batches):
         raise Refusal("Choose at least one batch of this project.")
-    if len({batch.is_rehearsal for batch in batches}) > 1:
+    if len({batch.is_simulated for batch in batches}) > 1:
         raise Refusal(
             "A rehearsal's simulated answers cannot share a consensus with people's or machines'."
         )

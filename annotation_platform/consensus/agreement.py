@@ -38,6 +38,6 @@ def compute_agreement(batch_id: int, progress: Progress) -> None:
 
 def refresh_stale_agreement() -> None:
     stale = Q(agreement=None) | Q(agreement__revision__lt=F("revision"))
-    human = Batch.objects.exclude(task=Batch.Task.MACHINE)
+    human = Batch.objects.filter(task__in=Batch.TASKS_FOR_PEOPLE)
     for batch in human.filter(stale, revision__gt=0).select_related("project"):
         jobs.enqueue_when_rested(batch.project, JOB, batch.pk)

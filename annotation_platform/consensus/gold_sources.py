@@ -37,7 +37,7 @@ def promote_consensus(
         raise InputError("Choose listings, or say how many of the most confident to take.")
     if consensus.computed_at is None or consensus.holds_withdrawn_answers:
         raise Refusal("This consensus is being computed. Try again in a moment.")
-    if consensus.sources.filter(batch__mode=Batch.Mode.REHEARSAL).exists():
+    if consensus.is_simulated:
         raise Refusal("This consensus comes from a rehearsal. Simulated answers make no gold.")
     if count is not None and consensus.sources.exclude(batch__pre_annotator=None).exists():
         raise Refusal(
@@ -81,7 +81,7 @@ def gold_from_batch(batch: Batch, actor: User, *, count: int | None = None) -> A
 def suggested_spans(listing: Listing) -> tuple[Spans, str]:
     """A start for the editor, and where it comes from. Nothing where nobody has answered."""
     results = listing.consensus_results.exclude(
-        consensus__sources__batch__mode=Batch.Mode.REHEARSAL
+        consensus__sources__batch__mode__in=Batch.SIMULATED_MODES
     )
     result = results.select_related("consensus").order_by("consensus_id").last()
     answers = Answer.objects.real().counted().filter(listing=listing).select_related("batch")

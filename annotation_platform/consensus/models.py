@@ -72,6 +72,10 @@ class Consensus(models.Model):
         return not (self.is_behind_its_answers or self.is_from_older_methods)
 
     @property
+    def is_simulated(self) -> bool:
+        return self.sources.filter(batch__mode__in=Batch.SIMULATED_MODES).exists()
+
+    @property
     def holds_withdrawn_answers(self) -> bool:
         return self.sources.filter(revision__lt=F("batch__withdrawal_revision")).exists()
 

@@ -25,7 +25,7 @@ def every_answer(
     stored = Answer.objects.simulated() if simulated else Answer.objects.real()
     # Machines are no measure of people. Verifiers choose among few candidates, and so would
     # look quick and alike: `verified.py` judges them.
-    stored = stored.filter(batch__task=Batch.Task.MARK)
+    stored = stored.filter(batch__task__in=Batch.FREELY_MARKED_TASKS)
     columns = "batch", "listing", "annotator", "assignment", "seconds", "rejected", "untrusted"
     found = stored.filter(batch__project_id=project_id).values_list(*columns, "spans")
     # Equal spans share one tuple: millions of them would keep the garbage collector busy.

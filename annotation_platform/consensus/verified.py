@@ -54,7 +54,9 @@ def judgments_in(batch: Batch, listing_ids: Collection[int] | None = None) -> It
 
 def score_verifiers(batch: Batch) -> list[dict[str, Any]]:
     """Spammers first, then those who agree least."""
-    scores = score_judgments(judgments_in(batch)).annotators if batch.verifies else {}
+    if not batch.task_kind.has_candidates:
+        return []
+    scores = score_judgments(judgments_in(batch)).annotators
     rows = [{"annotator": int(name), **score._asdict()} for name, score in scores.items()]
     return sorted(rows, key=lambda row: (not row["spam"], row["cosine"] is None, row["cosine"]))
 
@@ -95,7 +97,7 @@ def score_entries(batch: Batch, entries: Sequence[BatchListing]) -> list[ScoredL
 
 def valid_spans(batch_ids: Iterable[int]) -> dict[str, dict[Span, float]]:
     """By listing, the candidates that the crowds of these batches found valid."""
-    batches = Batch.objects.filter(pk__in=batch_ids, task=Batch.Task.VERIFY)
+    batches = [b for b in Batch.objects.filter(pk__in=batch_ids) if b.task_kind.has_candidates]
     judgments = [each for batch in batches for each in judgments_in(batch)]
     return score_judgments(judgments).valid_spans(VALID_FROM)
 

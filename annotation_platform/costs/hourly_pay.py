@@ -53,7 +53,7 @@ def per_hour(amount: Decimal, seconds: float | None, currency: str) -> Decimal |
 def paying_batches(project: Project, batch: Batch | None = None) -> QuerySet[Batch]:
     """The one batch, or else all that pay real money."""
     paying = project.batches.filter(reward__gt=ZERO)
-    return paying.filter(pk=batch.pk) if batch else paying.filter(mode=Batch.Mode.LIVE)
+    return paying.filter(pk=batch.pk) if batch else paying.filter(mode__in=Batch.REAL_MONEY_MODES)
 
 
 def earnings_in(

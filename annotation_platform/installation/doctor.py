@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterator
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -18,7 +19,7 @@ from annotation_platform.corpus.models import Import
 from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.money import ledger
 from annotation_platform.db import faults
-from annotation_platform.marketplaces.registry import marketplace_of
+from annotation_platform.marketplaces.registry import MARKETPLACES, marketplace_of
 from annotation_platform.projects.models import Job
 from annotation_platform.projects.tokens import new_token
 from annotation_platform.projects.workers import listens_on, worker_warnings
@@ -53,8 +54,8 @@ def examine() -> list[Finding]:
     )
     found += _run("Redis", _redis, "REDIS_URL")
     found += _run("e-mail", _mail, "CROWDSPAN_EMAIL_URL")
-    found += _run("MTurk", _mturk, "CROWDSPAN_MTURK_*")
-    found += _run("Prolific", _prolific, "CROWDSPAN_PROLIFIC_*")
+    for name, title in Batch.MARKETPLACE_CHOICES:
+        found += _run(title, partial(_account, name), f"CROWDSPAN_{name.upper()}_*")
     found += _run("Label Studio", _label_studio, "CROWDSPAN_LABEL_STUDIO_*")
     if has_tables and not faults.full_folders():  # workers write to show that they are alive
         found += _run("workers", _workers, "the database")
@@ -143,19 +144,10 @@ def _mail() -> Iterator[tuple[Verdict, str]]:
         yield Verdict.OK, f"The server answers. Mail comes from {settings.DEFAULT_FROM_EMAIL}."
 
 
-def _mturk() -> Iterator[tuple[Verdict, str]]:
-    if settings.MTURK_ACCESS_KEY_ID or settings.MTURK_SECRET_ACCESS_KEY:
-        yield _account(Batch.Marketplace.MTURK)
-
-
-def _prolific() -> Iterator[tuple[Verdict, str]]:
-    if settings.PROLIFIC_TOKEN or settings.PROLIFIC_PROJECT:
-        yield _account(Batch.Marketplace.PROLIFIC)
-
-
-def _account(marketplace: str) -> tuple[Verdict, str]:
-    balance = marketplace_of(Batch(marketplace=marketplace, mode=Batch.Mode.LIVE)).balance()
-    return Verdict.OK, f"The live account answers, with a balance of {balance}."
+def _account(name: str) -> Iterator[tuple[Verdict, str]]:
+    if any(getattr(settings, each) for each in MARKETPLACES[name].credential_settings):
+        balance = marketplace_of(Batch(marketplace=name, mode=Batch.Mode.LIVE)).balance()
+        yield Verdict.OK, f"The live account answers, with a balance of {balance}."
 
 
 def _label_studio() -> Iterator[tuple[Verdict, str]]:

@@ -93,8 +93,9 @@ def _stop_old_orders(freeze: Freeze) -> None:
 
 def _postings() -> QuerySet[Posting]:
     """Those whose real money somebody else moves."""
-    live = Posting.objects.filter(batch__mode=Batch.Mode.LIVE).select_related("batch__project")
-    return live.exclude(batch__marketplace=Batch.Marketplace.LINK).order_by("batch")
+    live = Posting.objects.filter(batch__mode__in=Batch.REAL_MONEY_MODES).order_by("batch")
+    remote = live.filter(batch__marketplace__in=Batch.REMOTE_MARKETPLACES)
+    return remote.select_related("batch__project")
 
 
 def _books(posting: Posting, job: Job | None) -> Books:

@@ -4,17 +4,18 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from annotation_platform.machines.kind import Loaded, MachineKind, Prepared
+from annotation_platform.machines.kind import Loaded, MachineKind, Prepared, model_field
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.spans.errors import InputError
 from annotation_platform.training.encoders import checked_model_name, refuse_folder_by_name
 
+_EXAMPLE = "dslim/bert-base-NER"
 _EXTRA = ("torch", "transformers")
 
 
 def _prepare(project: Project, actor: User, *, model: str = "") -> Prepared:
-    model = checked_model_name(model, actor, example="dslim/bert-base-NER")
+    model = checked_model_name(model, actor, example=_EXAMPLE)
     return Prepared(model, {"model": model})
 
 
@@ -43,7 +44,7 @@ HUGGING_FACE = MachineKind(
     name="hugging-face",
     title="Hugging Face model",
     summary="Runs a trained token classifier on this installation. No text leaves it.",
-    inputs=("model",),
+    inputs={"model": model_field(_EXAMPLE)},
     prepare=_prepare,
     load=_load,
     queue=lambda machine: Job.Queue.TRAINING,

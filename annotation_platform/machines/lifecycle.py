@@ -55,7 +55,7 @@ def add_machine(
         machine.batch = project.batches.create(
             name=name,
             state=Batch.State.IMPORTED,
-            task=Batch.Task.MACHINE,
+            task="machine",
             labels=label_snapshot(project),
         )
         machine.save()

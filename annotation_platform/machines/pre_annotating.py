@@ -34,8 +34,8 @@ def pre_annotate(batch: Batch, actor: User, machine: Machine | None) -> Batch:
 def _choose(batch: Batch, actor: User, machine: Machine | None) -> None:
     if batch.state != Batch.State.DRAFT:
         raise Refusal("Pre-annotation is fixed once a batch has been opened.")
-    if batch.verifies:
-        raise Refusal("A verify batch shows its candidates, so it takes no pre-annotation.")
+    if reason := batch.task_kind.why_no_pre_annotation:
+        raise Refusal(reason)
     if machine is not None and machine.project_id != batch.project_id:
         raise Refusal("Choose a machine of this project.")
     batch.pre_annotator = machine

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from django import forms
 from django.core.files import File
 
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
 from annotation_platform.machines.kind import Loaded, MachineKind, Prepared
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.tokens import digest
-from annotation_platform.projects.uploads import on_disk
+from annotation_platform.projects.uploads import encoding_field, on_disk
 from annotation_platform.spans.dataset import Dataset, Document
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import ReadOptions, read_file
@@ -93,7 +94,16 @@ PREDICTIONS = MachineKind(
     name="predictions",
     title="Imported predictions",
     summary="Answers with what a tool predicted elsewhere for the same text.",
-    inputs=("file", "format_name", "encoding", "annotator"),
+    inputs={
+        "file": forms.FileField(required=False, max_length=255),
+        "format_name": forms.ChoiceField(label="Format", choices=list(PREDICTION_FORMATS.items())),
+        "encoding": encoding_field(),
+        "annotator": forms.CharField(
+            required=False,
+            label="Whose spans",
+            help_text="Only for a file that holds several tools.",
+        ),
+    },
     prepare=_prepare,
     load=_load,
 )

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from django import forms
 from django.core.files import File
 
 from annotation_platform.crowd.models import Machine
 from annotation_platform.machines.kind import Loaded, MachineKind, Prepared
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project, User
-from annotation_platform.projects.uploads import on_disk
+from annotation_platform.projects.uploads import encoding_field, on_disk
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.term_lists import parse_terms, read_terms
 from annotation_platform.spans.machines.terms import TermMatcher
@@ -55,7 +56,27 @@ TERM_LIST = MachineKind(
     name="terms",
     title="Term list",
     summary="Marks whole words and phrases from your list. The longest match wins.",
-    inputs=("terms", "file", "encoding", "term_label", "match_case"),
+    inputs={
+        "terms": forms.CharField(
+            required=False,
+            widget=forms.Textarea({"rows": 8}),
+            help_text="One a line, with its label: hash oil, Drug",
+        ),
+        "file": forms.FileField(
+            required=False,
+            max_length=255,
+            label="Or a file",
+            help_text="Such lines as .txt, or a table headed term and label.",
+        ),
+        "encoding": encoding_field(),
+        "term_label": forms.CharField(
+            required=False,
+            max_length=100,
+            label="One label for all terms",
+            help_text="Then each line is a term and nothing else.",
+        ),
+        "match_case": forms.BooleanField(required=False, label="Letter case must match"),
+    },
     prepare=_prepare,
     load=_load,
 )

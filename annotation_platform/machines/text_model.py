@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django import forms
+
 from annotation_platform.consensus.models import Consensus
-from annotation_platform.machines.kind import Loaded, MachineKind, Prepared
+from annotation_platform.machines.kind import Loaded, MachineKind, Prepared, model_field
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.spans.errors import InputError
@@ -21,7 +23,7 @@ def _prepare(
 ) -> Prepared:
     if consensus is None or consensus.project_id != project.pk:
         raise InputError("Choose a consensus of this project.")
-    if any(source.batch.is_rehearsal for source in consensus.sources.all()):
+    if consensus.is_simulated:
         raise Refusal("A rehearsal's answers are simulated, and would teach it nothing.")
     model = checked_model_name(model, actor, example=USUAL_ENCODER)
     return Prepared(
@@ -52,7 +54,12 @@ TEXT_MODEL = MachineKind(
     title="Text model",
     summary="An encoder learns from a consensus, and answers each listing from what the others "
     "taught it. Tick it beside the crowd in a new consensus, and it recovers spans they missed.",
-    inputs=("consensus", "model"),
+    inputs={
+        "consensus": forms.ModelChoiceField(
+            Consensus.objects.all(), empty_label=None, label="Learns from the consensus"
+        ),
+        "model": model_field("FacebookAI/xlm-roberta-base", label="Encoder", initial=USUAL_ENCODER),
+    },
     prepare=_prepare,
     load=_load,
     queue=lambda machine: Job.Queue.TRAINING,

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django import forms
+
 from annotation_platform.crowd.models import Machine
 from annotation_platform.machines.kind import Loaded, MachineKind, Prepared
 from annotation_platform.projects.errors import Refusal
@@ -12,6 +14,8 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import Spans
 from annotation_platform.training.loading import model_of
 from annotation_platform.training.models import Run
+
+_FINISHED = Run.objects.exclude(finished_at=None)
 
 
 def _prepare(project: Project, actor: User, *, run: Run | None = None) -> Prepared:
@@ -56,7 +60,7 @@ TRAINED_MODEL = MachineKind(
     title="Trained model",
     summary="Runs a model that this project trained. It repeats the labels that it learnt from, "
     "so on those listings it is no second opinion.",
-    inputs=("run",),
+    inputs={"run": forms.ModelChoiceField(_FINISHED, empty_label=None, label="Model")},
     prepare=_prepare,
     load=_load,
     queue=_queue,

@@ -8,7 +8,7 @@ from decimal import Decimal
 from annotation_platform.crowd.batches.redone import UNUSED, pause_warning
 from annotation_platform.crowd.models import ZERO, Answer, Assignment, Batch
 from annotation_platform.db.chunks import chunks
-from annotation_platform.marketplaces.mturk.status import rejection_warning
+from annotation_platform.marketplaces.registry import MARKETPLACES
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Stakes:
     play_cost: Decimal
     rejection_warnings: list[str]
     rejection_categories: dict[str, str]
-    """The reasons to choose from, by value. Empty unless some of the work came from Prolific."""
+    """The reasons to choose from, by value. Empty unless a marketplace asks for one."""
 
 
 def stakes_of(assignment_ids: Iterable[int]) -> Stakes:
@@ -34,16 +34,15 @@ def stakes_of(assignment_ids: Iterable[int]) -> Stakes:
             "batch", "batch__mode", "reward", "fee"
         ):
             counts[batch_id] += 1
-            costs[mode == Batch.Mode.LIVE] += reward + fee
+            costs[mode in Batch.REAL_MONEY_MODES] += reward + fee
     by_account = defaultdict(list)
     warnings = []
     for batch in Batch.objects.filter(pk__in=list(counts)):
         warnings.append(pause_warning(batch, answers_in_use[batch.pk]))
         by_account[batch.marketplace, batch.mode].append(batch)
-    warnings += (
-        rejection_warning(batches[0], sum(counts[batch.pk] for batch in batches))
-        for batches in by_account.values()
-    )
-    on_prolific = any(name == Batch.Marketplace.PROLIFIC for name, _ in by_account)
-    categories = {each.value: each.label for each in Assignment.Category if on_prolific}
+    categories: dict[str, str] = {}
+    for (name, _), batches in by_account.items():
+        marketplace, rejections = MARKETPLACES[name], sum(counts[batch.pk] for batch in batches)
+        warnings.append(marketplace.rejection_warning(batches[0], rejections))
+        categories |= {each.value: each.label for each in marketplace.rejection_categories}
     return Stakes(costs[True], costs[False], list(filter(None, warnings)), categories)

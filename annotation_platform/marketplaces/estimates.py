@@ -7,8 +7,7 @@ from math import ceil, sqrt
 from annotation_platform.crowd.gold.supply import usable_gold
 from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.money.fees import Cost
-from annotation_platform.marketplaces.mturk.planning import QUIZ_PLACES_AT_ONCE
-from annotation_platform.marketplaces.mturk.runs import quiz_cost
+from annotation_platform.marketplaces.interface import Turnout
 from annotation_platform.marketplaces.registry import marketplace_of
 
 # A crowd grows more slowly than its work, since those who stay do many HITs. docs/money.md has
@@ -30,6 +29,7 @@ class Estimate:
     """For each newcomer."""
     quiz_takers: int
     most_quiz_takers: int
+    most_short_hits: int
 
     @property
     def assignments(self) -> int:
@@ -71,17 +71,12 @@ def estimate(batch: Batch) -> Estimate:
     most_work = work + batch.entries.count() * further_answers + redone
     quiz_hits = ceil(min(batch.quiz_questions, usable_gold(batch).count()) / batch.listings_per_hit)
     quiz, people = Cost(batch.reward * quiz_hits, fee * quiz_hits), _expected_people(batch, work)
-    if batch.marketplace == Batch.Marketplace.MTURK:
-        # Its quiz is a single HIT, whose places are all reserved when it goes up.
-        most_people = batch.options["quiz_takers"]
-        people = min(max(people, QUIZ_PLACES_AT_ONCE), most_people)
-        quiz = quiz_cost(batch)
-    else:
-        # Here HITs are made for each person, whose last one can be short or left unfinished.
-        most_people = 2 * people
-        most_work += min(people, work)
+    # A person's last HIT can be short, or left unfinished.
+    usual = Turnout(people, 2 * people, quiz, most_short_hits=min(people, work))
+    people, most_people, quiz, short = marketplace.turnout(usual)
+    most_work += short
     takers, most_takers = (people, most_people) if quiz_hits else (0, 0)
-    return Estimate(batch.reward, fee, work, most_work, quiz_hits, quiz, takers, most_takers)
+    return Estimate(batch.reward, fee, work, most_work, quiz_hits, quiz, takers, most_takers, short)
 
 
 def _expected_people(batch: Batch, assignments: int) -> int:

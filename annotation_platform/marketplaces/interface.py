@@ -4,7 +4,6 @@ Methods that change anything run in the batch's one sync job, outside any transa
 only with the errors of `errors.py`.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from decimal import Decimal
 from math import ceil
@@ -14,7 +13,8 @@ from django import forms
 from django.urls import reverse
 
 from annotation_platform.crowd.gold.supply import usable_gold
-from annotation_platform.crowd.models import Assignment, Batch
+from annotation_platform.crowd.models import ZERO, Assignment, Batch
+from annotation_platform.crowd.money.fees import Cost
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.projects.job_runner import Progress
 
@@ -27,8 +27,18 @@ class Charge(NamedTuple):
     fee: Decimal
 
 
-class Marketplace(ABC):
-    title: ClassVar[str]
+class Turnout(NamedTuple):
+    """The people whom a draft is expected to draw, and what they cost beside its work."""
+
+    people: int
+    most_people: int
+    quiz: Cost
+    most_short_hits: int
+
+
+class Marketplace:
+    """The defaults fit a marketplace that has no account, so that work arrives by itself."""
+
     notice: ClassVar[str] = ""
     """What a lead must know before choosing it."""
     modes: ClassVar[tuple[Batch.Mode, ...]]
@@ -36,6 +46,11 @@ class Marketplace(ABC):
     options_form: ClassVar[type[forms.Form]]
     """Checks `Batch.options`, for page and API alike. What it cleans to is JSON."""
     order_kinds: ClassVar[tuple[Order.Kind, ...]] = (Order.Kind.BONUS,)
+    rejection_categories: ClassVar[tuple[Assignment.Category, ...]] = ()
+    credential_settings: ClassVar[tuple[str, ...]] = ()
+    """If the operator has set any of these, the doctor tries the live account."""
+    prepaid_currency: ClassVar[str] = ""
+    """Where it is set, the account must hold a batch's expected cost before publishing."""
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
@@ -50,41 +65,53 @@ class Marketplace(ABC):
         gold_share = batch.gold_share if usable_gold(batch).exists() else 0
         return ceil(round(batch.entries.count() / (batch.listings_per_hit * (1 - gold_share)), 6))
 
-    @abstractmethod
+    def turnout(self, usual: Turnout) -> Turnout:
+        """The usual figures assume that HITs are made for each person who comes."""
+        return usual
+
+    @staticmethod
+    def rejection_warning(batch: Batch, rejections: int) -> str:
+        """What so many more rejections would do to the account's standing, if anything."""
+        return ""
+
+    @staticmethod
+    def status(batch: Batch) -> object:
+        """What templates/marketplaces/NAME/panel.html shows on the page of a published batch."""
+        return None
+
     def problems(self) -> list[str]:
         """Why the draft cannot be published here. Nothing is published by asking."""
+        return []
 
-    @abstractmethod
     def reward_fee(self) -> Decimal:
         """On the batch's reward, for one assignment."""
+        return ZERO
 
-    @abstractmethod
-    def bonus_fee(self, amount: Decimal) -> Decimal: ...
+    def bonus_fee(self, amount: Decimal) -> Decimal:
+        return ZERO
 
-    @abstractmethod
     def balance(self) -> Decimal | None:
         """The account's funds, where there is an account."""
+        return None
 
-    @abstractmethod
     def offer(self, progress: Progress) -> None:
         """Make what is on offer fit the batch's state and free slots. Reserve money first."""
 
-    @abstractmethod
     def pull(self, progress: Progress) -> bool:
         """Take in submitted work and what became of earlier work. True if more can still come."""
+        return False
 
-    @abstractmethod
     def deliver(self, receipt: Receipt) -> Receipt.State:
         """Carry out our decision on the assignment. Returns its state there, which may differ."""
+        return Receipt.State(receipt.assignment.state)
 
-    @abstractmethod
     def send(self, order: Order) -> None:
         """Once: no layer below may retry a call that is not idempotent."""
 
-    @abstractmethod
     def was_sent(self, order: Order) -> bool | None:
         """After a `send` with no reply. None where the marketplace cannot say."""
+        return False
 
-    @abstractmethod
     def statement(self) -> Iterable[Charge] | None:
         """All that was paid for the batch. None where nobody else keeps books."""
+        return None

@@ -38,7 +38,7 @@ def place_order(
     batch, amount = assignment.batch, as_amount(amount)
     marketplace = marketplace_of(batch)
     if kind not in marketplace.order_kinds:
-        raise Refusal(f"{marketplace.title} offers no {kind}.")
+        raise Refusal(f"{batch.get_marketplace_display()} offers no {kind}.")
     if assignment.submitted_at is None:
         raise Refusal("This assignment has not been submitted.")
     if amount < 0 or bool(amount) != (kind == Order.Kind.BONUS):

@@ -8,14 +8,14 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from annotation_platform.crowd.batches.contacts import contacts_problem
-from annotation_platform.crowd.batches.lifecycle import move_batch
-from annotation_platform.crowd.batches.pre_annotations import pre_annotation_problem
+from annotation_platform.crowd.batches.lifecycle import move_batch, opening_problem
+from annotation_platform.crowd.kinds.marketplaces import MARKETPLACE_KINDS
 from annotation_platform.crowd.models import Batch, Budget
 from annotation_platform.crowd.money import ledger
 from annotation_platform.crowd.money.budgets import budget_of, payable_unit
 from annotation_platform.crowd.money.currencies import check_amount, with_decimals, written
 from annotation_platform.db.locks import locked
+from annotation_platform.marketplaces.errors import MarketplaceError
 from annotation_platform.marketplaces.estimates import estimate
 from annotation_platform.marketplaces.models import Posting
 from annotation_platform.marketplaces.registry import MARKETPLACES, marketplace_of
@@ -40,11 +40,12 @@ def set_pay(
     batch = _lock_draft(batch)
     if (chosen := MARKETPLACES.get(marketplace)) is None:
         raise InputError(f"The marketplace must be one of {', '.join(MARKETPLACES)}.")
+    title = MARKETPLACE_KINDS[marketplace].title
     if mode and mode not in chosen.modes:
-        raise InputError(f"{chosen.title} runs as {' or '.join(chosen.modes)}.")
+        raise InputError(f"{title} runs as {' or '.join(chosen.modes)}.")
     fields = chosen.options_form.base_fields
     if unknown := (options or {}).keys() - fields.keys():
-        raise InputError(f"{chosen.title} has no option {min(unknown)!r}.")
+        raise InputError(f"{title} has no option {min(unknown)!r}.")
     form = chosen.options_form(
         {name: f.initial for name, f in fields.items()} | {**(options or {})}
     )
@@ -74,9 +75,9 @@ def publishing_problems(batch: Batch) -> list[str]:
         _check_reward(batch)  # the currency may have changed since it was set
     except InputError as error:
         return [f"A reward of {error}"]
-    if problem := contacts_problem(batch) or pre_annotation_problem(batch):
+    if problem := opening_problem(batch):
         return [problem]
-    return marketplace_of(batch).problems()
+    return marketplace_of(batch).problems() + _funds_problems(batch)
 
 
 def publish_batch(
@@ -134,6 +135,19 @@ def publish_batch(
 def require_draft(batch: Batch) -> None:
     if batch.state != Batch.State.DRAFT:
         raise Refusal("This batch is published already.")
+
+
+def _funds_problems(batch: Batch) -> list[str]:
+    if not (currency := MARKETPLACES[batch.marketplace].prepaid_currency):
+        return []
+    try:
+        balance, cost = marketplace_of(batch).balance(), estimate(batch).expected.total
+    except MarketplaceError as error:
+        return [str(error)]
+    if balance is None or balance >= cost:
+        return []
+    title = batch.get_marketplace_display()
+    return [f"The {title} account has {balance} {currency}, and this batch needs {cost}."]
 
 
 def _check_reward(batch: Batch) -> None:

@@ -94,7 +94,8 @@ def _method(release: Release, recipe: Recipe, gathered: Gathered) -> Iterator[st
         )
     answers, annotators = counted(origin["answers"], "answer"), origin["annotators"]
     lines.append(f"Behind them: {answers} of {counted(annotators, 'annotator')}.")
-    machines = release.project.batches.filter(task=Batch.Task.MACHINE, pk__in=gathered.batches)
+    used = release.project.batches.filter(pk__in=gathered.batches)
+    machines = used.exclude(task__in=Batch.TASKS_FOR_PEOPLE)
     if by_machines := sum(len(gathered.batches[batch.pk].answer_ids) for batch in machines):
         lines[-1] += f" Machines gave {by_machines:,} of these answers."
     yield bullets(lines)

@@ -135,7 +135,7 @@ def _review_ids(gathered: Gathered) -> list[int]:
 def _source(batch: Batch, part: BatchPart, names: Names) -> str:
     if part.simulated:
         return "Simulated"
-    if batch.task == Batch.Task.MACHINE:
+    if not batch.task_kind.is_for_people:
         return "Machine"
     if batch.state == Batch.State.IMPORTED:
         return "Imported"
@@ -144,7 +144,7 @@ def _source(batch: Batch, part: BatchPart, names: Names) -> str:
         return f"{source}, correcting a machine"
     if batch.pre_annotator:
         return f"{source}, correcting the machine “{plain(batch.pre_annotator.name)}”"
-    return f"{source}, verifying machines' candidates" if batch.verifies else source
+    return ", ".join(filter(None, [source, batch.task_kind.activity]))
 
 
 def _dataset(batch: Batch, answer_ids: Sequence[int]) -> dataset.Dataset:

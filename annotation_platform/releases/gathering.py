@@ -20,7 +20,7 @@ from annotation_platform.review.expert_spans import expert_listings
 from annotation_platform.review.reviews import current_reviews
 
 # The demo's crowd works in an ordinary batch, and is known by its identities.
-SIMULATED = Q(batch__mode=Batch.Mode.REHEARSAL) | Q(annotator__identity__source="simulated")
+SIMULATED = Q(batch__mode__in=Batch.SIMULATED_MODES) | Q(annotator__identity__source="simulated")
 _USABLE = Q(listing__drop_reason="", listing__holds_contacts=False)
 
 
@@ -160,7 +160,7 @@ def _attach_answers(
     displaced = Q(
         Exists(Answer.objects.real().human().counted().filter(listing=OuterRef("listing"))),
         ~Q(batch__in=consensus_batches),
-        batch__mode=Batch.Mode.REHEARSAL,
+        batch__mode__in=Batch.SIMULATED_MODES,
     )
     rows = answers.exclude(displaced).values_list("pk", "listing", "batch", "annotator")
     for pk, listing, batch, annotator in rows.iterator():

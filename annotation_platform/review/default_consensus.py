@@ -7,7 +7,6 @@ method. None of these may take the experts away from the crowd's work.
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
 from annotation_platform.consensus.models import Consensus, ConsensusSource
-from annotation_platform.crowd.models import Batch
 from annotation_platform.review.models import Review
 from annotation_platform.spans.aggregation import DEFAULT_METHOD
 
@@ -36,8 +35,8 @@ def _strength(consensus: Consensus) -> tuple[object, ...]:
 def _kind(consensus: Consensus) -> tuple[bool, ...]:
     """People's answers come before machines' alone, those before a rehearsal's, and none last."""
     answered = [source.batch for source in consensus.sources.all() if source.listings]
-    is_real = not any(batch.is_rehearsal for batch in answered)
-    return bool(answered), is_real, any(batch.task != Batch.Task.MACHINE for batch in answered)
+    is_real = not any(batch.is_simulated for batch in answered)
+    return bool(answered), is_real, any(batch.task_kind.is_for_people for batch in answered)
 
 
 def _answers(consensus: Consensus) -> int:
@@ -47,7 +46,7 @@ def _answers(consensus: Consensus) -> int:
 def _answers_by_people(consensus: Consensus) -> int:
     """A machine's batch holds one answer for each of its listings."""
     sources = consensus.sources.all()
-    machines = [source for source in sources if source.batch.task == Batch.Task.MACHINE]
+    machines = [source for source in sources if not source.batch.task_kind.is_for_people]
     return _answers(consensus) - sum(source.listings for source in machines)
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotation_platform.crowd.models import Annotator, Batch, BatchListing
 from annotation_platform.guidelines.models import GuidelineVersion
@@ -54,12 +54,12 @@ def effort_report(project: Project) -> EffortReport:
     reviews = current_reviews(project)
     compared = changes_by_listing(reviews)
     answered = BatchListing.objects.filter(listing__in=reviews.values("listing"), answered__gt=0)
-    real = answered.exclude(batch__mode=Batch.Mode.REHEARSAL)
+    real = answered.exclude(batch__mode__in=Batch.SIMULATED_MODES)
     in_batch = defaultdict(set)
     for batch_id, listing in real.order_by().values_list("batch", "listing"):
         if listing in compared:
             in_batch[batch_id].add(listing)
-    voting = project.batches.exclude(task=Batch.Task.MACHINE, consensus_sources=None)
+    voting = project.batches.exclude(~Q(task__in=Batch.TASKS_FOR_PEOPLE), consensus_sources=None)
     batches = list(voting.filter(pk__in=in_batch).select_related("guideline").order_by("pk"))
     under_version: dict[GuidelineVersion | None, set[int]] = defaultdict(set)
     for batch in batches:

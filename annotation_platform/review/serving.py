@@ -9,7 +9,6 @@ from django.db import transaction
 
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import User
 from annotation_platform.review import leases
@@ -60,7 +59,7 @@ def review_item(
         batches = batches.filter(consensus_sources__consensus=result.consensus)
     by_id = batches.in_bulk()
     answers = counted_spans(by_id, [listing.pk])[listing.pk]
-    rehearsals = [pk for pk, batch in by_id.items() if batch.mode == Batch.Mode.REHEARSAL]
+    simulated = [pk for pk, batch in by_id.items() if batch.is_simulated]
     proposed = confidences(result.spans) if result else {}
     filled = gold_to_json(_proposed_gold(result.spans if result else []))
     review = listing.reviews.filter(current=True).select_related("reviewer").first()
@@ -74,7 +73,7 @@ def review_item(
             for span, votes, confidence in suggestions(proposed, answers)
         ],
         answers=len(answers),
-        simulated=listing.answers.filter(batch__in=rehearsals).exists(),
+        simulated=listing.answers.filter(batch__in=simulated).exists(),
         proposal=_signer(listing).sign_object(shown, compress=True),
         held_by=held_by,
     )

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -42,9 +42,13 @@ def send_notice(notice_id: int, progress: Progress) -> None:
         Notice.objects.filter(pk=notice_id).update(sent_at=timezone.now())
 
 
+def _real_batches() -> QuerySet[Batch]:
+    return Batch.objects.filter(mode__in=Batch.REAL_MONEY_MODES)
+
+
 def _auto_approvals() -> Iterator[Notice]:
     """Once a day for each batch, since later work has later deadlines."""
-    for batch, warning in nearing_auto_approval(Batch.objects.filter(mode=Batch.Mode.LIVE)).items():
+    for batch, warning in nearing_auto_approval(_real_batches()).items():
         key = f"auto-approval in batch {batch.pk} on {timezone.localdate()}"
         yield _notice(batch.project, key, f"Decide soon in “{batch}”", warning, "assignments")
 
@@ -61,7 +65,7 @@ def _low_budgets() -> Iterator[Notice]:
 
 def _stalled_batches() -> Iterator[Notice]:
     """Once for each cap and spending limit."""
-    live = Batch.objects.filter(mode=Batch.Mode.LIVE).select_related("project__budget")
+    live = _real_batches().select_related("project__budget")
     for batch, texts in money_stalls(live).items():
         key = f"batch {batch.pk} stalled at {batch.spending_limit} of {batch.project.budget}"
         subject = f"“{batch}” needs more money"
@@ -70,7 +74,7 @@ def _stalled_batches() -> Iterator[Notice]:
 
 def _finished_batches() -> Iterator[Notice]:
     entries = BatchListing.objects.filter(batch=OuterRef("pk"))
-    running = Batch.objects.filter(state=Batch.State.OPEN, mode=Batch.Mode.LIVE)
+    running = _real_batches().filter(state=Batch.State.OPEN)
     unfinished = Exists(entries.filter(answered__lt=F("wanted")))
     for batch in running.filter(Exists(entries), ~unfinished).select_related("project"):
         text = "Every listing has the answers that were asked for."

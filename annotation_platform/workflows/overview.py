@@ -58,11 +58,12 @@ def project_overview(project: Project) -> Overview:
     submitted = Assignment.objects.filter(batch__project=project, state=Assignment.State.SUBMITTED)
     entries = BatchListing.objects.filter(batch__project=project).order_by()
     answers = Counter(dict(entries.values_list("batch__mode").annotate(Sum("answered"))))
-    simulated = answers.pop(Batch.Mode.REHEARSAL, 0)
+    simulated = sum(answers.pop(mode, 0) for mode in Batch.SIMULATED_MODES)
     reviews, releases = current_reviews(project), project.releases.available()
     released_at = releases.values_list("created_at", flat=True).first()
     own_entries = BatchListing.objects.filter(batch=OuterRef("pk"))
-    collected = project.batches.filter(task=Batch.Task.MARK).exclude(state=Batch.State.IMPORTED)
+    collected = project.batches.filter(task__in=Batch.FREELY_MARKED_TASKS)
+    collected = collected.exclude(state=Batch.State.IMPORTED)
     newest = collected.filter(Exists(own_entries.filter(answered__gt=0))).first()
     unfilled = Exists(own_entries.filter(answered__lt=F("wanted")))
     running = project.batches.filter(unfilled, state=Batch.State.OPEN, consensus_sources=None)
@@ -71,7 +72,7 @@ def project_overview(project: Project) -> Overview:
         listings=project.listings.filter(drop_reason="").count(),
         cleaned=project.cleanings.exclude(applied_at=None).exists(),
         has_guideline=newest_version(project) is not None,
-        batches=project.batches.exclude(task=Batch.Task.MACHINE).count(),
+        batches=project.batches.filter(task__in=Batch.TASKS_FOR_PEOPLE).count(),
         answers=answers.total(),
         simulated_answers=simulated,
         undecided=submitted.count(),

@@ -69,6 +69,6 @@ class VerifyingViewSet(InProject):
 
     def _verify_batch(self) -> Batch:
         batch: Batch = self.get_object()
-        if not batch.verifies:
+        if not batch.task_kind.has_candidates:
             raise Refusal("This is not a verify batch, so it has no candidates.")
         return batch

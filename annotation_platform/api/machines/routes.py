@@ -90,6 +90,17 @@ class NewMachineSerializer(Input):
         required=False, help_text="Whose predictions to take, where the file holds several tools."
     )
 
+    def get_fields(self) -> dict[str, serializers.Field]:
+        """A kind's text, number or flag needs no declaration above: its form field serves."""
+        fields = super().get_fields()
+        declared = {field.source or name for name, field in fields.items()}
+        for kind in KINDS.values():
+            for name, field in kind.inputs.items():
+                if name not in declared:
+                    namesake = getattr(serializers, type(field).__name__)
+                    fields[name] = namesake(required=False, help_text=field.help_text)
+        return fields
+
 
 @extend_schema(tags=["machines"])
 class MachineViewSet(

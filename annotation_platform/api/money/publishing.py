@@ -27,7 +27,7 @@ class MarketplaceSerializer(serializers.Serializer):
 
 
 class PaySerializer(Input):
-    marketplace = serializers.ChoiceField(Batch.Marketplace.choices)
+    marketplace = serializers.ChoiceField(Batch.MARKETPLACE_CHOICES)
     reward = Amount(min_value=0, help_text="For a HIT.")
     mode = serializers.ChoiceField(Batch.Mode.choices, required=False)
     options = serializers.DictField(required=False, help_text="See `batches/marketplaces/`.")

@@ -107,7 +107,7 @@ def awaits_a_witness(batch: Batch, annotator: Annotator) -> bool:
     """
     if batch.answers_wanted == 1 or not batch.min_accuracy:
         return False
-    if batch.verifies or batch.pre_annotator_id:
+    if not batch.task_kind.marks_freely or batch.pre_annotator_id:
         return False
     latest = _uniform_and_checked(annotator.pk, batch.pk)
     return latest.count((True, False)) == _MOST_UNWITNESSED

@@ -91,7 +91,7 @@ def _destination(
     """`annotator` says whose spans these are where the file does not; `batch` is one to add to."""
     if batch and (batch.project_id != project.pk or not batch.is_from_file):
         raise Refusal("Answers can be added only to an imported batch of this project.")
-    if batch and batch.verifies != (format_name == _VERIFY_FORMAT):
+    if batch and batch.task_kind.has_candidates != (format_name == _VERIFY_FORMAT):
         raise Refusal("An Appen report verifies candidates, so it shares a batch only with others.")
     return {
         "annotator": check_text(annotator, "the annotator's name", limits.ID_CHARACTERS),
@@ -198,7 +198,7 @@ def _storing_candidates(batch: Batch, read: Spool, listings: Mapping[str, int]) 
         yield
         cluster = [(each["start"], each["end"]) for each in document.metadata["candidates"]]
         batch.entries.filter(listing=listings[key]).update(clusters=[cluster])
-    batch.task = Batch.Task.VERIFY
+    batch.task = "verify"
     batch.save(update_fields=["task"])
 
 

@@ -1,19 +1,25 @@
 """The candidates of a verify batch: drawing them from machines' answers, and reading them back."""
 
+import json
 import random
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.batches.selection import Selection, select_listings
-from annotation_platform.crowd.models import Answer, Batch, BatchListing, Machine
+from annotation_platform.crowd.kinds.verify import clusters_of
+from annotation_platform.crowd.models import Answer, Batch, Machine
 from annotation_platform.db.chunks import chunks
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.models import Project
 from annotation_platform.spans.span import Spans, spans_to_json
 from annotation_platform.spans.verifying.candidates import Cluster, ask_about
-from annotation_platform.spans.verifying.judgments import Candidate
+
+Asked = dict[int, list[str]]
+"""Each listing's clusters and settled spans, as JSON."""
 
 
 @dataclass(frozen=True)
@@ -22,26 +28,26 @@ class Verifying:
     only_disputed: bool = False
 
 
-def entries_to_verify(batch: Batch, selection: Selection, verify: Verifying) -> list[BatchListing]:
-    """Not yet saved. A sample is drawn among the listings that have something to ask."""
+def what_to_verify(project: Project, selection: Selection, verify: Verifying) -> Asked:
+    """A sample is drawn among the listings that have something to ask."""
     machines = set(verify.machines)
-    if not machines or any(machine.project_id != batch.project_id for machine in machines):
+    if not machines or any(machine.project_id != project.pk for machine in machines):
         raise Refusal("Choose at least one machine of this project.")
     if verify.only_disputed and len(machines) < 2:
         raise Refusal("It takes two machines to disagree. Choose another, or send everything.")
     if busy := [machine for machine in machines if machine.is_busy]:
         raise Refusal(f"“{busy[0]}” is still at work. Wait until it has finished.")
-    ids = select_listings(batch.project, replace(selection, sample_size=None))
+    ids = select_listings(project, replace(selection, sample_size=None))
     if selection.sample_size is not None:
         random.Random(selection.seed).shuffle(ids)
-    entries = list(islice(_entries(batch, ids, verify), selection.sample_size or len(ids)))
+    entries = dict(islice(_entries(ids, verify), selection.sample_size or len(ids)))
     if ids and not entries:
         found = "disagree on nothing" if verify.only_disputed else "marked nothing"
         raise Refusal(f"These machines {found} in the chosen listings. Have they answered them?")
-    return sorted(entries, key=lambda entry: entry.listing_id)
+    return entries
 
 
-def _entries(batch: Batch, listing_ids: Sequence[int], verify: Verifying) -> Iterator[BatchListing]:
+def _entries(listing_ids: Sequence[int], verify: Verifying) -> Iterator[tuple[int, list[str]]]:
     sources = Batch.objects.in_bulk([machine.batch_id for machine in verify.machines])
     for ids in chunks(listing_ids):
         answers: dict[int, list[Spans]] = defaultdict(list)
@@ -52,25 +58,18 @@ def _entries(batch: Batch, listing_ids: Sequence[int], verify: Verifying) -> Ite
         for pk in filter(answers.__contains__, ids):
             asked = ask_about(texts[pk], answers[pk], only_disputed=verify.only_disputed)
             if asked.clusters:
-                yield BatchListing(
-                    batch=batch,
-                    listing_id=pk,
-                    wanted=batch.answers_wanted,
-                    clusters=asked.clusters,
-                    settled=spans_to_json(asked.settled),
-                )
+                yield pk, [json.dumps(asked.clusters), json.dumps(spans_to_json(asked.settled))]
 
 
-def clusters_in(
-    batch: Batch, listing_ids: Collection[int] | None = None
-) -> dict[int, list[Cluster]]:
-    """By listing. Empty for a batch that is marked freely."""
-    if not batch.verifies:
+def asked_in(batch: Batch, listing_ids: Collection[int] | None = None) -> dict[int, dict[str, Any]]:
+    """By listing, what the batch's task asks about it. Empty for a task that only shows text."""
+    if not (fields := batch.task_kind.asks):
         return {}
     entries = batch.entries.all()
     if listing_ids is not None:
         entries = entries.filter(listing__in=listing_ids)
-    return {
-        pk: [tuple(Candidate(*each) for each in cluster) for cluster in stored]
-        for pk, stored in entries.values_list("listing_id", "clusters").iterator()
-    }
+    return {row.pop("listing"): row for row in entries.values("listing", *fields).iterator()}
+
+
+def clusters_in(batch: Batch, ids: Collection[int] | None = None) -> dict[int, list[Cluster]]:
+    return {pk: clusters_of(asked) for pk, asked in asked_in(batch, ids).items()}

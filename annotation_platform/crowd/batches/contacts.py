@@ -13,7 +13,7 @@ _PAUSE_REASON = (
 def contacts_problem(draft: Batch) -> str:
     """Why the draft cannot open, if so. A rehearsal shows its texts to nobody."""
     exposed = draft.entries.filter(listing__holds_contacts=True)
-    if draft.mode == Batch.Mode.REHEARSAL or not (count := exposed.count()):
+    if draft.is_simulated or not (count := exposed.count()):
         return ""
     return (
         f"Cleaning found contacts in {count:,} of this draft's listings, and could not take them "
@@ -23,7 +23,7 @@ def contacts_problem(draft: Batch) -> str:
 
 def pause_batches_that_show_contacts(project: Project) -> None:
     on_offer = BatchListing.objects.filter(HAS_FREE_SLOT, listing__holds_contacts=True)
-    running = project.batches.filter(state=Batch.State.OPEN).exclude(mode=Batch.Mode.REHEARSAL)
+    running = project.batches.filter(state=Batch.State.OPEN).exclude(mode__in=Batch.SIMULATED_MODES)
     for pk in list(running.filter(pk__in=on_offer.values("batch")).values_list("pk", flat=True)):
         if running.filter(pk=pk).update(state=Batch.State.PAUSED, pause_reason=_PAUSE_REASON):
             audit.record(project, None, "batch paused", batch=pk, reason=_PAUSE_REASON)

@@ -39,6 +39,6 @@ def counted_dataset(batch_ids: Collection[int], *, as_given: bool = False) -> da
 
 
 def _settled(batches: Iterable[Batch]) -> dict[tuple[int, int], list[Any]]:
-    entries = BatchListing.objects.filter(batch__in=[batch for batch in batches if batch.verifies])
-    rows = entries.values_list("batch_id", "listing_id", "settled")
+    asking = [batch for batch in batches if batch.task_kind.has_candidates]
+    rows = BatchListing.objects.filter(batch__in=asking).values_list("batch", "listing", "settled")
     return {(batch, listing): spans for batch, listing, spans in rows.iterator() if spans}

@@ -1,23 +1,18 @@
 """Making a batch, and moving it between its states."""
 
-import json
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
 
-from annotation_platform.crowd.batches.candidates import Verifying, entries_to_verify
+from annotation_platform.crowd.batches.candidates import Verifying, what_to_verify
 from annotation_platform.crowd.batches.contacts import contacts_problem
 from annotation_platform.crowd.batches.pre_annotations import pre_annotation_problem
 from annotation_platform.crowd.batches.redone import redone_answers
 from annotation_platform.crowd.batches.selection import Selection, select_listings
+from annotation_platform.crowd.kinds.verify import Verify
 from annotation_platform.crowd.models import Batch, BatchListing
-from annotation_platform.crowd.models.batches import (
-    CHANGEABLE,
-    CHANGEABLE_IN_A_DRAFT,
-    OFF_WHEN_VERIFYING,
-)
+from annotation_platform.crowd.models.batches import CHANGEABLE, CHANGEABLE_IN_A_DRAFT
 from annotation_platform.db.inserting import insert_rows
 from annotation_platform.db.locks import locked
 from annotation_platform.guidelines.label_maps import label_map_for
@@ -44,13 +39,12 @@ def create_batch(
 ) -> Batch:
     """A draft. `settings` are fields of `Batch`."""
     if verify:
-        settings = {**OFF_WHEN_VERIFYING, **settings, "task": Batch.Task.VERIFY}
+        settings = {**Verify.turned_off, **settings, "task": "verify"}
     batch = Batch(project=project, **settings)
     batch.full_clean()
     asked = None
     if verify:  # slow, so it is done before the transaction; machines' answers freeze their texts
-        entries = entries_to_verify(batch, selection, verify)
-        asked = {e.listing_id: (json.dumps(e.clusters), json.dumps(e.settled)) for e in entries}
+        asked = what_to_verify(project, selection, verify)
         selection = replace(selection, sample_size=None)
     with transaction.atomic():
         _pin_guideline(batch, actor)
@@ -61,7 +55,10 @@ def create_batch(
                 "those that are in other batches."
             )
         batch.save()
-        _add_entries(batch, ids, asked)
+        columns = ["listing_id", "clusters", "settled"] if asked else ["listing_id"]
+        rows = ((pk, *asked[pk]) for pk in ids) if asked else zip(ids)
+        common = BatchListing(batch=batch, wanted=batch.answers_wanted)
+        insert_rows(common, columns, rows, plain=True)
         audit.record(project, actor, "batch created", batch=batch.pk, listings=len(ids))
     return batch
 
@@ -79,13 +76,18 @@ def move_batch(batch: Batch, actor: User | None, state: str, *, seen: str | None
     if state == _State.OPEN and batch.reward and not batch.published_at:
         raise Refusal("This batch pays a reward. Confirm its cost and publish it.")
     is_launch = (batch.state, state) == (_State.DRAFT, _State.OPEN)
-    if is_launch and (problem := contacts_problem(batch) or pre_annotation_problem(batch)):
+    if is_launch and (problem := opening_problem(batch)):
         raise Refusal(problem)
     batch.state, batch.pause_reason = state, ""
     batch.redone_accepted = redone_answers(batch)
     batch.save(update_fields=["state", "pause_reason", "redone_accepted"])
     audit.record(batch.project, actor, f"batch {state}", batch=batch.pk)
     return batch
+
+
+def opening_problem(draft: Batch) -> str:
+    """Why the draft's listings cannot be shown to annotators yet, if so."""
+    return contacts_problem(draft) or pre_annotation_problem(draft)
 
 
 def changeable_fields(batch: Batch) -> set[str]:
@@ -129,16 +131,6 @@ def delete_draft(batch: Batch, actor: User, *, seen: str | None = None) -> None:
         raise Refusal("Only a draft can be deleted. Close this batch instead.")
     audit.record(batch.project, actor, "draft deleted", name=batch.name)
     batch.delete()
-
-
-def _add_entries(batch: Batch, ids: list[int], asked: Mapping[int, tuple[str, str]] | None) -> None:
-    """`asked` holds, for a verify batch, each listing's clusters and settled spans as JSON."""
-    common = BatchListing(batch=batch, wanted=batch.answers_wanted)
-    if asked is None:
-        insert_rows(common, ["listing_id"], zip(ids), plain=True)
-    else:
-        rows = ((pk, *asked[pk]) for pk in ids)
-        insert_rows(common, ["listing_id", "clusters", "settled"], rows, plain=True)
 
 
 def _pin_guideline(batch: Batch, actor: User) -> None:

@@ -49,8 +49,11 @@ def select_listings(project: Project, selection: Selection) -> list[int]:
             raise Refusal(f"This project has no listing {min(unknown)}.")
     if not selection.include_done:
         # A closed batch gives back the listings that it never got to.
-        entries = BatchListing.objects.filter(listing=OuterRef("pk"), batch__mode=Batch.Mode.LIVE)
-        entries = entries.exclude(batch__task=Batch.Task.MACHINE)
+        entries = BatchListing.objects.filter(
+            listing=OuterRef("pk"),
+            batch__mode__in=Batch.REAL_MONEY_MODES,
+            batch__task__in=Batch.TASKS_FOR_PEOPLE,
+        )
         done = entries.filter(Q(answered__gt=0) | ~Q(batch__state=Batch.State.CLOSED))
         listings = listings.filter(~Exists(done))
     ids = list(listings.values_list("pk", flat=True))

@@ -26,10 +26,9 @@ _SPARE = 2
 def usable_gold(batch: Batch) -> QuerySet[GoldQuestion]:
     """What can be answered rightly under the batch's guideline and labels.
 
-    Not what the batch itself still asks about: nobody may get a listing twice. None in a
-    verify batch, since gold has no candidates to choose among.
+    Not what the batch itself still asks about: nobody may get a listing twice.
     """
-    if batch.verifies:
+    if not batch.task_kind.takes_gold:
         return GoldQuestion.objects.none()
     questions = _current_gold(batch.project_id, batch.pk, guideline_number(batch))
     rows = list(questions.only("listing", "spans"))
@@ -39,7 +38,7 @@ def usable_gold(batch: Batch) -> QuerySet[GoldQuestion]:
 
 def draw_gold(batch: Batch, annotator: Annotator, count: int) -> list[GoldQuestion]:
     """Up to `count` at random, whose listings the annotator has never seen in any role."""
-    if count <= 0 or batch.verifies:
+    if count <= 0 or not batch.task_kind.takes_gold:
         return []
     ids = _unseen_gold(batch.project_id, batch.pk, guideline_number(batch), annotator.pk)
     random.shuffle(ids)

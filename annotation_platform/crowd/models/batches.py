@@ -8,6 +8,9 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.kinds.marketplaces import MARKETPLACE_KINDS
+from annotation_platform.crowd.kinds.task import TaskKind
+from annotation_platform.crowd.kinds.tasks import TASK_KINDS
 from annotation_platform.crowd.models.amount_field import ZERO, AmountField
 from annotation_platform.crowd.models.annotators import Pool
 from annotation_platform.guidelines.label_maps import relabelled
@@ -19,14 +22,6 @@ from annotation_platform.spans.annotators.accuracy import DEFAULT_MIN_ACCURACY
 from annotation_platform.spans.span import Spans, spans_from_json
 
 HAS_FREE_SLOT = Q(wanted__gt=F("answered") + F("leased"))
-# Gold has no candidates, and a vote by character cannot judge several right choices.
-OFF_WHEN_VERIFYING = {
-    "quiz_questions": 0,
-    "gold_share": 0,
-    "needs_gold": False,
-    "max_answers": None,
-}
-UNUSED_WHEN_VERIFYING = {*OFF_WHEN_VERIFYING, "target_confidence", "gives_feedback"}
 CHANGEABLE = (
     "name",
     "is_pilot",
@@ -68,25 +63,24 @@ class Batch(Fingerprinted):
         CLOSED = "closed"
         IMPORTED = "imported"
 
-    class Task(models.TextChoices):
-        MARK = "mark"
-        VERIFY = "verify"
-        MACHINE = "machine"  # it only holds a machine's answers
-
-    class Marketplace(models.TextChoices):
-        LINK = "link", "Own link"
-        MTURK = "mturk", "MTurk"
-        PROLIFIC = "prolific"
-
     class Mode(models.TextChoices):
         LIVE = "live"
         SANDBOX = "sandbox"
         REHEARSAL = "rehearsal"
 
+    # A query names the property that it needs, as in `batch__mode__in=Batch.SIMULATED_MODES`.
+    REAL_MONEY_MODES = (Mode.LIVE,)
+    SIMULATED_MODES = (Mode.REHEARSAL,)
+    TASKS_FOR_PEOPLE = tuple(name for name, kind in TASK_KINDS.items() if kind.is_for_people)
+    FREELY_MARKED_TASKS = tuple(name for name, kind in TASK_KINDS.items() if kind.marks_freely)
+    REMOTE_MARKETPLACES = tuple(name for name, kind in MARKETPLACE_KINDS.items() if kind.is_remote)
+    MARKETPLACE_CHOICES = sorted((name, kind.title) for name, kind in MARKETPLACE_KINDS.items())
+    TASK_CHOICES = [(name, name.title()) for name in TASK_KINDS]
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
     name = models.CharField(max_length=100)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
-    task = models.CharField(max_length=10, choices=Task, default=Task.MARK, editable=False)
+    task = models.CharField(max_length=10, choices=TASK_CHOICES, default="mark", editable=False)
     token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
     labels = models.JSONField(editable=False, default=list)
     label_map = models.JSONField(
@@ -196,7 +190,7 @@ class Batch(Fingerprinted):
     )
     pause_reason = models.CharField(max_length=200, blank=True, editable=False)
 
-    marketplace = models.CharField(max_length=10, choices=Marketplace, default=Marketplace.LINK)
+    marketplace = models.CharField(max_length=10, choices=MARKETPLACE_CHOICES, default="link")
     mode = models.CharField(max_length=10, choices=Mode, default=Mode.LIVE)
     options = models.JSONField(default=dict, blank=True, help_text="The marketplace's own.")
     reward = AmountField(default=ZERO, validators=[MinValueValidator(ZERO)], help_text="For a HIT.")
@@ -223,33 +217,31 @@ class Batch(Fingerprinted):
         return self.name
 
     @property
-    def is_live(self) -> bool:
-        return self.mode == self.Mode.LIVE
+    def task_kind(self) -> TaskKind:
+        return TASK_KINDS[self.task]
 
     @property
-    def is_rehearsal(self) -> bool:
-        return self.mode == self.Mode.REHEARSAL
+    def is_live(self) -> bool:
+        """Whether the money is real, and so the account at the marketplace."""
+        return self.mode in self.REAL_MONEY_MODES
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether no real crowd reads the texts or awaits pay, so that answers prove nothing."""
+        return self.mode in self.SIMULATED_MODES
 
     @property
     def is_remote(self) -> bool:
-        """Whether a marketplace recruits the annotators and moves the money."""
-        return self.marketplace != self.Marketplace.LINK
+        return self.marketplace in self.REMOTE_MARKETPLACES
 
     @property
     def is_from_file(self) -> bool:
         """Whether the batch holds people's imported answers. A machine's are never a reference."""
-        return self.state == self.State.IMPORTED and self.task != self.Task.MACHINE
-
-    @property
-    def verifies(self) -> bool:
-        return self.task == self.Task.VERIFY
+        return self.state == self.State.IMPORTED and self.task_kind.is_for_people
 
     def clean(self) -> None:
-        if self.verifies and any(getattr(self, name) for name in OFF_WHEN_VERIFYING):
-            raise ValidationError(
-                "A verify batch has no quiz, no hidden gold and no adaptive overlap. "
-                "Its spammers are found by how they differ from the others."
-            )
+        if any(getattr(self, name) for name in self.task_kind.turned_off):
+            raise ValidationError(self.task_kind.why_turned_off)
         if self.is_remote and not self.reward:
             raise ValidationError("A marketplace needs a reward.")
         if self.max_answers is not None and not 2 <= self.answers_wanted < self.max_answers:

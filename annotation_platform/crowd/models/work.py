@@ -129,13 +129,13 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
 
     def real(self) -> "AnswerQuerySet":
         """The answers that do not come from a rehearsal."""
-        return self.exclude(batch__mode=Batch.Mode.REHEARSAL)
+        return self.exclude(batch__mode__in=Batch.SIMULATED_MODES)
 
     def human(self) -> "AnswerQuerySet":
-        return self.exclude(batch__task=Batch.Task.MACHINE)
+        return self.filter(batch__task__in=Batch.TASKS_FOR_PEOPLE)
 
     def simulated(self) -> "AnswerQuerySet":
-        return self.filter(batch__mode=Batch.Mode.REHEARSAL)
+        return self.filter(batch__mode__in=Batch.SIMULATED_MODES)
 
     def graded(self) -> "AnswerQuerySet":
         """Each annotator's first answer to gold still in use, which shows their accuracy."""

@@ -75,7 +75,8 @@ def _last_figures(
     """A subject's last entry tells all about it, since none follows a payment."""
     of_batch = Q(batch=batch_id)
     book = LedgerEntry.objects.filter(Q(project=project_id, real=True) if real else of_batch)
-    in_book = Q(batch__project=project_id, batch__mode=Batch.Mode.LIVE) if real else of_batch
+    of_project = Q(batch__project=project_id, batch__mode__in=Batch.REAL_MONEY_MODES)
+    in_book = of_project if real else of_batch
     return Batch.objects.filter(pk=batch_id).values_list(
         Subquery(_last("held", batch_id, subject)),
         Subquery(_last("kind", batch_id, subject)),

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.batches.candidates import clusters_in
+from annotation_platform.crowd.batches.candidates import asked_in
 from annotation_platform.crowd.batches.pre_annotations import pre_annotations
 from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.crowd.work.submissions import hit_listings
@@ -27,10 +27,10 @@ def preview_content(batch: Batch) -> dict[str, Any]:
 def shown_listings(batch: Batch, listings: Sequence[Listing]) -> list[dict[str, Any]]:
     """Candidates go without the labels that machines gave them, so as to sway nobody."""
     ids = [listing.pk for listing in listings]
-    asked, marked = clusters_in(batch, ids), pre_annotations(batch, ids)
+    asked, marked = asked_in(batch, ids), pre_annotations(batch, ids)
     return [
         {"title": listing.title, "text": listing.text}
-        | ({"clusters": asked[listing.pk]} if batch.verifies else {})
+        | asked.get(listing.pk, {})
         | ({"spans": spans_to_json(marked[listing.pk])} if listing.pk in marked else {})
         for listing in listings
     ]

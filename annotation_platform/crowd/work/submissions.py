@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.annotators import trust
 from annotation_platform.crowd.approval.queue import draw_for_spot_check
-from annotation_platform.crowd.batches.candidates import clusters_in
+from annotation_platform.crowd.batches.candidates import asked_in
 from annotation_platform.crowd.gold.grading import grade_answer
 from annotation_platform.crowd.models import (
     COMMENT_CHARACTERS,
@@ -36,7 +36,6 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import parse_spans, spans_from_json, spans_to_json
 from annotation_platform.spans.text import check_text
-from annotation_platform.spans.verifying.candidates import check_chosen
 
 _LONGEST_SECONDS = 30 * 24 * 3600
 
@@ -167,15 +166,14 @@ def _grade_gold(gold_ids: list[int], answers: Sequence[Answer], seen: Collection
 
 def _parse_answers(submitted: object, batch: Batch, listings: Sequence[Listing]) -> list[Answer]:
     labels = {label["name"] for label in batch.labels}
-    asked = clusters_in(batch, [listing.pk for listing in listings])
+    asked = asked_in(batch, [listing.pk for listing in listings])
     if not isinstance(submitted, list) or len(submitted) != len(listings):
         raise InputError(f"this HIT needs a list of {len(listings)} answers, one for each listing")
     answers = []
     for number, (raw, listing) in enumerate(zip(submitted, listings, strict=True), 1):
         try:
             answers.append(_parse_answer(raw, listing, labels))
-            if batch.verifies:
-                check_chosen(spans_from_json(answers[-1].spans), asked[listing.pk])
+            batch.task_kind.check(spans_from_json(answers[-1].spans), asked.get(listing.pk, {}))
         except InputError as error:
             raise InputError(f"listing {number}: {error.cause}") from None
     return answers

@@ -46,7 +46,7 @@ def forecast_seconds(batch: Batch, without: Collection[int]) -> Forecast:
 
     The times of the annotators in `without` do not count.
     """
-    worked = batch.project.batches.filter(mode=Batch.Mode.LIVE, revision__gt=0)
+    worked = batch.project.batches.filter(mode__in=Batch.REAL_MONEY_MODES, revision__gt=0)
     # Correcting and verifying are quicker than marking.
     worked = worked.filter(task=batch.task, pre_annotator__isnull=not batch.pre_annotator_id)
     for earlier in worked.exclude(state=Batch.State.IMPORTED)[:_BATCHES_TO_TRY]:

@@ -1,19 +1,15 @@
 """Our own link as a marketplace. Work arrives by itself, and money leaves in a payout file."""
 
-from decimal import Decimal
 from urllib.parse import urlencode
 
-from annotation_platform.crowd.models import ZERO, Assignment, Batch
+from annotation_platform.crowd.models import Assignment, Batch
 from annotation_platform.marketplaces.interface import Marketplace
 from annotation_platform.marketplaces.link import panels
 from annotation_platform.marketplaces.link.invitations import needs_invitation
 from annotation_platform.marketplaces.link.options import INVITATION, LinkOptions
-from annotation_platform.marketplaces.models import Order, Receipt
-from annotation_platform.projects.job_runner import Progress
 
 
 class OwnLink(Marketplace):
-    title = "Own link"
     notice = "You find the annotators and pay them yourself, from a payout file. There is no fee."
     modes = (Batch.Mode.LIVE,)
     options_form = LinkOptions
@@ -31,33 +27,3 @@ class OwnLink(Marketplace):
             who[INVITATION] = invitation.token if invitation else ""
         link = super().exit_url(assignment)
         return f"{link}?{urlencode(who)}" if any(who.values()) else link
-
-    def problems(self) -> list[str]:
-        return []
-
-    def reward_fee(self) -> Decimal:
-        return ZERO
-
-    def bonus_fee(self, amount: Decimal) -> Decimal:
-        return ZERO
-
-    def balance(self) -> None:
-        return None
-
-    def offer(self, progress: Progress) -> None:
-        """The link reads the batch's state at each visit."""
-
-    def pull(self, progress: Progress) -> bool:
-        return False
-
-    def deliver(self, receipt: Receipt) -> Receipt.State:
-        return Receipt.State(receipt.assignment.state)
-
-    def send(self, order: Order) -> None:
-        """Its ledger entry is what puts a bonus in the payout file."""
-
-    def was_sent(self, order: Order) -> bool:
-        return False
-
-    def statement(self) -> None:
-        return None

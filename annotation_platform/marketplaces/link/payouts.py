@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from annotation_platform.crowd.annotators.identities import annotator_names
-from annotation_platform.crowd.models import ZERO, Batch, LedgerEntry
+from annotation_platform.crowd.models import ZERO, LedgerEntry
 from annotation_platform.crowd.money import ledger
 from annotation_platform.crowd.money.currencies import with_decimals
 from annotation_platform.marketplaces.models import Payout
@@ -97,5 +97,5 @@ def _paid_out_to(project: Project) -> int:
 
 
 def _payments(project: Project, after: int) -> QuerySet[LedgerEntry]:
-    at_link = project.ledger.filter(real=True, batch__marketplace=Batch.Marketplace.LINK)
+    at_link = project.ledger.filter(real=True, batch__marketplace="link")
     return at_link.filter(pk__gt=after, kind__in=[_Kind.REWARD, _Kind.BONUS])

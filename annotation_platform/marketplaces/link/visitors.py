@@ -158,7 +158,7 @@ def _member(batch: Batch, visitor: Visitor) -> User | None:
 def _published_at(token: str) -> QuerySet[Batch]:
     hidden = [Batch.State.DRAFT, Batch.State.IMPORTED]
     published = Batch.objects.exclude(state__in=hidden).select_related("project")
-    return published.filter(token=token, marketplace=Batch.Marketplace.LINK)
+    return published.filter(token=token, marketplace="link")
 
 
 @prepared

@@ -11,6 +11,9 @@ from django.contrib.staticfiles import finders
 from rcssmin import cssmin
 from rjsmin import jsmin
 
+from annotation_platform.crowd.kinds.task import TaskKind
+from annotation_platform.crowd.kinds.tasks import TASK_KINDS
+
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
 _RULE = re.compile(r"([^{}]+)\{[^{}]*\}")
@@ -18,9 +21,10 @@ _STYLESHEETS = ("crowdspan.css", "editor/labels.css", "editor/editor.css")
 
 
 @cache
-def script(*, verifies: bool) -> str:
+def script(task: TaskKind) -> str:
     """The modules share no top-level name, so they run as one when put in order."""
-    modules = {"mark-task.js" if verifies else "verify-task.js": ""}  # the other task stays home
+    # The scripts of other tasks count as added already, and so are left out.
+    modules = {other.script: "" for other in TASK_KINDS.values() if other.script != task.script}
 
     def add(name: str) -> None:
         if name not in modules:
@@ -34,20 +38,20 @@ def script(*, verifies: bool) -> str:
 
 
 @cache
-def packed_script(*, verifies: bool) -> str:
+def packed_script(task: TaskKind) -> str:
     """The same script at half the size. Every byte saved in a question is room for listings."""
-    packed = b64encode(zlib.compress(script(verifies=verifies).encode(), 9)).decode()
+    packed = b64encode(zlib.compress(script(task).encode(), 9)).decode()
     return str(jsmin(_read("editor/unpack.js"))).replace("PACKED_SCRIPT", packed)
 
 
 @cache
-def security_policy(*, verifies: bool) -> str:
+def security_policy(task: TaskKind) -> str:
     """Runs that script alone, in anyone's frame.
 
     It names no `form-action`: the script checks where it posts, and browsers would also hold
     MTurk's own redirects to the list.
     """
-    digest = b64encode(sha256(script(verifies=verifies).encode()).digest()).decode()
+    digest = b64encode(sha256(script(task).encode()).digest()).decode()
     allowed = f"script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:"
     return f"default-src 'none'; base-uri 'none'; {allowed}"
 

@@ -9,8 +9,8 @@ from annotation_platform.crowd.gold.supply import usable_gold
 from annotation_platform.crowd.models import Batch, Budget
 from annotation_platform.crowd.money.fees import mturk_fee
 from annotation_platform.marketplaces.addresses import is_loopback
-from annotation_platform.marketplaces.errors import Declined, MarketplaceError
-from annotation_platform.marketplaces.interface import Charge, Marketplace
+from annotation_platform.marketplaces.errors import Declined
+from annotation_platform.marketplaces.interface import Charge, Marketplace, Turnout
 from annotation_platform.marketplaces.models import Order, Receipt
 from annotation_platform.marketplaces.mturk import messages, payments, pulling
 from annotation_platform.marketplaces.mturk.client import Client
@@ -18,12 +18,14 @@ from annotation_platform.marketplaces.mturk.offering import Offer
 from annotation_platform.marketplaces.mturk.options import EXTERNAL, Options
 from annotation_platform.marketplaces.mturk.packing import hits_needed, too_large_message
 from annotation_platform.marketplaces.mturk.people import identities
+from annotation_platform.marketplaces.mturk.planning import QUIZ_PLACES_AT_ONCE
 from annotation_platform.marketplaces.mturk.questions import MAX_BYTES, Questions
+from annotation_platform.marketplaces.mturk.runs import quiz_cost
+from annotation_platform.marketplaces.mturk.status import rejection_warning, status_of
 from annotation_platform.projects.job_runner import Progress
 
 
 class MTurk(Marketplace):
-    title = "MTurk"
     notice = (
         "Amazon gave 30 September 2026 as the day on which Mechanical Turk closes for good, and "
         "that day has passed. This works with any endpoint that speaks its API."
@@ -31,6 +33,10 @@ class MTurk(Marketplace):
     modes = (Batch.Mode.SANDBOX, Batch.Mode.LIVE, Batch.Mode.REHEARSAL)
     options_form = Options
     order_kinds = (Order.Kind.BONUS, Order.Kind.MESSAGE)
+    credential_settings = ("MTURK_ACCESS_KEY_ID", "MTURK_SECRET_ACCESS_KEY")
+    prepaid_currency = "USD"
+    rejection_warning = staticmethod(rejection_warning)
+    status = staticmethod(status_of)
 
     def __init__(self, batch: Batch) -> None:
         super().__init__(batch)
@@ -40,8 +46,8 @@ class MTurk(Marketplace):
         batch, found = self.batch, self._size_problems()
         if Budget.objects.filter(project_id=batch.project_id).exclude(currency="USD").exists():
             found.append("MTurk pays in US dollars, so the project's budget must be in USD.")
-        url, is_rehearsal = settings.PUBLIC_URL, batch.mode == Batch.Mode.REHEARSAL
-        can_be_framed = is_rehearsal if is_loopback(url) else url.startswith("https:")
+        url = settings.PUBLIC_URL
+        can_be_framed = batch.is_simulated if is_loopback(url) else url.startswith("https:")
         if batch.options["question"] == EXTERNAL and not can_be_framed:
             found.append("A served question needs CROWDSPAN_URL to be a public HTTPS address.")
         if batch.only_pool and not identities(batch).filter(annotator__pools=batch.only_pool):
@@ -50,10 +56,16 @@ class MTurk(Marketplace):
             )
         if batch.needs_gold and not usable_gold(batch).exists():
             found.append("This batch needs gold, and there is none.")
-        return found + self._account_problems()
+        return found
 
     def hits(self) -> int:
         return max(super().hits(), hits_needed(Questions(self.batch)))
+
+    def turnout(self, usual: Turnout) -> Turnout:
+        """The quiz is a single HIT, whose places are all reserved when it goes up."""
+        most = self.batch.options["quiz_takers"]
+        people = min(max(usual.people, QUIZ_PLACES_AT_ONCE), most)
+        return Turnout(people, most, quiz_cost(self.batch), most_short_hits=0)
 
     def reward_fee(self) -> Decimal:
         batch = self.batch
@@ -101,15 +113,3 @@ class MTurk(Marketplace):
         listings = Listing.objects.filter(batch_entries__batch=self.batch).iterator()
         too_large = (each for each, size in questions.sizes(listings) if size > questions.room)
         return [too_large_message(listing, questions) for listing in too_large]
-
-    def _account_problems(self) -> list[str]:
-        # Estimates import every marketplace.
-        from annotation_platform.marketplaces.estimates import estimate
-
-        try:
-            balance = self.balance()
-        except MarketplaceError as error:
-            return [str(error)]
-        if balance < (cost := estimate(self.batch).expected.total):
-            return [f"The MTurk account has {balance} USD, and this batch needs {cost}."]
-        return []

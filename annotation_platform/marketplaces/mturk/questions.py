@@ -38,7 +38,7 @@ class Questions:
         self.terms = terms_of(batch.project) if terms is None else terms
         self._is_external = batch.options["question"] == EXTERNAL
         script = assets.script if self._is_external else assets.packed_script
-        self._script = script(verifies=batch.verifies)
+        self._script = script(batch.task_kind)
         self._known_sizes: dict[int, int] = {}
 
     def page(self, listings: Sequence[Listing], *, is_quiz: bool = False) -> str:
@@ -83,7 +83,7 @@ class Questions:
     def _shell(self) -> str:
         context = {"batch": self.batch, "terms": self.terms}
         html: str = render_to_string("marketplaces/mturk/question.html", context)
-        styles = assets.styles_for(html, assets.script(verifies=self.batch.verifies))
+        styles = assets.styles_for(html, assets.script(self.batch.task_kind))
         html = html.replace("</head>", f"<style>{styles}</style></head>", 1)
         return _FOUR_BYTES.sub(lambda found: f"&#{ord(found[0])};", _NOT_XML.sub(" ", html))
 

@@ -22,7 +22,7 @@ from annotation_platform.spans.errors import InputError
 
 
 def run_of(batch: Batch) -> MturkRun:
-    if batch.marketplace != Batch.Marketplace.MTURK or batch.published_at is None:
+    if batch.marketplace != "mturk" or batch.published_at is None:
         raise Refusal("This batch has not been published on MTurk.")
     first = {
         "ends_at": batch.published_at + timedelta(hours=batch.options["lifetime_hours"]),

@@ -48,7 +48,7 @@ def status_of(batch: Batch) -> Status:
 
 def rejection_warning(batch: Batch, rejections: int = 1) -> str:
     """Empty unless so many more rejections would leave the account with a poor approval rate."""
-    if batch.marketplace != Batch.Marketplace.MTURK or not rejections:
+    if not rejections:
         return ""
     work = Assignment.objects.filter(batch__marketplace=batch.marketplace, batch__mode=batch.mode)
     was_paid = Q(state=Assignment.State.APPROVED) | Q(receipt__state=Receipt.State.APPROVED)

@@ -22,11 +22,11 @@ from annotation_platform.marketplaces.prolific import (
 )
 from annotation_platform.marketplaces.prolific.client import client_for
 from annotation_platform.marketplaces.prolific.options import LEAST_HOURLY_PAY, ProlificOptions
+from annotation_platform.marketplaces.prolific.status import status_of
 from annotation_platform.projects.job_runner import Progress
 
 
 class Prolific(Marketplace):
-    title = "Prolific"
     notice = (
         "Participants work on this server, so a live study needs a public address. "
         "Prolific pays for work that nobody has decided on after 21 days."
@@ -34,6 +34,9 @@ class Prolific(Marketplace):
     modes = (Batch.Mode.REHEARSAL, Batch.Mode.LIVE)
     options_form = ProlificOptions
     order_kinds = (Order.Kind.BONUS, Order.Kind.MESSAGE, Order.Kind.RETURN)
+    rejection_categories = tuple(Assignment.Category)
+    credential_settings = ("PROLIFIC_TOKEN", "PROLIFIC_PROJECT")
+    status = staticmethod(status_of)
 
     def __init__(self, batch: Batch) -> None:
         super().__init__(batch)

@@ -32,7 +32,7 @@ class Status:
 
 
 def status_of(batch: Batch) -> Status:
-    if batch.marketplace != Batch.Marketplace.PROLIFIC or batch.published_at is None:
+    if batch.marketplace != "prolific" or batch.published_at is None:
         raise Refusal("This batch has not been published on Prolific.")
     study = ProlificStudy.objects.filter(batch=batch).first() or ProlificStudy(batch=batch)
     submissions = ProlificSubmission.objects.filter(study__batch=batch)

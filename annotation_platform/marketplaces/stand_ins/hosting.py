@@ -9,20 +9,14 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from annotation_platform.marketplaces.stand_ins.mturk import MTurkStandIn
-from annotation_platform.marketplaces.stand_ins.prolific import ProlificStandIn
+from annotation_platform.crowd.kinds.marketplaces import classes
 from annotation_platform.marketplaces.stand_ins.service import StandIn
 from annotation_platform.spans.errors import InputError
 
 _FUNDS = "1000000"
 _LEAST_SECONDS_BETWEEN_SAVES = 1
 _REST_PER_SECOND_OF_SAVING = 10
-
-
-STAND_INS: dict[str, Callable[..., StandIn[Any]]] = {
-    "mturk": MTurkStandIn,
-    "prolific": ProlificStandIn,
-}
+STAND_INS: dict[str, Callable[..., StandIn[Any]]] = classes("stand_in")
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 
+from annotation_platform.crowd.kinds.marketplaces import MARKETPLACE_KINDS
 from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.money.budgets import budget_of, payable_unit
 from annotation_platform.crowd.money.currencies import check_amount
@@ -34,7 +35,7 @@ class CrowdForm(forms.Form):
         self.fields["who"] = forms.ChoiceField(
             label="Who works?",
             choices=[(who, _describe(who)) for who in (*MARKETPLACES, _REHEARSAL)],
-            initial=Batch.Marketplace.LINK,
+            initial="link",
             widget=forms.RadioSelect(attrs={"class": "choices"}),
         )
         self.fields["reward"] = AmountField(
@@ -79,7 +80,7 @@ def _marketplace_and_mode(who: str) -> tuple[str, Batch.Mode]:
 
 def _describe(who: str) -> str:
     name, mode = _marketplace_and_mode(who)
-    title, notice = MARKETPLACES[name].title, MARKETPLACES[name].notice
+    title, notice = MARKETPLACE_KINDS[name].title, MARKETPLACES[name].notice
     if who == _REHEARSAL:
         title, note = "A rehearsal", f"A simulated crowd on a stand-in for {title}, for play money."
     else:

@@ -7,7 +7,6 @@ from django import forms
 
 from annotation_platform.crowd.batches.lifecycle import changeable_fields
 from annotation_platform.crowd.models import Batch
-from annotation_platform.crowd.models.batches import UNUSED_WHEN_VERIFYING
 from annotation_platform.projects.models import Project
 from annotation_platform.spans.annotators.accuracy import DEFAULT_MIN_ACCURACY, STRICT_MIN_ACCURACY
 from annotation_platform.web.common.folds import BoundFold, Fold, Phrase
@@ -85,9 +84,9 @@ class BatchForm(forms.ModelForm):
             "only_pool": "A pool is a group that you make on the Annotators page.",
         }
 
-    def __init__(self, project: Project, *, verifies: bool = False, **kwargs: Any) -> None:
+    def __init__(self, project: Project, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        for name in UNUSED_WHEN_VERIFYING if verifies else ():
+        for name in self.instance.task_kind.unused_settings:
             del self.fields[name]
         choices = {
             "guideline": (project.guideline_versions.exclude(number=None), "The newest"),
@@ -104,12 +103,13 @@ class BatchForm(forms.ModelForm):
 
 class RulesForm(EditForm, BatchForm):
     def __init__(self, batch: Batch, **kwargs: Any) -> None:
-        super().__init__(batch.project, verifies=batch.verifies, instance=copy(batch), **kwargs)
+        super().__init__(batch.project, instance=copy(batch), **kwargs)
         self.initial["seen"] = batch.fingerprint
         kept = {"seen", *changeable_fields(batch)}
         self.fields = {name: field for name, field in self.fields.items() if name in kept}
 
 
 def settings_of_last_batch(project: Project) -> dict[str, Any]:
-    last = project.batches.filter(task=Batch.Task.MARK).exclude(state=Batch.State.IMPORTED).first()
+    marked = project.batches.filter(task__in=Batch.FREELY_MARKED_TASKS)
+    last = marked.exclude(state=Batch.State.IMPORTED).first()
     return forms.model_to_dict(last, _FIELDS, _NOT_CARRIED_OVER) if last else {}

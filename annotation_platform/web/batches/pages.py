@@ -37,7 +37,7 @@ from annotation_platform.web.work.pages import render_hit
 
 @project_page(Role.REVIEWER)
 def batches(request: Request, project: Project) -> HttpResponse:
-    human = project.batches.exclude(task=Batch.Task.MACHINE)
+    human = project.batches.filter(task__in=Batch.TASKS_FOR_PEOPLE)
     rows = human.select_related("agreement").defer(
         "agreement__pairs", "agreement__disputed", "agreement__verifiers"
     )
@@ -67,7 +67,7 @@ def new_batch(request: Request, project: Project) -> HttpResponse:
 @project_page(Role.REVIEWER)
 def batch_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     batch = get_object_or_404(project.batches, pk=pk)
-    if batch.task == Batch.Task.MACHINE:
+    if not batch.task_kind.is_for_people:
         return redirect("machine", project.pk, batch.machine.pk)
     progress = batch_progress(batch)
     context = {"batch": batch, "progress": progress, **agreement_summary(batch)}

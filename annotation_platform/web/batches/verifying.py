@@ -10,7 +10,8 @@ from django.urls import path
 from annotation_platform.consensus.verified import VALID_FROM, score_entries, stored_verifiers
 from annotation_platform.crowd.batches.candidates import Verifying
 from annotation_platform.crowd.batches.lifecycle import create_batch
-from annotation_platform.crowd.models import Machine
+from annotation_platform.crowd.kinds.verify import Verify
+from annotation_platform.crowd.models import Batch, Machine
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.batches.crowd_form import CrowdForm
 from annotation_platform.web.batches.forms import BatchForm
@@ -40,7 +41,8 @@ class MachinesForm(forms.Form):
 @project_page(Role.LEAD)
 def new_verify_batch(request: Request, project: Project) -> HttpResponse:
     initial = {"answers_wanted": _ANSWERS_SUGGESTED}
-    form = BatchForm(project, verifies=True, initial=initial, **posted(request))
+    draft = Batch(task="verify", **Verify.turned_off)
+    form = BatchForm(project, instance=draft, initial=initial, **posted(request))
     machines = MachinesForm(project, **posted(request))
     selection = SelectionForm(project, request.GET, **posted(request))
     crowd = CrowdForm(project, **posted(request))
@@ -60,7 +62,7 @@ def candidates(request: Request, project: Project, pk: int) -> HttpResponse:
     batch = get_object_or_404(project.batches, pk=pk)
     page = page_of(request, batch.entries.select_related("listing"), 20)
     context: dict[str, Any] = {"batch": batch, "page": page, "valid_from": VALID_FROM}
-    if batch.verifies:
+    if batch.task_kind.has_candidates:
         verifiers = stored_verifiers(batch)
         shown = verifiers[:_VERIFIERS_SHOWN]
         annotators = project.annotators.select_related("identity")

@@ -5,30 +5,7 @@ import re
 from django import forms
 from django.forms.utils import pretty_name
 
-_ENCODINGS = {
-    "": "UTF-8",
-    "windows-1252": "Windows-1252 (Excel's plain CSV in Western Europe and the Americas)",
-    "utf-16": "UTF-16 (Excel's Unicode Text)",
-    "iso-8859-1": "ISO-8859-1 (Latin-1)",
-    "mac-roman": "Mac Roman",
-    "windows-1250": "Windows-1250 (Central European)",
-    "windows-1251": "Windows-1251 (Cyrillic)",
-    "windows-1253": "Windows-1253 (Greek)",
-    "windows-1254": "Windows-1254 (Turkish)",
-    "windows-1255": "Windows-1255 (Hebrew)",
-    "windows-1256": "Windows-1256 (Arabic)",
-    "windows-1257": "Windows-1257 (Baltic)",
-    "windows-1258": "Windows-1258 (Vietnamese)",
-    "cp874": "Windows-874 (Thai)",
-    "gb18030": "GB 18030 (simplified Chinese)",
-    "cp950": "Big5 (traditional Chinese)",
-    "cp932": "Shift JIS (Japanese)",
-    "cp949": "EUC-KR (Korean)",
-}
-
-
-def encoding_field() -> forms.ChoiceField:
-    return forms.ChoiceField(required=False, choices=list(_ENCODINGS.items()))
+from annotation_platform.projects.uploads import encoding_field
 
 
 class ReadingForm(forms.Form):

@@ -33,7 +33,7 @@ from annotation_platform.web.common.pages import (
 
 class BatchesField(forms.ModelMultipleChoiceField):
     def label_from_instance(self, batch: Any) -> str:
-        if batch.task == Batch.Task.MACHINE:
+        if not batch.task_kind.is_for_people:
             return f"{batch}, a machine"
         return f"{batch}" + (f", correcting {batch.pre_annotator}" if batch.pre_annotator else "")
 

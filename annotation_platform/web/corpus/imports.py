@@ -17,6 +17,7 @@ from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.labels import PALETTE_SIZE
 from annotation_platform.projects.models import Project, Role
+from annotation_platform.projects.uploads import encoding_field
 from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.span import spans_from_json
@@ -30,7 +31,7 @@ from annotation_platform.web.common.pages import (
     project_page,
     refusals_in,
 )
-from annotation_platform.web.common.reading import ReadingForm, encoding_field
+from annotation_platform.web.common.reading import ReadingForm
 from annotation_platform.workflows import import_preview
 
 _FORMATS = [("", "Tell from the file"), *IMPORT_FORMATS.items()]

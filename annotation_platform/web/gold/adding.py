@@ -51,7 +51,8 @@ class ReferenceForm(forms.Form):
 
     def __init__(self, project: Project, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        imported = project.batches.filter(state=Batch.State.IMPORTED, task=Batch.Task.MARK)
+        marked = project.batches.filter(task__in=Batch.FREELY_MARKED_TASKS)
+        imported = marked.filter(state=Batch.State.IMPORTED)
         self.fields["batch"].queryset = imported  # type: ignore[attr-defined]
 
 

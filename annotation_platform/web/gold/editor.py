@@ -166,7 +166,7 @@ def _editor(
 def _pick_listing(request: Request, project: Project) -> HttpResponse:
     query, listings = request.GET.get("q", ""), not_yet_gold(project)
     if "used" not in request.GET:
-        for_people = project.batches.exclude(task=Batch.Task.MACHINE)
+        for_people = project.batches.filter(task__in=Batch.TASKS_FOR_PEOPLE)
         entries = BatchListing.objects.filter(listing=OuterRef("pk"), batch__in=for_people)
         listings = listings.filter(~Exists(entries))
     with refusals_in(request):

@@ -11,10 +11,10 @@ from annotation_platform.crowd.gold.questions import label_names
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.labels import import_labels, remove_label, update_label
 from annotation_platform.projects.models import Project, Role
+from annotation_platform.projects.uploads import encoding_field
 from annotation_platform.spans.formats.tables.table import listed
 from annotation_platform.web.common.forms import text_area
 from annotation_platform.web.common.pages import Request, posted, project_page, refusals_in, seen_in
-from annotation_platform.web.common.reading import encoding_field
 from annotation_platform.workflows.revisions.following import unmapped_labels
 
 

@@ -1,5 +1,6 @@
 """Adding machines, mapping their labels and running them."""
 
+from copy import deepcopy
 from typing import Any
 
 from django import forms
@@ -8,23 +9,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd.models import Machine
 from annotation_platform.machines.kind import MachineKind
 from annotation_platform.machines.labels import map_labels, targets_of, unmapped_labels
 from annotation_platform.machines.lifecycle import add_machine, delete_machine
-from annotation_platform.machines.predictions import PREDICTION_FORMATS
 from annotation_platform.machines.registry import KINDS
 from annotation_platform.machines.running import machines_with_figures, start_run
 from annotation_platform.machines.term_list import TERM_LIST, terms_of
-from annotation_platform.machines.text_model import USUAL_ENCODER
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.term_lists import write_terms
-from annotation_platform.training.models import Run
 from annotation_platform.web.batches.selection import SelectionForm
 from annotation_platform.web.common.aligned import Lane, aligned_html, label_colors
-from annotation_platform.web.common.forms import text_area
 from annotation_platform.web.common.pages import (
     Request,
     page_of,
@@ -34,53 +30,20 @@ from annotation_platform.web.common.pages import (
     refusals_in,
     seen_in,
 )
-from annotation_platform.web.common.reading import encoding_field
 from annotation_platform.web.guidelines.label_map_form import LabelMapForm
 
 _ANSWERS_SHOWN = 5
-_MODEL_HELP = (
-    "Its name on the hub, such as {}, or the full path of a folder on the training worker."
-)
 
 
 class MachineForm(forms.Form):
-    """Each kind keeps the fields that it takes."""
-
     name = forms.CharField(max_length=100)
-    terms = forms.CharField(
-        required=False, widget=text_area(8), help_text="One a line, with its label: hash oil, Drug"
-    )
-    file = forms.FileField(required=False, max_length=255)
-    encoding = encoding_field()
-    term_label = forms.CharField(
-        required=False,
-        max_length=100,
-        label="One label for all terms",
-        help_text="Then each line is a term and nothing else.",
-    )
-    match_case = forms.BooleanField(required=False, label="Letter case must match")
-    model = forms.CharField(max_length=500, help_text=_MODEL_HELP.format("dslim/bert-base-NER"))
-    consensus = forms.ModelChoiceField(
-        Consensus.objects.none(), empty_label=None, label="Learns from the consensus"
-    )
-    run = forms.ModelChoiceField(Run.objects.none(), empty_label=None, label="Model")
-    format_name = forms.ChoiceField(label="Format", choices=list(PREDICTION_FORMATS.items()))
-    annotator = forms.CharField(
-        required=False, label="Whose spans", help_text="Only for a file that holds several tools."
-    )
 
     def __init__(self, project: Project, kind: MachineKind, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.fields["run"].queryset = project.runs.exclude(finished_at=None)  # type: ignore[attr-defined]
-        self.fields["consensus"].queryset = project.consensuses.all()  # type: ignore[attr-defined]
-        self.fields = {name: self.fields[name] for name in ("name", *kind.inputs)}
-        if "terms" in kind.inputs:
-            self.fields["file"].label = "Or a file"
-            self.fields["file"].help_text = "Such lines as .txt, or a table headed term and label."
-        if "consensus" in kind.inputs:
-            encoder = self.fields["model"]
-            encoder.label, encoder.initial = "Encoder", USUAL_ENCODER
-            encoder.help_text = _MODEL_HELP.format("FacebookAI/xlm-roberta-base")
+        self.fields.update(deepcopy(kind.inputs))
+        for field in self.fields.values():
+            if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
+                field.queryset = field.queryset.filter(project=project)
 
 
 @project_page(Role.REVIEWER)

@@ -33,7 +33,7 @@ _may_post_to_prolific = cast(Callable[[View], View], csp_replace({"form-action":
 @require_http_methods(["GET", "POST"])
 def arrival(request: HttpRequest, token: str) -> HttpResponse:
     published = Batch.objects.exclude(published_at=None).select_related("project")
-    batch = get_object_or_404(published, token=token, marketplace=Batch.Marketplace.PROLIFIC)
+    batch = get_object_or_404(published, token=token, marketplace="prolific")
     context: dict[str, object]
     try:
         return _welcome(request, batch, arrivals.confirm_arrival(batch, request.GET))

@@ -23,7 +23,7 @@ def rehearsal_page(request: Request, project: Project, pk: int) -> HttpResponse:
         if job is None or job.finished_at:
             return HttpResponseClientRefresh()
         return render(request, "projects/jobs/progress.html", {"job": job})
-    is_on = batch.is_rehearsal and batch.state == Batch.State.OPEN
+    is_on = batch.is_simulated and batch.state == Batch.State.OPEN
     own_page = running.site_of(batch).page_for(request.user) if is_on else ""
     context = {"batch": batch, "job": job, "own_page": own_page}
     return render(request, "marketplaces/rehearsal.html", context)

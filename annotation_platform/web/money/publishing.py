@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
 from annotation_platform.costs.quotes import quote
+from annotation_platform.crowd.kinds.marketplaces import MARKETPLACE_KINDS
 from annotation_platform.crowd.models import Batch
 from annotation_platform.crowd.money.budgets import budget_of
 from annotation_platform.crowd.money.currencies import written
@@ -53,7 +54,8 @@ class PayForm(EditForm):
     def show_outdated(self, error: Outdated) -> None:
         super().show_outdated(error)
         if (saved := error.stored["marketplace"]) != self.marketplace:
-            self.add_error(None, f"The marketplace that is stored is {MARKETPLACES[saved].title}.")
+            title = MARKETPLACE_KINDS[saved].title
+            self.add_error(None, f"The marketplace that is stored is {title}.")
             return
         self.options.saved_meanwhile = {  # type: ignore[attr-defined]
             name: self.describe(name, value)
@@ -87,7 +89,7 @@ def pay(request: Request, project: Project, pk: int) -> HttpResponse:
             set_pay(batch, request.user, marketplace=name, **terms)
             return redirect("batch-publish", project.pk, pk)
     context = {"batch": batch, "form": form, "options": options, "name": name}
-    context["marketplaces"] = {key: each.title for key, each in MARKETPLACES.items()}
+    context["marketplaces"] = {key: each.title for key, each in MARKETPLACE_KINDS.items()}
     return render(request, "money/pay.html", context | {"notice": MARKETPLACES[name].notice})
 
 

@@ -47,13 +47,13 @@ def row_id(given: str | None) -> int:
 def home(request: Request, project: Project) -> HttpResponse:
     figures = queue_figures(project)
     reviews = current_reviews(project).select_related("listing", "reviewer").order_by("-pk")
-    rehearsals = project.batches.filter(mode=Batch.Mode.REHEARSAL)
+    marked = project.batches.filter(task__in=Batch.FREELY_MARKED_TASKS)
     consensus = figures["consensus"]
     context = {
         "page": page_of(request, reviews.defer("listing__text", "listing__metadata", "proposed")),
-        "simulated": consensus and consensus.sources.filter(batch__in=rehearsals).exists(),
+        "simulated": consensus and consensus.is_simulated,
         "consensuses": project.consensuses.exclude(computed_at=None),
-        "imported": project.batches.filter(state=Batch.State.IMPORTED, task=Batch.Task.MARK),
+        "imported": marked.filter(state=Batch.State.IMPORTED),
     }
     return render(request, "review/home.html", figures | context)
 

@@ -54,6 +54,11 @@ def auto_approval(context: template.Context) -> dict[Batch, str]:
 
 
 @register.simple_tag
+def marketplace_status(batch: Batch) -> object:
+    return MARKETPLACES[batch.marketplace].status(batch)
+
+
+@register.simple_tag
 def possible_orders(assignment: Assignment) -> list[dict[str, Any]]:
     """Each with a key of its own, so that a form that is sent twice orders once."""
     kinds = MARKETPLACES[assignment.batch.marketplace].order_kinds

@@ -5,11 +5,9 @@ from typing import Any
 from django import template
 
 from annotation_platform.crowd.models import Batch
-from annotation_platform.marketplaces.mturk.status import status_of
 from annotation_platform.web.guidelines.display import shown_to_annotators
 
 register = template.Library()
-register.simple_tag(status_of, name="mturk_status")
 
 
 @register.simple_tag

@@ -7,10 +7,10 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from annotation_platform.projects.models import Project, Role
+from annotation_platform.projects.uploads import encoding_field
 from annotation_platform.training.corpora import delete_corpus, upload_corpus
 from annotation_platform.training.models import OutsideCorpus
 from annotation_platform.web.common.pages import Request, page_of, posted, project_page, refusals_in
-from annotation_platform.web.common.reading import encoding_field
 
 _Kind = OutsideCorpus.Kind
 

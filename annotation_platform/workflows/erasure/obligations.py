@@ -13,10 +13,10 @@ _State = Assignment.State
 
 def open_batches(project: Project) -> list[str]:
     """What to do about paid batches to which work can still come, as sentences."""
-    published = project.batches.exclude(published_at=None).exclude(mode=Batch.Mode.REHEARSAL)
+    published = project.batches.exclude(published_at=None).exclude(mode__in=Batch.SIMULATED_MODES)
     closed = Q(state=Batch.State.CLOSED)
     unsynced = Q(posting__outstanding=True) | ~Q(posting__synced_state=Batch.State.CLOSED)
-    at_marketplace = published.filter(closed & unsynced).exclude(marketplace=Batch.Marketplace.LINK)
+    at_marketplace = published.filter(closed & unsynced, marketplace__in=Batch.REMOTE_MARKETPLACES)
     return [
         *(f"Close the paid batch “{batch}”." for batch in published.exclude(closed)),
         *(f"Wait until “{batch}” has ended at its marketplace." for batch in at_marketplace),
@@ -25,7 +25,7 @@ def open_batches(project: Project) -> list[str]:
 
 def unsettled_pay(project: Project, assignments: QuerySet[Assignment]) -> list[str]:
     """What to do before nothing more is owed for these assignments, as sentences."""
-    assignments = assignments.exclude(batch__mode=Batch.Mode.REHEARSAL)
+    assignments = assignments.exclude(batch__mode__in=Batch.SIMULATED_MODES)
     paid = assignments.filter(reward__gt=0)
     may_come = Q(state=_State.LEASED) | Q(state=_State.EXPIRED, reserved_until__isnull=False)
     on_its_way = Q(receipt__state=Receipt.State.SUBMITTED) | Q(receipt__in=receipts.undelivered())

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.batches.candidates import clusters_in
+from annotation_platform.crowd.batches.candidates import asked_in
 from annotation_platform.crowd.models import Batch
 from annotation_platform.spans.annotators.simulation import Kind, simulate_answer
 from annotation_platform.spans.overlap import without_overlaps
 from annotation_platform.spans.span import Span, Spans, spans_from_json, spans_to_json
 from annotation_platform.spans.tokens import tokenize
-from annotation_platform.spans.verifying.candidates import nearest_candidates
 
 _HABITS = {"careful": Kind.CAREFUL, "sloppy": Kind.SLOPPY, "spammer": Kind.RANDOM}
 TEAM = ("careful", "careful", "spammer", "sloppy", "careful", "careful", "sloppy", "careful")
@@ -57,14 +56,13 @@ class Crowd:
 
     def work(self, person: Person, listings: Sequence[Listing]) -> Work:
         answers, habits = [], _HABITS[person.habit]
-        asked = clusters_in(self._batch, [listing.pk for listing in listings])
+        asked = asked_in(self._batch, [listing.pk for listing in listings])
         for listing in listings:
             text = listing.text
             chance = Random(f"{person.number} {text}")
             answer = simulate_answer(habits, text, self.truth(text), self._labels, chance)
-            if self._batch.verifies:
-                answer = answer._replace(spans=nearest_candidates(answer.spans, asked[listing.pk]))
-            answers.append(answer)
+            spans = self._batch.task_kind.nearest_answer(answer.spans, asked.get(listing.pk, {}))
+            answers.append(answer._replace(spans=spans))
         return Work(
             [{"spans": spans_to_json(spans), "seconds": took} for spans, took in answers],
             sum(answer.seconds for answer in answers),

@@ -5,6 +5,7 @@ from itertools import islice
 from django.db import transaction
 from django.db.models import Sum
 
+from annotation_platform.crowd.kinds.marketplaces import classes
 from annotation_platform.crowd.models import Batch
 from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.models import Posting
@@ -14,18 +15,19 @@ from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Job, User
 from annotation_platform.workflows import syncing
 from annotation_platform.workflows.rehearsal.crowd import TEAM, Crowd, people
-from annotation_platform.workflows.rehearsal.sites import SITES, Site
+from annotation_platform.workflows.rehearsal.sites import Site
 
 JOB = "simulated crowd"
+_SITES: dict[str, type[Site]] = classes("simulated_site")
 _NOT_FILLED = "The simulated crowd could not fill the batch."
 _ROUNDS_FOR_A_LARGE_BATCH = 10
 _ROUNDS_WITHOUT_GAIN = 12
 
 
 def site_of(batch: Batch) -> Site:
-    if not batch.is_rehearsal:
+    if not batch.is_simulated:
         raise Refusal("A simulated crowd works only in a rehearsal.")
-    return SITES[batch.marketplace](batch)
+    return _SITES[batch.marketplace](batch)
 
 
 def latest_crowd(batch: Batch) -> Job | None:

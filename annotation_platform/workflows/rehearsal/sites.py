@@ -32,10 +32,7 @@ def _http() -> httpx.Client:
 class Site(ABC):
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
-
-    @property
-    @abstractmethod
-    def url(self) -> str:
+        self.url: str = getattr(settings, f"{batch.marketplace.upper()}_STAND_IN_URL").rstrip("/")
         """Empty where no stand-in is served."""
 
     @abstractmethod
@@ -57,10 +54,6 @@ class Site(ABC):
 
 
 class MturkSite(Site):
-    @property
-    def url(self) -> str:
-        return str(settings.MTURK_STAND_IN_URL).rstrip("/")
-
     def page_for(self, user: User) -> str:
         return self.url and f"{self.url}/work?{urlencode({'workerId': f'AMEMBER{user.pk}'})}"
 
@@ -91,10 +84,6 @@ class MturkSite(Site):
 
 
 class ProlificSite(Site):
-    @property
-    def url(self) -> str:
-        return str(settings.PROLIFIC_STAND_IN_URL)
-
     def page_for(self, user: User) -> str:
         return self.url and f"{self.url}/studies?{urlencode({'participant': f'member{user.pk}'})}"
 
@@ -126,9 +115,3 @@ class ProlificSite(Site):
         self.batch.assignments.filter(pk=assignment.pk).update(leased_at=started)
         take_submission(assignment, work.answers)
         return work.seconds
-
-
-SITES: dict[str, type[Site]] = {
-    Batch.Marketplace.MTURK: MturkSite,
-    Batch.Marketplace.PROLIFIC: ProlificSite,
-}

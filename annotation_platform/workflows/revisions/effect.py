@@ -32,7 +32,7 @@ class Effect:
 def revision_effect(project: Project) -> Effect:
     reports = (
         AgreementReport.objects.filter(batch__project=project, batch__guideline__isnull=False)
-        .exclude(batch__mode=Batch.Mode.REHEARSAL)  # a simulated crowd reads no guideline
+        .exclude(batch__mode__in=Batch.SIMULATED_MODES)  # a simulated crowd reads no guideline
         .filter(batch__pre_annotator=None)  # or the machine's part would pass for the guideline's
         .order_by("batch__guideline__number", "batch_id")
         .values_list(

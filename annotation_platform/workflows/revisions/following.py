@@ -97,7 +97,7 @@ def listings_to_collect_again(
     answers = Answer.objects.real().human().counted().filter(batch__in=earlier)
     taken = BatchListing.objects.filter(
         Q(answered__gt=0) | ~Q(batch__state=Batch.State.CLOSED), batch__guideline=newest
-    ).exclude(batch__mode=Batch.Mode.REHEARSAL)
+    ).exclude(batch__mode__in=Batch.SIMULATED_MODES)
     listings = (
         search_listings(project.listings.all(), phrase)
         .filter(pk__in=answers.values("listing"))
