@@ -110,7 +110,7 @@ def _stop_on_signals() -> None:
 
 
 def choose_settings(data_dir: Path | None) -> None:
-    """Through the environment, which the background processes inherit."""
+    """Choose the settings through the environment, which the background processes inherit."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation_platform.settings")
     if data_dir is not None:
         os.environ["CROWDSPAN_DATA_DIR"] = str(data_dir.expanduser().resolve())

@@ -122,7 +122,10 @@ def compute_consensus(
     still_there = Consensus.objects.select_for_update().filter(pk=consensus_id)
 
     def storing() -> Steps:
-        """It counts as behind until the last step, so a run that is cut off is repeated."""
+        """Store the results in steps.
+
+        They are stale until the last, so a run cut off is repeated.
+        """
         for ids in chunks(sorted({*outdated, *changed}), _STORED_AT_ONCE):
             if not still_there.exists():
                 return

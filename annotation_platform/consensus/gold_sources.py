@@ -32,7 +32,7 @@ def promote_consensus(
     listing_ids: Collection[int] | None = None,
     count: int | None = None,
 ) -> Added:
-    """The chosen listings, or the first `count` of the `candidates`."""
+    """Make gold of the chosen listings, or of the first `count` of the `candidates`."""
     if (not listing_ids) == (count is None):
         raise InputError("Choose listings, or say how many of the most confident to take.")
     if consensus.computed_at is None or consensus.holds_withdrawn_answers:
@@ -61,7 +61,8 @@ def candidates(consensus: Consensus) -> QuerySet[ConsensusListing]:
 
 
 def gold_from_batch(batch: Batch, actor: User, *, count: int | None = None) -> Added:
-    """All of an imported reference, or `count` listings of it, drawn the same way each time."""
+    """Make gold of an imported reference, or of `count` of its listings, drawn with a fixed seed.
+    """
     answers = Answer.objects.counted().filter(batch=batch)
     per_listing = answers.order_by().values("listing").annotate(answers=Count("pk"))
     if not batch.is_from_file or per_listing.filter(answers__gt=1).exists():
@@ -79,7 +80,7 @@ def gold_from_batch(batch: Batch, actor: User, *, count: int | None = None) -> A
 
 
 def suggested_spans(listing: Listing) -> tuple[Spans, str]:
-    """A start for the editor, and where it comes from. Nothing where nobody has answered."""
+    """Spans for the gold editor to start from, and their source. Empty if nobody has answered."""
     results = listing.consensus_results.exclude(
         consensus__sources__batch__mode__in=Batch.SIMULATED_MODES
     )

@@ -59,7 +59,7 @@ class Consensus(models.Model):
 
     @property
     def is_behind_its_answers(self) -> bool:
-        """A list prefetches "sources__batch" for this."""
+        """Whether the answers have changed since. Lists should prefetch "sources__batch"."""
         behind = any(source.revision < source.batch.revision for source in self.sources.all())
         return self.computed_at is None or behind
 

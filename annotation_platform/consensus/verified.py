@@ -41,7 +41,7 @@ class ScoredListing:
 
 
 def judgments_in(batch: Batch, listing_ids: Collection[int] | None = None) -> Iterator[Judgment]:
-    """Listings and annotators are named by their primary keys."""
+    """The judgments of a verify batch, with listings and annotators named by primary key."""
     asked = clusters_in(batch, listing_ids)
     answers = batch.answers.counted()
     if listing_ids is not None:
@@ -53,7 +53,7 @@ def judgments_in(batch: Batch, listing_ids: Collection[int] | None = None) -> It
 
 
 def score_verifiers(batch: Batch) -> list[dict[str, Any]]:
-    """Spammers first, then those who agree least."""
+    """Score a verify batch's annotators: spammers first, then those who agree least."""
     if not batch.task_kind.has_candidates:
         return []
     scores = score_judgments(judgments_in(batch)).annotators
@@ -67,7 +67,7 @@ def stored_verifiers(batch: Batch) -> list[dict[str, Any]]:
 
 
 def score_entries(batch: Batch, entries: Sequence[BatchListing]) -> list[ScoredListing]:
-    """One page of them. Who is a spammer comes from the batch as a whole."""
+    """Score one page of entries. Who is a spammer is judged on the batch as a whole."""
     ids = [entry.listing_id for entry in entries]
     spammers = {str(row["annotator"]) for row in stored_verifiers(batch) if row["spam"]}
     judgments = list(judgments_in(batch, ids))
@@ -103,7 +103,7 @@ def valid_spans(batch_ids: Iterable[int]) -> dict[str, dict[Span, float]]:
 
 
 def stored_spans(prediction: Prediction, valid: Collection[Span]) -> list[dict[str, Any]]:
-    """Only a span with valid alternatives has the key "alternatives"."""
+    """A prediction's spans as JSON. Only a span with valid alternatives has "alternatives"."""
     lines: list[dict[str, Any]] = prediction_line(prediction)["spans"]
     if not valid:
         return lines

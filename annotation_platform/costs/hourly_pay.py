@@ -51,7 +51,7 @@ def per_hour(amount: Decimal, seconds: float | None, currency: str) -> Decimal |
 
 
 def paying_batches(project: Project, batch: Batch | None = None) -> QuerySet[Batch]:
-    """The one batch, or else all that pay real money."""
+    """The given batch, or else all of the project's batches that pay real money."""
     paying = project.batches.filter(reward__gt=ZERO)
     return paying.filter(pk=batch.pk) if batch else paying.filter(mode__in=Batch.REAL_MONEY_MODES)
 
@@ -59,7 +59,7 @@ def paying_batches(project: Project, batch: Batch | None = None) -> QuerySet[Bat
 def earnings_in(
     batch_ids: Collection[int], too_fast: Collection[int], currency: str
 ) -> list[Earnings]:
-    """Annotators who are `too_fast` have no part in the typical time."""
+    """What each annotator earned. Those who are `too_fast` do not affect the typical time."""
     rows: dict[tuple[int, int], Earnings] = defaultdict(lambda: Earnings(currency))
     typical, is_approved = typical_seconds(batch_ids, too_fast), Q(state=Assignment.State.APPROVED)
     is_paid = is_approved | Q(receipt__state=Receipt.State.APPROVED)

@@ -32,7 +32,7 @@ def add_machine(
     label_map: LabelMap | None = None,
     **inputs: Any,
 ) -> Machine:
-    """`inputs` are those of the kind. Nothing is answered yet."""
+    """Add a machine, which answers nothing yet. Its kind says which `inputs` it takes."""
     if kind not in KINDS:
         raise InputError(f"the kind must be one of {', '.join(KINDS)}")
     if foreign := inputs.keys() - set(KINDS[kind].inputs):

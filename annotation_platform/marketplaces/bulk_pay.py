@@ -22,7 +22,7 @@ class Stakes:
 
 
 def stakes_of(assignment_ids: Iterable[int]) -> Stakes:
-    """Of those that still wait."""
+    """What is at stake in deciding those of the assignments that still wait."""
     counts: Counter[int] = Counter()
     answers_in_use: Counter[int] = Counter()
     costs: dict[bool, Decimal] = defaultdict(lambda: ZERO)

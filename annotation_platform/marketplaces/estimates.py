@@ -49,7 +49,7 @@ class Estimate:
 
     @property
     def worst_case(self) -> Cost:
-        """Publishing makes its total the batch's spending limit, so no crowd can cost more."""
+        """The most that the batch can cost. Publishing makes this total its spending limit."""
         return self._cost(self.most_work, self.most_quiz_takers)
 
     @property
@@ -80,7 +80,7 @@ def estimate(batch: Batch) -> Estimate:
 
 
 def _expected_people(batch: Batch, assignments: int) -> int:
-    """Those who will try the batch, and never fewer than its rules need."""
+    """How many people will try the batch, and never fewer than its rules need."""
     usual = min(ceil(_PEOPLE_PER_ROOT_OF_ASSIGNMENTS * sqrt(assignments)), assignments)
     at_their_limit = ceil(assignments / (batch.max_hits_per_annotator or max(assignments, 1)))
     return max(usual, at_their_limit, batch.max_answers or batch.answers_wanted)

@@ -60,7 +60,7 @@ class Marketplace:
         return reverse("work-link", args=[self.batch.token])
 
     def hits(self) -> int:
-        """How many it takes to show each listing once, with room for hidden gold."""
+        """How many HITs it takes to show each listing once, with room for hidden gold."""
         batch = self.batch
         gold_share = batch.gold_share if usable_gold(batch).exists() else 0
         return ceil(round(batch.entries.count() / (batch.listings_per_hit * (1 - gold_share)), 6))
@@ -84,7 +84,7 @@ class Marketplace:
         return []
 
     def reward_fee(self) -> Decimal:
-        """On the batch's reward, for one assignment."""
+        """The marketplace's fee on the reward for one assignment."""
         return ZERO
 
     def bonus_fee(self, amount: Decimal) -> Decimal:
@@ -106,12 +106,15 @@ class Marketplace:
         return Receipt.State(receipt.assignment.state)
 
     def send(self, order: Order) -> None:
-        """Once: no layer below may retry a call that is not idempotent."""
+        """Send an order exactly once. No layer below may retry a call that is not idempotent."""
 
     def was_sent(self, order: Order) -> bool | None:
-        """After a `send` with no reply. None where the marketplace cannot say."""
+        """Whether an order arrived after `send` got no reply.
+
+        None if the marketplace cannot say.
+        """
         return False
 
     def statement(self) -> Iterable[Charge] | None:
-        """All that was paid for the batch. None where nobody else keeps books."""
+        """All that the marketplace paid for the batch. None if it keeps no books of its own."""
         return None

@@ -36,7 +36,7 @@ def set_pay(
     options: Mapping[str, Any] | None = None,
     seen: str | None = None,
 ) -> Batch:
-    """Options that are left out get their defaults."""
+    """Set a draft's marketplace and reward. Options that are left out get their defaults."""
     batch = _lock_draft(batch)
     if (chosen := MARKETPLACES.get(marketplace)) is None:
         raise InputError(f"The marketplace must be one of {', '.join(MARKETPLACES)}.")

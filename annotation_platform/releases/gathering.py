@@ -93,7 +93,7 @@ def gather(release: Release, recipe: Recipe) -> Gathered:
 
 
 def listings_by_id(ids: Iterable[int]) -> Iterator[Listing]:
-    """In the order given, a chunk in memory at a time."""
+    """Yield the listings in the order given, with one chunk in memory at a time."""
     for chunk in chunks(ids):
         found = Listing.objects.in_bulk(chunk)
         yield from (found[pk] for pk in chunk)

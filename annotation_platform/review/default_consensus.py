@@ -12,7 +12,7 @@ from annotation_platform.spans.aggregation import DEFAULT_METHOD
 
 
 def default_consensus(computed: QuerySet[Consensus]) -> Consensus | None:
-    """The strongest one. Once all of it is reviewed, a newer one of the same kind follows."""
+    """The strongest consensus. Once all of it is reviewed, a newer one of the same kind follows."""
     ranked = strongest_first(computed)
     candidates = [each for each in ranked if _kind(each) == _kind(ranked[0])]
     while len(candidates) > 1 and not _has_unreviewed(candidates[0]):

@@ -47,7 +47,7 @@ class ExpertScore:
 
 
 def effort_report(project: Project) -> EffortReport:
-    """A listing counts for each batch that answered it, and for that batch's guideline version.
+    """The experts' effort. A listing counts for each batch that answered it, and its guideline.
 
     A machine that votes in no consensus proposed nothing, so the effort is not its doing.
     """
@@ -83,7 +83,7 @@ def effort_report(project: Project) -> EffortReport:
 
 
 def score_against_expert(annotator: Annotator) -> ExpertScore:
-    """Their last answer to each reviewed listing, whether it counted or not."""
+    """Score the annotator's last answer to each reviewed listing, whether it counted or not."""
     batches = Batch.objects.filter(project=annotator.project_id).in_bulk()
     answers = annotator.answers.filter(repeat=False, listing__reviews__current=True)
     compared = {}
@@ -97,6 +97,6 @@ def score_against_expert(annotator: Annotator) -> ExpertScore:
 
 
 def changes_by_listing(reviews: QuerySet[Review]) -> dict[int, Changes]:
-    """Of those reviews that began from a consensus. Give one review a listing."""
+    """What each review changed in the consensus that it began from. Give one review per listing."""
     rows = reviews.order_by().values_list("listing", "changes")
     return {listing: changes for listing, changes in rows if changes is not None}

@@ -24,7 +24,10 @@ from annotation_platform.spans.span import spans_from_json
 
 @dataclass(frozen=True)
 class ReviewItem:
-    """`proposal` is the consensus as it was shown, signed: it may change while the expert reads."""
+    """What an expert sees.
+
+    `proposal` is the consensus as shown, signed: it may change meanwhile.
+    """
 
     listing: Listing
     review: Review | None

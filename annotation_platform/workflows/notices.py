@@ -54,7 +54,7 @@ def _auto_approvals() -> Iterator[Notice]:
 
 
 def _low_budgets() -> Iterator[Notice]:
-    """Once for each cap."""
+    """Notices of low budgets, sent once for each cap."""
     for budget in Budget.objects.filter(cap__gt=0).select_related("project"):
         if (left := ledger.totals(budget.project).available) < budget.cap * LOW_SHARE:
             key = f"budget of {budget} low in project {budget.project_id}"
@@ -64,7 +64,7 @@ def _low_budgets() -> Iterator[Notice]:
 
 
 def _stalled_batches() -> Iterator[Notice]:
-    """Once for each cap and spending limit."""
+    """Notices of stalled batches, sent once for each cap and spending limit."""
     live = _real_batches().select_related("project__budget")
     for batch, texts in money_stalls(live).items():
         key = f"batch {batch.pk} stalled at {batch.spending_limit} of {batch.project.budget}"

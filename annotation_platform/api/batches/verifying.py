@@ -15,7 +15,7 @@ from annotation_platform.projects.models import Role
 
 
 class VerifyingSerializer(Input):
-    """Makes it a verify batch: its annotators choose among these machines' candidates."""
+    """These settings make a verify batch, whose annotators choose among machines' candidates."""
 
     machines = RowOfProject(queryset=Machine.objects.all(), many=True, allow_empty=False)
     only_disputed = serializers.BooleanField(
@@ -55,7 +55,7 @@ class VerifyingViewSet(InProject):
     @extend_schema(responses=ScoredListingSerializer(many=True))
     @action(["get"], detail=True, serializer_class=ScoredListingSerializer)
     def candidates(self, request: Request, **path: int) -> Response:
-        """Each listing's clusters of candidates, scored without the spammers."""
+        """List each listing's clusters of candidate spans, with scores that leave out spammers."""
         batch = self._verify_batch()
         page = self.paginate_queryset(batch.entries.select_related("listing"))
         scored = score_entries(batch, page or [])
@@ -64,7 +64,7 @@ class VerifyingViewSet(InProject):
     @extend_schema(responses=VerifierSerializer(many=True))
     @action(["get"], detail=True, serializer_class=VerifierSerializer)
     def verifiers(self, request: Request, **path: int) -> Response:
-        """How far each annotator agrees with the others, as last measured. Spammers first."""
+        """List how far each annotator agreed with the others when last measured, spammers first."""
         return self.show_page(stored_verifiers(self._verify_batch()))
 
     def _verify_batch(self) -> Batch:

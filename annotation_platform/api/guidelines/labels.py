@@ -57,14 +57,14 @@ class BatchLabelSerializer(serializers.ModelSerializer):
 class LabelViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """The labels that new batches get. A change does not reach batches that exist."""
+    """The project's labels, which each new batch copies. Changes do not affect existing batches."""
 
     queryset = Label.objects.all()
     serializer_class = LabelSerializer
     roles = open_to(Role.ANNOTATOR, "list", "retrieve")
 
     def create(self, request: Request, **path: int) -> Response:
-        """Add a label. Without a key, it gets the first that is free."""
+        """Add a label. If no keyboard key is given, the label gets the first free one."""
         return self.show(add_label(self.project, self.user, **self.read(LabelSerializer)), 201)
 
     @extend_schema(request=LabelListSerializer)
@@ -82,7 +82,7 @@ class LabelViewSet(
     @extend_schema(request=LabelChangeSerializer)
     @checks_seen
     def partial_update(self, request: Request, **path: int) -> Response:
-        """Change the description or the key."""
+        """Change the label's description or keyboard key."""
         label, changes = self.get_object(), self.read(LabelChangeSerializer)
         return self.show(update_label(label, self.user, seen=self.seen, **changes))
 

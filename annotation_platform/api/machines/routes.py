@@ -68,7 +68,7 @@ class TermSerializer(serializers.Serializer):
 
 
 class NewMachineSerializer(Input):
-    """As JSON, or as a multipart form where there is a file."""
+    """Send this as JSON, or as a multipart form if it includes a file."""
 
     name = serializers.CharField()
     kind = serializers.ChoiceField(list(KINDS))
@@ -106,7 +106,7 @@ class NewMachineSerializer(Input):
 class MachineViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, InProject
 ):
-    """Annotators that are programs. Name a machine's `batch` in a consensus to have it vote."""
+    """A machine is a program that annotates. To give it a vote, name its `batch` in a consensus."""
 
     queryset = Machine.objects.all()
     serializer_class = MachineSerializer
@@ -120,7 +120,7 @@ class MachineViewSet(
 
     @extend_schema(request=NewMachineSerializer)
     def create(self, request: Request, **path: int) -> Response:
-        """Add a machine. It answers nothing before `run`."""
+        """Add a machine. It answers no listing until you call `run`."""
         fields = self.read(NewMachineSerializer).items()
         given = {key: value for key, value in fields if value is not None}
         machine = add_machine(self.project, self.user, **given)
@@ -129,7 +129,10 @@ class MachineViewSet(
     @extend_schema(request=MachineLabelsSerializer)
     @checks_seen
     def partial_update(self, request: Request, **path: int) -> Response:
-        """Map its labels. A mapping is fixed once the machine has answered with it."""
+        """Map the machine's labels to the project's.
+
+        A mapping is fixed once the machine has answered with it.
+        """
         map_labels(
             self.get_object(), self.user, seen=self.seen, **self.read(MachineLabelsSerializer)
         )
@@ -155,6 +158,9 @@ class MachineViewSet(
     @extend_schema(request=SelectionSerializer)
     @action(["post"], detail=True)
     def run(self, request: Request, **path: int) -> Response:
-        """Answer the chosen listings in the background; with an empty body, all of them."""
+        """Have the machine answer the chosen listings in the background.
+
+        With an empty body, it answers all listings.
+        """
         start_run(self.get_object(), self.user, Selection(**self.read(SelectionSerializer)))
         return self.show(self.get_object())

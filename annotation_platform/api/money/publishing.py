@@ -88,7 +88,7 @@ class PublishingViewSet(InProject):
     @extend_schema(responses=MarketplaceSerializer(many=True))
     @action(["get"], detail=False, serializer_class=MarketplaceSerializer, pagination_class=None)
     def marketplaces(self, request: Request, **path: int) -> Response:
-        """Where a batch can be published."""
+        """List the marketplaces on which a batch can be published."""
         rows = [
             {key: getattr(each, key) for key in ("title", "notice", "modes", "order_kinds")}
             | {"name": name}
@@ -101,19 +101,19 @@ class PublishingViewSet(InProject):
     @action(["post"], detail=True)
     @checks_seen
     def pay(self, request: Request, **path: int) -> Response:
-        """Set a draft's marketplace and reward. What is left out gets its default."""
+        """Set a draft's marketplace and reward. A field that is left out gets its default."""
         batch, pay = self.get_object(), self.read(PaySerializer)
         return self.show(set_pay(batch, self.user, seen=self.seen, **pay))
 
     @action(["get"], detail=True, serializer_class=QuoteSerializer)
     def quote(self, request: Request, **path: int) -> Response:
-        """What a draft would cost and pay, and what stands in its way."""
+        """Get what a draft batch would cost and pay, and what prevents publishing it."""
         return self.show(quote(self.get_object()))
 
     @extend_schema(request=PublishSerializer)
     @action(["post"], detail=True)
     @checks_seen
     def publish(self, request: Request, **path: int) -> Response:
-        """Set the expected cost aside and open the batch. 409 if the quote has changed."""
+        """Reserve the expected cost and open the batch. Answers 409 if the quote has changed."""
         batch, confirmed = self.get_object(), self.read(PublishSerializer)
         return self.show(publish_batch(batch, self.user, seen=self.seen, **confirmed))

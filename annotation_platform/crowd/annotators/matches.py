@@ -148,7 +148,7 @@ def _entry(
 
 
 def _found_by_listing() -> QuerySet[Answer]:
-    """With aliases for the batch and the gold question (0 for none) that no index serves.
+    """Answers with unindexed aliases for the batch and the gold question (0 for none).
 
     Given the columns themselves, a database without statistics reads the whole batch.
     """
@@ -176,7 +176,8 @@ def _checkable(annotator_id: int) -> QuerySet[Match]:
 def _beside(
     assignment_id: int, batch_id: int, listing_ids: Collection[int]
 ) -> QuerySet[Answer, _Row]:
-    """The assignment's own answers come too, because inserting them did not return their ids."""
+    """The answers to these listings, including the assignment's own, whose ids are not known yet.
+    """
     others = Q(in_batch=batch_id, listing__in=listing_ids, question=0)
     answers = _found_by_listing().filter(Q(assignment=assignment_id) | others)
     return answers.values_list("listing_id", "spans", *_ENTRY_COLUMNS)

@@ -77,7 +77,7 @@ def start_previewed_answers(
 
 
 def read_answers(source: Import, into: Spool) -> Report:
-    """With an annotator named, a file's single sets of spans are theirs, whoever the file names."""
+    """Read an import's answers. If it names an annotator, single sets of spans become theirs."""
     reading = Reading(into, source.name, imports.read_options(source))
     options = source.options
     with local_path(source.file) as path:
@@ -88,7 +88,7 @@ def read_answers(source: Import, into: Spool) -> Report:
 def _destination(
     project: Project, format_name: str, annotator: str, batch: Batch | None, name: str
 ) -> dict[str, Any]:
-    """`annotator` says whose spans these are where the file does not; `batch` is one to add to."""
+    """Where imported answers go: to which `annotator` if the file names none, and which `batch`."""
     if batch and (batch.project_id != project.pk or not batch.is_from_file):
         raise Refusal("Answers can be added only to an imported batch of this project.")
     if batch and batch.task_kind.has_candidates != (format_name == _VERIFY_FORMAT):
@@ -101,7 +101,7 @@ def _destination(
 
 
 def import_answers(import_id: int, progress: Progress) -> None:
-    """All that can be read, or nothing: half of a crowd's answers would give wrong figures."""
+    """Import every readable answer or none, since half of a crowd would give wrong figures."""
     source = Import.objects.get(pk=import_id)
     if source.result is not None:
         return
@@ -129,7 +129,7 @@ def _read(source: Import, into: Spool) -> None:
 
 
 def _parts(source: Import, read: Spool, listings: Mapping[str, int]) -> list[_Part]:
-    """The crowd's answers, and apart from them the reference: it must not vote on itself.
+    """Separate the crowd's answers from the reference, which must not vote on itself.
 
     The slow work of sorting the rows and of looking for their batch is done here, before any write.
     """
@@ -193,7 +193,7 @@ def _storing(
 
 
 def _storing_candidates(batch: Batch, read: Spool, listings: Mapping[str, int]) -> Steps:
-    """This makes it a verify batch, whose candidates are scored and become alternatives."""
+    """Store the file's candidates, which makes the batch a verify batch."""
     for key, document in read.documents.items():
         yield
         cluster = [(each["start"], each["end"]) for each in document.metadata["candidates"]]
@@ -205,7 +205,7 @@ def _storing_candidates(batch: Batch, read: Spool, listings: Mapping[str, int]) 
 def _with_ids(
     rows: Iterable[SpooledAnswer], listings: Mapping[str, int], annotators: Mapping[str, int]
 ) -> Iterator[ImportedAnswer]:
-    """A listing or annotator that is not stored yet gets an id that no row has."""
+    """The rows with ids. A listing or annotator that is not stored yet gets one that no row has."""
     for number, (document, answers) in enumerate(groupby(rows, attrgetter("document"))):
         listing_id = listings.get(document, -number)
         for answer in answers:

@@ -11,7 +11,7 @@ _PAUSE_REASON = (
 
 
 def contacts_problem(draft: Batch) -> str:
-    """Why the draft cannot open, if so. A rehearsal shows its texts to nobody."""
+    """Why contact details keep the draft from opening, or "". A rehearsal shows texts to nobody."""
     exposed = draft.entries.filter(listing__holds_contacts=True)
     if draft.is_simulated or not (count := exposed.count()):
         return ""

@@ -11,7 +11,7 @@ from annotation_platform.spans.span import Spans
 
 
 def counted_dataset(batch_ids: Collection[int], *, as_given: bool = False) -> dataset.Dataset:
-    """Documents and annotators are named by their primary keys.
+    """The batches' counted answers, with documents and annotators named by primary key.
 
     Unless `as_given`, a verifier's answer gains the spans that were not asked about: silence on
     those is no vote against them.

@@ -37,7 +37,7 @@ def create_batch(
     verify: Verifying | None = None,
     **settings: Any,
 ) -> Batch:
-    """A draft. `settings` are fields of `Batch`."""
+    """Create a draft batch. `settings` are fields of `Batch`."""
     if verify:
         settings = {**Verify.turned_off, **settings, "task": "verify"}
     batch = Batch(project=project, **settings)
@@ -65,7 +65,7 @@ def create_batch(
 
 @transaction.atomic
 def move_batch(batch: Batch, actor: User | None, state: str, *, seen: str | None = None) -> Batch:
-    """Open, pause or close. Pausing stops new HITs; closing is final. Held HITs can be finished."""
+    """Open, pause or close a batch. Closing is final. Annotators can finish the HITs they hold."""
     batch = locked(batch)
     if batch.state == state:
         return batch

@@ -16,7 +16,7 @@ from annotation_platform.projects.models import Project
 
 @dataclass(frozen=True)
 class Selection:
-    """Every part that is given narrows the choice."""
+    """A choice of listings. Every part that is given narrows it."""
 
     listing_ids: Sequence[int] | None = None
     search: str = ""
@@ -30,7 +30,7 @@ class Selection:
 
 @transaction.atomic
 def select_listings(project: Project, selection: Selection) -> list[int]:
-    """Never an active gold question, a dropped listing or one that holds contacts.
+    """The ids of the selected listings, without active gold, dropped ones or those with contacts.
 
     No cleaning is applied to the project until the caller's transaction ends.
     """

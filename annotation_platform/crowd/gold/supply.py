@@ -37,7 +37,7 @@ def usable_gold(batch: Batch) -> QuerySet[GoldQuestion]:
 
 
 def draw_gold(batch: Batch, annotator: Annotator, count: int) -> list[GoldQuestion]:
-    """Up to `count` at random, whose listings the annotator has never seen in any role."""
+    """Draw up to `count` gold questions whose listings the annotator has never seen."""
     if count <= 0 or not batch.task_kind.takes_gold:
         return []
     ids = _unseen_gold(batch.project_id, batch.pk, guideline_number(batch), annotator.pk)
@@ -59,7 +59,7 @@ def pick_gold(
 
 
 def gold_places(batch: Batch) -> int:
-    """For one HIT. Rounded at random, so that nobody can tell which HITs hold gold."""
+    """How many gold questions the next HIT gets. Random rounding hides which HITs hold gold."""
     return int(batch.listings_per_hit * batch.gold_share + random.random())
 
 

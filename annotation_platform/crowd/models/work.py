@@ -144,7 +144,7 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
 
 
 class Answer(models.Model):
-    """Never changed or deleted: only its flags move."""
+    """One annotator's spans on one listing. It is never deleted, and only its flags change."""
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="answers")
     listing = models.ForeignKey(Listing, models.RESTRICT, related_name="answers")

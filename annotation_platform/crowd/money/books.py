@@ -31,7 +31,7 @@ class Books(NamedTuple):
     is_frozen: bool
 
     def under_cap(self, *, owed: bool = False) -> Decimal:
-        """What is left. Debts come before anything new, but not before what is `owed` too."""
+        """The money left under the cap. Debts come first, unless the new amount is `owed` too."""
         return max(self.cap - self.committed - (ZERO if owed else self.debts), ZERO)
 
     def under_limit(self, *, owed: bool = False) -> Decimal:
@@ -44,7 +44,7 @@ class Books(NamedTuple):
 
 
 def books_of(batch: Batch, subject: str) -> Books:
-    """A batch in play money has the whole cap to itself, and needs none to have been set."""
+    """The batch's running totals. A batch in play money has the whole cap, and needs none set."""
     [row] = _last_figures(batch.project_id, batch.pk, subject, real=batch.is_live)
     held, kind, is_debt, earmark, currency, cap, is_set, *rest = row
     committed, debts, limit, used, debts_of_batch, is_frozen = rest

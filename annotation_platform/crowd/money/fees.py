@@ -19,7 +19,7 @@ class Cost(NamedTuple):
 
 
 def mturk_fee(reward: Decimal, assignments: int = 1, *, masters: bool = False) -> Decimal:
-    """For one assignment of a HIT with so many, or for one bonus."""
+    """MTurk's fee for one assignment of a HIT that has `assignments` of them, or for one bonus."""
     rate = _MTURK_LARGE if assignments >= MTURK_LARGE_HIT else _MTURK
     return max(_cents(reward * rate), CENT) + _cents(reward * _MTURK_MASTERS * masters)
 

@@ -25,7 +25,7 @@ def preview_content(batch: Batch) -> dict[str, Any]:
 
 
 def shown_listings(batch: Batch, listings: Sequence[Listing]) -> list[dict[str, Any]]:
-    """Candidates go without the labels that machines gave them, so as to sway nobody."""
+    """The listings as the editor gets them. Candidates come without labels, to sway nobody."""
     ids = [listing.pk for listing in listings]
     asked, marked = asked_in(batch, ids), pre_annotations(batch, ids)
     return [

@@ -41,7 +41,7 @@ _LONGEST_SECONDS = 30 * 24 * 3600
 
 
 class SubmittedBefore(Refusal):
-    """Answers never change, and the first submit may have shown the annotator the gold."""
+    """A second submit differs. Answers never change: the first may have revealed the gold."""
 
 
 def hit_listings(hit: Hit) -> list[Listing]:
@@ -90,7 +90,7 @@ def _lock(assignment: Assignment) -> Assignment:
 
 
 def _require_same(assignment: Assignment, answers: Sequence[Answer]) -> None:
-    """The times do not count: a retry has taken longer."""
+    """Refuse a retry with other answers. Times are not compared, since a retry took longer."""
     stored = {row.listing_id: (row.spans, row.comment) for row in assignment.answers.all()}
     changed = [
         str(number)

@@ -23,7 +23,7 @@ class Forecast(NamedTuple):
 
 
 def typical_seconds(batch_ids: Collection[int], without: Collection[int]) -> dict[int, float]:
-    """For one listing, by batch: the lower median of its annotators' own medians.
+    """The typical time for a listing, by batch: the lower median of its annotators' medians.
 
     Rejected work does not count, nor do those whom the batch has stopped or who are in `without`.
     """
@@ -42,7 +42,7 @@ def typical_seconds(batch_ids: Collection[int], without: Collection[int]) -> dic
 
 
 def forecast_seconds(batch: Batch, without: Collection[int]) -> Forecast:
-    """For one listing of a draft: the newest measured time, scaled to the length of its texts.
+    """Forecast a draft's time per listing: the newest measured one, scaled by text length.
 
     The times of the annotators in `without` do not count.
     """

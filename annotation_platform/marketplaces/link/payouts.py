@@ -24,7 +24,7 @@ _COLUMNS = ["annotator", "name", "reference", "rewards", "bonuses", "total", "cu
 
 
 def payment_reference(annotator_id: int) -> str:
-    """Shown to that annotator alone, so that someone without a name can claim their pay."""
+    """A code shown only to this annotator, with which someone without a name can claim pay."""
     signed = salted_hmac("payment reference", str(annotator_id), algorithm="sha256")
     return f"R{signed.hexdigest()[:10].upper()}"
 
@@ -34,12 +34,12 @@ def owed(project: Project) -> Decimal:
 
 
 def payments_due(project: Project) -> QuerySet[LedgerEntry]:
-    """Those that are in no file yet."""
+    """The payments that are in no payout yet."""
     return _payments(project, _paid_out_to(project))
 
 
 def payments_not_downloaded(project: Project) -> QuerySet[LedgerEntry]:
-    """Those that are in no file yet, or in one that nobody has fetched."""
+    """The payments that are in no payout yet, or in one that nobody has downloaded."""
     unfetched = project.payouts.filter(downloaded_at=None).values_list("after_entry", "last_entry")
     waiting = Q(pk__gt=_paid_out_to(project))
     for after, last in unfetched:
@@ -75,7 +75,7 @@ def download_payout(payout: Payout, actor: User) -> str:
 
 
 def payout_csv(payout: Payout) -> str:
-    """One row for each annotator."""
+    """The payout as CSV, with one row for each annotator."""
     entries = _payments(payout.project, payout.after_entry).filter(pk__lte=payout.last_entry)
     sums = entries.values_list("assignment__annotator", "currency").annotate(
         rewards=Sum("paid", filter=Q(kind=_Kind.REWARD)), total=Sum("paid")

@@ -46,7 +46,7 @@ def batch_at_link(token: str) -> Batch:
 
 
 def assignment_at_link(token: str, *, to_show: bool = False) -> Assignment:
-    """The token is the permission: only the annotator was ever given it."""
+    """Find an assignment by its token, which is the permission: only its annotator has it."""
     if (assignment := first(_assignments_at(token, to_show=to_show))) is None:
         raise Http404("No assignment has this link.")
     return assignment
@@ -64,7 +64,7 @@ def known_annotator(batch: Batch, visitor: Visitor) -> Annotator | None:
 
 
 def annotator_at_link(batch: Batch, visitor: Visitor) -> Annotator:
-    """Members work under their name on any device. To other projects they are strangers."""
+    """The visitor as an annotator. Members of this project work under their name on any device."""
     member, key = _member(batch, visitor), panel_key(batch, visitor.participant)
     if member and not key:
         return _as_member(batch, visitor, member)
@@ -122,7 +122,7 @@ def _as_member(batch: Batch, visitor: Visitor, member: User) -> Annotator:
 
 
 def _before_login(batch: Batch, visitor: Visitor, member: User) -> Annotator | None:
-    """Someone who worked before they logged in stays one annotator."""
+    """The annotator that a member was before logging in, so that they stay one annotator."""
     people = _people_in_browser(batch, visitor)
     is_them = len(people) == 1 and any(
         may_be_named(people[0], name) for name in (member.name, member.email)
@@ -143,7 +143,10 @@ def _visitor_without_account(batch: Batch, visitor: Visitor) -> Annotator:
 
 
 def _people_in_browser(batch: Batch, visitor: Visitor) -> list[Identity]:
-    """The first is known by the browser's secret, and any other by that and their invitation."""
+    """Who worked in this browser.
+
+    The first is known by its secret, others also by an invitation.
+    """
     browser = digest(visitor.secret)
     known = Identity.objects.filter(project=batch.project_id, source=LINK)
     return list(known.filter(key__startswith=browser).select_related("annotator"))

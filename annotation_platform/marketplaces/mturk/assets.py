@@ -22,7 +22,7 @@ _STYLESHEETS = ("crowdspan.css", "editor/labels.css", "editor/editor.css")
 
 @cache
 def script(task: TaskKind) -> str:
-    """The modules share no top-level name, so they run as one when put in order."""
+    """The editor's modules as one script. That works because they share no top-level name."""
     # The scripts of other tasks count as added already, and so are left out.
     modules = {other.script: "" for other in TASK_KINDS.values() if other.script != task.script}
 
@@ -46,7 +46,7 @@ def packed_script(task: TaskKind) -> str:
 
 @cache
 def security_policy(task: TaskKind) -> str:
-    """Runs that script alone, in anyone's frame.
+    """The content security policy that lets only our script run, in anyone's frame.
 
     It names no `form-action`: the script checks where it posts, and browsers would also hold
     MTurk's own redirects to the list.
@@ -57,7 +57,7 @@ def security_policy(task: TaskKind) -> str:
 
 
 def styles_for(html: str, script: str) -> str:
-    """Without the rules whose classes neither this markup nor the script names."""
+    """The stylesheet, without the rules whose classes neither the markup nor the script names."""
     named = set(re.findall(r"[\w-]+", " ".join(re.findall(r'class="([^"]*)"', html))))
     named |= set(re.findall(r"[\w-]+", script))
 

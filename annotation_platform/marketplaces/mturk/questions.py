@@ -42,7 +42,7 @@ class Questions:
         self._known_sizes: dict[int, int] = {}
 
     def page(self, listings: Sequence[Listing], *, is_quiz: bool = False) -> str:
-        """Gold goes in as any listing does."""
+        """The HTML of a question. Gold looks like any other listing."""
         hit = {
             "isQuiz": is_quiz,
             "termsKey": self.terms and digest(self.terms)[:16],
@@ -69,7 +69,7 @@ class Questions:
         return MAX_BYTES - len(_html_question(self.page([])).encode())
 
     def size_of(self, listing: Listing) -> int:
-        """The bytes that it adds to a question, with the comma after it."""
+        """The bytes that a listing adds to a question, with the comma after it."""
         if listing.pk not in self._known_sizes:  # the same gold goes into many HITs
             [(_, self._known_sizes[listing.pk])] = self.sizes([listing])
         return self._known_sizes[listing.pk]
@@ -89,7 +89,7 @@ class Questions:
 
 
 def _json(value: object) -> str:
-    """Nothing in it is read or normalised by a parser of XML or HTML, so offsets hold."""
+    """JSON in which no parser of XML or HTML reads or normalises anything, so offsets hold."""
 
     def escaped(found: re.Match[str]) -> str:
         units = found[0].encode("utf-16-be").hex(" ", 2).split()

@@ -32,7 +32,7 @@ def run_of(batch: Batch) -> MturkRun:
 
 
 def quiz_cost(batch: Batch) -> Cost:
-    """For one person. The quiz is one HIT, with a reward for each HIT's worth of questions."""
+    """The cost of one person's quiz: one HIT, with a reward for each HIT's worth of questions."""
     questions = min(batch.quiz_questions, usable_gold(batch).count())
     reward = batch.reward * ceil(questions / batch.listings_per_hit)
     return Cost(reward, mturk_fee(reward, masters=batch.options["masters"]) if reward else ZERO)
@@ -77,12 +77,12 @@ def hits_of(batch: Batch) -> QuerySet[MturkHit]:
 
 
 def lapsed_hits(run: MturkRun) -> QuerySet[MturkHit]:
-    """MTurk ended them with places left. They come back when the lifetime is extended."""
+    """The HITs that expired with places left. They come back when the lifetime is extended."""
     return hits_of(run.batch).filter(released_at__isnull=False, ends_at=run.ends_at)
 
 
 def wants_more_work(run: MturkRun) -> bool:
-    """Now, or once its pause is over."""
+    """Whether the run's batch wants more answers, now or once its pause is over."""
     batch = run.batch
     is_running = batch.state != Batch.State.CLOSED and timezone.now() < run.ends_at
     return is_running and batch.entries.filter(answered__lt=F("wanted")).exists()

@@ -47,7 +47,7 @@ def status_of(batch: Batch) -> Status:
 
 
 def rejection_warning(batch: Batch, rejections: int = 1) -> str:
-    """Empty unless so many more rejections would leave the account with a poor approval rate."""
+    """Warn if so many more rejections would give the account a poor approval rate, or return ""."""
     if not rejections:
         return ""
     work = Assignment.objects.filter(batch__marketplace=batch.marketplace, batch__mode=batch.mode)

@@ -59,7 +59,7 @@ class Prolific(Marketplace):
         return pricing.workspace_fee(self.client, self.batch.reward)
 
     def bonus_fee(self, amount: Decimal) -> Decimal:
-        """The workspace's own fee replaces it when the bonus is set up, before it is paid."""
+        """Estimate a bonus's fee. The workspace's own fee replaces it before the bonus is paid."""
         return pricing.token_owners_fee(self.client, amount)
 
     def balance(self) -> Decimal:
@@ -99,7 +99,7 @@ class Prolific(Marketplace):
         return study
 
     def _bonus_is_under_way(self) -> bool:
-        """Until it shows in their books, reconciling would take it for a difference."""
+        """Whether a bonus is not yet in Prolific's books, where it would look like a difference."""
         delay = self.client.bonus_delay
         bonuses = Order.objects.filter(assignment__batch=self.batch, kind=Order.Kind.BONUS)
         recent = Q(state=Order.State.WAITING) | Q(sent_at__gt=timezone.now() - delay)

@@ -130,7 +130,7 @@ def edit_question(request: Request, project: Project, pk: int) -> HttpResponse:
 @project_page(Role.LEAD)
 @require_POST
 def try_answer(request: Request, project: Project, pk: int) -> HttpResponse:
-    """Grades against what is in the editor, saved or not."""
+    """Grade a trial answer against the gold that is in the editor, saved or not."""
     listing = get_object_or_404(project.listings, pk=pk)
     try:
         gold = parse_gold(parse_json(request.POST.get("spans", "")), listing.length)

@@ -18,7 +18,7 @@ register = template.Library()
 
 @register.filter
 def amount(value: object, currency: str = "") -> str:
-    """With the currency's decimals. Without a currency, with those that the value has."""
+    """An amount with the currency's decimals or, without a currency, with its own."""
     if not isinstance(value, Decimal):
         return "\N{EN DASH}"
     return f"{with_decimals(value, currency) if currency else value:,f}"
@@ -26,7 +26,7 @@ def amount(value: object, currency: str = "") -> str:
 
 @register.filter
 def typed_amount(value: Decimal, currency: str) -> str:
-    """As the value of an input."""
+    """An amount as the value of an input."""
     return f"{with_decimals(value, currency):f}"
 
 
@@ -60,6 +60,6 @@ def marketplace_status(batch: Batch) -> object:
 
 @register.simple_tag
 def possible_orders(assignment: Assignment) -> list[dict[str, Any]]:
-    """Each with a key of its own, so that a form that is sent twice orders once."""
+    """The orders that can be placed. Each has its own key, so a form sent twice orders once."""
     kinds = MARKETPLACES[assignment.batch.marketplace].order_kinds
     return [{"kind": kind, "key": new_token()} for kind in kinds]

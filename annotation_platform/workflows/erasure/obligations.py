@@ -12,7 +12,7 @@ _State = Assignment.State
 
 
 def open_batches(project: Project) -> list[str]:
-    """What to do about paid batches to which work can still come, as sentences."""
+    """Sentences that say what to do about paid batches to which work can still come."""
     published = project.batches.exclude(published_at=None).exclude(mode__in=Batch.SIMULATED_MODES)
     closed = Q(state=Batch.State.CLOSED)
     unsynced = Q(posting__outstanding=True) | ~Q(posting__synced_state=Batch.State.CLOSED)
@@ -24,7 +24,7 @@ def open_batches(project: Project) -> list[str]:
 
 
 def unsettled_pay(project: Project, assignments: QuerySet[Assignment]) -> list[str]:
-    """What to do before nothing more is owed for these assignments, as sentences."""
+    """Sentences that say what to do before nothing more is owed for these assignments."""
     assignments = assignments.exclude(batch__mode__in=Batch.SIMULATED_MODES)
     paid = assignments.filter(reward__gt=0)
     may_come = Q(state=_State.LEASED) | Q(state=_State.EXPIRED, reserved_until__isnull=False)

@@ -34,7 +34,7 @@ def people(first: int) -> Iterator[Person]:
 
 
 class Crowd:
-    """The same person gives the same answer to the same text, whatever the order of the work."""
+    """Simulated annotators. Each gives the same answer to the same text, in any order of work."""
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
@@ -69,7 +69,8 @@ class Crowd:
         )
 
     def truth(self, text: str) -> Spans:
-        """Gold or an example as it is; elsewhere their phrases, and then words that stand out."""
+        """The spans taken as right: gold or an example, or else their phrases and striking words.
+        """
         if text in self._known:
             return self._known[text]
         tokens = tokenize(text)

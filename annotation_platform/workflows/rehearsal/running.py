@@ -36,7 +36,7 @@ def latest_crowd(batch: Batch) -> Job | None:
 
 @transaction.atomic
 def send_simulated_crowd(batch: Batch, actor: User) -> Job:
-    """While one is at work, that one is returned."""
+    """Queue a simulated crowd for a rehearsal. If one is at work already, return its job."""
     batch = locked(batch)
     if not site_of(batch).url:
         raise Refusal("No stand-in is served. The operator can start `crowdspan stand-ins`.")
@@ -50,7 +50,7 @@ def send_simulated_crowd(batch: Batch, actor: User) -> Job:
 
 
 def run_crowd(batch_id: int, progress: Progress) -> None:
-    """Until the batch is full. Whenever nobody finds work, more people come."""
+    """Simulate annotators until the batch is full. Whenever nobody finds work, more people come."""
     batch = Batch.objects.get(pk=batch_id)
     site, crowd = site_of(batch), Crowd(batch)
     newcomers = people(first=1 + batch.assignments.values("annotator").distinct().count())

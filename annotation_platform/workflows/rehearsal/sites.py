@@ -41,7 +41,7 @@ class Site(ABC):
 
     @abstractmethod
     def visit(self, person: Person, crowd: Crowd, most_hits: int) -> int:
-        """Returns the number of HITs that they did."""
+        """Have a simulated person work, and return the number of HITs that they did."""
 
     def _call(self, method: str, **arguments: object) -> Any:
         try:

@@ -50,7 +50,7 @@ def revision_effect(project: Project) -> Effect:
 
 
 def verdict(batches: Sequence[BatchAgreement], newest: int) -> str:
-    """Compares the newest version with the last one before it that has figures."""
+    """Compare the newest version's agreement with the last earlier version that has figures."""
     previous = max((row.version for row in batches if row.version < newest), default=None)
     if previous is None:
         return "Whether a revision helped shows once batches have run under two versions."
@@ -80,6 +80,6 @@ def _pooled(batches: Sequence[BatchAgreement], version: int) -> tuple[float, int
 
 
 def _variance(mean: float, listings: int) -> float:
-    """As if each listing scored 0 or 1, the widest spread. After Agresti and Caffo (2000)."""
+    """The variance if each listing scored 0 or 1, the widest. After Agresti and Caffo (2000)."""
     share = (mean * listings + 1) / (listings + 2)
     return share * (1 - share) / (listings + 2)

@@ -35,7 +35,7 @@ def mapped_labels(version: GuidelineVersion) -> dict[str, str | None]:
 
 
 def unmapped_labels(project: Project) -> set[str]:
-    """Those that were removed, and that spans can still carry."""
+    """The labels that were removed, and that spans can still carry."""
     used = labels_in(current_reviews(project)) | _labels_of(
         project.gold_questions.filter(active=True)
     )
@@ -43,7 +43,7 @@ def unmapped_labels(project: Project) -> set[str]:
 
 
 def old_labels(newest: GuidelineVersion) -> list[str]:
-    """Those that the newest version lacks, and no earlier revision has mapped."""
+    """The labels that the newest version lacks, and that no earlier revision has mapped."""
     project = newest.project
     names = {*unmapped_labels(project), *mapped_labels(newest)}
     names |= _labels_of(project.gold_questions.filter(active=False))
