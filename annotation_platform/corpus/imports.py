@@ -24,9 +24,8 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.tokens import digest
-from annotation_platform.spans import limits
+from annotation_platform.projects.uploads import check_upload_size
 from annotation_platform.spans.dataset import Document
-from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import ReadOptions
 from annotation_platform.spans.formats.common.values import storable
 from annotation_platform.spans.reading_report import Report
@@ -34,8 +33,7 @@ from annotation_platform.spans.reading_report import Report
 
 def store_upload(project: Project, actor: User, kind: Import.Kind, file: "File[Any]") -> Import:
     name = file.name or "upload"
-    if file.size > limits.UPLOAD_BYTES:
-        raise InputError(f"larger than the limit of {limits.UPLOAD_BYTES // 10**6} MB", file=name)
+    check_upload_size(file, name)
     return project.imports.create(kind=kind, file=file, name=name, created_by=actor)
 
 

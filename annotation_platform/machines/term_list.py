@@ -26,7 +26,7 @@ def _prepare(
     encoding: str = "",
 ) -> Prepared:
     if bool(terms.strip()) == (file is not None):
-        raise InputError("Type the terms or choose a file: one of the two.")
+        raise InputError("Either type the terms or choose a file, but not both.")
     report = None
     if file is None:
         labels = parse_terms(terms, label=term_label, match_case=match_case)

@@ -42,7 +42,7 @@ def place_order(
     if assignment.submitted_at is None:
         raise Refusal("This assignment has not been submitted.")
     if amount < 0 or bool(amount) != (kind == Order.Kind.BONUS):
-        raise InputError("A bonus needs an amount above 0, and nothing else takes one.")
+        raise InputError("A bonus needs an amount above 0. Other orders take no amount.")
     currency = budget_of(batch.project).currency
     check_amount(amount, payable_unit(batch, currency), currency)
     order = Order(assignment=assignment, kind=kind, amount=amount, created_by=actor)
@@ -52,7 +52,7 @@ def place_order(
     with transaction.atomic():
         if earlier := locked(assignment).orders.filter(key=key).first():
             if (earlier.kind, earlier.amount, earlier.text) != (kind, amount, order.text):
-                raise Refusal("This key was used for something else, so nothing was ordered.")
+                raise Refusal("This key belongs to a different order, so nothing was ordered.")
             return earlier
         record_order(order)
     return order

@@ -1,4 +1,4 @@
-"""Handing an uploaded file to a reader that takes a path."""
+"""Checking an uploaded file, and handing it to a reader that takes a path."""
 
 import shutil
 import tempfile
@@ -39,12 +39,15 @@ def encoding_field() -> forms.ChoiceField:
     return forms.ChoiceField(required=False, choices=list(_ENCODINGS.items()))
 
 
+def check_upload_size(file: "File[Any]", name: str | None) -> None:
+    if file.size > limits.UPLOAD_BYTES:
+        raise InputError(f"larger than the limit of {limits.UPLOAD_BYTES // 10**6} MB", file=name)
+
+
 @contextmanager
 def on_disk(file: "File[Any]") -> Iterator[Path]:
     """An upload as a path, for as long as it is read."""
-    if file.size > limits.UPLOAD_BYTES:
-        cause = f"larger than the limit of {limits.UPLOAD_BYTES // 10**6} MB"
-        raise InputError(cause, file=file.name)
+    check_upload_size(file, file.name)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "upload")
         file.seek(0)

@@ -15,8 +15,7 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.stored_files import local_path
-from annotation_platform.spans import limits
-from annotation_platform.spans.errors import InputError
+from annotation_platform.projects.uploads import check_upload_size
 from annotation_platform.spans.formats import ReadOptions
 from annotation_platform.spans.learning.files import TrainingFiles
 from annotation_platform.spans.learning.vocabulary import vocabulary_overlap
@@ -36,8 +35,7 @@ def upload_corpus(
 ) -> OutsideCorpus:
     """Store a corpus and queue the job that reads it. Only then can a run use it."""
     name = check_text(file.name or "upload", "the file's name", 255)
-    if file.size > limits.UPLOAD_BYTES:
-        raise InputError(f"larger than the limit of {limits.UPLOAD_BYTES // 10**6} MB", file=name)
+    check_upload_size(file, name)
     encoding = ReadOptions(encoding=check_text(encoding, "the encoding", 40)).encoding
     corpus = project.corpora.create(
         name=name, kind=OutsideCorpus.Kind(kind), file=file, encoding=encoding

@@ -28,7 +28,7 @@ class MarketplaceSerializer(serializers.Serializer):
 
 class PaySerializer(Input):
     marketplace = serializers.ChoiceField(Batch.MARKETPLACE_CHOICES)
-    reward = Amount(min_value=0, help_text="For a HIT.")
+    reward = Amount(min_value=0, help_text="The pay for one HIT.")
     mode = serializers.ChoiceField(Batch.Mode.choices, required=False)
     options = serializers.DictField(required=False, help_text="See `batches/marketplaces/`.")
 
@@ -52,7 +52,7 @@ class EstimateSerializer(serializers.Serializer):
     expected = CostSerializer(help_text="With the quizzes of `quiz_takers` people.")
     most_assignments = serializers.IntegerField()
     worst_case = CostSerializer(help_text="Its total becomes the batch's spending limit.")
-    quiz = CostSerializer(help_text="For each newcomer.")
+    quiz = CostSerializer(help_text="The cost of one newcomer's quiz.")
     quiz_takers = serializers.IntegerField(help_text="How many the expected cost includes.")
     most_quiz_takers = serializers.IntegerField(help_text="How many the worst case includes.")
 
@@ -68,9 +68,11 @@ class QuoteSerializer(serializers.Serializer):
     time_measured_in = serializers.IntegerField(
         source="time.measured_in.pk", allow_null=True, help_text="A batch. Null for a guess."
     )
-    available = Amount(help_text="In the budget.")
-    balance = Amount(allow_null=True, help_text="In the marketplace's account.")
-    problems = serializers.ListField(child=serializers.CharField(), help_text="They stop it.")
+    available = Amount(help_text="The money left in the budget.")
+    balance = Amount(allow_null=True, help_text="The funds at the marketplace.")
+    problems = serializers.ListField(
+        child=serializers.CharField(), help_text="What prevents publishing."
+    )
     warnings = serializers.ListField(child=serializers.CharField())
 
 

@@ -246,7 +246,7 @@ class Batch(Fingerprinted):
             raise ValidationError("A marketplace needs a reward.")
         if self.max_answers is not None and not 2 <= self.answers_wanted < self.max_answers:
             raise ValidationError(
-                "Adaptive overlap starts with at least 2 answers, and fewer than the most."
+                "Adaptive overlap starts with at least 2 answers, and fewer than its maximum."
             )
         if self.max_answers and self.pre_annotator_id and self.state == self.State.DRAFT:
             raise ValidationError(
@@ -259,7 +259,7 @@ class Batch(Fingerprinted):
         if self.guideline is not None and self.guideline.number is None:
             raise ValidationError("A batch needs a published version of the guideline.")
         if self.only_pool is not None and self.only_pool == self.barred_pool:
-            raise ValidationError("Admitting only the pool that is kept out leaves nobody.")
+            raise ValidationError("A batch cannot admit only the pool that it keeps out.")
 
     def read_spans(self, stored: Iterable[Mapping[str, Any]]) -> Spans:
         """An answer's spans under today's labels. What is stored never changes."""

@@ -56,7 +56,7 @@ def make_payout(project: Project, actor: User) -> Payout:
     after = _paid_out_to(project)
     due = _payments(project, after).aggregate(last_entry=Max("pk"), total=Sum("paid"))
     if not due["total"]:
-        raise Refusal("Nothing is owed that is not in an earlier payout file.")
+        raise Refusal("Every payment that is due is already in a payout file.")
     payout = project.payouts.create(after_entry=after, created_by=actor, **due)
     total = str(with_decimals(payout.total, currency))
     audit.record(project, actor, "payout made", payout=payout.pk, total=total)

@@ -15,10 +15,10 @@ from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import label_snapshot
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.projects.stored_files import local_path
+from annotation_platform.projects.uploads import check_upload_size
 from annotation_platform.review.label_studio import configuration, sending, tasks
 from annotation_platform.review.label_studio.receiving import receive
 from annotation_platform.review.models import StudioProject, StudioTask, StudioUpload
-from annotation_platform.spans import limits
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.common.json_lines import dump_line
 from annotation_platform.spans.formats.common.json_records import for_each_record
@@ -69,8 +69,7 @@ def upload_export(project: Project, actor: User, file: "File[Any]") -> Job:
     name = file.name or "upload"
     if (studio := StudioProject.objects.filter(project=project).first()) is None:
         raise Refusal("No listing has been sent to Label Studio yet. Send some first.")
-    if file.size > limits.UPLOAD_BYTES:
-        raise InputError(f"larger than the limit of {limits.UPLOAD_BYTES // 10**6} MB", file=name)
+    check_upload_size(file, name)
     upload = studio.uploads.create(file=file, name=name)
     audit.record(project, actor, "Label Studio export uploaded", file=name)
     return sending.queue_job(project, READ_JOB, upload.pk)

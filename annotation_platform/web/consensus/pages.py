@@ -8,7 +8,6 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.consensus import aggregation
 from annotation_platform.consensus.models import ConsensusListing
@@ -23,6 +22,7 @@ from annotation_platform.web.common.aligned import Lane, aligned_html, label_col
 from annotation_platform.web.common.downloads import download
 from annotation_platform.web.common.pages import (
     Request,
+    answer_poll,
     page_of,
     page_of_many,
     posted,
@@ -84,9 +84,8 @@ def consensus_detail(request: Request, project: Project, pk: int) -> HttpRespons
     job = jobs_on(aggregation.JOB, pk).first()
     context: dict[str, Any] = {"consensus": consensus, "job": job}
     if request.htmx:
-        if consensus.is_current:
-            return HttpResponseClientRefresh()
-        return render(request, "consensus/updating.html", context)
+        is_stale = not consensus.is_current
+        return answer_poll(request, "consensus/updating.html", context, is_under_way=is_stale)
     results = consensus.results.select_related("listing").order_by("confidence", "listing_id")
     page, colors = page_of_many(request, results, 20), label_colors(project)
     context["page"] = page

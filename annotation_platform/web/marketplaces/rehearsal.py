@@ -3,11 +3,15 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django_htmx.http import HttpResponseClientRefresh
 
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.models import Project, Role
-from annotation_platform.web.common.pages import Request, project_page, refusals_in
+from annotation_platform.web.common.pages import (
+    Request,
+    progress_or_refresh,
+    project_page,
+    refusals_in,
+)
 from annotation_platform.workflows.rehearsal import running
 
 
@@ -20,9 +24,7 @@ def rehearsal_page(request: Request, project: Project, pk: int) -> HttpResponse:
         return redirect("batch-rehearsal", project.pk, batch.pk)
     job = running.latest_crowd(batch)
     if request.htmx:
-        if job is None or job.finished_at:
-            return HttpResponseClientRefresh()
-        return render(request, "projects/jobs/progress.html", {"job": job})
+        return progress_or_refresh(request, job)
     is_on = batch.is_simulated and batch.state == Batch.State.OPEN
     own_page = running.site_of(batch).page_for(request.user) if is_on else ""
     context = {"batch": batch, "job": job, "own_page": own_page}
