@@ -13,7 +13,7 @@ from annotation_platform.crowd.approval.decisions import (
     check_rejection,
     reject_assignment,
 )
-from annotation_platform.crowd.approval.queue import review_queue, waiting_assignments
+from annotation_platform.crowd.approval.queue import approval_queue, waiting_assignments
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
 from annotation_platform.db.locks import locked
 from annotation_platform.marketplaces.bulk_pay import Stakes, stakes_of
@@ -36,14 +36,14 @@ def count_waiting(
 ) -> BulkDecision:
     """Fix which assignments a decision would reach. Those that come later are not among them.
 
-    The rest is what is not in the review queue, not malformed and not by a flagged annotator.
+    The rest is what is not in the approval queue, not malformed and not by a flagged annotator.
     """
     if batch is None and annotator is None:
         raise InputError("Choose a batch or an annotator.")
     waiting = waiting_assignments(project, batch, annotator)
     ids = list(waiting.values_list("pk", flat=True))
     if ids and only_the_rest and not (ids := _beyond_doubt(project, waiting)):
-        raise Refusal("All that waits here is in the review queue, flagged or malformed.")
+        raise Refusal("All that waits here is in the approval queue, flagged or malformed.")
     if not ids:
         raise Refusal("No assignment here waits for a decision.")
     return project.bulk_decisions.create(batch=batch, annotator=annotator, assignment_ids=ids)
@@ -51,7 +51,7 @@ def count_waiting(
 
 def _beyond_doubt(project: Project, waiting: QuerySet[Assignment]) -> list[int]:
     flagged = flagged_annotators(project)
-    queued = set(review_queue(waiting, flagged))
+    queued = set(approval_queue(waiting, flagged))
     readable = waiting.filter(malformed="").values_list("pk", "annotator")
     return [pk for pk, author in readable if pk not in queued and author not in flagged]
 
@@ -59,7 +59,7 @@ def _beyond_doubt(project: Project, waiting: QuerySet[Assignment]) -> list[int]:
 @dataclass(frozen=True)
 class BulkStakes(Stakes):
     in_queue: int
-    """How many of them still wait in the review queue."""
+    """How many of them still wait in the approval queue."""
     flagged: list[Annotator]
 
 
@@ -71,7 +71,7 @@ def bulk_stakes(bulk: BulkDecision) -> BulkStakes:
     people = bulk.project.annotators.select_related("identity")
     return BulkStakes(
         **vars(stakes_of(counted)),
-        in_queue=len(counted.intersection(review_queue(waiting, flagged))),
+        in_queue=len(counted.intersection(approval_queue(waiting, flagged))),
         flagged=list(people.filter(pk__in=authors & flagged)),
     )
 

@@ -1,4 +1,4 @@
-"""Stored figures, the review queue, bulk decisions and pools."""
+"""Stored figures, the approval queue, bulk decisions and pools."""
 
 from datetime import timedelta
 
@@ -13,8 +13,8 @@ from annotation_platform.consensus.bulk_decisions import confirm_decision, count
 from annotation_platform.crowd.annotators.pools import create_pool
 from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
 from annotation_platform.crowd.approval.queue import (
+    approval_queue,
     draw_for_spot_check,
-    review_queue,
     waiting_assignments,
 )
 from annotation_platform.crowd.models import Answer, Assignment, Batch, Hit
@@ -121,12 +121,12 @@ def test_the_queue_samples_newcomers_and_the_flagged_most(project, batch):
         row.save()
         rows.append(row)
     author = {row.pk: row.annotator for row in rows}
-    queue = review_queue(waiting_assignments(project), {flagged.pk})
+    queue = approval_queue(waiting_assignments(project), {flagged.pk})
     authors = [author[pk] for pk in queue]
     assert 3 < authors.count(veteran) < 55 < 60 < authors.count(flagged) < 145
     assert authors[authors.count(flagged) :][:6] == [veteran, newcomer] * 3
     Assignment.objects.filter(pk__in=queue[:-1]).update(state="approved")
-    assert review_queue(waiting_assignments(project), {flagged.pk}) == queue[-1:]
+    assert approval_queue(waiting_assignments(project), {flagged.pk}) == queue[-1:]
 
 
 def test_a_decision_opens_the_next_of_the_queue(api, client, project, lead):

@@ -5,7 +5,7 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation_platform.crowd.approval import queue as review_queue
+from annotation_platform.crowd.approval import queue as approval_queue
 from annotation_platform.crowd.models import AmountField, LedgerEntry
 from annotation_platform.marketplaces.models import Order, Posting, Receipt
 from annotation_platform.projects.models import AuditEntry
@@ -16,7 +16,7 @@ from tests.money.steps import logged, paid_work, texts, timed_work
 
 
 def test_the_rest_leaves_out_the_queue_and_malformed_work(api, project, monkeypatch):
-    monkeypatch.setattr(review_queue, "USUAL_SHARE", 1e-12)
+    monkeypatch.setattr(approval_queue, "USUAL_SHARE", 1e-12)
     batch = make_paid_batch(project, texts(6), listings_per_hit=1, answers_wanted=1)
     done = [timed_work(batch, "A", 60).pk for _ in range(6)]
     batch.assignments.filter(pk=done[-1]).update(malformed="it is not JSON")
@@ -34,7 +34,7 @@ def test_the_rest_leaves_out_the_queue_and_malformed_work(api, project, monkeypa
     api.post(f"bulk-decisions/{bulk['id']}/confirm/", {"decision": "approve"})
     assert api.get("money/budget/")["spent"] == "1.00"
     assert sorted(entry["assignment"] for entry in logged(project, "reward paid")) == done[3:5]
-    assert "review queue" in api.expect(409, "POST", "bulk-decisions/", rest)["detail"]
+    assert "approval queue" in api.expect(409, "POST", "bulk-decisions/", rest)["detail"]
 
 
 @pytest.fixture

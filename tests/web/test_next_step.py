@@ -34,7 +34,7 @@ def test_the_home_page_names_each_step_of_a_campaign(project, lead, visit):
         batch = make_batch(project, answers_wanted=1, **settings)
         is_next("wait", "Get the link")
         assignment = work(batch)
-        is_next("decide", "Review assignments")
+        is_next("decide", "Approve work")
         approve_assignment(assignment, lead)
         return batch
 
@@ -44,8 +44,9 @@ def test_the_home_page_names_each_step_of_a_campaign(project, lead, visit):
     for name in ("Main", "A later round"):
         batch = answered_batch(name=name)
         is_next("consensus", "New consensus")
-        create_consensus(project, lead, batches=[batch], method="majority")
+        newest = create_consensus(project, lead, batches=[batch], method="majority")
         is_next("review", "Review listings")
+    assert visit("releases/new/").context["form"]["consensus"].value() == newest.pk
 
 
 def test_a_new_pilot_is_a_small_sample(visit):

@@ -1,4 +1,4 @@
-"""Reviewing assignments."""
+"""Approving and rejecting assignments."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ from annotation_platform.consensus.bulk_decisions import (
 )
 from annotation_platform.consensus.models import BulkDecision
 from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.approval.queue import review_queue
+from annotation_platform.crowd.approval.queue import approval_queue
 from annotation_platform.crowd.models import Annotator, Assignment, Batch
 from annotation_platform.projects.models import Role
 
@@ -87,7 +87,7 @@ class AssignmentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProj
         """List a sample of the submitted assignments, in the order in which to check them."""
         rows = self.filter_queryset(self.get_queryset())
         waiting = rows.filter(state=Assignment.State.SUBMITTED)
-        queue: Any = review_queue(waiting, flagged_annotators(self.project))
+        queue: Any = approval_queue(waiting, flagged_annotators(self.project))
         ids = self.paginate_queryset(queue) or []
         found = self.get_queryset().in_bulk(ids)
         page = self.get_serializer([found[pk] for pk in ids], many=True)
@@ -118,7 +118,7 @@ class StakesSerializer(serializers.Serializer):
     real_cost = Amount(help_text="What approving the waiting ones costs, with fees.")
     play_cost = Amount()
     rejection_warnings = serializers.ListField(child=serializers.CharField())
-    in_queue = serializers.IntegerField(help_text="How many still wait in the review queue.")
+    in_queue = serializers.IntegerField(help_text="How many still wait in the approval queue.")
     flagged: serializers.Field[Any, Any, Any, Any] = serializers.PrimaryKeyRelatedField(
         many=True,
         read_only=True,
@@ -149,7 +149,7 @@ class BulkScopeSerializer(Input):
     batch = RowOfProject(queryset=Batch.objects.all(), required=False)
     annotator = RowOfProject(queryset=Annotator.objects.all(), required=False)
     only_the_rest = serializers.BooleanField(
-        required=False, help_text="Leave out what is in the review queue, flagged or malformed."
+        required=False, help_text="Leave out what is in the approval queue, flagged or malformed."
     )
 
 

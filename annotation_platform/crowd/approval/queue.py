@@ -35,7 +35,7 @@ def draw_for_spot_check(assignment: Assignment) -> float:
     return SystemRandom().random()
 
 
-def review_queue(waiting: QuerySet[Assignment], flagged: Collection[int]) -> list[int]:
+def approval_queue(waiting: QuerySet[Assignment], flagged: Collection[int]) -> list[int]:
     """The ids of a sample of `waiting` to check. Deciding one adds no other, so the sample ends.
 
     Annotators take turns: the flagged, then those of whom the least has been seen.

@@ -1,4 +1,4 @@
-"""The review queue, and deciding assignments one by one or in bulk."""
+"""The approval queue, and deciding assignments one by one or in bulk."""
 
 from collections import defaultdict
 from typing import Any
@@ -16,7 +16,7 @@ from annotation_platform.consensus.bulk_decisions import (
     count_waiting,
 )
 from annotation_platform.crowd.approval.decisions import approve_assignment, reject_assignment
-from annotation_platform.crowd.approval.queue import review_queue, waiting_assignments
+from annotation_platform.crowd.approval.queue import approval_queue, waiting_assignments
 from annotation_platform.crowd.batches.pre_annotations import pre_annotations
 from annotation_platform.crowd.models import Assignment
 from annotation_platform.crowd.money.budgets import budget_of
@@ -55,7 +55,7 @@ def assignments(request: Request, project: Project) -> HttpResponse:
             return redirect("bulk", project.pk, bulk.pk)
     state, flagged = request.GET.get("state", QUEUE), flagged_annotators(project)
     waiting = waiting_assignments(project, batch, annotator)
-    queue = review_queue(waiting, flagged)
+    queue = approval_queue(waiting, flagged)
     rows = Assignment.objects.filter(batch__project=project)
     if batch is not None:
         rows = rows.filter(batch=batch)
@@ -125,7 +125,7 @@ def _decide(request: Request, assignment: Assignment) -> HttpResponse:
     batch = assignment.batch
     # The key that approves must never run on into another batch, which may pay real money.
     waiting = waiting_assignments(batch.project, batch)
-    if queue := review_queue(waiting, flagged_annotators(batch.project)):
+    if queue := approval_queue(waiting, flagged_annotators(batch.project)):
         return redirect("assignment", batch.project_id, queue[0])
     if waiting_assignments(batch.project).exists():
         messages.info(request, f"That was the last one in the queue of “{batch}”.")

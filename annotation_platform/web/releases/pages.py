@@ -74,6 +74,9 @@ class ReleaseForm(forms.Form):
             initial |= last.recipe | safe
         elif last is not None:
             initial |= last.recipe | {"name": last.name}  # trying a failed one again
+        if initial["consensus"] is None and not current_reviews(project).exists():
+            # Without reviews, a release can only come from a consensus.
+            initial["consensus"] = project.consensuses.values_list("pk", flat=True).first()
         super().__init__(initial=initial, **kwargs)
         named = dict.fromkeys([*metadata_columns(project), initial["group_by"]])
         columns = [(column, column) for column in named if column]
