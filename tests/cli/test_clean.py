@@ -79,14 +79,14 @@ def test_long_and_foreign_texts_go_only_by_choice(clean):
 
 
 def test_values_are_listed_in_a_file_and_can_be_kept_or_removed(clean, tmp_path):
-    table = "text\nAsk for 4155550173 or write to help@example.org about the tea\n"
+    table = "text\nAsk for 41555173 or write to help@example.org about the tea\n"
     result, _ = clean("--values", tmp_path / "values.jsonl", table=table)
     lines = map(json.loads, (tmp_path / "values.jsonl").read_text(encoding="utf-8").splitlines())
     listed = [(line["kind"], line["value"]) for line in lines]
-    assert listed == [("suspect", "4155550173"), ("email", "help@example.org")]
+    assert listed == [("suspect", "41555173"), ("email", "help@example.org")]
     assert "still look like a contact: 1" in result.err
-    _, written = clean("--keep", "help@example.org", "--remove", "4155550173", table=table)
-    assert ("help@example.org" in written, "4155550173" in written) == (True, False)
+    _, written = clean("--keep", "help@example.org", "--remove", "41555173", table=table)
+    assert ("help@example.org" in written, "41555173" in written) == (True, False)
 
 
 @pytest.mark.parametrize("name", ["in.csv", "documents.jsonl"])

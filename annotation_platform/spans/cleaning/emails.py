@@ -8,6 +8,7 @@ from annotation_platform.spans.cleaning.draft import Draft, Found
 from annotation_platform.spans.cleaning.folding import LETTER_OR_DIGIT, WORD_CHARACTER
 from annotation_platform.spans.cleaning.hosts import (
     AMOUNT,
+    DOT_WORDS,
     ENDINGS,
     USUAL_ENDINGS,
     without_next_sentence,
@@ -15,8 +16,7 @@ from annotation_platform.spans.cleaning.hosts import (
 from annotation_platform.spans.cleaning.vocabulary import common_words, cue_words, places_of
 
 AT_WORDS = ("at", "ät", "arroba", "arobase", "собака")
-_DOT_WORDS = ("dot", "punkt", "punto", "ponto", "точка")
-_AT_WORD, _DOT_WORD = "|".join(AT_WORDS), "|".join(_DOT_WORDS)
+_AT_WORD, _DOT_WORD = "|".join(AT_WORDS), "|".join(DOT_WORDS)
 _AT_SIGN = r"@|&#0?64;|&#x40;|&commat;|%40|アットマーク|アット"
 _AT = re.compile(
     rf"(?P<sure>{_AT_SIGN}|[\[({{<] ?(?:{_AT_WORD}|a|@) ?[\])}}>])"

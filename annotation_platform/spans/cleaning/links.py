@@ -1,7 +1,8 @@
 """Finding web and onion addresses.
 
 General link finders take "10mg.no refunds" for a Norwegian site, and run on into Chinese text.
-Here a bare name counts only under an ending that is no word, with a path, or after "visit".
+Here a bare name counts under an ending that is no word, with a path, after "visit", or where no
+sentence goes on after it.
 """
 
 import re
@@ -10,18 +11,28 @@ from collections.abc import Iterator
 from annotation_platform.spans.cleaning.cues import cue, just_before
 from annotation_platform.spans.cleaning.draft import HIDDEN, Draft, Found
 from annotation_platform.spans.cleaning.folding import LETTER, LETTER_OR_DIGIT, WORD_CHARACTER
-from annotation_platform.spans.cleaning.hosts import AMOUNT, ENDINGS, without_next_sentence
-from annotation_platform.spans.cleaning.vocabulary import common_words
+from annotation_platform.spans.cleaning.hosts import (
+    AMOUNT,
+    DOT_WORDS,
+    ENDINGS,
+    SECOND_LEVEL,
+    without_next_sentence,
+)
+from annotation_platform.spans.cleaning.vocabulary import common_words, cue_words, english_words
 
-_SPELLED_DOT = r" ?[\[(](?:\.|dot)[\])] ?| dot (?=(?:com|net|org|onion)\b)| \. ?(?=onion\b)"
+_DOT_WORD = "|".join(DOT_WORDS)
+_SPELLED_DOT = (
+    rf" ?[\[(](?:\.|{_DOT_WORD})[\])] ?| (?:{_DOT_WORD}) (?=(?:com|net|org|onion|ru)\b)"
+    r"| \. ?(?=onion\b)"
+)
 _DOT = re.compile(rf"{_SPELLED_DOT}|\.")
 # A pattern that opens with one fixed character is found far sooner.
 _DOT_HINT = re.compile(rf"\.(?:{LETTER}|(?<=www\.)|[\])]| onion)")
 _HINT = re.compile(rf"{_DOT_HINT.pattern}|://")
-_HINT_WITH_WORD = re.compile(rf"{_HINT.pattern}|dot[\]) ]")
+_HINT_WITH_WORD = re.compile(rf"{_HINT.pattern}|(?:{_DOT_WORD})[\]) ]")
 _LABEL = rf"{LETTER_OR_DIGIT}(?:(?!https?://|www\.){LETTER_OR_DIGIT}|[_-]){{0,62}}+"
 _ADDRESS = re.compile(
-    rf"(?:(?P<scheme>(?:h[tx]{{2}}ps?|ftps?|tg)://(?:[\w:.]{{1,64}}@)?)"
+    rf"(?:(?P<scheme>(?:h?[tx]{{2}}ps?|(?<![a-z])(?![a-z]{{1,2}}http)[a-z]{{2,6}})://(?:[\w:.]{{1,64}}@)?)"
     rf"|(?<!{WORD_CHARACTER}|@)|(?=www\.))"
     rf"(?P<host>{_LABEL}(?:(?:{_DOT.pattern}){_LABEL}){{0,6}})"
 )
@@ -37,6 +48,10 @@ _NO_WORDS = frozenset(("com", "org", "biz", "io", "ru", "xyz", "edu", "gov", "on
 _NO_WORDS_IN_LOWER_CASE = frozenset(
     ("net", "info", "nl", "de", "eu", "uk", "cn", "jp", "fr", "ch", "cz", "br", "mx", "kr", "tw")
 )
+_FILE_ENDINGS = frozenset(
+    ("py", "md", "sh", "pl", "pm", "rs", "so", "ai", "ps", "cc", "mk", "ml", "gz", "tf", "app")
+)
+_RUNS_ON = re.compile(rf" ?(?:{LETTER_OR_DIGIT}|['$€£])")
 _LINK_CUE = re.compile(rf"{cue('link')}\W{{0,4}}\Z")
 _GOODS_FOLLOW = re.compile(rf"(?: [$€£]?\d{{1,4}}[$€£]?| e)?[ -]?{cue('goods')}")
 _NEXT_WORD = re.compile(r" ([a-z]{1,20})\b")
@@ -45,7 +60,9 @@ _LONGEST_HOST = 200
 
 def find_links(draft: Draft) -> Iterator[Found]:
     folded, done = draft.folded, 0
-    hints = _HINT_WITH_WORD if "dot" in draft.words else _HINT if "://" in folded else _DOT_HINT
+    hints = _HINT if "://" in folded else _DOT_HINT
+    if not draft.words.isdisjoint(DOT_WORDS):
+        hints = _HINT_WITH_WORD
     while hint := hints.search(folded, done):
         earliest = max(done, hint.start() - _LONGEST_HOST)
         start = max(earliest, folded.rfind(" ", earliest, max(hint.start() - 2, 0)) + 1)
@@ -109,12 +126,17 @@ def _is_bare_link(
     if end > host_end + 1:
         return not labels[-1].istitle() or ending in _NO_WORDS
     is_lower_case = labels[-1] == labels[-1].lower()
-    if folded.startswith((" weight", " wt"), end):
+    # "Net" is also a weight, and a site's name is also a brand.
+    if folded.startswith((" weight", " wt"), end) or _GOODS_FOLLOW.match(folded, end):
         return False
-    if _GOODS_FOLLOW.match(folded, end):  # A site's name is also a brand.
-        return False
-    if just_before(_LINK_CUE, folded, start):
-        return ending in _NO_WORDS or (is_lower_case and len(labels[-2]) > 3)
+    name = max(labels[:-1], key=len)
+    if just_before(_LINK_CUE, folded, start) and (ending in _NO_WORDS or len(name) > 3):
+        return ending in _NO_WORDS or is_lower_case
+    if is_lower_case and len(name) > 4 and ending not in _FILE_ENDINGS | cue_words("unit"):
+        has_second_level = len(labels) > 2 and labels[-2] in SECOND_LEVEL
+        is_coined = name.isascii() and name.lower() not in english_words()
+        if has_second_level or (is_coined and not _RUNS_ON.match(folded, end)):
+            return True
     if ending not in _NO_WORDS and not (is_lower_case and ending in _NO_WORDS_IN_LOWER_CASE):
         return False
     following = _NEXT_WORD.match(draft.text, end)

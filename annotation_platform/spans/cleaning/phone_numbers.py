@@ -1,7 +1,9 @@
 """What the numbering plans say of some digits: whether they are a phone number, and which one."""
 
 import re
+from collections import defaultdict
 from functools import cache, lru_cache
+from itertools import product
 
 import phonenumbers
 from phonenumbers import PhoneNumber, PhoneNumberFormat
@@ -13,6 +15,7 @@ _OTHER_TRUNK_ZERO_REGIONS = ("JP", "CN", "CH", "TW", "KR", "UA", "IN", "AR", "IT
 _REGIONS_WITHOUT_ZERO = ("US", "ES", "CN", "RU", "IN", "MX", "BR", "IT")
 _COUNTRY_CODES = frozenset(map(str, phonenumbers.COUNTRY_CODE_TO_REGION_CODE))
 _NOT_A_DIGIT = re.compile(r"\D")
+_GROUP_IN_FORMAT = re.compile(r"\(\\d(?:\{(\d+)(?:,(\d+))?\})?\)")
 
 
 def digits_of(written: str) -> str:
@@ -37,6 +40,37 @@ def is_assigned(written: str) -> bool:
     return 9 <= len(digits) <= 11 and any(_valid(digits, each) for each in _REGIONS_WITHOUT_ZERO)
 
 
+@lru_cache(maxsize=10_000)
+def has_national_grouping(written: str) -> bool:
+    """Whether any country has this number, and writes it in these groups."""
+    bare = written.lstrip("(")
+    for trunk in ("", "0", "8", "06"):
+        if bare.startswith(trunk) and not written.startswith("0 "):
+            groups = re.findall(r"\d+", bare[len(trunk) :])
+            for region, opening in _groupings().get((trunk, *map(len, groups)), ()):
+                if re.match(opening, "".join(groups)) and _valid(written, region):
+                    return True
+    return False
+
+
+@cache
+def _groupings() -> dict[tuple[str | int, ...], list[tuple[str, str]]]:
+    """For a trunk prefix and the lengths of groups: the regions, and how such numbers open."""
+    groupings: dict[tuple[str | int, ...], list[tuple[str, str]]] = defaultdict(list)
+    for region in sorted(phonenumbers.SUPPORTED_REGIONS):
+        if not (plan := phonenumbers.PhoneMetadata.metadata_for_region(region)):
+            continue
+        for layout in plan.number_format:
+            has_trunk = layout.national_prefix_formatting_rule not in (None, "(\\1)")
+            trunk = plan.national_prefix if has_trunk else ""
+            sizes = _GROUP_IN_FORMAT.findall(layout.pattern or "")
+            ranges = [range(int(least or 1), int(most or least or 1) + 1) for least, most in sizes]
+            opening = layout.leading_digits_pattern[0] if layout.leading_digits_pattern else ""
+            for lengths in product(*ranges):
+                groupings[(trunk or "", *lengths)].append((region, opening))
+    return groupings
+
+
 def is_full_number(digits: str) -> bool:
     """Whether these are exactly the digits that are dialled after a "+"."""
     number = _valid(f"+{digits}", None)
@@ -53,7 +87,8 @@ def has_possible_length(written: str) -> bool:
         reason = phonenumbers.is_possible_number_with_reason(number)
         return reason == phonenumbers.ValidationResult.IS_POSSIBLE
     digits = digits_of(written)
-    return 9 <= len(digits) <= 11 + digits.startswith("0") or is_assigned(written)
+    longest = 13 if written.startswith("(0") else 11 + digits.startswith("0")
+    return 9 <= len(digits) <= longest or is_assigned(written)
 
 
 @lru_cache(maxsize=10_000)

@@ -1,8 +1,8 @@
 """Finding phone numbers, and where each ends.
 
-Listings are full of digits that some country would accept as a number. So one counts only with a
-country code, in a layout that only phone numbers have, or near a word such as "call". It never
-counts after a word such as "UPC".
+Listings are full of digits that some country would accept as a number. So one counts with a country
+code, near a word such as "call", or where it is valid and grouped as its country groups it. It
+never counts after a word such as "UPC", nor where it reads as amounts.
 """
 
 import re
@@ -15,13 +15,13 @@ from typing import NamedTuple
 from annotation_platform.spans.cleaning import phone_numbers as plans
 from annotation_platform.spans.cleaning.cues import cue, just_before
 from annotation_platform.spans.cleaning.draft import HIDDEN, Draft, Found
-from annotation_platform.spans.cleaning.folding import LETTER, fold, has_unspaced, shape
+from annotation_platform.spans.cleaning.folding import LETTER, fold, has_unspaced
 from annotation_platform.spans.cleaning.phone_numbers import Directory, digits_of
-from annotation_platform.spans.cleaning.vocabulary import common_words
+from annotation_platform.spans.cleaning.vocabulary import common_words, cue_words
 
 _GAP = r"[ ()./ー・·•_-]{1,3}"
-_DIGIT_RUN = re.compile(rf"[0-9](?:(?:{_GAP})?[0-9]){{6,}}+")
-_DIGIT_RUN_SHAPE = re.compile(rb"0(?:[ ()./?_-]{0,3}0){6,}+")
+_DIGIT_RUN = re.compile(rf"[0-9](?:(?:{_GAP})?[0-9]){{5,}}+")
+_DIGIT_RUN_SHAPE = re.compile(rb"0(?:[ ()./?_-]{0,3}0){5,}+")
 _AFTER_PLUS = re.compile(r"\+\s?\(?\d")
 _AFTER_TWO_ZEROS = re.compile(r"00(?<![\d.,]00) ?[1-9]")
 _GROUP = re.compile(r"[0-9]+")
@@ -30,36 +30,50 @@ _MARKS = rf"[^\w{HIDDEN}$€£¥￥]"
 _CUE = re.compile(
     rf"(?:{cue('phone')}|\b[tmт][.:])(?:{_MARKS}{{0,3}}{cue('filler')}){{0,3}}{_MARKS}{{0,6}}\Z"
 )
-_SAME_CLAUSE = rf"[^\d.,;!?|\n。、\uff0c\uff01{HIDDEN}]"
-_CUE_NEARBY = re.compile(rf"{cue('phone')}{_SAME_CLAUSE}{{0,24}}\Z")
+_SAME_SENTENCE = rf"(?:[^\d.;!?|\n。\uff01{HIDDEN}]|(?<=\b[dmsh]r)\.)"
+_PHONE_STEM = "|".join(sorted(cue_words("phone_stem")))
+_CUE_NEARBY = re.compile(rf"(?:{cue('phone')}|{_PHONE_STEM}){_SAME_SENTENCE}{{0,32}}\Z")
 _CUE_FOLLOWS = re.compile(rf" ?\(?(?:on |via |for )?{cue('phone')}(?![:.]? ?[\d+({HIDDEN}])")
 _NUMBER_WORD = r"(?:no|nr|number|nummer|num|номер|code|id)\b"
 CODE_CUE = re.compile(
     rf"(?:{cue('code')}(?:\W{{0,3}}(?:{_NUMBER_WORD}|1[03]\b|is\b)){{0,2}}"
     rf"|{cue('numbered')}\W{{0,2}}(?:{_NUMBER_WORD}|#))[.:#№ ]{{0,4}}\Z"
 )
+# No list has every name of a code, but most end in "number" or are an abbreviation in capitals.
+_LABEL = re.compile(
+    r"(?:\b[A-Z]{2,5}|(?i:\b(?:no|id|n[º°])|nr|number|nummer|n[uú]mero|номер)|[#№号號码碼])"
+    r"(?: de \w{1,20})?[.:# ]{0,3}\Z"
+)
 _JOINS_TWO = re.compile(r" ?(?:[/,;、|&或]|or|and|oder|und|o|y|ou|или|または)? ?")
 _UNIT = re.compile(rf" ?(?:[%$€£₽](?! ?\d)|{cue('unit')})")
 _RUNS_ON = re.compile(rf"[.,:/*x@=\xd7±〜~'-]\d|,-|-?{LETTER}")
 _DATE_OR_CAS = re.compile(
-    r"(?:[0-3]?\d([./ -])[0-3]?\d\1(?:19|20)\d\d|\d{1,2}([./-])\d{1,2}\2\d\d(?![./-]\d)"
+    r"(?:[0-3]?\d([./ -])[0-3]?\d\1(?:19|20)\d\d"
+    r"|(?=(?:\d\d?\D)?(?:0?\d|1[0-2])\D)[0-3]?\d([./-])[0-3]?\d\2\d\d(?![./-]\d)"
     r"|(?:19|20)\d\d[./-]\d\d[./-]\d\d|\d{2,7}-\d\d-\d(?!-\d)|\d{4}-\d{4}-\d\d(?!-\d)"
     r"|\d{1,3}\.\d{1,2} "
-    r"|(?:[01]\d|2[0-3])[03]0 ?- ?(?:[01]\d|2[0-4])[03]0(?!-\d)|0\.\d+"
+    r"|(?:[01]\d|2[0-3])\.?[03]0 ?- ?(?:[01]\d|2[0-4])\.?[03]0(?!-\d)|0\.\d+"
     r"|(?:0\d|1[0-2])[./]20\d\d(?![./-]\d))(?:(?<= )|(?!\d))"
 )
 _COORDINATES = re.compile(r"\(?\+?\d{1,2}\.\d{4,8}(?:, ?| )[-+]?\d{1,3}\.\d{4}")
 _PLURAL = re.compile(r" [a-z]{3,20}s\b")
 _TABLE_ROW = re.compile(r"(?=.*\d\.\d).*\d \d|(?:.* )?\d\d/\d\d(?: |$)|.* / .* / ")
-_TRUNK_ZERO = re.compile(r"\(?0[1-9]")
+_TRUNK_ZERO = re.compile(r"\(?0[1-9]|\(0 [1-9]|0 [1-9]\d \d\d? ?[/-]")
+_NORTH_AMERICAN_LOCAL = re.compile(r"[2-9]\d\d-\d{4}")
+# Without a word to announce them, these are more often ranges, sums and part numbers.
+_DOUBTFUL = re.compile(r"\d{4} \d{4}|\d+[./-]\d+|[1-4]?\d?\d(?:\D\d{3})+")
+# These are a decimal, a date, four figures in a row, and a mean with its range: "454 (351-587".
+_FIGURES = re.compile(r"\d+\.\d+|\d\d?([./-])\d\d?\1\d{4}|[1-9]\d\d(?: \d{3}){3}|\d[^(]*\([^)]*")
+_DIGIT_BY_DIGIT = re.compile(r"\d(?: \d){9,10}")
+_RANGE = re.compile(r"\(?\d{3,6} ?- ?\d{3,6}")
 # Most countries open a national number with a zero, or with an area code in brackets.
-_ANY_NATIONAL_LAYOUT = re.compile(r"(?=(?:\D*+\d){9,11}\Z)(?:0[1-9]|\(\d{1,4}\)).*")
+_ANY_NATIONAL_LAYOUT = re.compile(r"(?=(?:\D*+\d){9,11}\Z)(?:0[1-9]|\([\d ]{1,7}\)).*")
 _SPACED_NORTH_AMERICAN = re.compile(r"(?:1[ -])?\(?[2-9]\d\d\)?[ ./-]{1,3}\d{3}[ .-]{1,3}\d{4}")
 _RUSSIAN = re.compile(
     r"[78][ -]?(?:\(\d{3,4}\) ?[\d -]{6,9}|[3489]\d\d[ -]\d{3}[ -]?\d\d[ -]?\d\d|9\d{9})"
 )
 _CHINESE = re.compile(r"1[3-9]\d([ -]?)\d{4}\1\d{4}|400-\d{3}-\d{4}")
-_SPANISH = re.compile(r"[67]\d\d(?:(?: \d\d){3}|([ -])\d{3}\1(?!000)\d{3})")
+_SPANISH = re.compile(r"[67]\d\d(?:([ .-])\d\d\1\d\d\1\d\d|([ .-]?)\d{3}\2(?!000)\d{3})")
 # Within a row of figures, only such an opening is worth the time that a closer look takes.
 _OPENS_WITHIN_ROW = re.compile(
     r"\(?(?:00?[1-9]|\d{9}|[78][ -]?\(?\d{3}\b"
@@ -73,7 +87,8 @@ _MOST_DIGITS = 17
 class _Evidence(IntEnum):
     """What the words around some digits say of them."""
 
-    CODE = -1
+    CODE = -2
+    LABELLED = -1
     NONE = 0
     NEARBY = 1
     ANNOUNCED = 2
@@ -87,7 +102,7 @@ class _Reading(NamedTuple):
 
 
 def find_phones(draft: Draft, directory: Directory) -> Iterator[Found]:
-    for start, written in written_numbers(draft.folded, draft.shape, directory):
+    for start, written in written_numbers(draft, directory):
         yield Found(start, start + len(written), "phone", phone_identity(written, directory))
 
 
@@ -98,8 +113,8 @@ def international_numbers(text: str) -> Iterator[str]:
     starts = [found.start() for found in _AFTER_PLUS.finditer(text)]
     starts += [found.start() for found in _AFTER_TWO_ZEROS.finditer(text)]
     for start in starts:
-        stretch = fold(text[start : start + 2 * _MOST_DIGITS])
-        for place, written in islice(written_numbers(stretch, shape(stretch), Directory()), 1):
+        stretch = Draft(text[start : start + 2 * _MOST_DIGITS])
+        for place, written in islice(written_numbers(stretch, Directory()), 1):
             if place == 0:
                 yield written
 
@@ -109,15 +124,15 @@ def phone_identity(written: str, directory: Directory) -> str:
 
 
 def digit_runs(text: str, shapes: bytes) -> Iterator[re.Match[str]]:
-    """Seven digits or more in a folded text, with the gaps that a phone number may have."""
+    """Six digits or more in a folded text, with the gaps that a phone number may have."""
     for rough in _DIGIT_RUN_SHAPE.finditer(shapes):
         yield from _DIGIT_RUN.finditer(text, *rough.span())
 
 
-def written_numbers(text: str, shapes: bytes, directory: Directory) -> Iterator[tuple[int, str]]:
-    """The start and the spelling of each phone number in a folded text."""
-    last_end = -1
-    for run in digit_runs(text, shapes):
+def written_numbers(draft: Draft, directory: Directory) -> Iterator[tuple[int, str]]:
+    """The start and the folded spelling of each phone number."""
+    text, last_end = draft.folded, -1
+    for run in digit_runs(text, draft.shape):
         if _is_plainly_international(run):
             yield run.start() - 1, f"+{run[0]}"
             last_end = run.end()
@@ -129,7 +144,7 @@ def written_numbers(text: str, shapes: bytes, directory: Directory) -> Iterator[
             start = opening.start() + text.startswith(" ", opening.start()) if opening else first
             if place == 0 and len(run[0]) < 12 and is_amounts(text[start : run.end()]):
                 break  # So short a row has no room for a number beside its amounts.
-            evidence = _evidence(text, start, last_end, is_first=place == 0)
+            evidence = _evidence(draft, start, last_end, is_first=place == 0)
             if place and evidence is _Evidence.NONE and not _OPENS_WITHIN_ROW.match(text, start):
                 place += 1
                 continue
@@ -170,14 +185,15 @@ def is_amounts(written: str) -> bool:
     if is_doubling or (are_sizes and "+" not in written):
         return True
     is_round = all(map(_is_round, amounts)) and amounts == sorted(amounts)
-    return len(groups) > 1 and is_round and all(g[0] != "0" and len(g) <= 5 for g in groups)
+    return len(groups) > 1 and is_round and all(g[0] != "0" and len(g) <= 6 for g in groups)
 
 
 def _is_round(amount: int) -> bool:
     return amount % (5 if amount < 1000 else 50) == 0
 
 
-def _evidence(text: str, start: int, last_end: int, *, is_first: bool) -> _Evidence:
+def _evidence(draft: Draft, start: int, last_end: int, *, is_first: bool) -> _Evidence:
+    text = draft.folded
     if last_end >= 0 and _JOINS_TWO.fullmatch(text, last_end, start):
         return _Evidence.NEARBY
     if not is_first or text.startswith("+", start):
@@ -186,7 +202,9 @@ def _evidence(text: str, start: int, last_end: int, *, is_first: bool) -> _Evide
         return _Evidence.CODE
     if just_before(_CUE, text, start):
         return _Evidence.ANNOUNCED
-    return _Evidence.NEARBY if just_before(_CUE_NEARBY, text, start) else _Evidence.NONE
+    if just_before(_CUE_NEARBY, text, start):
+        return _Evidence.NEARBY
+    return _Evidence.LABELLED if just_before(_LABEL, draft.text, start) else _Evidence.NONE
 
 
 def _end_of_code(text: str, groups: list[re.Match[str]]) -> int:
@@ -246,11 +264,13 @@ def _readings(text: str, start: int, groups: list[re.Match[str]]) -> Iterator[_R
         gap = text[previous.end() : group.start()] if previous else ""
         has_crossed_a_break |= count >= 7 and len(gap) > 1 and ")" not in gap
         count += len(group[0])
-        if count > _MOST_DIGITS or gap == ". ":
+        if count > _MOST_DIGITS or gap == ". " or (previous and is_barcode(previous[0])):
             return
-        if count < 7:
+        is_three_pairs = count == 6 and place == len(group[0]) == 2
+        if count < 7 and not (is_three_pairs and (gap == "-" or group is groups[-1])):
             continue
-        has_unit = _UNIT.match(text, end) is not None
+        has_extension = text[end : end + 1] == "x" and plans.NORTH_AMERICAN.match(text[start:end])
+        has_unit = not has_extension and _UNIT.match(text, end) is not None
         if has_unit and (text[end] != " " or not text[end + 1].isalpha()) and len(group[0]) < 6:
             continue
         is_short = gap == " " and len(group[0]) <= 4 and group[0][0] != "0"
@@ -275,17 +295,54 @@ def _is_number(
         return len(digits) >= 10 or plans.is_assigned(written)
     if evidence is _Evidence.ANNOUNCED:
         return _is_announced_number(text, start, written)
-    if re.match(rf"[.,-]\d|{LETTER}", text[end : end + 2]) or is_barcode(written):
+    is_cut_off = re.match(rf"[.,-]\d|{LETTER}", text[end : end + 2])
+    if len(digits) < 7 or is_cut_off or is_barcode(written):
         return False
-    if _has_phone_layout(written, text[max(0, start - 30) : end + 30]):
+    could_be_code = evidence is _Evidence.LABELLED and written.isdigit() and len(written) < 10
+    if not could_be_code and _has_phone_layout(written, text[max(0, start - 30) : end + 30]):
         return True
     if _UNIT.match(text, end):
         return False
     if evidence is _Evidence.NEARBY or _CUE_FOLLOWS.match(text, end):
-        if _ANY_NATIONAL_LAYOUT.fullmatch(written) and reading.ends_cleanly:
-            return True
-        return not written.startswith("0 ") and plans.is_assigned(written)
-    return directory.full_number(written) is not None
+        is_national = _ANY_NATIONAL_LAYOUT.fullmatch(written) and reading.ends_cleanly
+        is_assigned = not written.startswith("0 ") and plans.is_assigned(written)
+        return bool(is_national) or is_assigned or _is_grouped_as_number(text, start, written)
+    is_known = directory.full_number(written) is not None
+    return is_known or (evidence is _Evidence.NONE and _needs_no_cue(text, start, written))
+
+
+def _needs_no_cue(text: str, start: int, written: str) -> bool:
+    if ")" not in written and written[0] == "(":
+        start, written = start + 1, written[1:]
+    if written.isdigit():
+        return len(written) == 10 and plans.is_north_american(written)
+    if _DIGIT_BY_DIGIT.fullmatch(written):
+        end = start + len(written)
+        return plans.is_assigned(written) and not re.match(r" \d", text[end : end + 2])
+    is_doubtful = written[0] != "0" and _DOUBTFUL.fullmatch(written)
+    return (
+        len(digits_of(written)) > 7
+        and not is_doubtful
+        and _is_grouped_as_number(text, start, written)
+    )
+
+
+def _is_grouped_as_number(text: str, start: int, written: str) -> bool:
+    """Whether some country writes a number so, and it does not read as a row of amounts."""
+    if _FIGURES.fullmatch(written):
+        return False
+    end, amounts = start + len(written), [int(group) for group in _GROUP.findall(written)]
+    if _RUNS_ON.match(text, end) or re.search(r"\d \Z", text[max(0, start - 2) : start]):
+        return False
+    if written.lstrip("(")[0] != "0" and ")" not in written and len(amounts) > 1:
+        is_rising = amounts == sorted(amounts)
+        is_range = is_rising and _RANGE.fullmatch(written) and amounts[1] < 3 * amounts[0]
+        is_mostly_round = 2 * sum(map(_is_round, amounts)) > len(amounts)
+        goes_on = re.match(r" \d", text[end : end + 2])
+        is_row = (is_rising and len(amounts) > 3) or is_mostly_round or goes_on
+        if is_range or "/" in written or (is_row and " " in written and "-" not in written):
+            return False
+    return bool(_NORTH_AMERICAN_LOCAL.fullmatch(written)) or plans.has_national_grouping(written)
 
 
 def _is_announced_number(text: str, start: int, written: str) -> bool:
@@ -298,7 +355,7 @@ def _is_announced_number(text: str, start: int, written: str) -> bool:
     if is_barcode(written) and not has_zero:  # "Phone" and "Handy" also name the goods.
         return plans.is_full_number(written)
     if written.count(" ") > 2 and not has_zero:
-        return plans.is_assigned(written)
+        return plans.is_assigned(written) or _is_grouped_as_number(text, start, written)
     return plans.has_possible_length(written)
 
 
@@ -318,7 +375,9 @@ def _has_phone_layout(written: str, surroundings: str) -> bool:
     elif _CHINESE.fullmatch(bare):
         is_likely = not is_plain or has_unspaced(surroundings)
     elif _SPANISH.fullmatch(bare):
-        is_likely = not (common_words("es") - common_words("en")).isdisjoint(surroundings.split())
+        is_spanish = not (common_words("es") - common_words("en")).isdisjoint(surroundings.split())
+        is_sum = " " not in bare and _UNIT.match(surroundings.partition(written)[2])
+        is_likely = (is_spanish or "." in bare) and not is_sum
     else:
         is_likely = _TRUNK_ZERO.match(written) is not None or plans.is_international(written)
     return is_likely and plans.is_assigned(written)

@@ -19,6 +19,7 @@ from annotation_platform.spans.cleaning.draft import (
 )
 from annotation_platform.spans.cleaning.emails import AT_WORDS, find_emails
 from annotation_platform.spans.cleaning.folding import fold, squeeze
+from annotation_platform.spans.cleaning.hosts import DOT_WORDS
 from annotation_platform.spans.cleaning.links import find_links
 from annotation_platform.spans.cleaning.phone_numbers import Directory
 from annotation_platform.spans.cleaning.phones import (
@@ -28,8 +29,10 @@ from annotation_platform.spans.cleaning.phones import (
 )
 from annotation_platform.spans.cleaning.pseudonyms import KINDS, PSEUDONYM, pseudonym
 from annotation_platform.spans.cleaning.settings import Settings
+from annotation_platform.spans.cleaning.spelled_numbers import find_spelled_phones, spelled_numbers
 from annotation_platform.spans.cleaning.suspects import find_suspects
 from annotation_platform.spans.cleaning.vendors import Vendors, is_same_name, vendor_identity
+from annotation_platform.spans.cleaning.vocabulary import cue_words
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.formats.tables.table import is_blank
 
@@ -39,7 +42,7 @@ Step = tuple[str, Callable[[Draft], Iterable[Found]]]
 _MOST_ROUNDS = 8
 _SAMPLE_LISTINGS, _SAMPLE_CHARACTERS = 10_000, 3000
 _PROSE_BYTES = f"{ascii_letters} ,'\n".encode()
-_TELLING_WORDS = handles.APP_WORDS | {*AT_WORDS, "dot", "www", "onion", "pgp", "gpg", "fingerprint"}
+_TELLING_WORDS = handles.APP_WORDS | cue_words("key") | {*AT_WORDS, *DOT_WORDS, "www", "onion"}
 _ONLY_A_HANDLE = re.compile(r"@?([a-z0-9_.#-]{4,64})")
 
 
@@ -84,14 +87,17 @@ class Rewriter:
             ("symbols", symbols.find_invisible),
             ("symbols", symbols.find_emoji_signs),
             ("pgp", pgp.find_pgp_blocks),
+            ("pgp", pgp.find_bare_blocks),
             ("pgp", pgp.find_fingerprints),
             ("emails", find_emails),
             ("links", find_links),
             ("wallets", wallets.find_wallets),
             ("wallets", wallets.find_bank_accounts),
-            ("handles", handles.find_long_ids),
+            ("wallets", wallets.find_cards),
+            ("handles", handles.find_shaped_ids),
             ("handles", handles.find_mentions),
             ("handles", handles.find_named_accounts),
+            ("phones", find_spelled_phones),
             ("phones", partial(find_phones, directory=self._directory)),
             ("chosen", self._choices.find_removed),
             ("symbols", symbols.find_pictures),
@@ -198,7 +204,9 @@ class Rewriter:
 def _is_only_prose(draft: Draft) -> bool:
     """Most titles and cells are plain words, which no rule need look at."""
     marks = f"{draft.text} ".encode().replace(b". ", b"").translate(None, _PROSE_BYTES)
-    return not marks and not draft.has_long_word and draft.words.isdisjoint(_TELLING_WORDS)
+    if marks or draft.has_long_word:
+        return False
+    return draft.words.isdisjoint(_TELLING_WORDS) and not any(spelled_numbers(draft))
 
 
 def _is_handle(value: Any, folded: str) -> bool:

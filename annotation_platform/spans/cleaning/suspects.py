@@ -9,6 +9,7 @@ from annotation_platform.spans.cleaning.folding import LETTER, WORD_CHARACTER
 from annotation_platform.spans.cleaning.handles import named_apps, possible_name
 from annotation_platform.spans.cleaning.hosts import AMOUNT, ENDINGS
 from annotation_platform.spans.cleaning.phones import CODE_CUE, digit_runs, is_amounts, is_barcode
+from annotation_platform.spans.cleaning.spelled_numbers import spelled_numbers
 from annotation_platform.spans.cleaning.vocabulary import cue_words, english_words
 
 _ADDRESS = re.compile(
@@ -19,12 +20,10 @@ _ADDRESS_SHAPE = re.compile(rb"\.(?<=[a0]\.)a[a0.-]*+")
 # Tables of figures have single digits and decimals between their numbers.
 _DIALLED = re.compile(
     r"(?=(?:\D*+\d){8,15}\Z)(?!\d{1,3}\.\d+\Z)(?:\d+(?:\D{1,3}\d{2,}){0,5}|\d(?:\D\d)+)"
+    r"|[2-9]\d\d-\d{4}"
 )
 # Of that length, 32 or 64 hexadecimal digits are a file's checksum.
 _LONG_WORD = re.compile(r"(?<![a-z0-9])(?!(?:[0-9a-f]{32}){1,2}(?![a-z0-9]))[a-z0-9]{25,}")
-_DIGIT_WORDS = {"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
-_DIGIT = rf"(?:\b(?:{'|'.join(sorted(_DIGIT_WORDS))}|oh)\b|[零一二三四五六七八九幺\u3007]|\d)"
-_SPELLED_NUMBER = re.compile(rf"{_DIGIT}(?:[ ,.-]{{0,2}}{_DIGIT}){{6,}}+")
 
 
 def find_suspects(draft: Draft) -> Iterator[tuple[int, int]]:
@@ -39,15 +38,14 @@ def find_suspects(draft: Draft) -> Iterator[tuple[int, int]]:
             yield run.span()
     for app in named_apps(draft):
         name = possible_name(draft, app)
-        if name and (":" in name["gap"] or (app["clear"] and name["name"] not in english_words())):
+        is_labelled = name and ":" in name["gap"] and app[0] not in cue_words("account")
+        if name and (is_labelled or (app["clear"] and name["name"] not in english_words())):
             yield name.span("name")
     for hint in _ADDRESS_SHAPE.finditer(draft.shape.replace(b"@", b".")):
         yield from _address_at(folded, hint.start())
     if draft.has_long_word:
         yield from (word.span() for word in _LONG_WORD.finditer(folded) if not word[0].isalpha())
-    if len(draft.words & _DIGIT_WORDS) > 2 or "一" in draft.rare or "幺" in draft.rare:
-        numbers = _SPELLED_NUMBER.finditer(folded)
-        yield from (each.span() for each in numbers if sum(map(str.isalpha, each[0])) > 4)
+    yield from (number.span() for number in spelled_numbers(draft))
 
 
 def _address_at(folded: str, position: int) -> Iterator[tuple[int, int]]:

@@ -1,4 +1,4 @@
-"""Finding the addresses of cryptocurrency wallets, and bank accounts.
+"""Finding the addresses of cryptocurrency wallets, bank accounts and payment cards.
 
 A wallet's checksum is not checked: an address with a typing error still points to its owner.
 """
@@ -7,8 +7,11 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from phonenumbers import SUPPORTED_REGIONS
+
 from annotation_platform.spans.cleaning.cues import cue, just_before
 from annotation_platform.spans.cleaning.draft import LONG_WORD, Draft, Found
+from annotation_platform.spans.cleaning.phones import CODE_CUE, is_amounts
 
 _LONG_WORD = re.compile(rf"(?<![a-z0-9])[a-z0-9]{{{LONG_WORD},}}")
 _IN_ANY_CASE = re.compile(
@@ -25,6 +28,9 @@ _WALLET_CUE = re.compile(rf"{cue('wallet')}(?:\W{{0,3}}{cue('filler')}){{0,3}}\W
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?")
 _IBAN_SHAPE = re.compile(rb"00(?<=aa00) ?[a0]{4} ?000")
 _SHORTEST_IBAN = 15
+_CARD_SHAPE = re.compile(
+    rb"0000(?<![a0]0000)(?<!0[ .-]0000)([ -]?)0000\1(?:0000)\1(?:0000)(?![a0]|[ .-]0000)"
+)
 
 
 def find_wallets(draft: Draft) -> Iterator[Found]:
@@ -52,10 +58,21 @@ def find_bank_accounts(draft: Draft) -> Iterator[Found]:
             end = found.start() + len(" ".join(groups))
             is_named = "iban" in draft.folded[max(0, found.start() - 12) : found.start()]
             is_likely = is_named or len(groups) > 1 or account[4:].isdigit()
-            if is_likely and _has_right_check_digits(account):
+            if is_likely and account[:2] in SUPPORTED_REGIONS and _has_right_check_digits(account):
                 yield Found(found.start(), end, "wallet", account)
                 break
             groups.pop()
+
+
+def find_cards(draft: Draft) -> Iterator[Found]:
+    for found in _CARD_SHAPE.finditer(draft.shape):
+        digits = re.sub(r"\D", "", draft.folded[slice(*found.span())])
+        # This is Luhn's check, in which every other digit counts as the digit sum of its double.
+        total = sum(sum(divmod(int(d) * (2, 1)[place % 2], 10)) for place, d in enumerate(digits))
+        is_card = digits[0] in "23456" and total % 10 == 0
+        is_other = is_amounts(draft.folded[slice(*found.span())])
+        if is_card and not (is_other or just_before(CODE_CUE, draft.folded, found.start())):
+            yield Found(*found.span(), "wallet", digits)
 
 
 def _is_base58_address(word: str) -> bool:

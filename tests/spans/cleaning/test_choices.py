@@ -54,9 +54,9 @@ def test_choices_that_cannot_be_followed_are_refused(choices):
 
 def test_values_are_listed_by_kind_with_the_doubtful_and_the_rarest_first():
     texts = ["415-555-0171 or (415) 555-0171", "+14155550171", "jo@example.org 415-555-0172"]
-    found = findings_of(*texts, "ask for 4155550173 today, UPC 4155550174").rarest_first()
+    found = findings_of(*texts, "ask for 41555173 today, UPC 4155550174").rarest_first()
     assert [(each.kind, each.value, each.listings, each.listing) for each in found] == [
-        ("suspect", "4155550173", 1, 3),
+        ("suspect", "41555173", 1, 3),
         ("phone", "415-555-0172", 1, 2),
         ("phone", "415-555-0171", 2, 0),
         ("email", "jo@example.org", 1, 2),
@@ -65,7 +65,7 @@ def test_values_are_listed_by_kind_with_the_doubtful_and_the_rarest_first():
 
 
 @pytest.mark.parametrize(
-    "value", ["foxtea.shop", "jo@foxtea", "four one five five five five zero one", "a1" * 15]
+    "value", ["green.shop", "jo@foxtea", "four one five five five five zero one", "a1" * 15]
 )
 def test_a_doubtful_value_is_listed_until_it_is_kept_or_removed(value):
     text = f"({value})"

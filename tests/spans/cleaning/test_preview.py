@@ -10,7 +10,7 @@ from annotation_platform.projects.models import Role
 from tests.builders import import_table, make_batch, make_listings, make_member, run_jobs
 
 TABLE = """id,text,vendor,shop_name
-a,Green tea in tins. Ask for 4155550173 <b>today</b>,DrLeaf,Teabarn77
+a,Green tea in tins. Ask for 41555173 <b>today</b>,DrLeaf,Teabarn77
 b,Spare filter 415-555-0171 for the kettle; help@example.org,DrLeaf,Teabarn77
 c,Black tea by Teabarn77 in bags; write to help@example.org or jo@example.org,Other,
 """
@@ -40,22 +40,22 @@ def test_the_api_lists_values_and_takes_choices(client, project, lead, cleaning)
     url = address("api:cleaning-values", cleaning)
     rows = client.get(url).json()["results"]
     assert [(row["kind"], row["value"], row["listings"]) for row in rows[:4]] == [
-        ("suspect", "4155550173", 1),
+        ("suspect", "41555173", 1),
         ("phone", "415-555-0171", 1),
         ("email", "jo@example.org", 1),
         ("email", "help@example.org", 2),
     ]
     assert client.get(url, {"kind": "email"}).json()["results"] == rows[2:4]
-    choices = {"keep": ["help@example.org"], "remove": ["4155550173"]}
+    choices = {"keep": ["help@example.org"], "remove": ["41555173"]}
     choose = address("api:cleaning-choose", cleaning)
     assert client.post(choose, choices, "application/json").status_code == 201
     assert client.post(choose, choices, "application/json").status_code == 409
     texts = applied_texts(project, lead)
     assert texts.count("help@example.org") == 2
-    assert not any(value in texts for value in ("4155550173", "jo@", "Teabarn77"))
+    assert not any(value in texts for value in ("41555173", "jo@", "Teabarn77"))
     assert not FoundValue.objects.filter(cleaning=cleaning).exists()
     assert usual_settings(project).keep == ["help@example.org"]
-    assert "4155550173" not in str(list(project.audit_log.values()))
+    assert "41555173" not in str(list(project.audit_log.values()))
 
 
 @pytest.mark.parametrize("button", [{"choose": ""}, {}])
@@ -63,7 +63,7 @@ def test_ticks_on_the_page_are_previewed_even_if_apply_is_pressed(
     client, project, lead, cleaning, button
 ):
     page = client.get(address("cleaning", cleaning)).content.decode()
-    assert "<mark>4155550173</mark>" in page
+    assert "<mark>41555173</mark>" in page
     assert "<b>today" not in page
     ticked = cleaning.found_values.filter(kind__in=["suspect", "phone"])
     form = {"value": [each.pk for each in ticked], **button}
@@ -72,7 +72,7 @@ def test_ticks_on_the_page_are_previewed_even_if_apply_is_pressed(
     assert response.url == address("cleaning", project.cleanings.first())
     assert [each.applied_by for each in project.cleanings.all()] == [None, None]
     texts = applied_texts(project, lead)
-    assert ("415-555-0171" in texts, "4155550173" in texts) == (True, False)
+    assert ("415-555-0171" in texts, "41555173" in texts) == (True, False)
 
 
 def test_a_tab_that_is_behind_applies_nothing_and_says_so(client, project, lead, cleaning):
