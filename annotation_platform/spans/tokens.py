@@ -8,8 +8,8 @@ import regex
 TOKENIZER_VERSION = 1
 
 # Scripts that put no spaces between words: ideographs, kana, and Thai and its relatives.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\uff70\p{Line_Break=Complex_Context}]"
-_WORD_CLUSTER = rf"(?=[[\p{{L}}\p{{N}}]--{_UNSPACED}])\X"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\uff70\p{Line_Break=Complex_Context}]"
+_WORD_CLUSTER = rf"(?=[[\p{{L}}\p{{N}}]--{UNSPACED}])\X"
 # White space is matched too, and left out later, so that every match starts on a cluster.
 _PIECE = regex.compile(rf"(?:{_WORD_CLUSTER})+|(?=[\s\x1c-\x1f])(\X)|\X", regex.V1)
 
