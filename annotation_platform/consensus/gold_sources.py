@@ -61,8 +61,7 @@ def candidates(consensus: Consensus) -> QuerySet[ConsensusListing]:
 
 
 def gold_from_batch(batch: Batch, actor: User, *, count: int | None = None) -> Added:
-    """Make gold of an imported reference, or of `count` of its listings, drawn with a fixed seed.
-    """
+    """Make gold of an imported reference, or of `count` of its listings, drawn repeatably."""
     answers = Answer.objects.counted().filter(batch=batch)
     per_listing = answers.order_by().values("listing").annotate(answers=Count("pk"))
     if not batch.is_from_file or per_listing.filter(answers__gt=1).exists():

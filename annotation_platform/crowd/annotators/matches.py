@@ -176,8 +176,7 @@ def _checkable(annotator_id: int) -> QuerySet[Match]:
 def _beside(
     assignment_id: int, batch_id: int, listing_ids: Collection[int]
 ) -> QuerySet[Answer, _Row]:
-    """The answers to these listings, including the assignment's own, whose ids are not known yet.
-    """
+    """The answers to these listings, with the assignment's own, whose ids are not known yet."""
     others = Q(in_batch=batch_id, listing__in=listing_ids, question=0)
     answers = _found_by_listing().filter(Q(assignment=assignment_id) | others)
     return answers.values_list("listing_id", "spans", *_ENTRY_COLUMNS)

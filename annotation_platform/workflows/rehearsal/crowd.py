@@ -69,8 +69,7 @@ class Crowd:
         )
 
     def truth(self, text: str) -> Spans:
-        """The spans taken as right: gold or an example, or else their phrases and striking words.
-        """
+        """The spans taken as right: gold or an example, or their phrases and striking words."""
         if text in self._known:
             return self._known[text]
         tokens = tokenize(text)
