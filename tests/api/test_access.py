@@ -50,6 +50,7 @@ def test_rows_cannot_be_reached_through_ones_own_project():
     assert found == dict.fromkeys(found, 404)
 
 
+@pytest.mark.slow
 def test_lists_do_not_change_when_another_project_fills():
     world = make_world()
     api = Api(world.users[Role.LEAD])

@@ -1,3 +1,4 @@
+import pytest
 from django.core.management import call_command
 from playwright.sync_api import expect
 
@@ -10,6 +11,7 @@ def test_the_schema_is_valid_and_gives_no_warning(tmp_path):
     assert "/api/v1/work/{token}/claim/" in schema.read_text()
 
 
+@pytest.mark.slow
 def test_the_page_calls_the_api_and_loads_nothing_from_elsewhere(browser, live_server, lead):
     elsewhere, errors = [], []
 

@@ -83,8 +83,8 @@ def after_it_was_found(monkeypatch, target, meanwhile):
 def test_a_row_that_is_gone_gives_404(client, project, lead, monkeypatch):
     first, second = (make_batch(project, state="draft") for _ in range(2))
     client.force_login(lead)
-    for way_in, batch in ("web", first), ("api", second):
-        target = f"annotation_platform.{way_in}.batches.delete_draft"
+    for way_in, batch in ("web.batches.pages", first), ("api.batches.routes", second):
+        target = f"annotation_platform.{way_in}.delete_draft"
         after_it_was_found(monkeypatch, target, partial(delete, batch))
 
     on_page = client.post(reverse("batch-state", args=[project.pk, first.pk]), {"delete": ""})

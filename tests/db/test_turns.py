@@ -40,7 +40,7 @@ def test_a_write_that_gets_no_turn_is_told_to_try_again(client, project, other):
     page = reverse("labels", args=[project.pk])
     other.execute("BEGIN IMMEDIATE")
 
-    in_api, on_page = api.send("POST", "labels/", {"name": "A"}), client.post(page, {"name": "A"})
+    in_api, on_page = api.send("POST", "labels/", {"name": "A"}), client.post(page, {"text": "A"})
 
     assert (in_api.status_code, in_api.json()) == (503, {"detail": faults.BUSY.text})
     assert (on_page.status_code, faults.BUSY.text in on_page.text) == (503, True)

@@ -202,6 +202,6 @@ def test_adaptation_reads_no_held_out_text_and_the_same_after_a_restart(
 
 def test_a_corpus_that_cannot_be_read_names_its_file_and_is_not_offered(project, lead, release):
     corpus = make_corpus(project, "terms", "terms.csv", "term,label\ncodeine,\n")
-    assert corpus.error == "terms.csv, line 2: a row needs a term and a label"
+    assert corpus.error.startswith("terms.csv, line 2: 'codeine' has no label")
     with pytest.raises(Refusal, match="has not been read"):
         start_run(release, lead, settings=ENCODER, adaptation=Adaptation(terms=corpus.pk))

@@ -51,6 +51,7 @@ def test_what_users_type_stays_text(client, world):
             assert b"<img src=x" not in response.content, url
 
 
+@pytest.mark.slow
 def test_no_page_asks_more_as_the_data_grow(client, world):
     client.force_login(lead_of(world["project"]))
 

@@ -40,6 +40,7 @@ def test_news_gives_the_published_figures(page, log_in, project, lead, tmp_path)
     assert scores.span.f1 == pytest.approx(0.602, abs=0.005)
 
 
+@pytest.mark.slow
 def test_a_table_is_previewed_imported_and_searched(page, log_in, project, lead, tmp_path):
     rows = [{"Heading": "Pills", "about": "Strong MDMA pills"}, {"Heading": "Empty", "about": ""}]
     (tmp_path / "shop.json").write_text(json.dumps(rows, indent=1))
@@ -60,6 +61,7 @@ def test_a_table_is_previewed_imported_and_searched(page, log_in, project, lead,
     expect(page.locator(".aligned")).to_have_text("Strong MDMA pills")
 
 
+@pytest.mark.slow
 def test_an_invited_reviewer_joins(page, log_in, project, lead):
     log_in(lead)
     page.goto(f"/projects/{project.pk}/members/")

@@ -12,6 +12,7 @@ from annotation_platform.api.batches.routes import BatchSerializer
 from annotation_platform.api.common.base import InProject, checks_seen
 from annotation_platform.api.common.fields import Amount, Fingerprint, Input
 from annotation_platform.costs.quotes import quote
+from annotation_platform.crowd.kinds.marketplaces import MARKETPLACE_KINDS
 from annotation_platform.crowd.models import Batch
 from annotation_platform.marketplaces.publishing import publish_batch, set_pay
 from annotation_platform.marketplaces.registry import MARKETPLACES
@@ -92,8 +93,8 @@ class PublishingViewSet(InProject):
     def marketplaces(self, request: Request, **path: int) -> Response:
         """List the marketplaces on which a batch can be published."""
         rows = [
-            {key: getattr(each, key) for key in ("title", "notice", "modes", "order_kinds")}
-            | {"name": name}
+            {key: getattr(each, key) for key in ("notice", "modes", "order_kinds")}
+            | {"name": name, "title": MARKETPLACE_KINDS[name].title}
             | {"options": {key: f.initial for key, f in each.options_form.base_fields.items()}}
             for name, each in MARKETPLACES.items()
         ]

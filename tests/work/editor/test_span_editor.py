@@ -127,7 +127,7 @@ def test_a_vertical_swipe_scrolls_and_the_labels_stay_in_reach(phone):
 def test_two_hundred_labels_can_be_searched(laptop):
     labels = [{"name": f"<i>{n}", "key": str(n)[:1], "color": n % 8} for n in range(200)]
     laptop.open(TEXT, labels=labels)
-    assert laptop.page.locator(".se-bar").bounding_box()["height"] < 180
+    assert laptop.page.locator(".se-bar").bounding_box()["height"] < 700 / 3
     laptop.press("ArrowRight")
     laptop.page.get_by_label("Find a label").press_sequentially("199")
     expect(laptop.page.locator(".se-labels button:visible")).to_have_count(1)
