@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from annotation_platform.guidelines.models import GuidelineVersion, LabelMapping
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.gold import GoldSpan
-from annotation_platform.spans.span import Span, Spans
+from annotation_platform.spans.span import Confidences, Span, Spans, highest_confidences
 
 LabelMap = Mapping[str, str | None]
 
@@ -36,6 +36,14 @@ def check_targets(targets: LabelMap, labels: Collection[str]) -> None:
 def relabelled(spans: Iterable[Span], targets: LabelMap) -> Spans:
     renamed = ((span, targets.get(span.label, span.label)) for span in spans)
     return tuple(sorted({span._replace(label=label) for span, label in renamed if label}))
+
+
+def relabelled_confidences(confidences: Confidences, targets: LabelMap) -> Confidences:
+    if not (confidences and targets):
+        return confidences
+    return highest_confidences(
+        (new, value) for span, value in confidences.items() for new in relabelled([span], targets)
+    )
 
 
 def relabelled_gold(gold: Iterable[GoldSpan], targets: LabelMap) -> tuple[GoldSpan, ...]:

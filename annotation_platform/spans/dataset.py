@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from annotation_platform.spans.reading_report import Report
-from annotation_platform.spans.span import Span, Spans
+from annotation_platform.spans.span import Confidences, Span, Spans
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,7 @@ class Answer:
     seconds: float | None = None
     rejected: bool = False
     machine: bool = False  # whether the annotator is a program
+    confidences: Confidences = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,10 @@ class Dataset:
     reference: dict[str, Spans] = field(default_factory=dict)
     # What was moved or left out, if the data set was read from a file.
     report: Report = field(default_factory=Report, compare=False, repr=False)
+    # By document, where what was read as the reference is a machine's predictions.
+    reference_confidences: dict[str, Confidences] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     def counted_answers(self) -> dict[str, list[Answer]]:
         """Answers by document: none that was rejected, and only an annotator's last."""

@@ -35,12 +35,13 @@ class _Alignment(NamedTuple):
 
 
 def place_quotes(
-    text: str, quotes: Sequence[str], *, labels: Sequence[str] | None = None
+    text: str, quotes: Sequence[str | Place], *, labels: Sequence[str] | None = None
 ) -> list[Place | None]:
     """The start and end of each quote, or None for one that is not in the text.
 
     With `labels`, one for each quote, two quotes in a row may mark one mention with two labels.
-    A quote that is given more often than the text has it repeats a place.
+    A quote that is given more often than the text has it repeats a place. A start and an end
+    in place of a quote stay as they are, and guide the quotes around them.
     """
     finder = QuoteSearch(text)
     by_quote = {quote: finder.searches(quote, times) for quote, times in Counter(quotes).items()}
@@ -48,7 +49,7 @@ def place_quotes(
     steps = _best_alignment(searches, labels or [""] * len(quotes))
     if len(steps) < (1 - _DISORDER) * sum(map(bool, searches)):
         steps = [step for step in steps if step.is_plain]
-    places: list[Place | None] = [None] * len(quotes)
+    places: list[Place | None] = [None if isinstance(each, str) else each for each in quotes]
     for step in steps:
         places[step.quote] = step.place
     _place_the_rest(places, quotes, searches, len(text))
@@ -104,7 +105,10 @@ def _unbeaten(alignments: list[_Alignment]) -> list[_Alignment]:
 
 
 def _place_the_rest(
-    places: list[Place | None], quotes: Sequence[str], searches: Sequence[list[Search]], length: int
+    places: list[Place | None],
+    quotes: Sequence[str | Place],
+    searches: Sequence[list[Search]],
+    length: int,
 ) -> None:
     """Give each quote that is out of order the first mention that no other quote has taken.
 
@@ -126,7 +130,7 @@ def _place_the_rest(
 
     for place in filter(None, places):
         take(place)
-    mentions: dict[str, Iterator[Place]] = {}
+    mentions: dict[str | Place, Iterator[Place]] = {}
     rest = [index for index, ways in enumerate(searches) if ways and not places[index]]
     for index in sorted(rest, key=lambda each: -len(quotes[each])):
         ways = searches[index]

@@ -20,6 +20,8 @@ class Span(NamedTuple):
 
 
 Spans = tuple[Span, ...]
+Confidences = Mapping[Span, float]
+"""A machine's own, from 0 to 1, for those of its spans that have one."""
 
 _quoted = lru_cache(maxsize=1000)(json.dumps)
 
@@ -33,12 +35,21 @@ def parse_spans(raw: object, text_length: int, labels: Collection[str] | None = 
     return tuple(sorted({_parse_span(item, text_length, labels) for item in raw}))
 
 
-def spans_to_json(spans: Iterable[Span]) -> list[dict[str, Any]]:
+def spans_to_json(
+    spans: Iterable[Span], confidences: Confidences | None = None
+) -> list[dict[str, Any]]:
+    if confidences:
+        return [
+            span._asdict() | ({"confidence": confidences[span]} if span in confidences else {})
+            for span in spans
+        ]
     return [{"start": start, "end": end, "label": label} for start, end, label in spans]
 
 
-def spans_as_text(spans: Iterable[Span]) -> str:
+def spans_as_text(spans: Iterable[Span], confidences: Confidences | None = None) -> str:
     """What `json.dumps` makes of `spans_to_json`, in a third of the time."""
+    if confidences:
+        return json.dumps(spans_to_json(spans, confidences))
     items = [
         f'{{"start": {start}, "end": {end}, "label": {_quoted(label)}}}'
         for start, end, label in spans
@@ -49,6 +60,24 @@ def spans_as_text(spans: Iterable[Span]) -> str:
 def spans_from_json(stored: Iterable[Mapping[str, Any]]) -> Spans:
     """Read spans that were checked before they were stored. Millions of them share a few labels."""
     return tuple(Span(item["start"], item["end"], intern(item["label"])) for item in stored)
+
+
+def confidences_from_json(checked: Iterable[Mapping[str, Any]]) -> dict[Span, float]:
+    """The confidences of spans that have passed `parse_spans`, wherever one is from 0 to 1."""
+    return highest_confidences(
+        (Span(int(item["start"]), int(item["end"]), intern(item["label"])), float(value))
+        for item in checked
+        if "confidence" in item and is_confidence(value := item["confidence"])
+    )
+
+
+def highest_confidences(given: Iterable[tuple[Span, float]]) -> dict[Span, float]:
+    """A span that comes twice, as when two labels become one, keeps the higher confidence."""
+    return dict(sorted(given))
+
+
+def is_confidence(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value <= 1
 
 
 def _parse_span(item: object, text_length: int, labels: Collection[str] | None) -> Span:

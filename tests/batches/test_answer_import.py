@@ -9,7 +9,10 @@ from annotation_platform.crowd.batches.answer_import import start_answer_import
 from annotation_platform.crowd.batches.progress import batch_progress
 from annotation_platform.crowd.models import Answer
 from annotation_platform.db.chunks import CHUNK_SIZE
+from tests.api.client import in_project
 from tests.builders import lead_of, make_listings, run_jobs, spans_of
+from tests.machines.rows import consensus_of
+from tests.releases.rows import exported_answers, make_release
 from tests.shared_data import shared
 
 TEXT = "Pure MDMA and LSD"
@@ -173,3 +176,18 @@ def test_a_named_annotator_takes_a_label_studio_export_as_their_own(project):
     assert (answer.annotator.identity.name, answer.annotator.kind) == ("Ann", "expert")
     assert answer.spans == spans_of(TEXT, "Pure", label="Purity")
     assert project.labels.filter(name="Purity").exists()
+
+
+def test_a_machines_quotes_and_confidences_are_stored_served_and_exported(project, lead):
+    spans = [{"text": "lsd", "label": "Drug", "confidence": 0.75}, {"text": "X", "label": "Drug"}]
+    line = {"document": "d1", "worker": "model", "machine": True, "spans": spans}
+    source = import_files(project, "exchange", exchange(answers=[line]))
+    expected = [spans_of(TEXT, "LSD")[0] | {"confidence": 0.75}]
+    assert source.report["spans_lost"] == 1
+    assert Answer.objects.get().annotator.kind == "machine"
+    assert in_project(project, lead).get("answers/")["results"][0]["spans"] == expected
+    assert import_files(project, "exchange", exchange(answers=[line])).result["duplicates"] == 1
+
+    consensus = consensus_of(project.batches.get())
+    [exported] = exported_answers(make_release(project, consensus=consensus.pk, min_confidence=0))
+    assert (exported["spans"], exported["machine"]) == (expected, True)

@@ -33,6 +33,8 @@ def marked(text, *quotes, **options):
         ("[서울]에서 [부산]까지, 서울", ["서울", "부산"]),
         ("ไป[กรุงเทพ]วันนี้", ["กรุงเทพ"]),
         ("[Xanax] once", ["Xanax", "Xanax"]),
+        ("[“Xanax”] once", ["“Xanax”", "“Xanax”"]),
+        ("Xanax, [Xanax ]and [LSD].", ["Xanax ", "LSD "]),
     ],
 )
 def test_quotes_get_the_mentions_that_their_order_implies(expected, quotes):
@@ -46,7 +48,7 @@ def test_quotes_get_the_mentions_that_their_order_implies(expected, quotes):
         ("Straße", "STRASSE"),
         ("İstanbul", "istanbul"),
         ("New\r\n  York", "new york"),
-        ("New\xa0York", " New York "),
+        ("New\xa0York", "\tNew York"),
         ("NewYork", "New York"),
         ("2mg", "2 mg"),
         ("“O’Neil”", '"O\'Neil"'),

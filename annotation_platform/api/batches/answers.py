@@ -11,8 +11,12 @@ from annotation_platform.crowd.models import Answer
 from annotation_platform.projects.models import Role
 
 
+class AnswerSpanSerializer(SpanSerializer):
+    confidence = serializers.FloatField(required=False, help_text="A machine's own, if it has one.")
+
+
 class AnswerSerializer(serializers.ModelSerializer):
-    spans = SpanSerializer(many=True)
+    spans = AnswerSpanSerializer(many=True)
 
     class Meta:
         model = Answer

@@ -1,5 +1,6 @@
 """Merging answers into an imported batch, so that a repeated or longer file adds only the new."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Generator, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -124,7 +125,11 @@ def _insert(source: Import, batch: Batch, answers: Sequence[ImportedAnswer]) -> 
 
 
 def _content(answer: ImportedAnswer) -> Hashable:
-    return answer.listing_id, answer.annotator_id, answer.spans
+    """Confidences make no other answer: earlier versions imported the same file without them."""
+    spans = answer.spans
+    if '"confidence"' in spans:
+        spans = spans_as_text(spans_from_json(json.loads(spans)))
+    return answer.listing_id, answer.annotator_id, spans
 
 
 def batch_of_the_same_file(source: Import, incoming: Incoming) -> int | None:

@@ -6,13 +6,14 @@ from functools import cache
 from annotation_platform.corpus.models import PseudonymKey
 from annotation_platform.crowd.models import Annotator, Answer
 from annotation_platform.db.chunks import chunks
+from annotation_platform.guidelines.label_maps import relabelled_confidences
 from annotation_platform.releases.exports.part import Part
 from annotation_platform.releases.exports.streams import Download, encoded, zipped
 from annotation_platform.releases.gathering import SIMULATED
 from annotation_platform.spans.cleaning.pseudonyms import pseudonym
 from annotation_platform.spans.formats.common.json_lines import dump_line
 from annotation_platform.spans.formats.common.values import document_record
-from annotation_platform.spans.span import spans_to_json
+from annotation_platform.spans.span import confidences_from_json, spans_to_json
 
 
 def write(part: Part) -> Download:
@@ -43,10 +44,12 @@ def _answers(part: Part, key: bytes) -> Iterator[dict[str, object]]:
         found = {row[0]: row[1:] for row in rows.values_list("pk", "annotator", "batch", "spans")}
         for pk, document in some:
             annotator, batch, spans = found[pk]
+            targets = part.release.label_maps.get(str(batch), {})
+            confidences = relabelled_confidences(confidences_from_json(spans), targets)
             yield {
                 "document": document,
                 "worker": name_of(annotator),
-                "spans": spans_to_json(part.release.read_answer(batch, spans)),
+                "spans": spans_to_json(part.release.read_answer(batch, spans), confidences),
                 "machine": annotator in machines,
                 "simulated": pk in simulated,
                 "pre_annotated": batch in pre_annotated,

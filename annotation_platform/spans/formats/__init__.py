@@ -167,6 +167,8 @@ def note_other_format(reading: Reading, path: Path) -> None:
 def write_dataset(dataset: Dataset, path: Path | str, format_name: str) -> Losses:
     chosen, losses = WRITTEN[_known(format_name, "write", WRITTEN)], Losses()
     chosen.module.write(dataset, Path(path), losses, **chosen.arguments)
+    if chosen.module_name != "exchange":
+        losses.note("confidences left out", sum(len(each.confidences) for each in dataset.answers))
     return losses
 
 

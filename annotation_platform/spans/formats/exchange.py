@@ -197,7 +197,7 @@ def answer_line(answer: Answer) -> Line:
     line: Line = {
         "document": answer.document,
         "worker": answer.annotator,
-        "spans": spans_to_json(answer.spans),
+        "spans": spans_to_json(answer.spans, answer.confidences),
     }
     if answer.comment:
         line["comment"] = answer.comment

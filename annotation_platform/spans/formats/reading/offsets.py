@@ -82,13 +82,14 @@ class Offsets:
             return spans
         return weighed
 
-    def settle(self, weighed: Sequence[Weighed]) -> tuple[Spans, list[Remark]]:
+    def settle(self, weighed: Sequence[Weighed]) -> tuple[dict[Span, Span], list[Remark]]:
+        """Where each span lies, by the span as it was given."""
         order = self._best_first()
         chosen = _counting_of_set([each for each in weighed if not each.is_quoted], order)
-        spans, remarks = set(), []
+        spans, remarks = {}, []
         for each in weighed:
             own, place = next((i, at) for i in (chosen, *order) if (at := each.places[i]))
-            spans.add(Span(*place, each.given.label))
+            spans[each.given] = Span(*place, each.given.label)
             given, placed = _shown(each.given[:2]), _shown(place)
             if place != each.given[:2]:
                 kind = each.remark or f"spans whose offsets count {COUNTINGS[own].name}"
@@ -98,7 +99,7 @@ class Offsets:
             if (rival := self._rival(each, own)) is not None:
                 detail = f"{given} was read as {placed}, and may count {COUNTINGS[rival].name}"
                 remarks.append(Remark(Effect.NOTE, _IN_DOUBT, detail))
-        return tuple(sorted(spans)), remarks
+        return spans, remarks
 
     def _best_first(self) -> list[int]:
         """Indexes into `COUNTINGS`. It takes a clear lead to beat the usual counting."""
@@ -157,7 +158,10 @@ def place_spans(text: str, raw: Any) -> tuple[Spans, list[Remark]]:
     """Both steps at once, for a set of spans that has no file around it."""
     offsets = Offsets()
     weighed = offsets.weigh(text, raw)
-    return (weighed, []) if isinstance(weighed, tuple) else offsets.settle(weighed)
+    if isinstance(weighed, tuple):
+        return weighed, []
+    places, remarks = offsets.settle(weighed)
+    return tuple(sorted(set(places.values()))), remarks
 
 
 def lies_at_its_offsets(text: str, span: dict[str, Any]) -> bool:

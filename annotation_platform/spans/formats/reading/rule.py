@@ -21,14 +21,24 @@ from annotation_platform.spans.formats.reading.cut_words import CutWords
 from annotation_platform.spans.formats.reading.label_spellings import respellings
 from annotation_platform.spans.formats.reading.offsets import Offsets, Remark, Weighed
 from annotation_platform.spans.formats.reading.options import ReadOptions
+from annotation_platform.spans.formats.reading.quoted_spans import Quoted, is_quote, place_quoted
 from annotation_platform.spans.formats.reading.sources import File
 from annotation_platform.spans.reading_report import Effect, Place, Report
-from annotation_platform.spans.span import Span, Spans, parse_spans
+from annotation_platform.spans.span import (
+    Confidences,
+    Span,
+    Spans,
+    confidences_from_json,
+    highest_confidences,
+    is_confidence,
+    parse_spans,
+)
 
 BAD_RECORDS = "rows or records that cannot be read"
 EMPTY_TEXTS = "rows without text"
 BAD_SETS = "answers or references with a bad span"
 SECOND_REFERENCES = "second references of a document"
+MISSING_QUOTES = "quotes that are not in the text"
 
 _HOPELESS_AFTER = 1_000  # bad records with no good one
 _LABEL = itemgetter(2)
@@ -44,8 +54,17 @@ class Author(NamedTuple):
     machine: bool = False
 
 
-# A document's id, its spans, their author (none for the reference), and their file and line.
-_Waiting = tuple[str, Spans | list[Weighed], Author | None, str, int | None]
+class _Beside(NamedTuple):
+    """What a set holds beside its spans with offsets. Only those can still be moved."""
+
+    confidences: Confidences  # of the spans with offsets, as they were given
+    quoted: Spans
+    quoted_confidences: Confidences
+
+
+# A document's id, its spans, what is beside them, their author (none for the reference), and their
+# file and line.
+_Waiting = tuple[str, Spans | list[Weighed], _Beside | None, Author | None, str, int | None]
 
 
 @dataclass(slots=True)
@@ -199,26 +218,35 @@ class Reading:
         """One annotator's spans on a document or, without an `author`, its reference.
 
         `raw` is as for `Offsets.weigh`. With `exact`, the format says that offsets are code points.
-        If any span is bad, the whole set is left out and the result is false.
+        If any span is bad, the whole set is left out and the result is false. A span may also be a
+        quote without offsets, and one that is not in the text is left out alone.
         """
         text, annotator = document.text, author.annotator if author else ""
         if raw:
             self._have_marked.add(annotator)
         else:
             self._empty_sets[annotator] += 1
+        count = len(raw) if isinstance(raw, list) else 0
         try:
+            has_quotes = 0 < count <= limits.SPANS_PER_ANSWER and any(map(is_quote, raw))
+            quoted = place_quoted(text, raw) if has_quotes else Quoted(raw, [], (), [])
+            raw = quoted.with_offsets
             spans = parse_spans(raw, len(text)) if exact else self.offsets.weigh(text, raw)
         except InputError as error:
-            self.bad_spans(document, error.cause, len(raw) if isinstance(raw, list) else 0)
+            self.bad_spans(document, error.cause, count)
             return False
-        self._count_set(document, is_empty=not spans)
+        self._count_set(document, is_empty=not count)
+        if has_quotes and not self._accepts_quotes(document.id, quoted):
+            return False
         if not exact:
             self._cut_words.add(text, raw)
         if isinstance(spans, tuple):
             self._labels.update(map(_LABEL, spans))
         else:
             self._labels.update(span.given.label for span in spans)
-        self._waiting.append((document.id, spans, author, self.file, self.line))
+        self._waiting.append(
+            (document.id, spans, self._beside(quoted), author, self.file, self.line)
+        )
         return True
 
     def bad_spans(self, document: Document, cause: str, count: int) -> None:
@@ -258,14 +286,13 @@ class Reading:
             self.file, self.line = self.name, None
             detail = f"{cut.cutting:,} of the first {cut.spans:,}; offsets must count characters"
             self.note("files in which most spans begin or end inside a word", detail)
-        for key, weighed, author, self.file, self.line in self._waiting.drain():  # noqa: B020
+        for key, weighed, beside, author, self.file, self.line in self._waiting.drain():  # noqa: B020
             if is_other_task:
                 self.answer_left_out("answers in a file that seems to be of other work than spans")
             elif self._leaves_out_idle and self._is_idle(author.annotator if author else ""):
                 self.answer_left_out("empty answers of annotators who marked nothing at all")
-            elif (spans := self._settled(key, weighed)) is not None:
-                spans = self._with_last_character(key, spans) if cut.ends_are_inclusive else spans
-                self._store(key, spans, None if as_reference else author)
+            elif (settled := self._settled(key, weighed, beside)) is not None:
+                self._store(key, *settled, None if as_reference else author)
         self.end_part()
         self.report.documents = len(self.dataset.documents)
 
@@ -275,6 +302,32 @@ class Reading:
 
     def close(self) -> None:
         self._waiting.close()
+
+    def _accepts_quotes(self, key: str, quoted: Quoted) -> bool:
+        """Report the quotes that got no place of their own, and say whether the rest may stand."""
+        for quote in quoted.missing:
+            self.left_out(MISSING_QUOTES, f"document {key!r}: {quote[:60]!r}", spans=1)
+        rest = len(quoted.with_offsets) + len(quoted.placed)
+        if quoted.missing and (self.whole_sets_only or not rest):
+            kind = "gold with a quote" if rest else "answers or references with only quotes"
+            self.answer_left_out(f"{kind} that the text lacks", f"document {key!r}", spans=rest)
+            return False
+        repeats = len(quoted.placed) - len(quoted.spans)
+        self.note(
+            "quotes given more often than the text has them", f"document {key!r}", count=repeats
+        )
+        self._labels.update(map(_LABEL, quoted.spans))
+        return True
+
+    def _beside(self, quoted: Quoted) -> _Beside | None:
+        given, placed = quoted.with_offsets, quoted.placed
+        values = [span["confidence"] for span in given + placed if "confidence" in span]
+        if not (values or placed):
+            return None
+        for value in values:
+            if value is not None and not is_confidence(value):
+                self.not_read("confidences that are not a number from 0 to 1", repr(value)[:60])
+        return _Beside(confidences_from_json(given), quoted.spans, confidences_from_json(placed))
 
     def _is_idle(self, annotator: str) -> bool:
         return annotator not in self._have_marked and self._empty_sets[annotator] > 1
@@ -290,25 +343,37 @@ class Reading:
         self.answer_left_out(BAD_SETS, cause, spans=count)
         self._sets.fault(InputError(cause, file=self.file, line=self.line))
 
-    def _settled(self, key: str, weighed: Spans | list[Weighed]) -> Spans | None:
+    def _settled(
+        self, key: str, weighed: Spans | list[Weighed], beside: _Beside | None
+    ) -> tuple[Spans, Confidences] | None:
+        """The spans where they lie and as their labels are spelled, with their confidences."""
+        is_inclusive = self._cut_words.ends_are_inclusive
         if isinstance(weighed, tuple):
-            return self._in_one_spelling(weighed) if self._respelled else weighed
-        try:
-            spans, remarks = self.offsets.settle(weighed)
-        except InputError as error:
-            self._leave_out_set(key, error.cause, len(weighed))
-            return None
-        self.add_remarks(remarks)
-        return self._in_one_spelling(spans)
+            if not (beside or is_inclusive or self._respelled):
+                return weighed, {}
+            places = {span: span for span in weighed}
+        else:
+            try:
+                places, remarks = self.offsets.settle(weighed)
+            except InputError as error:
+                self._leave_out_set(key, error.cause, len(weighed))
+                return None
+            self.add_remarks(remarks)
+        if is_inclusive:
+            places = self._with_last_character(key, places)
+        of_given, quoted, of_quoted = beside or ({}, (), {})
+        sure = [*((places[span], value) for span, value in of_given.items()), *of_quoted.items()]
+        spans = self._in_one_spelling(tuple(sorted({*places.values(), *quoted})))
+        return spans, highest_confidences((self.spelled(span), value) for span, value in sure)
 
-    def _with_last_character(self, key: str, spans: Spans) -> Spans:
+    def _with_last_character(self, key: str, places: dict[Span, Span]) -> dict[Span, Span]:
         length, kind = len(self.dataset.documents[key].text), "spans whose end is inclusive"
         self.add_remarks(
             Remark(Effect.MOVED, kind, f"{start}-{end} is at {start}-{end + 1}")
-            for start, end, _ in spans
+            for start, end, _ in places.values()
             if end < length
         )
-        return tuple(sorted({span._replace(end=min(span.end + 1, length)) for span in spans}))
+        return {given: at._replace(end=min(at.end + 1, length)) for given, at in places.items()}
 
     def _in_one_spelling(self, spans: Spans) -> Spans:
         changed = [span.label for span in spans if span.label in self._respelled]
@@ -319,13 +384,19 @@ class Reading:
             return spans
         return tuple(sorted(set(map(self.spelled, spans))))
 
-    def _store(self, key: str, spans: Spans, author: Author | None) -> None:
+    def _store(
+        self, key: str, spans: Spans, confidences: Confidences, author: Author | None
+    ) -> None:
         if author:
-            self.dataset.answers.append(Answer(key, author.annotator, spans, *author[1:]))
+            self.dataset.answers.append(
+                Answer(key, author.annotator, spans, *author[1:], confidences)
+            )
             self.report.answers += 1
             self.report.answer_spans += len(spans)
         elif key not in self.dataset.reference:
             self.dataset.reference[key] = spans
+            if confidences and isinstance(self.dataset, Dataset):
+                self.dataset.reference_confidences[key] = confidences
             self.report.references += 1
             self.report.reference_spans += len(spans)
         elif self.dataset.reference[key] == spans:

@@ -10,7 +10,12 @@ from typing import NamedTuple
 
 from annotation_platform.spans.dataset import Answer, Document
 from annotation_platform.spans.scratch import DiskDict, scratch_database
-from annotation_platform.spans.span import Spans, spans_as_text, spans_from_json
+from annotation_platform.spans.span import (
+    Spans,
+    confidences_from_json,
+    spans_as_text,
+    spans_from_json,
+)
 
 _WRITTEN_AT_ONCE = 200
 
@@ -42,7 +47,7 @@ class SpooledAnswers:
         row = SpooledAnswer(
             answer.document,
             answer.annotator,
-            spans_as_text(answer.spans),
+            spans_as_text(answer.spans, answer.confidences),
             len(answer.spans),
             answer.comment,
             answer.seconds,
@@ -66,9 +71,10 @@ class SpooledAnswers:
 
     def __iter__(self) -> Iterator[Answer]:
         for document, annotator, text, _, comment, seconds, rejected in self.rows():
-            spans = spans_from_json(json.loads(text))
-            machine = annotator in self.machines
-            yield Answer(document, annotator, spans, comment, seconds, bool(rejected), machine)
+            stored = json.loads(text)
+            how = comment, seconds, bool(rejected), annotator in self.machines
+            spans, confidences = spans_from_json(stored), confidences_from_json(stored)
+            yield Answer(document, annotator, spans, *how, confidences)
 
     def on(self, documents: Collection[str]) -> Iterator[tuple[str, Spans]]:
         """The document and the spans of each answer on a few documents."""

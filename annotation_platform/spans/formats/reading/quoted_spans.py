@@ -1,0 +1,54 @@
+"""Spans that a file gives as "text", without offsets."""
+
+import re
+from typing import Any, NamedTuple
+
+from annotation_platform.spans.formats.reading.span_lists import Json
+from annotation_platform.spans.quotes import place_quotes
+from annotation_platform.spans.span import Spans, parse_spans
+
+# Offsets under a name that the reader does not know must not be passed over in silence.
+_OFFSET_KEY = re.compile("^(?:start|end|begin)|(?:start|end|begin|offsets?)$", re.IGNORECASE)
+
+
+class Quoted(NamedTuple):
+    """One list of spans, sorted by how each was given."""
+
+    with_offsets: list[Any]
+    placed: list[Json]
+    """The quotes, with the offsets that were found for them."""
+    spans: Spans
+    """Those of `placed`."""
+    missing: list[str]
+
+
+def is_quote(span: object) -> bool:
+    return (
+        isinstance(span, dict)
+        and span.get("start") is None
+        and isinstance(span.get("text"), str)
+        and not any(_OFFSET_KEY.search(key) and span[key] is not None for key in span)
+    )
+
+
+def place_quoted(text: str, raw: list[Any]) -> Quoted:
+    """The spans that have offsets help to tell which mention a quote beside them means."""
+    in_order = [span for span in raw if is_quote(span) or _has_offsets(span, len(text))]
+    places = place_quotes(
+        text,
+        [span["text"] if is_quote(span) else (span["start"], span["end"]) for span in in_order],
+        labels=[span.get("label") for span in in_order],
+    )
+    quotes = [(span, at) for span, at in zip(in_order, places, strict=True) if is_quote(span)]
+    placed = [span | {"start": at[0], "end": at[1]} for span, at in quotes if at]
+    return Quoted(
+        [span for span in raw if not is_quote(span)],
+        placed,
+        parse_spans(placed, len(text)),
+        [span["text"] for span, at in quotes if not at],
+    )
+
+
+def _has_offsets(span: object, length: int) -> bool:
+    start, end = (span.get("start"), span.get("end")) if isinstance(span, dict) else (None, None)
+    return isinstance(start, int) and isinstance(end, int) and 0 <= start < end <= length
