@@ -8,6 +8,7 @@ from django.core.files.base import ContentFile
 
 from annotation_platform.corpus.listing_import import start_listing_import, upload_listings
 from annotation_platform.crowd.annotators.identities import annotator_for
+from annotation_platform.crowd.batches.answer_import import start_answer_import
 from annotation_platform.crowd.batches.lifecycle import create_batch, move_batch
 from annotation_platform.crowd.batches.selection import Selection
 from annotation_platform.crowd.gold.questions import create_gold
@@ -76,6 +77,17 @@ def make_listings(project, texts):
     lines = [json.dumps({"id": f"L{next(_numbers)}", "title": ""} | row) for row in rows]
     source = import_table(project, "\n".join(lines), "listings.jsonl", id="id", title="title")
     return list(source.listings.all())
+
+
+def import_exchange(project, documents, answers):
+    """The batch of these lines of the exchange format."""
+    lines = {"documents.jsonl": documents, "answers.jsonl": answers}
+    files = [
+        ContentFile("\n".join(map(json.dumps, own)).encode(), name) for name, own in lines.items()
+    ]
+    start_answer_import(project, lead_of(project), files, format_name="exchange")
+    run_jobs()
+    return project.batches.latest("pk")
 
 
 def make_batch(project, texts=("Pure MDMA, 1 g", "Two tabs of LSD"), state="open", **settings):

@@ -56,6 +56,8 @@ def aggregate(
     note(f"Wrote {spans} on {counted(len(predictions), 'document')} to {output}, by {chosen.name}.")
     if unanswered := len(dataset.documents) - len(predictions):
         note(f"{counted(unanswered, 'document')} had no answer: no spans, and no confidence.")
+    if unread := sum(each.model_labelled for each in consensus):
+        note(f"No person has read {counted(unread, 'document')}, marked as model-labelled.")
     if left_out := aggregation.nested_spans_left_out(dataset, consensus):
         note(
             f"Left out {counted(left_out, 'nested span')}. Only sequence, share and crowdtruth "

@@ -32,7 +32,7 @@ from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.span import Spans
 
 JOB = "compute consensus"
-_RESULT = ("spans", "confidence", "answers")
+_RESULT = ("spans", "confidence", "answers", "model_labelled")
 _STORED_AT_ONCE = 500
 
 ExpertSpans = Callable[[Project, Dataset], dict[str, Spans]]
@@ -114,6 +114,7 @@ def compute_consensus(
         "spans": sum(map(len, spans.values())),
         "confidence": fmean(confidences) if confidences else None,
         "nested_left_out": nested_spans_left_out(dataset, predictions, valid),
+        "model_labelled": sum(p.model_labelled for p in predictions),
         "learned_from": len(known),
     }
     outdated, changed = _changes(consensus, predictions, spans, answers)
@@ -156,7 +157,12 @@ def _changes(
 ) -> tuple[list[int], Mapping[int, tuple[object, ...]]]:
     """Listings whose stored result goes, and the rows to write. Found before taking the lock."""
     new = {
-        int(p.document): (spans[p.document], p.confidence, len(answers[p.document]))
+        int(p.document): (
+            spans[p.document],
+            p.confidence,
+            len(answers[p.document]),
+            p.model_labelled,
+        )
         for p in predictions
     }
     outdated = []

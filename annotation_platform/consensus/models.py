@@ -102,6 +102,9 @@ class ConsensusListing(models.Model):
         null=True, help_text="The expected span F1 of these spans. Null if nobody marked anything."
     )
     answers = models.PositiveIntegerField()
+    model_labelled = models.BooleanField(
+        default=False, help_text="All of those answers are machines'."
+    )
 
     class Meta:
         ordering = ["listing_id"]

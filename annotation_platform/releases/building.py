@@ -207,6 +207,7 @@ def _origin(gathered: Gathered) -> dict[str, Any]:
     return {
         "reviewed": reviewed,
         "unreviewed": len(gathered.entries) - reviewed,
+        "model_labelled": sum(entry.model_labelled for entry in gathered.entries.values()),
         "below_confidence": gathered.below_confidence,
         "method": consensus.method if consensus else None,
         "threshold": consensus.threshold if consensus else None,

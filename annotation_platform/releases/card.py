@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from annotation_platform.crowd.models import Batch
 from annotation_platform.releases import card_work
 from annotation_platform.releases.card_text import bullets, counted, figure, plain, table
 from annotation_platform.releases.gathering import Gathered
@@ -29,6 +28,7 @@ def write_card(release: Release, gathered: Gathered) -> str:
         "Method": _method(release, recipe, gathered),
         "Split": _split(release, recipe),
         "Answers and agreement": card_work.agreement(release.project, gathered),
+        "Machines": card_work.machines(release.project, gathered),
         "Review effort": card_work.effort(gathered),
         "Pay": card_work.pay(gathered),
         "Cleaning": card_work.cleaning(release.project),
@@ -37,7 +37,8 @@ def write_card(release: Release, gathered: Gathered) -> str:
     }
     blocks = list(_head(release))
     for title, section in sections.items():
-        blocks += [f"## {title}", *section]
+        if content := list(section):
+            blocks += [f"## {title}", *content]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -49,6 +50,12 @@ def _head(release: Release) -> Iterator[str]:
             f"**Simulated answers.** {origin['simulated_answers']:,} of the "
             f"{counted(origin['answers'], 'answer')} behind this release came from a simulated "
             "crowd, not from people. Figures that rest on them say nothing about a real crowd."
+        )
+    if origin["model_labelled"]:
+        listings = counted(origin["reviewed"] + origin["unreviewed"], "listing")
+        yield (
+            f"**Model-labelled.** No person has read {origin['model_labelled']:,} of the "
+            f"{listings}: their spans come from machines alone. Exports mark them `model_labelled`."
         )
     yield bullets(
         [
@@ -94,9 +101,7 @@ def _method(release: Release, recipe: Recipe, gathered: Gathered) -> Iterator[st
         )
     answers, annotators = counted(origin["answers"], "answer"), origin["annotators"]
     lines.append(f"Behind them: {answers} of {counted(annotators, 'annotator')}.")
-    used = release.project.batches.filter(pk__in=gathered.batches)
-    machines = used.exclude(task__in=Batch.TASKS_FOR_PEOPLE)
-    if by_machines := sum(len(gathered.batches[batch.pk].answer_ids) for batch in machines):
+    if by_machines := sum(part.by_machine.total() for part in gathered.batches.values()):
         lines[-1] += f" Machines gave {by_machines:,} of these answers."
     yield bullets(lines)
 
@@ -136,6 +141,11 @@ def _limits(release: Release, gathered: Gathered) -> Iterator[str]:
             )
         else:
             limits[-1] += " Their confidence is unknown, because nobody marked anything."
+    if in_test := sum(entry.model_labelled and entry.split == "test" for entry in unreviewed):
+        limits.append(
+            f"Model-labelled in test: {counted(in_test, 'listing')}. A score on those measures "
+            "likeness to the machines."
+        )
     summary = gathered.consensus.summary if unreviewed and gathered.consensus else None
     if left_out := (summary or {}).get("nested_left_out"):
         limits.append(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import Sum
 
-from annotation_platform.crowd.models import Answer, Assignment, Batch, LedgerEntry
+from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch, LedgerEntry
 from annotation_platform.crowd.money.currencies import written
 from annotation_platform.db.chunks import chunks
 from annotation_platform.projects.models import Project
@@ -41,6 +41,28 @@ def agreement(project: Project, gathered: Gathered) -> Iterator[str]:
             "Annotators who corrected a machine's spans all started from the same ones. Their "
             "agreement is therefore too high, and the labels may lean towards that machine's."
         )
+
+
+def machines(project: Project, gathered: Gathered) -> Iterator[str]:
+    """The machines that answered, or whose spans people corrected."""
+    answers = sum((part.by_machine for part in gathered.batches.values()), Counter[int]())
+    corrected = {batch.pre_annotator_id for batch in _batches(gathered)}
+    own = {machine.annotator_id: machine for machine in project.machines.all()}
+    used = answers.keys() | {pk for pk, machine in own.items() if machine.pk in corrected}
+    if not used:
+        return
+    names = Names(project)
+
+    def shown(text: str) -> str:
+        return "Left out, because it names a person" if names.occur_in(text) else plain(text)
+
+    def row(annotator: Annotator) -> list[object]:
+        if machine := own.get(annotator.pk):
+            return [shown(machine.name), shown(machine.description), answers[annotator.pk]]
+        return [shown(str(annotator)), "Imported from a file", answers[annotator.pk]]
+
+    annotators = project.annotators.filter(pk__in=used).select_related("identity").order_by("pk")
+    yield table(["Machine", "Description", "Answers"], map(row, annotators))
 
 
 def effort(gathered: Gathered) -> Iterator[str]:
@@ -135,7 +157,7 @@ def _review_ids(gathered: Gathered) -> list[int]:
 def _source(batch: Batch, part: BatchPart, names: Names) -> str:
     if part.simulated:
         return "Simulated"
-    if not batch.task_kind.is_for_people:
+    if part.by_machine.total() == len(part.answer_ids):
         return "Machine"
     if batch.state == Batch.State.IMPORTED:
         return "Imported"

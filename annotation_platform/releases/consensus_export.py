@@ -8,6 +8,7 @@ from django.utils.text import slugify
 from annotation_platform.consensus.models import Consensus, ConsensusListing
 from annotation_platform.crowd.models import Batch
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.releases.exports.conll import MODEL_LABELLED_UNMARKED
 from annotation_platform.releases.exports.streams import Export, encoded, spooled
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import conll
@@ -28,12 +29,14 @@ def _json_lines(result: ConsensusListing, _losses: Losses) -> Iterable[str]:
         "spans": result.spans,
         "confidence": result.confidence,
         "answers": result.answers,
+        "model_labelled": result.model_labelled,
     }
     return [dump_line(line)]
 
 
 def _conll(result: ConsensusListing, losses: Losses) -> Iterable[str]:
     losses.note("alternatives left out", sum(len(s.get("alternatives", ())) for s in result.spans))
+    losses.note(MODEL_LABELLED_UNMARKED, result.model_labelled)
     return conll.document_lines(result.listing.as_document(), spans_from_json(result.spans), losses)
 
 

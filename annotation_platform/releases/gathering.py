@@ -1,6 +1,6 @@
 """Which listings a recipe takes, with which spans, in which split, and on which answers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.models import Answer, Batch
+from annotation_platform.crowd.models import Annotator, Answer, Batch
 from annotation_platform.db.chunks import chunks
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
@@ -31,6 +31,8 @@ class BatchPart:
     answer_ids: list[int] = field(default_factory=list)
     annotators: set[int] = field(default_factory=set)
     simulated: int = 0
+    by_machine: Counter[int] = field(default_factory=Counter)
+    """How many answers each annotator gave that is a machine."""
 
 
 @dataclass(frozen=True)
@@ -162,11 +164,19 @@ def _attach_answers(
         ~Q(batch__in=consensus_batches),
         batch__mode__in=Batch.SIMULATED_MODES,
     )
+    machines = set(
+        project.annotators.filter(kind=Annotator.Kind.MACHINE).values_list("pk", flat=True)
+    )
+    for entry in entries.values():
+        entry.model_labelled = entry.review_id is None  # until a person's answer is found
     rows = answers.exclude(displaced).values_list("pk", "listing", "batch", "annotator")
     for pk, listing, batch, annotator in rows.iterator():
         if (entry := entries.get(listing)) and (entry.review_id or batch in consensus_batches):
             entry.answer_ids.append(pk)
+            entry.model_labelled &= annotator in machines
             parts[batch].answer_ids.append(pk)
             parts[batch].annotators.add(annotator)
             parts[batch].simulated += pk in simulated
+            if annotator in machines:
+                parts[batch].by_machine[annotator] += 1
     return dict(parts)

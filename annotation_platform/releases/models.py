@@ -82,6 +82,12 @@ class Release(models.Model):
             return self.job.state
         return "building"
 
+    @property
+    def model_labelled(self) -> int:
+        """How many listings no person has read. An older release's origin lacks the count."""
+        stated: int | None = (self.origin or {}).get("model_labelled")
+        return self.entries.filter(model_labelled=True).count() if stated is None else stated
+
     def read_answer(self, batch_id: int, stored: Iterable[Mapping[str, Any]]) -> Spans:
         """An answer's spans under this release's labels, whatever was renamed later."""
         return relabelled(spans_from_json(stored), self.label_maps.get(str(batch_id), {}))
@@ -137,6 +143,10 @@ class ReleaseListing(models.Model):
     )
     review = models.ForeignKey(Review, models.RESTRICT, null=True, related_name="release_entries")
     answer_ids = models.JSONField(default=list, help_text="The answers that counted, then.")
+    model_labelled = models.BooleanField(
+        default=False,
+        help_text="Its spans come from machines alone: no person answered or reviewed.",
+    )
 
     objects = EntryQuerySet.as_manager()
 

@@ -1,5 +1,9 @@
 """The spans that experts have given, for the methods that learn from them."""
 
+from collections.abc import Iterable
+
+from annotation_platform.corpus.models import Listing
+from annotation_platform.crowd.models import Annotator, Answer
 from annotation_platform.projects.models import Project
 from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.dataset import Dataset, Document
@@ -11,6 +15,16 @@ def expert_listings(project: Project) -> set[int]:
     """The ids of the listings that are reviewed or gold."""
     gold = project.gold_questions.filter(active=True).values_list("listing", flat=True)
     return {*gold, *current_reviews(project).values_list("listing", flat=True)}
+
+
+def is_model_labelled(listing: Listing, answers: Iterable[Answer]) -> bool:
+    """Whether machines gave all of these answers that count, and no expert gave it spans."""
+    real = (each for each in answers if not each.batch.is_simulated)
+    kinds = {each.annotator.kind for each in real if not each.not_counted_because}
+    return kinds == {Annotator.Kind.MACHINE} and not (
+        listing.reviews.filter(current=True).exists()
+        or listing.project.gold_questions.filter(listing=listing, active=True).exists()
+    )
 
 
 def expert_spans(

@@ -37,6 +37,7 @@ class Prediction:
     document: str
     spans: Mapping[Span, float]
     confidence: float | None  # None for a consensus of answers in which nothing at all is marked
+    model_labelled: bool = False  # for a consensus: whether all of its answers are machines'
 
 
 @dataclass(slots=True)

@@ -37,6 +37,16 @@ def test_aggregate_writes_a_line_for_every_document(crowdspan, files, tmp_path):
     ]
 
 
+def test_aggregate_marks_what_only_machines_answered(crowdspan, files, tmp_path):
+    tagger = {"worker": "tagger", "machine": True, "spans": [DRUG]}
+    by_person = {"document": "d1", "worker": "p", "spans": []}
+    write(files["answers"], by_person, *(tagger | {"document": key} for key in ("d1", "d2")))
+    output = tmp_path / "out.jsonl"
+    assert "No person has read 1 document" in crowdspan("aggregate", **files, output=output).err
+    lines = map(json.loads, output.read_text().splitlines())
+    assert [line.get("model_labelled") for line in lines] == [None, True]
+
+
 def test_aggregate_never_replaces_its_input(crowdspan, files):
     before = files["answers"].read_bytes()
     assert crowdspan("aggregate", **files, output=files["answers"]).status == 1

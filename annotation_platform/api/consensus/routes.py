@@ -62,7 +62,7 @@ class ConsensusResultSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = ConsensusListing
-        fields = ["listing", "spans", "confidence", "answers"]
+        fields = ["listing", "spans", "confidence", "answers", "model_labelled"]
 
 
 class ExportSerializer(Input):

@@ -35,6 +35,7 @@ class ReleaseListingSerializer(serializers.ModelSerializer):
             "spans",
             "confidence",
             "review",
+            "model_labelled",
         ]
 
 
@@ -91,7 +92,7 @@ class ReleaseListingFilter(FilterSet):  # type: ignore[misc]
 
     class Meta:
         model = ReleaseListing
-        fields = ["split"]
+        fields = ["split", "model_labelled"]
 
 
 @extend_schema(tags=["releases"])

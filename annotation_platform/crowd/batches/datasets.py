@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.models import Answer, Batch, BatchListing
+from annotation_platform.crowd.models import Annotator, Answer, Batch, BatchListing
 from annotation_platform.db.chunks import chunks
 from annotation_platform.spans import dataset
 from annotation_platform.spans.span import Spans
@@ -25,11 +25,15 @@ def counted_dataset(batch_ids: Collection[int], *, as_given: bool = False) -> da
         return batches[batch].read_spans(stored)
 
     rows = Answer.objects.counted().filter(batch_id__in=batch_ids)
+    columns = "batch_id", "listing_id", "annotator_id", "annotator__kind", "spans"
     answers = [
-        dataset.Answer(str(listing), str(annotator), read(batch, listing, spans))
-        for batch, listing, annotator, spans in rows.values_list(
-            "batch_id", "listing_id", "annotator_id", "spans"
-        ).iterator()
+        dataset.Answer(
+            str(listing),
+            str(annotator),
+            read(batch, listing, spans),
+            machine=kind == Annotator.Kind.MACHINE,
+        )
+        for batch, listing, annotator, kind, spans in rows.values_list(*columns).iterator()
     ]
     documents = {}
     for ids in chunks(sorted({int(answer.document) for answer in answers})):

@@ -20,7 +20,12 @@ def write(part: Part) -> Download:
     key, _ = PseudonymKey.objects.get_or_create(project=part.release.project)
     documents = (document_record(row.document) | {"split": row.split} for row in part.rows())
     reference = (
-        {"document": row.document.id, "spans": row.spans, "reviewed": row.reviewed}
+        {
+            "document": row.document.id,
+            "spans": row.spans,
+            "reviewed": row.reviewed,
+            "model_labelled": row.model_labelled,
+        }
         for row in part.rows()
     )
     files = {

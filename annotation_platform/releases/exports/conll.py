@@ -8,6 +8,8 @@ from annotation_platform.spans.formats.common.losses import Losses
 from annotation_platform.spans.formats.common.span_sets import taggable
 from annotation_platform.spans.formats.conll import document_lines, tag_label
 
+MODEL_LABELLED_UNMARKED = "model-labelled listings not marked as such"
+
 
 def write(part: Part, *, bilou: bool = False) -> Download:
     def lines(split: str) -> Iterator[str]:
@@ -29,4 +31,5 @@ def check(part: Part) -> Losses:
         losses.note("alternatives left out", sum(len(span["alternatives"]) for span in row.spans))
         losses.note("optional spans written as required", sum(s["optional"] for s in row.spans))
         losses.note("empty listings left out", not row.document.text.strip())
+        losses.note(MODEL_LABELLED_UNMARKED, row.model_labelled)
     return losses

@@ -63,7 +63,7 @@ def _readme(part: Part, tags: list[str]) -> str:
     features = [
         *_typed(id="string", title="string", text="string", metadata="string"),
         {"name": "spans", "list": span},
-        *_typed(reviewed="bool", confidence="float64", shot_rank="int32"),
+        *_typed(reviewed="bool", model_labelled="bool", confidence="float64", shot_rank="int32"),
         {"name": "tokens", "sequence": "string"},
         {"name": "ner_tags", "sequence": {"class_label": {"names": tags}}},
     ]

@@ -22,6 +22,7 @@ def record(row: Row) -> dict[str, Any]:
         "metadata": row.document.metadata,
         "spans": row.spans,
         "reviewed": row.reviewed,
+        "model_labelled": row.model_labelled,
         "confidence": row.confidence,
         "shot_rank": row.shot_rank,
     }

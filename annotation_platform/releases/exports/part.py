@@ -28,6 +28,7 @@ class Row(NamedTuple):
     shot_rank: int | None
     answer_ids: list[int]
     review_id: int | None
+    model_labelled: bool
 
     @property
     def plain_spans(self) -> Spans:
@@ -62,6 +63,7 @@ class Part:
             "shot_rank",
             "answer_ids",
             "review",
+            "model_labelled",
         )
         last = 0
         while page := list(values.filter(listing__gt=last)[:PAGE_SIZE]):

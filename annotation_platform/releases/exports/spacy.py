@@ -29,4 +29,9 @@ def check(part: Part) -> Losses:
 
 
 def _details(row: Row) -> dict[str, object]:
-    return {"spans": row.spans, "reviewed": row.reviewed, "confidence": row.confidence}
+    return {
+        "spans": row.spans,
+        "reviewed": row.reviewed,
+        "model_labelled": row.model_labelled,
+        "confidence": row.confidence,
+    }

@@ -1,6 +1,7 @@
 """From many answers to one consensus. One method a file, each listed in `METHODS`."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from annotation_platform.spans.aggregation.crowdtruth import CROWDTRUTH
 from annotation_platform.spans.aggregation.dawid_skene import DAWID_SKENE
@@ -31,7 +32,7 @@ METHODS: dict[str, Method] = {
 }
 DEFAULT_METHOD = SEQUENCE.name
 # Raise it when a method gives other results, and every stored consensus is computed again.
-METHODS_VERSION = 2
+METHODS_VERSION = 3
 
 
 def aggregate(
@@ -53,13 +54,16 @@ def aggregate(
     if threshold is None:
         threshold = chosen.default_threshold or 0.0
     answers = dataset.counted_answers()
-    if not any(answer.spans for own in answers.values() for answer in own):
+    if any(answer.spans for own in answers.values() for answer in own):
+        given = threshold, gold_scores or {}, known or {}, _verified(dataset, verified)
+        found = chosen.predict(Evidence(dataset.documents, answers, *given))
+    else:
         # Texts without spans and a crowd that overlooks them all would look alike.
-        return [Prediction(key, {}, None) for key in answers]
-    verified = _verified(dataset, verified)
-    return chosen.predict(
-        Evidence(dataset.documents, answers, threshold, gold_scores or {}, known or {}, verified)
-    )
+        found = [Prediction(key, {}, None) for key in answers]
+    unread = {key for key, own in answers.items() if all(answer.machine for answer in own)}
+    return [
+        replace(each, model_labelled=True) if each.document in unread else each for each in found
+    ]
 
 
 def nested_spans_left_out(

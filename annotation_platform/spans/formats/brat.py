@@ -74,12 +74,16 @@ def configuration(types: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def index_line(number: int, document: Document, *, annotated: bool = True) -> str:
+def index_line(
+    number: int, document: Document, *, annotated: bool = True, model_labelled: bool = False
+) -> str:
     """What a document's files cannot say: its id, title and metadata, or that nobody read it."""
     record = document_record(document)
     del record["text"]
     if not annotated:
         record["annotated"] = False
+    if model_labelled:
+        record["model_labelled"] = True
     return dump_line({"file": file_name(number, document), **record})
 
 

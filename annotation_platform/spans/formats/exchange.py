@@ -219,11 +219,14 @@ def prediction_line(prediction: Prediction) -> Line:
         {"start": start, "end": end, "label": label, "confidence": float(confidence)}
         for (start, end, label), confidence in prediction.spans.items()
     ]
-    return {
+    line: Line = {
         "document": prediction.document,
         "spans": spans,
         "confidence": None if prediction.confidence is None else float(prediction.confidence),
     }
+    if prediction.model_labelled:
+        line["model_labelled"] = True
+    return line
 
 
 def _key(line: Line) -> str:

@@ -94,7 +94,10 @@ def with_second_opinion(
     taken = {answer.annotator for answer in dataset.answers}
     while name in taken:
         name += "'"
-    answers = [Answer(each.document.id, name, model.spans(each.document)) for each in examples]
+    answers = [
+        Answer(each.document.id, name, model.spans(each.document), machine=True)
+        for each in examples
+    ]
     return replace(dataset, answers=[*dataset.answers, *answers])
 
 

@@ -11,6 +11,7 @@ from annotation_platform.corpus.cleaning import restore_listing
 from annotation_platform.corpus.search import search_listings, visible_listings
 from annotation_platform.crowd.models import Answer
 from annotation_platform.projects.models import Project, Role
+from annotation_platform.review.expert_spans import is_model_labelled
 from annotation_platform.spans.cleaning.settings import STEP_TITLES
 from annotation_platform.web.common.aligned import aligned_answers, label_colors
 from annotation_platform.web.common.pages import (
@@ -50,6 +51,7 @@ def listing_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     aligned = aligned_answers(listing, answers, label_colors(project))
     original = getattr(listing, "original", None) if request.member.leads else None
     context = {"listing": listing, "aligned": aligned, "original": original}
+    context["model_labelled"] = is_model_labelled(listing, answers)
     return render(request, "corpus/listings/detail.html", context)
 
 
