@@ -132,6 +132,10 @@ LABEL_STUDIO_URL = env.str("CROWDSPAN_LABEL_STUDIO_URL", "").strip().rstrip("/")
 LABEL_STUDIO_TOKEN = env.str("CROWDSPAN_LABEL_STUDIO_TOKEN", "").strip()
 LABEL_STUDIO_SECONDS = env.float("CROWDSPAN_LABEL_STUDIO_SECONDS", 60)
 
+LANGUAGE_MODELS_FILE = Path(
+    env.str("CROWDSPAN_LANGUAGE_MODELS", "") or DATA_DIR / "language-models.toml"
+)
+
 INSTALLED_APPS = [
     "annotation_platform.projects",
     "annotation_platform.corpus",

@@ -4,6 +4,9 @@ from annotation_platform.spans.aggregation import aggregate
 from annotation_platform.spans.dataset import Answer, Dataset, Document, Prediction
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import read_dataset, write_dataset
+from annotation_platform.spans.language_models.annotating import annotate
+from annotation_platform.spans.language_models.prompt import build_prompt
+from annotation_platform.spans.language_models.server import Server
 from annotation_platform.spans.measures.agreement import measure_agreement
 from annotation_platform.spans.measures.comparison import compare_methods
 from annotation_platform.spans.measures.scores import score
@@ -19,9 +22,12 @@ __all__ = [
     "InputError",
     "Judgment",
     "Prediction",
+    "Server",
     "Span",
     "Unit",
     "aggregate",
+    "annotate",
+    "build_prompt",
     "compare_methods",
     "measure_agreement",
     "read_dataset",

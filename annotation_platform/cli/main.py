@@ -10,6 +10,7 @@ import typer
 from annotation_platform.cli import server, upkeep
 from annotation_platform.cli.aggregate import aggregate
 from annotation_platform.cli.agreement import agreement
+from annotation_platform.cli.annotate import annotate
 from annotation_platform.cli.clean import clean
 from annotation_platform.cli.convert import convert
 from annotation_platform.cli.cost import cost
@@ -22,6 +23,7 @@ from annotation_platform.spans.errors import InputError
 _COMMANDS: list[Callable[..., object]] = [
     *server.COMMANDS,
     *upkeep.COMMANDS,
+    annotate,
     aggregate,
     agreement,
     score,

@@ -62,6 +62,12 @@ def refuse_gold(project: Project, examples: Sequence[Example]) -> None:
         )
 
 
+def shows(texts: Iterable[str], listing: Listing) -> bool:
+    """Whether one of these texts holds the listing, or a telling part of it."""
+    plain = _plain(listing.text)
+    return any(_overlap(_plain(text), plain) for text in texts)
+
+
 def is_example(listing: Listing) -> bool:
     """Whether any version, or the draft, shows this listing. It would make poor gold."""
     shown = [(listing.pk, _plain(listing.text))]

@@ -1,13 +1,15 @@
 """The interface that every kind of machine has."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from django import forms
+from django.db import transaction
 
+from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Machine
-from annotation_platform.projects.models import Job
+from annotation_platform.projects.models import Job, Project
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.span import Spans
 
@@ -21,10 +23,44 @@ class Prepared(NamedTuple):
     """On the file that it was read from, if any."""
 
 
+class Work(Protocol):
+    """One run, as the machine that does it sees it."""
+
+    machine: Machine
+
+    def groups(self) -> Iterator[list[Listing]]:
+        """The listings to answer, a few at a time, with the gold first."""
+
+    def carry_on(self) -> None:
+        """Report progress, and raise if the run was cancelled or another worker has it now."""
+
+    def step_aside(self) -> None:
+        """Queue the rest as a new job, behind those that wait."""
+
+    def store(self, found: Mapping[Listing, Spans | None]) -> None:
+        """Store answers, within a transaction. None means "did not look"."""
+
+
+class Answerer(Protocol):
+    @property
+    def labels(self) -> Sequence[str]: ...
+
+    def answer(self, work: Work) -> None: ...
+
+
 class Loaded(NamedTuple):
+    """An answerer for which predicting a second time costs nothing."""
+
     labels: Sequence[str]
     predict: Callable[[Sequence[Document]], Sequence[Spans | None]]
     """Documents are named by external id. None means "did not look"."""
+
+    def answer(self, work: Work) -> None:
+        for listings in work.groups():
+            predicted = self.predict([row.as_document() for row in listings])
+            with transaction.atomic():
+                work.carry_on()  # in this transaction, so that a replaced attempt cannot commit
+                work.store(dict(zip(listings, predicted, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -36,9 +72,17 @@ class MachineKind:
     """The page and the API ask for these. A choice of rows is narrowed to the project."""
     prepare: Callable[..., Prepared]
     """Takes the project, the actor and those of `inputs` that were given, and checks them."""
-    load: Callable[[dict[str, Any]], Loaded]
+    load: Callable[[dict[str, Any]], Answerer]
     """Takes the prepared content, in a background job."""
     queue: Callable[[Machine], str] = lambda machine: Job.Queue.DEFAULT
+    adapt_form: Callable[[Project, dict[str, forms.Field]], None] = lambda project, fields: None
+    """Fills in the choices that depend on the project or the installation."""
+    check_run: Callable[[Machine, Sequence[int]], None] = lambda machine, listing_ids: None
+    """Refuses a run on these listings before it is queued."""
+    was_shown: Callable[[Machine, Listing], bool] = lambda machine, listing: False
+    """Whether the machine was given this listing's right spans, so that it proves nothing."""
+    settle: Callable[[Machine], None] = lambda machine: None
+    """Clears up after a run that failed or was cancelled."""
 
 
 def model_field(example: str, **options: Any) -> forms.CharField:

@@ -8,7 +8,7 @@ from annotation_platform.crowd.annotators.identities import annotator_for
 from annotation_platform.crowd.models import Annotator, Batch, Machine
 from annotation_platform.db.locks import locked
 from annotation_platform.guidelines.label_maps import LabelMap
-from annotation_platform.machines.kind import Loaded
+from annotation_platform.machines.kind import Answerer
 from annotation_platform.machines.labels import check_label_map
 from annotation_platform.machines.registry import KINDS
 from annotation_platform.projects import audit, jobs
@@ -70,6 +70,8 @@ def delete_machine(machine: Machine, actor: User) -> None:
     machine = locked(machine)
     if machine.batch.answers.exists():
         raise Refusal("Answers are never deleted. Leave this machine out of a consensus instead.")
+    if machine.batch.ledger.exists():
+        raise Refusal("This machine has cost money, so it stays for the ledger's sake.")
     if machine.is_busy:
         raise Refusal("This machine is at work. Cancel that first.")
     audit.record(machine.project, actor, "machine deleted", name=machine.name)
@@ -88,7 +90,7 @@ def learn_labels(machine_id: int, progress: Progress) -> None:
     load(Machine.objects.get(pk=machine_id))
 
 
-def load(machine: Machine) -> Loaded:
+def load(machine: Machine) -> Answerer:
     loaded = KINDS[machine.kind].load(machine.content)
     machine.labels = list(loaded.labels)
     machine.save(update_fields=["labels"])

@@ -1,24 +1,26 @@
 """Having a machine answer listings. What it has answered stays, wherever its job stops."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import Avg, Count, F, Q, QuerySet
 
+from annotation_platform.corpus.freezing import hold_texts
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.batches.selection import Selection, select_listings
 from annotation_platform.crowd.gold.grading import grade_answer
 from annotation_platform.crowd.models import Answer, BatchListing, Machine
 from annotation_platform.crowd.work import slots
+from annotation_platform.db.chunks import chunks
 from annotation_platform.db.inserting import insert_rows
 from annotation_platform.db.locks import locked
 from annotation_platform.db.steps import deleting, write_in_steps
 from annotation_platform.guidelines.label_maps import LabelMap, relabelled
 from annotation_platform.guidelines.models import GoldQuestion
-from annotation_platform.machines.kind import Loaded
 from annotation_platform.machines.labels import require_targets
 from annotation_platform.machines.lifecycle import load, queue_job
+from annotation_platform.machines.registry import KINDS
 from annotation_platform.projects import audit
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.job_runner import Progress
@@ -63,14 +65,30 @@ def ask_to_answer(machine: Machine, actor: User, chosen: Sequence[int]) -> Machi
     new = set(chosen) - set(batch.entries.filter(answered=1).values_list("listing_id", flat=True))
     if not new and not unseen_gold(machine).exists():
         raise Refusal("It has answered all of these." if chosen else "No listing fits this choice.")
+    KINDS[machine.kind].check_run(machine, sorted(new))
     unlisted = sorted(new.difference(batch.entries.values_list("listing_id", flat=True)))
     insert_rows(BatchListing(batch=batch, wanted=1), ["listing_id"], zip(unlisted), plain=True)
-    batch.labels, machine.skipped = label_snapshot(machine.project), 0
+    batch.labels, machine.skipped, machine.asked = label_snapshot(machine.project), 0, sorted(new)
     batch.save(update_fields=["labels"])
-    machine.save(update_fields=["skipped"])
+    machine.save(update_fields=["skipped", "asked"])
     queue_job(machine, JOB)
     audit.record(machine.project, actor, "machine run", machine=machine.pk, listings=len(new))
     return machine
+
+
+@transaction.atomic
+def resume_run(machine: Machine, actor: User) -> Machine:
+    """Go on with the listings of the last run, which was cancelled or has failed."""
+    return ask_to_answer(machine, actor, still_usable(machine.project, locked(machine).asked))
+
+
+def still_usable(project: Project, listing_ids: Collection[int]) -> list[int]:
+    """Those that a cleaning has not dropped since, and that have not become gold."""
+    hold_texts(project)
+    usable = project.listings.filter(drop_reason="", holds_contacts=False)
+    usable = usable.exclude(gold_question__active=True).values_list("pk", flat=True)
+    found = {pk for ids in chunks(listing_ids) for pk in usable.filter(pk__in=ids)}
+    return [pk for pk in listing_ids if pk in found]
 
 
 def is_answering(machine: Machine) -> bool:
@@ -79,28 +97,17 @@ def is_answering(machine: Machine) -> bool:
 
 def run_machine(machine_id: int, progress: Progress) -> None:
     machine = Machine.objects.select_related("batch", "project").get(pk=machine_id)
-    loaded = load(machine)
+    answerer = load(machine)
     targets = require_targets(machine)
     # A label that the project gains later must not change how this one is read.
     Machine.objects.filter(pk=machine_id).update(label_map=targets)
-    gold = list(unseen_gold(machine).select_related("listing"))
-    for first in range(0, len(gold), _LISTINGS_AT_ONCE):
-        listings = [question.listing for question in gold[first : first + _LISTINGS_AT_ONCE]]
-        answers = _answers(machine, listings, loaded, targets)
-        with transaction.atomic():
-            progress(0)  # in this transaction, so that a replaced attempt cannot commit
-            _store_graded(machine, answers)
-    waiting = list(machine.batch.entries.filter(answered=0).values_list("listing_id", flat=True))
-    for first in range(0, len(waiting), _LISTINGS_AT_ONCE):
-        ids = waiting[first : first + _LISTINGS_AT_ONCE]
-        answers = _answers(machine, list(Listing.objects.filter(pk__in=ids)), loaded, targets)
-        with transaction.atomic():
-            progress((first + len(ids)) / len(waiting))
-            _store(machine, ids, answers)
+    answerer.answer(_Run(machine, targets, progress))
 
 
 def forget_unanswered(machine_id: int) -> None:
-    write_in_steps(deleting(BatchListing.objects.filter(batch__machine=machine_id, answered=0)))
+    machine = Machine.objects.get(pk=machine_id)
+    KINDS[machine.kind].settle(machine)
+    write_in_steps(deleting(machine.batch.entries.filter(answered=0)))
 
 
 def unseen_gold(machine: Machine) -> QuerySet[GoldQuestion]:
@@ -108,15 +115,43 @@ def unseen_gold(machine: Machine) -> QuerySet[GoldQuestion]:
     return machine.project.gold_questions.filter(active=True).exclude(pk__in=seen)
 
 
-def _answers(
-    machine: Machine, listings: Sequence[Listing], loaded: Loaded, targets: LabelMap
-) -> list[Answer]:
-    predicted = loaded.predict([row.as_document() for row in listings])
-    return [
-        _answer(machine, listing, relabelled(spans, targets))
-        for listing, spans in zip(listings, predicted, strict=True)
-        if spans is not None
-    ]
+class _Run:
+    def __init__(self, machine: Machine, targets: LabelMap, progress: Progress) -> None:
+        self.machine, self._targets, self._progress = machine, targets, progress
+        was_shown, entries = KINDS[machine.kind].was_shown, machine.batch.entries
+        gold = (question.listing for question in unseen_gold(machine).select_related("listing"))
+        self._gold = {listing.pk for listing in gold if not was_shown(machine, listing)}
+        self._waiting = set(entries.filter(answered=0).values_list("listing_id", flat=True))
+        self._size = max(len(machine.asked), len(self._waiting)) + len(self._gold)
+
+    def groups(self) -> Iterator[list[Listing]]:
+        in_order = [*sorted(self._gold), *sorted(self._waiting - self._gold)]
+        for ids in chunks(in_order, _LISTINGS_AT_ONCE):
+            yield list(Listing.objects.filter(pk__in=ids))
+
+    def carry_on(self) -> None:
+        self._progress(1 - (len(self._gold) + len(self._waiting)) / max(self._size, 1))
+
+    @transaction.atomic
+    def step_aside(self) -> None:
+        self.carry_on()
+        queue_job(self.machine, JOB)
+
+    def store(self, found: Mapping[Listing, Spans | None]) -> None:
+        def answers(ids: set[int]) -> list[Answer]:
+            return [
+                _answer(self.machine, listing, relabelled(spans, self._targets))
+                for listing, spans in found.items()
+                if spans is not None and listing.pk in ids
+            ]
+
+        ids = {listing.pk for listing in found}
+        if gold := ids & self._gold:
+            _store_graded(self.machine, answers(gold))
+        if waiting := ids & self._waiting:
+            _store(self.machine, sorted(waiting), answers(waiting))
+        self._gold -= ids
+        self._waiting -= ids
 
 
 def _answer(machine: Machine, listing: Listing, spans: Spans) -> Answer:

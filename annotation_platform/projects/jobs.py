@@ -113,6 +113,11 @@ def runnable_jobs() -> QuerySet[Job]:
     return Job.objects.filter(state=Job.State.QUEUED).exclude(lane__in=busy_lanes).order_by("id")
 
 
+def others_wait(queue: str) -> bool:
+    """Whether a job has found no free worker for a while."""
+    return runnable_jobs().filter(queue=queue, seen_at__lt=timezone.now() - HEARTBEAT).exists()
+
+
 def requeue_lost_jobs() -> None:
     now = timezone.now()
     active = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])

@@ -103,6 +103,9 @@ def pay(gathered: Gathered) -> Iterator[str]:
         yield "These are the payments for whole batches, with gold and unreleased listings."
     else:
         yield "No payment for these answers is on record."
+    charges = LedgerEntry.objects.filter(batch__in=batches, kind=LedgerEntry.Kind.CHARGE)
+    for currency, paid in charges.order_by().values_list("currency").annotate(Sum("paid")):
+        yield f"The calls to language models, with trials, cost {written(paid, currency)}."
     paying = [batch for batch in batches if batch.is_live and batch.reward]
     waiting = Assignment.objects.filter(batch__in=paying, state=Assignment.State.SUBMITTED).count()
     if waiting:

@@ -35,6 +35,7 @@ _IN_PROJECT = [
     "guidelines.labels",
     "corpus.listings",
     "machines.pages",
+    "machines.trials",
     "batches.verifying",
     "projects.members",
     "money.budgets",

@@ -10,6 +10,7 @@ import pytest
 from annotation_platform.cli import server, upkeep
 from annotation_platform.cli.main import COMMAND_NAMES
 from crowdspan import Answer, Dataset, Document, Span, write_dataset
+from tests.machines.language_model import stand_in
 from tests.test_docs import PAGES
 
 FOR_THE_SITE = {each.__name__.replace("_", "-") for each in (*server.COMMANDS, *upkeep.COMMANDS)}
@@ -42,6 +43,7 @@ def write_files(folder):
     for split, name in zip(("train", "dev", "test"), texts, strict=True):
         part = Dataset({name: documents[name]}, reference={name: (DRUG,)})
         write_dataset(part, folder / f"{split}.conll", "conll")
+    (folder / "guideline.md").write_text("Mark the names of drugs.")
     write_table(folder / "listings.csv", [{"description": text} for text in texts.values()])
     entities = [{"startOffset": DRUG.start, "endOffset": DRUG.end, "label": DRUG.label}]
     results = [
@@ -65,10 +67,12 @@ def test_every_file_command_is_shown():
 @pytest.mark.parametrize("page", COMMANDS)
 def test_the_commands_of_a_page_run(page, crowdspan, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CROWDSPAN_MODEL_KEY", stand_in.KEY)
     write_files(tmp_path)
     for line in COMMANDS[page]:
-        arguments = shlex.split(line, comments=True)
-        result = crowdspan(*arguments)
+        with stand_in.running() as model:
+            arguments = shlex.split(re.sub(r"http\S+", model.endpoint, line), comments=True)
+            result = crowdspan(*arguments)
         assert result.status == 0, (line, result.err)
         if "--json" in arguments:
             assert result.json()

@@ -20,11 +20,12 @@ from annotation_platform.api.projects.jobs import JobSerializer
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.crowd.batches.selection import Selection
 from annotation_platform.crowd.models import Machine
+from annotation_platform.guidelines.models import GuidelineVersion
 from annotation_platform.machines.labels import map_labels
 from annotation_platform.machines.lifecycle import add_machine, delete_machine
 from annotation_platform.machines.predictions import PREDICTION_FORMATS
 from annotation_platform.machines.registry import KINDS
-from annotation_platform.machines.running import machines_with_figures, start_run
+from annotation_platform.machines.running import machines_with_figures, resume_run, start_run
 from annotation_platform.machines.term_list import terms_of
 from annotation_platform.projects.models import Role
 from annotation_platform.spans.formats.term_lists import write_terms
@@ -82,6 +83,11 @@ class NewMachineSerializer(Input):
     run = RowOfProject(queryset=Run.objects.all(), required=False, help_text="A trained model.")
     consensus = RowOfProject(
         queryset=Consensus.objects.all(), required=False, help_text="What a text model learns from."
+    )
+    guideline = RowOfProject(
+        queryset=GuidelineVersion.objects.all(),
+        required=False,
+        help_text="The version for a language model's prompt. By default the newest.",
     )
     format = serializers.ChoiceField(
         list(PREDICTION_FORMATS), source="format_name", required=False, help_text="Of predictions."
@@ -163,4 +169,11 @@ class MachineViewSet(
         With an empty body, it answers all listings.
         """
         start_run(self.get_object(), self.user, Selection(**self.read(SelectionSerializer)))
+        return self.show(self.get_object())
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def resume(self, request: Request, **path: int) -> Response:
+        """Go on with the listings of the last run, which was cancelled or has failed."""
+        resume_run(self.get_object(), self.user)
         return self.show(self.get_object())

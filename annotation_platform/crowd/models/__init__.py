@@ -1,7 +1,7 @@
 from annotation_platform.crowd.models.amount_field import ZERO, AmountField, as_amount
 from annotation_platform.crowd.models.annotators import Annotator, Consent, Identity, Pool
 from annotation_platform.crowd.models.batches import HAS_FREE_SLOT, Batch, BatchListing
-from annotation_platform.crowd.models.machines import Machine
+from annotation_platform.crowd.models.machines import Machine, ModelCall
 from annotation_platform.crowd.models.money import Budget, Debt, Erasure, Freeze, LedgerEntry
 from annotation_platform.crowd.models.trust import Contest, Match, Standing
 from annotation_platform.crowd.models.work import (
@@ -36,6 +36,7 @@ __all__ = [
     "LedgerEntry",
     "Machine",
     "Match",
+    "ModelCall",
     "Pool",
     "Standing",
     "as_amount",

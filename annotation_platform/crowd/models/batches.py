@@ -235,6 +235,11 @@ class Batch(Fingerprinted):
         return self.marketplace in self.REMOTE_MARKETPLACES
 
     @property
+    def spends_from_accounts(self) -> bool:
+        """Whether it pays from the operator's account, at a marketplace or a model's server."""
+        return self.is_live and (self.is_remote or not self.task_kind.is_for_people)
+
+    @property
     def is_from_file(self) -> bool:
         """Whether the batch holds people's imported answers. A machine's are never a reference."""
         return self.state == self.State.IMPORTED and self.task_kind.is_for_people

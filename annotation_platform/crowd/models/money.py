@@ -64,6 +64,7 @@ class LedgerEntry(models.Model):
         RELEASE = "release"
         REWARD = "reward"
         BONUS = "bonus"
+        CHARGE = "charge"  # of a language model's server
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="ledger")
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="ledger", db_index=False)

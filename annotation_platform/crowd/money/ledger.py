@@ -125,7 +125,7 @@ def reserve_in_transaction(
     elif change > 0:
         if batch.is_live and books.is_frozen:
             raise Frozen(FROZEN)
-        if batch.is_live and batch.is_remote and not budget.may_use_accounts:
+        if batch.spends_from_accounts and not budget.may_use_accounts:
             raise OverBudget(NOT_ALLOWED)
         drawn = min(change, earmark)
         if cause := _shortage(books, change - drawn, on_top=on_top):
@@ -174,6 +174,16 @@ def record_payment(
     entry = LedgerEntry(kind=kind, subject=subject, assignment=assignment, **amounts)
     _append(batch, books, entry, on_top=kind == _Kind.BONUS)
     return entry
+
+
+@transaction.atomic
+def record_charge(batch: Batch, subject: str, released: Decimal, paid: Decimal) -> None:
+    """Turn a part of the subject's reservation into what a server has charged for it."""
+    lock_budget(batch.project_id)
+    books = books_of(batch, subject)
+    amounts = {"reserved": -released, "held": books.held - released, "paid": paid}
+    kind = _Kind.CHARGE if paid else _Kind.RELEASE
+    _append(batch, books, LedgerEntry(kind=kind, subject=subject, **amounts), on_top=False)
 
 
 def _shortage(books: Books, needed: Decimal, *, owed: bool = False, on_top: bool = False) -> str:

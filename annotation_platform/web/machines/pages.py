@@ -12,9 +12,11 @@ from django.views.decorators.http import require_POST
 from annotation_platform.crowd.models import Machine
 from annotation_platform.machines.kind import MachineKind
 from annotation_platform.machines.labels import map_labels, targets_of, unmapped_labels
+from annotation_platform.machines.language_model.kind import LANGUAGE_MODEL
+from annotation_platform.machines.language_model.usage import retry_failures
 from annotation_platform.machines.lifecycle import add_machine, delete_machine
 from annotation_platform.machines.registry import KINDS
-from annotation_platform.machines.running import machines_with_figures, start_run
+from annotation_platform.machines.running import machines_with_figures, resume_run, start_run
 from annotation_platform.machines.term_list import TERM_LIST, terms_of
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.spans.errors import InputError
@@ -23,6 +25,7 @@ from annotation_platform.web.batches.selection import SelectionForm
 from annotation_platform.web.common.aligned import Lane, aligned_html, label_colors
 from annotation_platform.web.common.pages import (
     Request,
+    chosen_row,
     page_of,
     posted,
     progress_or_refresh,
@@ -31,6 +34,8 @@ from annotation_platform.web.common.pages import (
     seen_in,
 )
 from annotation_platform.web.guidelines.label_map_form import LabelMapForm
+from annotation_platform.web.machines.language_models import about_language_model, setting_up
+from annotation_platform.web.machines.trials import about_trial
 
 _ANSWERS_SHOWN = 5
 
@@ -44,6 +49,7 @@ class MachineForm(forms.Form):
         for field in self.fields.values():
             if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
                 field.queryset = field.queryset.filter(project=project)
+        kind.adapt_form(project, self.fields)
 
 
 @project_page(Role.REVIEWER)
@@ -56,12 +62,18 @@ def machines(request: Request, project: Project) -> HttpResponse:
 def new_machine(request: Request, project: Project) -> HttpResponse:
     if (kind := KINDS.get(request.GET.get("kind", next(iter(KINDS))))) is None:
         raise Http404
-    form = MachineForm(project, kind, initial=request.GET.dict(), **posted(request))
+    context: dict[str, Any] = {"kind": kind, "kinds": KINDS}
+    if kind == LANGUAGE_MODEL and (setup := setting_up()):
+        return render(request, "machines/new.html", context | {"setup": setup})
+    initial = request.GET.dict()
+    if like := chosen_row(project.machines.all(), request.GET.get("addition_of", "")):
+        initial["addition"] = like.content.get("addition", "")
+    form = MachineForm(project, kind, initial=initial, **posted(request))
     if form.is_valid():
         with refusals_in(form):
             machine = add_machine(project, request.user, kind=kind.name, **form.cleaned_data)
             return redirect("machine", project.pk, machine.pk)
-    return render(request, "machines/new.html", {"form": form, "kind": kind, "kinds": KINDS})
+    return render(request, "machines/new.html", context | {"form": form})
 
 
 @project_page(Role.REVIEWER)
@@ -81,6 +93,8 @@ def machine_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     ]
     context["targets"], context["unmapped"] = targets_of(machine), unmapped_labels(machine)
     context["labels_form"] = _labels_form(machine)
+    if request.member.leads:
+        context |= about_trial(machine) | {"model": about_language_model(machine)}
     if machine.kind == TERM_LIST.name and request.member.leads:
         context["terms"] = page_of(request, terms_of(machine))
     return render(request, "machines/detail.html", context)
@@ -115,7 +129,24 @@ def run(request: Request, project: Project, pk: int) -> HttpResponse:
         with refusals_in(form):
             start_run(machine, request.user, form.selection())
             return redirect("machine", project.pk, pk)
-    return render(request, "machines/run.html", {"machine": machine, "form": form})
+    context = {"machine": machine, "form": form, "model": about_language_model(machine)}
+    return render(request, "machines/run.html", context)
+
+
+@project_page(Role.LEAD)
+@require_POST
+def resume(request: Request, project: Project, pk: int) -> HttpResponse:
+    with refusals_in(request):
+        resume_run(get_object_or_404(project.machines, pk=pk), request.user)
+    return redirect("machine", project.pk, pk)
+
+
+@project_page(Role.LEAD)
+@require_POST
+def retry(request: Request, project: Project, pk: int) -> HttpResponse:
+    with refusals_in(request):
+        retry_failures(get_object_or_404(project.machines, pk=pk), request.user)
+    return redirect("machine", project.pk, pk)
 
 
 @project_page(Role.LEAD)
@@ -141,5 +172,7 @@ urlpatterns = [
     path("machines/<int:pk>/labels/", labels, name="machine-labels"),
     path("machines/<int:pk>/terms.csv", terms_file, name="machine-terms-file"),
     path("machines/<int:pk>/run/", run, name="machine-run"),
+    path("machines/<int:pk>/resume/", resume, name="machine-resume"),
+    path("machines/<int:pk>/retry/", retry, name="machine-retry"),
     path("machines/<int:pk>/delete/", delete, name="machine-delete"),
 ]

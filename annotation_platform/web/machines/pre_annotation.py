@@ -10,6 +10,7 @@ from django.urls import path
 from annotation_platform.crowd.batches.pre_annotations import pre_annotation_problem
 from annotation_platform.crowd.gold.supply import gold_warning, usable_gold
 from annotation_platform.crowd.models import Batch, Machine
+from annotation_platform.machines.language_model.kind import LANGUAGE_MODEL
 from annotation_platform.machines.pre_annotating import pre_annotate
 from annotation_platform.machines.running import unseen_gold
 from annotation_platform.projects.models import Project, Role
@@ -48,6 +49,7 @@ def pre_annotation(request: Request, project: Project, pk: int) -> HttpResponse:
             pre_annotate(batch, request.user, form.cleaned_data["machine"])
             return redirect("batch-pre-annotation", project.pk, pk)
     context: dict[str, Any] = {"batch": batch, "form": form, "machine": machine, "job": job}
+    context["language_models"] = project.machines.filter(kind=LANGUAGE_MODEL.name)
     if machine:
         context["problem"] = pre_annotation_problem(batch)
         context["usable_gold"] = usable_gold(batch).count()

@@ -40,7 +40,7 @@ class BudgetForm(EditForm):
         help_text="A quote warns below it, and a top-up starts from it.",
     )
     may_use_accounts = forms.BooleanField(
-        label="May spend from your marketplace accounts",
+        label="May spend from your accounts at marketplaces and for language models",
         required=False,
         help_text="From then on, only you can raise the cap.",
     )

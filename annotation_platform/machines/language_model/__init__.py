@@ -1,0 +1,1 @@
+"""A language model as a machine: where its text goes, its calls, and what they cost."""
