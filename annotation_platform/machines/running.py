@@ -85,8 +85,8 @@ def resume_run(machine: Machine, actor: User) -> Machine:
 def still_usable(project: Project, listing_ids: Collection[int]) -> list[int]:
     """Those that a cleaning has not dropped since, and that have not become gold."""
     hold_texts(project)
-    usable = project.listings.filter(drop_reason="", holds_contacts=False)
-    usable = usable.exclude(gold_question__active=True).values_list("pk", flat=True)
+    kept = project.listings.filter(drop_reason="", holds_contacts=False)
+    usable = kept.exclude(gold_question__active=True).values_list("pk", flat=True)
     found = {pk for ids in chunks(listing_ids) for pk in usable.filter(pk__in=ids)}
     return [pk for pk in listing_ids if pk in found]
 

@@ -53,9 +53,9 @@ class _Choice(BaseModel):
 
 
 class _Usage(BaseModel):
-    prompt_tokens: int | None = Field(None, ge=0, lt=2**31)
-    completion_tokens: int | None = Field(None, ge=0, lt=2**31)
-    total_tokens: int | None = Field(None, ge=0, lt=2**31)
+    prompt_tokens: int | None = Field(default=None, ge=0, lt=2**31)
+    completion_tokens: int | None = Field(default=None, ge=0, lt=2**31)
+    total_tokens: int | None = Field(default=None, ge=0, lt=2**31)
 
 
 class _Completion(BaseModel):

@@ -21,14 +21,14 @@ class Server(BaseModel):
 
     endpoint: str
     model: str = Field(min_length=1)
-    key: str = Field("", repr=False, pattern=r"^[!-~]*$")
+    key: str = Field(default="", repr=False, pattern=r"^[!-~]*$")
     input_price: _Price
     output_price: _Price
-    currency: str = Field("USD", pattern=r"^[A-Za-z]{3}$")
-    calls_at_once: int = Field(8, ge=1, le=256)
-    reply_tokens: int = Field(4096, ge=1, le=1_000_000)
-    passage_characters: int = Field(4000, ge=100)
-    timeout_seconds: float = Field(300, gt=0, le=86_400)
+    currency: str = Field(default="USD", pattern=r"^[A-Za-z]{3}$")
+    calls_at_once: int = Field(default=8, ge=1, le=256)
+    reply_tokens: int = Field(default=4096, ge=1, le=1_000_000)
+    passage_characters: int = Field(default=4000, ge=100)
+    timeout_seconds: float = Field(default=300, gt=0, le=86_400)
     reasoning: bool = False
     json_schema: bool = True
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from annotation_platform.crowd.models import Machine
-from annotation_platform.machines.running import machines_with_figures
+from annotation_platform.crowd.models import Answer, Machine
 from annotation_platform.machines.trials import start_trial, trials_of
 from annotation_platform.projects.models import Project, Role
 from annotation_platform.web.common.aligned import Lane, aligned_html, label_colors
@@ -40,7 +40,7 @@ def try_machine(request: Request, project: Project, pk: int) -> HttpResponse:
 
 @project_page(Role.LEAD)
 def compare(request: Request, project: Project) -> HttpResponse:
-    offered = [each for each in machines_with_figures(project) if each.answered or each.gold_count]
+    offered = list(project.machines.filter(Exists(Answer.objects.filter(batch=OuterRef("batch")))))
     ticked = request.GET.getlist("machine")
     chosen = [each for each in offered if str(each.pk) in ticked] or offered[-_SIDE_BY_SIDE:]
     trials = trials_of(project, chosen)
