@@ -7,7 +7,7 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.machines.tagged_pieces import Piece, label_of, spans_from_pieces
-from annotation_platform.spans.span import Spans
+from annotation_platform.spans.span import Confidences
 from worker.training.hardware import choose_device
 from worker.training.pretrained import NO_KERNEL
 
@@ -37,18 +37,18 @@ class TokenClassifier:
         self._window = min(self._tokenizer.model_max_length, positions, _LONGEST_WINDOW)
         self.labels = sorted(set(filter(None, map(label_of, self._tags.values()))))
 
-    def predict(self, texts: Sequence[str]) -> list[Spans]:
+    def predict(self, texts: Sequence[str]) -> list[Confidences]:
         """A long text is read in overlapping windows. Each piece is tagged by the one that
         gives it the most context.
         """
-        best: list[dict[tuple[int, int], tuple[int, str]]] = [{} for _ in texts]
+        best: list[dict[tuple[int, int], tuple[int, Piece]]] = [{} for _ in texts]
         for number, pieces in self._tagged_windows(texts):
-            for place, (start, end, tag) in enumerate(pieces):
+            for place, piece in enumerate(pieces):
                 context = min(place, len(pieces) - 1 - place)
-                if context > best[number].get((start, end), (-1, ""))[0]:
-                    best[number][start, end] = context, tag
+                if context > best[number].get(piece[:2], (-1, piece))[0]:
+                    best[number][piece[:2]] = context, piece
         return [
-            spans_from_pieces(text, [Piece(*edges, tags[edges][1]) for edges in sorted(tags)])
+            spans_from_pieces(text, [tags[edges][1] for edges in sorted(tags)])
             for text, tags in zip(texts, best, strict=True)
         ]
 
@@ -67,14 +67,18 @@ class TokenClassifier:
             rows = by_length[first : first + _WINDOWS_AT_ONCE]
             for row, tags in zip(rows, self._tag([ids[row] for row in rows]), strict=True):
                 tagged = zip(offsets[row], tags, strict=False)  # the tags run on over the padding
-                pieces = [Piece(a, b, self._tags[tag]) for (a, b), tag in tagged if a < b]
+                pieces = [Piece(a, b, *tag) for (a, b), tag in tagged if a < b]
                 yield encoded["overflow_to_sample_mapping"][row], pieces
 
-    def _tag(self, windows: list[list[int]]) -> list[list[int]]:
+    def _tag(self, windows: list[list[int]]) -> list[list[tuple[str, float]]]:
+        """Each piece's likeliest tag, and its chance."""
         inputs = self._tokenizer.pad(
             {"input_ids": windows}, padding_side="right", return_tensors="pt"
         )
         with torch.inference_mode():
             logits = self._model(**inputs.to(self._model.device)).logits
-        tags: list[list[int]] = logits.argmax(-1).tolist()
-        return tags
+        chances, tags = logits.float().softmax(-1).max(-1)
+        return [
+            [(self._tags[tag], chance) for tag, chance in zip(*row, strict=True)]
+            for row in zip(tags.tolist(), chances.tolist(), strict=True)
+        ]
