@@ -10,6 +10,7 @@ from annotation_platform.spans.language_models.server import Server
 from annotation_platform.spans.measures.agreement import measure_agreement
 from annotation_platform.spans.measures.comparison import compare_methods
 from annotation_platform.spans.measures.scores import score
+from annotation_platform.spans.quotes import place_quotes
 from annotation_platform.spans.span import Span
 from annotation_platform.spans.verifying.crowdtruth import score_judgments
 from annotation_platform.spans.verifying.judgments import Candidate, Judgment, Unit
@@ -30,6 +31,7 @@ __all__ = [
     "build_prompt",
     "compare_methods",
     "measure_agreement",
+    "place_quotes",
     "read_dataset",
     "score",
     "score_judgments",

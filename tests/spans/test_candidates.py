@@ -87,3 +87,9 @@ def test_tags_of_word_pieces_become_spans_of_whole_tokens():
         ("NewYork x", "L"),
         ("y", "L"),
     ]
+
+
+def test_a_span_of_word_pieces_is_as_sure_as_its_least_sure_token():
+    pieces = [(0, 2, "B-P", 0.9), (2, 3, "O", 0.1), (4, 7, "I-P", 0.6), (8, 10, "B-P", 0.7)]
+    found = spans_from_pieces("Bob Lee Al", [Piece(*piece) for piece in pieces])
+    assert found == {(0, 7, "P"): 0.6, (8, 10, "P"): 0.7}

@@ -6,8 +6,9 @@ from typing import Any
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Annotator, Answer, Batch, BatchListing
 from annotation_platform.db.chunks import chunks
+from annotation_platform.guidelines.label_maps import relabelled_confidences
 from annotation_platform.spans import dataset
-from annotation_platform.spans.span import Spans
+from annotation_platform.spans.span import Confidences, Spans, confidences_from_json
 
 
 def counted_dataset(batch_ids: Collection[int], *, as_given: bool = False) -> dataset.Dataset:
@@ -24,6 +25,9 @@ def counted_dataset(batch_ids: Collection[int], *, as_given: bool = False) -> da
             return tuple(sorted(batches[batch].read_spans(stored + more)))
         return batches[batch].read_spans(stored)
 
+    def sure(batch: int, stored: list[Any]) -> Confidences:
+        return relabelled_confidences(confidences_from_json(stored), batches[batch].label_map)
+
     rows = Answer.objects.counted().filter(batch_id__in=batch_ids)
     columns = "batch_id", "listing_id", "annotator_id", "annotator__kind", "spans"
     answers = [
@@ -32,6 +36,7 @@ def counted_dataset(batch_ids: Collection[int], *, as_given: bool = False) -> da
             str(annotator),
             read(batch, listing, spans),
             machine=kind == Annotator.Kind.MACHINE,
+            confidences=sure(batch, spans),
         )
         for batch, listing, annotator, kind, spans in rows.values_list(*columns).iterator()
     ]

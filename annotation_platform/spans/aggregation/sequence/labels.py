@@ -16,6 +16,7 @@ from annotation_platform.spans.aggregation.sequence.traits import PRIOR_MARKS
 _RIGHT_AT_FIRST = 0.7
 # Annotators confuse the same labels on the same words, so their votes are not independent.
 _TEMPER = 0.6
+_BY_CONFIDENCE = 0.5  # a machine's doubt about a mark is partly doubt about its label
 _PRIOR_SPANS = 1
 _PENALTY = 10
 _NEWTON_STEPS = 3
@@ -33,6 +34,7 @@ class LabelModel:
         cells, cell = np.unique(given, return_inverse=True)
         self._annotator, self._given = np.divmod(cells, self._count)
         weight = touches.likeness * share[marks.owner[touches.mark]]
+        weight *= np.exp(_BY_CONFIDENCE * answers.confidence_lead)[touches.mark]
         self._votes = csr_array(
             (weight, (touches.candidate, cell[touches.mark])), shape=(len(candidates), len(cells))
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from annotation_platform.spans.aggregation.sequence.own_confidence import confidence_lead
 from annotation_platform.spans.aggregation.sequence.words import Words
 from annotation_platform.spans.dataset import Answer
 from annotation_platform.spans.overlap import without_overlaps
@@ -54,9 +55,26 @@ class Answers:
         self.marks = Marks(((at, answer.spans) for at, answer in rows), texts, words, labels)
         self.document = self.marks.document_of_owner
         self.count = np.array([len(group) for group in groups], np.int64)  # by document
+        confidences = np.full(len(self.marks.owner), np.nan)
+        for owner, (at, answer) in enumerate(rows):
+            if answer.confidences:
+                first, stop = np.searchsorted(self.marks.owner, [owner, owner + 1])
+                confidences[first:stop] = _confidences_of_marks(answer, texts[at])
+        lead = confidence_lead(confidences, self.annotator[self.marks.owner])
+        # On a lone answer the lead changes no span, and would make the chances less honest.
+        self.confidence_lead = lead * (self.count[self.document[self.marks.owner]] > 1)
 
     def __len__(self) -> int:
         return len(self.annotator)
+
+
+def _confidences_of_marks(answer: Answer, text: str) -> list[float]:
+    given = {
+        mark: answer.confidences.get(span, np.nan)
+        for span in sorted(answer.spans)
+        for mark in trimmed([span], text)
+    }
+    return [given[mark] for mark in without_overlaps(given)]
 
 
 def trimmed(spans: Iterable[Span], text: str) -> Iterator[Span]:

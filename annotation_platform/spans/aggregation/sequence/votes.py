@@ -35,14 +35,16 @@ def mark_weights(problem: Problem, traits: Traits, worth: Floats | None = None) 
         imagined = PRIOR_MARKS * precision
         precision = (sums(kind, worth)[kind] + imagined) / (sums(kind, ones)[kind] + PRIOR_MARKS)
     lead = logit(precision) - logit(min(traits.precision.crowd, PRECISE))
-    return np.maximum(VOTE + lead, LEAST_VOTE)
+    return np.maximum(VOTE + lead + problem.answers.confidence_lead, LEAST_VOTE)
 
 
 def before_votes(problem: Problem, valid: Floats, weights: Floats) -> Floats:
     """A candidate starts lower where only annotators with many strays marked it."""
     marker = problem.answers.annotator[problem.answers.marks.owner]
     odds = np.full(len(problem.candidates), _IMPOSSIBLE)
-    with_the_vote = HALF_VALID + BY_VALIDITY * logit(valid)[marker]
+    with_the_vote = (
+        HALF_VALID + BY_VALIDITY * logit(valid)[marker] + problem.answers.confidence_lead
+    )
     np.maximum.at(odds, problem.candidates.of_mark, with_the_vote - weights)
     return np.asarray(np.minimum(odds, MARKED))
 
