@@ -1,5 +1,6 @@
 """Worked examples. Each is stored as its id, text, spans, note and the listing it came from."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -63,9 +64,14 @@ def refuse_gold(project: Project, examples: Sequence[Example]) -> None:
 
 
 def shows(texts: Iterable[str], listing: Listing) -> bool:
-    """Whether one of these texts holds the listing, or a telling part of it."""
+    """Whether one of these texts holds a sentence of the listing, or is a telling part of it."""
     plain = _plain(listing.text)
-    return any(_overlap(_plain(text), plain) for text in texts)
+    sentences = map(_plain, re.split(r"[.!?\n。]", listing.text))
+    telling = [each for each in sentences if len(each) >= _TELLING_CHARACTERS]
+    return any(
+        _overlap(text, plain) or any(each in text for each in telling)
+        for text in map(_plain, texts)
+    )
 
 
 def is_example(listing: Listing) -> bool:

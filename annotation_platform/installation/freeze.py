@@ -5,9 +5,9 @@ from datetime import datetime
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
-from annotation_platform.crowd.models import Batch, Freeze
+from annotation_platform.crowd.models import Batch, Freeze, LedgerEntry
 from annotation_platform.marketplaces.models import Order, Posting
 from annotation_platform.marketplaces.orders import open_orders
 from annotation_platform.projects import audit
@@ -16,6 +16,10 @@ from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.workflows.syncing import RECONCILE_JOB, request_reconciling
 
 _MAY_HAVE_GONE_OUT = "It was unfinished in the backup, and may have been sent since."
+_NO_BOOKS = (
+    "A language model's server cannot say what was spent since the backup. Look at its bill, and "
+    "lower the project's cap by what the ledger lacks."
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,10 @@ def freeze_state(user: User) -> FreezeState:
     newest = Job.objects.filter(kind=RECONCILE_JOB, subject_id=OuterRef("batch")).values("pk")[:1]
     postings = list(_postings().annotate(job_id=Subquery(newest)))
     jobs = Job.objects.filter(finished_at__gt=freeze.since).in_bulk([p.job_id for p in postings])
-    return FreezeState(freeze.since, [_books(each, jobs.get(each.job_id)) for each in postings])
+    books = [_books(each, jobs.get(each.job_id)) for each in postings]
+    charged = LedgerEntry.objects.filter(batch=OuterRef("pk"))
+    models = Batch.objects.filter(Exists(charged), machine__isnull=False).select_related("project")
+    return FreezeState(freeze.since, books + [Books(each, True, _NO_BOOKS, []) for each in models])
 
 
 def reconcile_again(user: User) -> None:

@@ -34,9 +34,6 @@ class Work(Protocol):
     def carry_on(self) -> None:
         """Report progress, and raise if the run was cancelled or another worker has it now."""
 
-    def step_aside(self) -> None:
-        """Queue the rest as a new job, behind those that wait."""
-
     def store(self, found: Mapping[Listing, Spans | None]) -> None:
         """Store answers, within a transaction. None means "did not look"."""
 

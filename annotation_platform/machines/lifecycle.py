@@ -71,7 +71,7 @@ def delete_machine(machine: Machine, actor: User) -> None:
     if machine.batch.answers.exists():
         raise Refusal("Answers are never deleted. Leave this machine out of a consensus instead.")
     if machine.batch.ledger.exists():
-        raise Refusal("This machine has cost money, so it stays for the ledger's sake.")
+        raise Refusal("The ledger has entries for this machine, so it cannot be deleted.")
     if machine.is_busy:
         raise Refusal("This machine is at work. Cancel that first.")
     audit.record(machine.project, actor, "machine deleted", name=machine.name)

@@ -61,25 +61,31 @@ def ask_to_answer(machine: Machine, actor: User, chosen: Sequence[int]) -> Machi
     if is_answering(machine):
         raise Refusal("This machine is at work. Wait until it has finished.")
     require_targets(machine)
-    batch = machine.batch
-    new = set(chosen) - set(batch.entries.filter(answered=1).values_list("listing_id", flat=True))
-    if not new and not unseen_gold(machine).exists():
+    if not (new := _enlist(machine, chosen)) and not unseen_gold(machine).exists():
         raise Refusal("It has answered all of these." if chosen else "No listing fits this choice.")
-    KINDS[machine.kind].check_run(machine, sorted(new))
-    unlisted = sorted(new.difference(batch.entries.values_list("listing_id", flat=True)))
-    insert_rows(BatchListing(batch=batch, wanted=1), ["listing_id"], zip(unlisted), plain=True)
-    batch.labels, machine.skipped, machine.asked = label_snapshot(machine.project), 0, sorted(new)
-    batch.save(update_fields=["labels"])
-    machine.save(update_fields=["skipped", "asked"])
     queue_job(machine, JOB)
     audit.record(machine.project, actor, "machine run", machine=machine.pk, listings=len(new))
     return machine
 
 
+def _enlist(machine: Machine, chosen: Sequence[int]) -> list[int]:
+    """Put those that the machine has not answered in its batch, which freezes their texts."""
+    batch = machine.batch
+    answered = batch.entries.filter(answered=1).values_list("listing_id", flat=True)
+    new = sorted(set(chosen).difference(answered))
+    KINDS[machine.kind].check_run(machine, new)
+    unlisted = sorted(set(new).difference(batch.entries.values_list("listing_id", flat=True)))
+    insert_rows(BatchListing(batch=batch, wanted=1), ["listing_id"], zip(unlisted), plain=True)
+    batch.labels, machine.skipped, machine.asked = label_snapshot(machine.project), 0, new
+    batch.save(update_fields=["labels"])
+    machine.save(update_fields=["skipped", "asked"])
+    return new
+
+
 @transaction.atomic
 def resume_run(machine: Machine, actor: User) -> Machine:
     """Go on with the listings of the last run, which was cancelled or has failed."""
-    return ask_to_answer(machine, actor, still_usable(machine.project, locked(machine).asked))
+    return ask_to_answer(machine, actor, still_usable(machine.project, machine.asked))
 
 
 def still_usable(project: Project, listing_ids: Collection[int]) -> list[int]:
@@ -97,6 +103,9 @@ def is_answering(machine: Machine) -> bool:
 
 def run_machine(machine_id: int, progress: Progress) -> None:
     machine = Machine.objects.select_related("batch", "project").get(pk=machine_id)
+    if machine.asked and not machine.batch.entries.filter(answered=0).exists():
+        with transaction.atomic():  # a failed job that is tried again, whose listings were let go
+            _enlist(machine, still_usable(machine.project, machine.asked))
     answerer = load(machine)
     targets = require_targets(machine)
     # A label that the project gains later must not change how this one is read.
@@ -131,11 +140,6 @@ class _Run:
 
     def carry_on(self) -> None:
         self._progress(1 - (len(self._gold) + len(self._waiting)) / max(self._size, 1))
-
-    @transaction.atomic
-    def step_aside(self) -> None:
-        self.carry_on()
-        queue_job(self.machine, JOB)
 
     def store(self, found: Mapping[Listing, Spans | None]) -> None:
         def answers(ids: set[int]) -> list[Answer]:

@@ -33,6 +33,10 @@ class JobKind:
     """Clears what a failed or cancelled run left."""
 
 
+class StepAside(Exception):
+    """Raised by a long job, to be queued again behind those that wait."""
+
+
 class _Stopped(Exception):
     """Cancelled, or handed to another worker because this one fell silent."""
 
@@ -44,7 +48,11 @@ def run_job(job_id: int, kinds: Mapping[str, JobKind]) -> None:
     kind = kinds[job.kind]
     with _heartbeat(job):
         state, error = _attempt(job, kind)
-        if state != Job.State.DONE and kind.undo and _this_attempt(job).exists():
+        if (
+            state in (Job.State.FAILED, Job.State.CANCELLED)
+            and kind.undo
+            and _this_attempt(job).exists()
+        ):
             try:
                 kind.undo(job.subject_id)
             except Exception:  # the job must end all the same, or it would hold its lane for ever
@@ -76,6 +84,8 @@ def _attempt(job: Job, kind: JobKind) -> tuple[Job.State, str]:
     try:
         progress(0)
         kind.run(job.subject_id, progress)
+    except StepAside:
+        return Job.State.QUEUED, ""
     except _Stopped:
         return Job.State.CANCELLED, ""
     except (InputError, Refusal) as error:
@@ -90,10 +100,14 @@ def _attempt(job: Job, kind: JobKind) -> tuple[Job.State, str]:
 
 def _record_end(job: Job, state: Job.State, error: str) -> None:
     """Waits out a full disk or a busy database. Otherwise the job would be taken for dead."""
-    whole = {"progress": 1} if state == Job.State.DONE else {}
+    columns: dict[str, object] = {"finished_at": timezone.now()}
+    if state == Job.State.DONE:
+        columns["progress"] = 1
+    elif state == Job.State.QUEUED:
+        columns = {"attempts": 0, "seen_at": timezone.now()}
     while True:
         try:
-            _this_attempt(job).update(state=state, error=error, finished_at=timezone.now(), **whole)
+            _this_attempt(job).update(state=state, error=error, **columns)
             return
         except DatabaseError as failure:
             if faults.fault_behind(failure) not in (faults.BUSY, faults.DISK_FULL):

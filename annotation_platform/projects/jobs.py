@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Case, Exists, OuterRef, QuerySet, When
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
@@ -110,7 +110,9 @@ def with_successors(rows: QuerySet[Job]) -> QuerySet[Job]:
 
 def runnable_jobs() -> QuerySet[Job]:
     busy_lanes = Job.objects.filter(state=Job.State.RUNNING).values("lane")
-    return Job.objects.filter(state=Job.State.QUEUED).exclude(lane__in=busy_lanes).order_by("id")
+    queued = Job.objects.filter(state=Job.State.QUEUED).exclude(lane__in=busy_lanes)
+    stepped_aside = Case(When(attempts=0, then="started_at"))
+    return queued.order_by(stepped_aside.asc(nulls_first=True), "id")
 
 
 def others_wait(queue: str) -> bool:

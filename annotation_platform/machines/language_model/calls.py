@@ -14,9 +14,11 @@ from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import ZERO, Machine, ModelCall
 from annotation_platform.crowd.money import ledger
 from annotation_platform.db.locks import locked
+from annotation_platform.guidelines.models import GoldQuestion
 from annotation_platform.machines.kind import Work
 from annotation_platform.machines.language_model.servers import server_of, why_not_payable
 from annotation_platform.projects.errors import Refusal
+from annotation_platform.projects.job_runner import StepAside
 from annotation_platform.projects.jobs import others_wait
 from annotation_platform.projects.models import Job
 from annotation_platform.spans import limits
@@ -28,13 +30,10 @@ from annotation_platform.spans.span import Spans, spans_from_json, spans_to_json
 
 TURN_SECONDS = 60
 """A run can take days, so after this long it makes way for jobs that wait."""
+_QUEUE = Job.Queue.DEFAULT
 _SUBJECT = "calls"
 _MILLIONTH = Decimal("0.000001")
 _State = ModelCall.State
-
-
-class _TurnIsOver(Exception):
-    pass
 
 
 class LanguageModel:
@@ -52,10 +51,7 @@ class LanguageModel:
             raise Refusal(cause)
         longest = machine.calls.aggregate(most=Max("prompt_tokens"))["most"] or 0
         journal = _Rows(work, client)
-        try:
-            make_calls(client, Reader(self._prompt, longest), journal.calls(), journal)
-        except _TurnIsOver:
-            work.step_aside()
+        make_calls(client, Reader(self._prompt, longest), journal.calls(), journal)
 
 
 @transaction.atomic
@@ -77,7 +73,7 @@ class _Rows:
         self._spans: dict[str, Spans | None] = {}
         """Of the listings under way, so far. None once one of their passages has failed."""
         self._sent: dict[tuple[str, int], ModelCall] = {}
-        self._overpaid = ZERO
+        self._overpaid, self._has_reply = ZERO, False
         self._turn_ends = time.monotonic() + TURN_SECONDS
 
     def calls(self) -> Iterator[Call]:
@@ -94,8 +90,9 @@ class _Rows:
             yield from wanted
 
     def begin(self, calls: Sequence[Call]) -> int:
-        if time.monotonic() > self._turn_ends and others_wait(Job.Queue.DEFAULT):
-            raise _TurnIsOver
+        # Without a reply it stays, since only a whole turn can count the failures in a row.
+        if self._has_reply and time.monotonic() > self._turn_ends and others_wait(_QUEUE):
+            raise StepAside
         rows = [
             ModelCall(
                 machine=self._machine,
@@ -115,6 +112,9 @@ class _Rows:
     @transaction.atomic
     def end(self, results: Sequence[tuple[Call, Result | None]], final: Sequence[Call]) -> None:
         locked(self._machine)
+        # Gold is locked before the budget, as a submit does.
+        under_way = [self._listings[call.document.id] for call in final]
+        list(GoldQuestion.objects.filter(listing__in=under_way).select_for_update(no_key=True))
         released = paid = ZERO
         ended = []
         for call, result in results:
@@ -124,6 +124,7 @@ class _Rows:
             if result is None:
                 released += row.cost * unsettled.delete()[0]
                 continue
+            self._has_reply |= result.failure is None
             cost = self._rounded(self._client.cost_of(call, result.response))
             if unsettled.update(cost=cost, **_columns(result, is_final=call in final)):
                 released, paid = released + row.cost, paid + cost

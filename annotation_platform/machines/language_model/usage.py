@@ -6,6 +6,7 @@ from decimal import Decimal
 from django.db import transaction
 from django.db.models import Avg, Count, F, QuerySet, Sum
 
+from annotation_platform.corpus.freezing import hold_texts
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import ZERO, Machine, ModelCall
 from annotation_platform.crowd.money.currencies import smallest_unit
@@ -132,6 +133,7 @@ def _estimate(machine: Machine, server: Server) -> Estimate:
 def retry_failures(machine: Machine, actor: User) -> Machine:
     """Send the failed passages again. No other run does, since each try may be billed."""
     require_language_model(machine)
+    hold_texts(machine.project)  # before the machine's lock, as in any other run
     failed = locked(machine).calls.filter(state=_State.FAILED)
     listing_ids = set(failed.values_list("listing", flat=True))
     if not failed.update(state=_State.REPLACED):

@@ -14,7 +14,7 @@ from annotation_platform.spans.language_models.client import Client, Ending, Res
 from annotation_platform.spans.language_models.prompt import Call
 from annotation_platform.spans.language_models.replies import Reader, Result
 
-TRIES_WHEN_LOST = 3
+TRIES = 3  # for a call that is lost, or over which the server fails
 FAILURES_IN_A_ROW = 25
 BUSY_IN_A_ROW = 7  # the waits between them add up to a minute
 FIRST_WAIT_SECONDS = 1.0
@@ -48,6 +48,7 @@ def make_calls(client: Client, reader: Reader, calls: Iterator[Call], journal: J
                 raise InputError(run.stop)
             run.wait()
     finally:
+        run.is_ending = True  # the next run would not know how often a call was tried
         run.store_arrived()
         while run.under_way:
             run.wait()
@@ -85,9 +86,9 @@ class _Run:
         self._next: deque[Call] = deque()
         self._inbox: SimpleQueue[tuple[Call, Response]] = SimpleQueue()
         self._arrived: list[tuple[Call, Response]] = []
-        self._lost: Counter[tuple[str, int]] = Counter()
+        self._tries: Counter[tuple[str, int]] = Counter()
         self._failures_in_a_row = 0
-        self.under_way, self.stop = 0, ""
+        self.under_way, self.stop, self.is_ending = 0, "", False
 
     def send_more(self) -> bool:
         """Fill the free places, and say whether anything is left to do."""
@@ -123,7 +124,7 @@ class _Run:
                 continue
             results.append((call, result := self._reader.read(call, response)))
             self._count(result)
-            if response.ending == Ending.LOST and self._may_try_again(call):
+            if response.ending in (Ending.LOST, Ending.ERROR) and self._may_try_again(call):
                 self._next.append(call)
             else:
                 final.append(call)
@@ -146,8 +147,8 @@ class _Run:
             self.stop = self.stop or f"The server at {host} takes no calls: {response.content}"
 
     def _may_try_again(self, call: Call) -> bool:
-        self._lost[key := (call.document.id, call.passage.start)] += 1
-        return self._lost[key] < TRIES_WHEN_LOST
+        self._tries[key := (call.document.id, call.passage.start)] += 1
+        return self._tries[key] < TRIES and not self.is_ending
 
     def _count(self, result: Result) -> None:
         """A wrong setting fails every call, and must not do so for a whole corpus."""

@@ -16,7 +16,7 @@ from annotation_platform.spans.language_models.server import Server
 from annotation_platform.spans.text import escape_unstorable
 
 _TEMPLATE_TOKENS = 200  # more than any chat template puts around two messages
-_BUSY = (408, 409, 429, 500, 503, 529)
+_BUSY = (408, 409, 429, 503, 529)
 _NOT_FOR_THIS_TEXT = (400, 413, 422)
 _MESSAGE_CHARACTERS = 300
 
@@ -25,6 +25,7 @@ class Ending(StrEnum):
     REPLIED = "replied"
     LOST = "lost"  # sent, and perhaps billed, but no reply came
     BUSY = "busy"  # not billed, and worth sending again
+    ERROR = "error"  # not billed: the server failed, perhaps over this passage alone
     REJECTED = "rejected"  # not billed: the server will not take this passage
     SHUT = "shut"  # not billed: the server will take no call at all
 
@@ -42,9 +43,18 @@ class Response:
     seconds: float = 0
 
 
+class _Part(BaseModel):
+    text: str = ""
+
+
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
+
+    @property
+    def text(self) -> str:
+        parts = self.content or ""
+        return parts if isinstance(parts, str) else "".join(part.text for part in parts)
 
 
 class _Choice(BaseModel):
@@ -122,8 +132,11 @@ class Client:
         status = answer.status_code
         if answer.is_success:
             return _completion_in(answer)
-        if status in (401, 403):  # the body may quote a part of the key
-            return Response(Ending.SHUT, f"it does not accept the key (HTTP {status})")
+        # These two may quote a part of the key. A gateway that moderates gives 403 for one text.
+        if status == 401:
+            return Response(Ending.SHUT, "it does not accept the key (HTTP 401)")
+        if status == 403:
+            return Response(Ending.REJECTED, "it forbids this key or this text (HTTP 403)")
         said = " ".join(escape_unstorable(answer.text).split())
         said = said.replace(self.server.key, "[key]") if self.server.key else said
         cause = f"HTTP {status}: {said[:_MESSAGE_CHARACTERS]}"
@@ -131,6 +144,8 @@ class Client:
             return Response(Ending.BUSY, cause, wait_seconds=_wait_asked_in(answer))
         if status in _NOT_FOR_THIS_TEXT:
             return Response(Ending.REJECTED, cause)
+        if status == 500:
+            return Response(Ending.ERROR, cause)
         # A gateway that gave up may have passed the call on.
         return Response(Ending.LOST if answer.is_server_error else Ending.SHUT, cause)
 
@@ -139,9 +154,9 @@ def _completion_in(answer: httpx.Response) -> Response:
     try:
         completion = _Completion.model_validate_json(answer.content)
     except ValidationError:
-        return Response(Ending.LOST, "what came back is no chat completion")
+        return Response(Ending.REPLIED, "(what came back is no chat completion)", "stop")
     choice, usage = completion.choices[0], completion.usage or _Usage()
-    content = escape_unstorable(choice.message.refusal or choice.message.content or "")
+    content = escape_unstorable(choice.message.refusal or choice.message.text)
     reason = "refusal" if choice.message.refusal else escape_unstorable(choice.finish_reason or "")
     if not usage.prompt_tokens or usage.completion_tokens is None:
         return Response(Ending.REPLIED, content, reason)

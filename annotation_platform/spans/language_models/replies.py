@@ -119,10 +119,11 @@ class Reader:
 def _quotes_in(content: str) -> list[_Quote] | None:
     """A server that ignores the schema leaves the model's thinking and code fence in the reply."""
     content = _THINKING.sub("", content).strip()
-    if not content.startswith(("{", "[")) and (fenced := _FENCED.search(content)):
-        content = fenced[1]
+    fenced = None if content.startswith(("{", "[")) else _FENCED.search(content)
     try:
-        reply = json.loads(content)
-        return _Reply.model_validate({"spans": reply} if isinstance(reply, list) else reply).spans
+        reply = json.loads(fenced[1] if fenced else content)
+        quotes = _Reply.model_validate({"spans": reply} if isinstance(reply, list) else reply).spans
     except (ValidationError, ValueError, RecursionError):
         return None
+    # Words around an empty list may be a refusal.
+    return None if fenced and fenced[0] != content and not quotes else quotes

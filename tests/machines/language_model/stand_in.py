@@ -60,6 +60,8 @@ def running(quotes=None, seconds=0):
 _ERRORS = {
     "busy": (429, "Rate limit reached"),
     "no credit": (429, "insufficient_quota"),
+    "error": (500, "Something broke"),
+    "forbidden": (403, "Flagged by moderation"),
     "too long": (400, f"The request with {KEY} is too long"),
 }
 _ENDINGS = {"cut off": "length", "filtered": "content_filter", "no ending": None}
@@ -98,6 +100,7 @@ class _Handler(BaseHTTPRequestHandler):
             "filtered": {"content": '{"spans": []}'},
             "refused": {"content": None, "refusal": "I cannot help with that."},
             "chatty": {"content": "<b>Sure!</b> There is nothing to mark."},
+            "in parts": {"content": [{"type": "thinking"}, {"type": "text", "text": content}]},
             "invented": {"content": '{"spans": [{"text": "unicorn", "label": "Drug"}]}'},
         }.get(fault, {"content": content})
         read = sum(len(each["content"]) for each in request["messages"]) // 4

@@ -57,7 +57,10 @@ def test_a_reply_is_read_however_it_is_wrapped(content):
     assert read(content).spans == ((12, 15, "Drug"),)
 
 
-@pytest.mark.parametrize("content", ["", "{}", "null", '{"spans": null}', '{"spans": ["LSD"]}'])
+@pytest.mark.parametrize(
+    "content",
+    ["", "{}", "I cannot help. ```[]```", "null", '{"spans": null}', '{"spans": ["LSD"]}'],
+)
 def test_what_is_no_list_of_spans_is_a_failure(content):
     assert read(content).failure == Failure.UNREADABLE
 

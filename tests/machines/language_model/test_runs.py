@@ -1,18 +1,21 @@
 """A language model's runs: failures, money, and where the text goes."""
 
 import random
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 
 from annotation_platform.crowd.batches.selection import Selection
 from annotation_platform.crowd.models import Freeze, ModelCall
 from annotation_platform.crowd.money import ledger
 from annotation_platform.crowd.money.budgets import set_budget
+from annotation_platform.installation.freeze import freeze_state
 from annotation_platform.machines.language_model import calls
 from annotation_platform.machines.language_model.usage import outlook_of, retry_failures, usage_of
-from annotation_platform.machines.lifecycle import delete_machine
 from annotation_platform.machines.running import resume_run, start_run
+from annotation_platform.projects import jobs
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.workflows import background
@@ -37,20 +40,22 @@ def test_no_failure_becomes_an_empty_answer_and_only_a_retry_buys_it_again(proje
         "invented": "not in the text",
         "prompt cut": "prompt cut",
         "too long": "rejected",
+        "forbidden": "rejected",
+        "error": "rejected",
         "lost": "lost",
     }
-    make_listings(project, [*expected, "Pure MDMA", "Nothing"])
+    make_listings(project, [*expected, "Pure MDMA", "in parts"])
     server.fault = lambda text: text
     machine = run(run(add_model(project)))
-    assert marked(machine) == {"Pure MDMA": ["MDMA"], "Nothing": []}
+    assert marked(machine) == {"Pure MDMA": ["MDMA"], "in parts": []}
     failed = machine.calls.filter(state="failed")
     assert dict(failed.values_list("listing__text", "failure")) == expected
-    assert (len(server.requests), machine.skipped) == (10 + 3, 9)
+    assert (len(server.requests), machine.skipped) == (11 + 3 + 3, 11)
     assert not machine.calls.filter(reply__contains=KEY)
     server.fault = lambda text: None
     retry_failures(machine, lead)
     run_jobs()
-    assert (len(marked(machine)), len(server.requests)) == (11, 13 + 9)
+    assert (len(marked(machine)), len(server.requests)) == (13, 17 + 11)
     assert not usage_of(machine).failures
 
 
@@ -85,13 +90,13 @@ def test_a_run_stops_under_the_cap_and_goes_on_when_it_is_raised(project, lead, 
     assert totals.reserved == 0
     expected = totals.spent + outlook_of(machine).estimate.cost
     set_budget(project, lead, cap=Decimal(1))
-    resume_run(machine, lead)
+    jobs.retry_job(machine.job, lead)
     run_jobs()
     assert len(marked(machine)) == len(server.billed) == 60
     assert abs(ledger.totals(project).spent - 10 * bill(server.billed)) <= 2 * MILLIONTH
     assert ledger.totals(project).spent == pytest.approx(expected, rel=Decimal("0.02"))
-    with pytest.raises(Refusal):
-        delete_machine(machine, lead)
+    Freeze.objects.create()
+    assert not freeze_state(lead).agrees
 
 
 def test_cancelling_keeps_the_replies_that_were_under_way(project, lead, server, monkeypatch):
@@ -119,13 +124,16 @@ def test_the_calls_of_a_dead_worker_count_as_spent(project, server):
     assert abs(totals.spent - most - bill(server.billed)) < MILLIONTH
 
 
-def test_a_long_run_makes_way_for_waiting_jobs(project, server, monkeypatch):
+def test_a_long_run_makes_way_for_waiting_jobs(project, lead, server, monkeypatch):
     listings(project, 30)
-    turns = iter([False, True])
     monkeypatch.setattr(calls, "TURN_SECONDS", 0)
-    monkeypatch.setattr(calls, "others_wait", lambda queue: next(turns, False))
-    machine = run(add_model(project))
-    assert list(project.jobs.filter(kind="run machine").values_list("state")) == [("done",)] * 2
+    machine = start_run(add_model(project), lead, Selection())
+    other = jobs.enqueue(project, "load machine", machine.pk)
+    project.jobs.filter(pk=other.pk).update(seen_at=timezone.now() - timedelta(minutes=1))
+    background.run_job(machine.job_id)
+    assert list(jobs.runnable_jobs()) == [other, machine.job]
+    assert 0 < len(marked(machine)) < 30
+    run_jobs()
     assert len(marked(machine)) == len(server.billed) == 30
 
 
@@ -178,6 +186,8 @@ def test_text_goes_only_where_and_as_the_lead_agreed(project, server):
 
 
 def test_gold_in_the_prompt_grades_nothing(project, server):
-    quoted, other = make_gold(project, 2, "Question {} is a rather long one that names LSD")
-    machine = run(add_model(project, addition=f"For example: {quoted.listing.text.upper()}"))
+    quoted, other = make_gold(
+        project, 2, "Question {} is a rather long one that names LSD here. More."
+    )
+    machine = run(add_model(project, addition=f"For example: {quoted.listing.text[:-7].upper()}"))
     assert list(machine.batch.answers.values_list("gold", "score")) == [(other.pk, 1)]
