@@ -11,7 +11,10 @@ from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Machine
 from annotation_platform.projects.models import Job, Project
 from annotation_platform.spans.dataset import Document
-from annotation_platform.spans.span import Spans
+from annotation_platform.spans.span import Span, Spans
+
+Found = Spans | Mapping[Span, float | None]
+"""A machine's spans on one listing, as a mapping if it has confidences of its own."""
 
 
 class Prepared(NamedTuple):
@@ -34,7 +37,7 @@ class Work(Protocol):
     def carry_on(self) -> None:
         """Report progress, and raise if the run was cancelled or another worker has it now."""
 
-    def store(self, found: Mapping[Listing, Spans | None]) -> None:
+    def store(self, found: Mapping[Listing, Found | None]) -> None:
         """Store answers, within a transaction. None means "did not look"."""
 
 
@@ -49,7 +52,7 @@ class Loaded(NamedTuple):
     """An answerer for which predicting a second time costs nothing."""
 
     labels: Sequence[str]
-    predict: Callable[[Sequence[Document]], Sequence[Spans | None]]
+    predict: Callable[[Sequence[Document]], Sequence[Found | None]]
     """Documents are named by external id. None means "did not look"."""
 
     def answer(self, work: Work) -> None:

@@ -8,7 +8,7 @@ from django import forms
 from django.core.files import File
 
 from annotation_platform.corpus.span_uploads import ANSWER_FORMATS
-from annotation_platform.machines.kind import Loaded, MachineKind, Prepared
+from annotation_platform.machines.kind import Found, Loaded, MachineKind, Prepared
 from annotation_platform.projects.models import Project, User
 from annotation_platform.projects.tokens import digest
 from annotation_platform.projects.uploads import encoding_field, on_disk
@@ -17,7 +17,7 @@ from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats import ReadOptions, read_file
 from annotation_platform.spans.formats.exchange import read_reference
 from annotation_platform.spans.formats.tables.table import find_column, listed
-from annotation_platform.spans.span import Span, Spans
+from annotation_platform.spans.span import Confidences, Span, Spans
 
 _NOT_PREDICTIONS = ("exchange", "mturk-csv", "appen")  # the first has a title of its own here
 PREDICTION_FORMATS = {
@@ -45,10 +45,11 @@ def _prepare(
     with on_disk(file) as path:
         dataset = _read(project, path, name, format_name, ReadOptions(encoding=encoding))
     spans = _spans_of(dataset, annotator, name)
-    by_text: dict[str, dict[str, Spans]] = {}
-    for key, own in spans.items():
-        by_text.setdefault(digest(dataset.documents[key].text), {})[key] = own
-    labels = sorted({span.label for own in spans.values() for span in own})
+    by_text: dict[str, dict[str, list[Sequence[Any]]]] = {}
+    for key, (own, sure) in spans.items():
+        rows: list[Sequence[Any]] = [(*span, sure[span]) if span in sure else span for span in own]
+        by_text.setdefault(digest(dataset.documents[key].text), {})[key] = rows
+    labels = sorted({span.label for own, _ in spans.values() for span in own})
     description = f"Predictions for {len(spans):,} text{'s' * (len(spans) != 1)}, from {name}"
     content = {"by_text": by_text, "labels": labels}
     return Prepared(description, content, labels, dataset.report.as_json())
@@ -64,15 +65,18 @@ def _read(
     return read_reference(path, documents, options, name=name)
 
 
-def _spans_of(dataset: Dataset, annotator: str, name: str) -> Mapping[str, Spans]:
-    sets: dict[str, dict[str, Spans]] = {}
+def _spans_of(
+    dataset: Dataset, annotator: str, name: str
+) -> Mapping[str, tuple[Spans, Confidences]]:
+    sets: dict[str, dict[str, tuple[Spans, Confidences]]] = {}
     for document, answers in dataset.counted_answers().items():
         for answer in answers:
-            sets.setdefault(answer.annotator, {})[document] = answer.spans
+            sets.setdefault(answer.annotator, {})[document] = answer.spans, answer.confidences
     if not sets:
         if not dataset.reference:
             raise InputError("holds no predictions", file=name)
-        return dataset.reference
+        sure = dataset.reference_confidences
+        return {key: (own, sure.get(key, {})) for key, own in dataset.reference.items()}
     chosen = find_column(sets, annotator) if annotator or len(sets) > 1 else min(sets)
     if chosen is None:
         cause = f"holds the spans of {listed(sorted(sets))}; say whose this machine takes"
@@ -81,11 +85,12 @@ def _spans_of(dataset: Dataset, annotator: str, name: str) -> Mapping[str, Spans
 
 
 def _load(content: dict[str, Any]) -> Loaded:
-    def look_up(document: Document) -> Spans | None:
+    def look_up(document: Document) -> Found | None:
         by_id: dict[str, Sequence[Any]] = content["by_text"].get(digest(document.text), {})
         if not by_id:
             return None
-        return tuple(Span(*span) for span in by_id.get(document.id, by_id[min(by_id)]))
+        rows = by_id.get(document.id, by_id[min(by_id)])
+        return {Span(*row[:3]): row[3] if len(row) > 3 else None for row in rows}
 
     return Loaded(content["labels"], lambda documents: [look_up(each) for each in documents])
 

@@ -16,8 +16,9 @@ from annotation_platform.db.chunks import chunks
 from annotation_platform.db.inserting import insert_rows
 from annotation_platform.db.locks import locked
 from annotation_platform.db.steps import deleting, write_in_steps
-from annotation_platform.guidelines.label_maps import LabelMap, relabelled
+from annotation_platform.guidelines.label_maps import LabelMap, relabelled, relabelled_confidences
 from annotation_platform.guidelines.models import GoldQuestion
+from annotation_platform.machines.kind import Found
 from annotation_platform.machines.labels import require_targets
 from annotation_platform.machines.lifecycle import load, queue_job
 from annotation_platform.machines.registry import KINDS
@@ -27,7 +28,7 @@ from annotation_platform.projects.job_runner import Progress
 from annotation_platform.projects.labels import label_snapshot
 from annotation_platform.projects.models import Project, User
 from annotation_platform.spans import limits
-from annotation_platform.spans.span import Spans, spans_to_json
+from annotation_platform.spans.span import spans_to_json
 
 JOB = "run machine"
 _LISTINGS_AT_ONCE = 100
@@ -141,10 +142,10 @@ class _Run:
     def carry_on(self) -> None:
         self._progress(1 - (len(self._gold) + len(self._waiting)) / max(self._size, 1))
 
-    def store(self, found: Mapping[Listing, Spans | None]) -> None:
+    def store(self, found: Mapping[Listing, Found | None]) -> None:
         def answers(ids: set[int]) -> list[Answer]:
             return [
-                _answer(self.machine, listing, relabelled(spans, self._targets))
+                _answer(self.machine, listing, spans, self._targets)
                 for listing, spans in found.items()
                 if spans is not None and listing.pk in ids
             ]
@@ -158,7 +159,9 @@ class _Run:
         self._waiting -= ids
 
 
-def _answer(machine: Machine, listing: Listing, spans: Spans) -> Answer:
+def _answer(machine: Machine, listing: Listing, found: Found, targets: LabelMap) -> Answer:
+    spans, given = relabelled(found, targets), found if isinstance(found, Mapping) else {}
+    confidences = {span: value for span, value in given.items() if value is not None}
     if len(spans) > limits.SPANS_PER_ANSWER:
         raise Refusal(
             f"It marks {len(spans):,} spans in listing {listing.external_id}; "
@@ -168,7 +171,7 @@ def _answer(machine: Machine, listing: Listing, spans: Spans) -> Answer:
         batch=machine.batch,
         listing=listing,
         annotator_id=machine.annotator_id,
-        spans=spans_to_json(spans),
+        spans=spans_to_json(spans, relabelled_confidences(confidences, targets)),
     )
 
 

@@ -11,7 +11,7 @@ from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Job, Project, User
 from annotation_platform.spans.dataset import Document
 from annotation_platform.spans.errors import InputError
-from annotation_platform.spans.span import Spans
+from annotation_platform.spans.span import Confidences
 from annotation_platform.training.loading import model_of
 from annotation_platform.training.models import Run
 
@@ -44,9 +44,9 @@ def _load(content: dict[str, Any]) -> Loaded:
         ).values_list("listing__external_id", flat=True)
     )
 
-    def predict(documents: Sequence[Document]) -> list[Spans | None]:
+    def predict(documents: Sequence[Document]) -> list[Confidences | None]:
         predictions = model.predict(documents)
-        return [None if each.document in learnt_gold else tuple(each.spans) for each in predictions]
+        return [None if each.document in learnt_gold else each.spans for each in predictions]
 
     return Loaded(model.labels, predict)
 

@@ -61,6 +61,7 @@ def test_a_model_in_a_folder_tags_a_text_longer_than_its_window(project, lead, t
     long, empty = machine.batch.answers.order_by("listing")
     assert words(long.spans, text) == ["Hashish", *["hash oil", "LSD"] * 20]
     assert ({span["label"] for span in long.spans}, empty.spans) == ({"Drug"}, [])
+    assert all(0.25 < span["confidence"] < 1 for span in long.spans)
 
     assert "not a trained token classifier" in add(project, lead, str(tiny / "encoder")).job.error
     assert "no config.json" in add(project, lead, str(tiny / "nothing")).job.error

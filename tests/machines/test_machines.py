@@ -1,14 +1,17 @@
 import json
 
 import pytest
+from django.core.files.base import ContentFile
 
 from annotation_platform.consensus.gold_sources import gold_from_batch
 from annotation_platform.consensus.models import AnnotatorFigures
 from annotation_platform.crowd.annotators.trust import try_minimum
+from annotation_platform.crowd.batches.datasets import counted_dataset
 from annotation_platform.crowd.batches.lifecycle import create_batch, move_batch
 from annotation_platform.crowd.batches.selection import Selection
 from annotation_platform.crowd.models import LedgerEntry
 from annotation_platform.machines import running
+from annotation_platform.machines.lifecycle import add_machine
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.jobs import cancel_job
 from annotation_platform.review.history import adopt_reference
@@ -83,6 +86,30 @@ def test_predictions_land_only_on_the_text_they_were_made_for(api, project):
     after = run(api, machine)
     assert (after["answered"], after["skipped"]) == (1, 2)
     assert spans_by(project, machine) == [spans_of("LSD", "LSD")]
+
+
+def test_predictions_may_be_quotes_and_keep_their_confidences_under_the_mapped_label(project, lead):
+    text = "LSD, speed and LSD"
+    make_listings(project, [{"id": "a", "text": text}, {"id": "b", "text": "Nothing"}])
+    quotes = [
+        {"text": "LSD", "label": "CHEM", "confidence": 0.5},
+        {"text": "LSD", "label": "DRUG", "confidence": 0.75},
+        {"text": "speed", "label": "CHEM"},
+    ]
+    lines = "\n".join(json.dumps({"document": key, "spans": quotes}) for key in "ab")
+    machine = add_machine(
+        project,
+        lead,
+        kind="predictions",
+        name="Tool",
+        file=ContentFile(lines.encode(), name="p.jsonl"),
+        label_map={"CHEM": "Drug", "DRUG": "Drug"},
+    )
+    running.start_run(machine, lead, Selection())
+    run_jobs()
+    lsd, speed = spans_of(text, "LSD", "speed")
+    assert machine.batch.answers.get().spans == [lsd | {"confidence": 0.75}, speed]
+    assert counted_dataset([machine.batch_id]).answers[0].confidences == {(0, 3, "Drug"): 0.75}
 
 
 def test_a_file_of_several_tools_must_say_whose(api, project):

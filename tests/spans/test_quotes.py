@@ -1,6 +1,7 @@
 """Placing quotes in a text."""
 
 import random
+import unicodedata
 
 import pytest
 
@@ -99,3 +100,20 @@ def test_every_mention_is_found_in_any_order_and_beside_inventions(seed):
 
 def test_a_text_of_nothing_but_repeats_gives_each_quote_its_own_mention():
     assert place_quotes("a " * 20_000, ["a"] * 1_000) == [(n, n + 1) for n in range(0, 2_000, 2)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_place_has_the_letters_of_its_quote_whatever_the_characters(seed):
+    def letters(words):
+        folded = unicodedata.normalize("NFKC", words).casefold()
+        return [each for each in unicodedata.normalize("NFKD", folded) if each.isalnum()]
+
+    chance = random.Random(seed)
+    signs = "aAbß1²é \n'“-—…哈한ｶ\u0301\u200d\xad😀"
+    text = "".join(chance.choices(signs, k=150))
+    quotes = ["".join(chance.choices(signs, k=chance.randint(0, 3))) for _ in range(100)]
+    placed = [each for each in zip(quotes, place_quotes(text, quotes), strict=True) if each[1]]
+    assert placed
+    for quote, (start, end) in placed:
+        assert 0 <= start < end <= len(text)
+        assert letters(text[start:end]) == letters(quote)

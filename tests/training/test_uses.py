@@ -66,7 +66,9 @@ def test_a_model_answers_listings_as_a_machine(api, project, lead, run):
     machine = api.create("machines/", {"name": "Ours", "kind": "trained", "run": run.pk})
     api.post(f"machines/{machine['id']}/run/", {"listing_ids": [listing.pk]})
     run_jobs()
-    assert listing.answers.get().spans == spans_of(listing.text, "aspirin")
+    [span] = listing.answers.get().spans
+    assert 0.5 < span.pop("confidence") < 1
+    assert [span] == spans_of(listing.text, "aspirin")
     api.expect(204, "DELETE", f"runs/{run.pk}/")
     assert "was deleted" in api.expect(409, "POST", f"machines/{machine['id']}/run/", {})["detail"]
 
