@@ -114,7 +114,7 @@ def test_the_number_of_an_erased_project_is_not_given_again(
     assert int(back.python("print(Project.objects.create(name='New').pk)")) == erased.pk + 1
 
 
-def test_a_bad_backup_leaves_the_database_empty(transactional_db, lead, default_setup, tmp_path):
+def test_a_bad_backup_leaves_the_database_empty(transactional_db, lead, tmp_path):
     good = tmp_path / "good.zip"
     write_backup(good)
 
@@ -126,7 +126,7 @@ def test_a_bad_backup_leaves_the_database_empty(transactional_db, lead, default_
     (tmp_path / "cut.zip").write_bytes(good.read_bytes()[:-100])
     spoilt("new.zip", MANIFEST, lambda text: text.replace(b"0001_", b"9999_"))
     spoilt("short.zip", "tables/projects_label.jsonl", lambda _: b"")
-    cut, new, short = default_setup.python(RESTORE_EACH).splitlines()
+    cut, new, short = Installation(tmp_path).python(RESTORE_EACH).splitlines()
     assert "is damaged" in cut
     assert "of a newer Crowdspan" in new
     assert "projects_label" in short

@@ -183,7 +183,7 @@ def test_all_that_can_happen_to_a_task(studio, project):
     edited = annotate(studio, rows["edit"], "MDMA")
     for name, words in [("twice", "MDMA"), ("twice", "LSD"), ("same", "LSD"), ("same", "LSD")]:
         annotate(studio, rows[name], words)
-    annotate(studio, rows["offset"], result=[region(rows["offset"].text, "LSD", end=99)])
+    annotate(studio, rows["offset"], result=[region(rows["offset"].text, "MDMA", end=99)])
     annotate(studio, rows["label"], result=[region(rows["label"].text, "LSD", "Price")])
     annotate(studio, rows["here"], "LSD")
     review(rows["here"], "MDMA")
