@@ -21,6 +21,7 @@ from annotation_platform.spans.measures.scores import score
 from annotation_platform.spans.span import Span, Spans
 
 FEWEST_SCORED = 5
+SIGNS = [sign for sign in Sign if sign != Sign.MACHINE]  # which has a benchmark of its own
 
 
 def f1(dataset: Dataset, level: str, spans: Mapping[str, Iterable[Span]]) -> float:
@@ -62,7 +63,7 @@ def row(folder: Path, level: str) -> list[Cell]:
         len(truth),
         rank_correlation(quality, truth),
         *(consensus_f1(dataset, level, method) for method in ("majority", "weighted")),
-        *(len({flag.annotator for flag in flags if flag.sign == sign}) for sign in Sign),
+        *(len({flag.annotator for flag in flags if flag.sign == sign}) for sign in SIGNS),
     ]
 
 
@@ -70,5 +71,5 @@ if __name__ == "__main__":
     chosen = [argument.rpartition(":") for argument in sys.argv[1:]]
     if not chosen or any(level not in ("span", "character") for *_, level in chosen):
         sys.exit(__doc__)
-    header = ["", "annotators", "ranked", "Spearman", "majority", "weighted", *Sign]
+    header = ["", "annotators", "ranked", "Spearman", "majority", "weighted", *SIGNS]
     print_table(header, [row(Path(folder), level) for folder, _, level in chosen])

@@ -15,11 +15,14 @@ from annotation_platform.cli.options import (
 )
 from annotation_platform.cli.output import counted, note
 from annotation_platform.spans import aggregation
-from annotation_platform.spans.dataset import Prediction
+from annotation_platform.spans.annotators.suspicion import Flag
+from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.formats.common.json_lines import write_json_lines
 from annotation_platform.spans.formats.exchange import prediction_line
 from annotation_platform.spans.learning.second_opinion import frozen_encoder, with_second_opinion
+
+_CASES_SHOWN, _CHARACTERS_SHOWN = 3, 40
 
 
 def aggregate(
@@ -58,6 +61,8 @@ def aggregate(
         note(f"{counted(unanswered, 'document')} had no answer: no spans, and no confidence.")
     if unread := sum(each.model_labelled for each in consensus):
         note(f"No person has read {counted(unread, 'document')}, marked as model-labelled.")
+    for flag in aggregation.machine_copies(dataset):
+        note(_copying(flag, dataset, chosen))
     if left_out := aggregation.nested_spans_left_out(dataset, consensus):
         note(
             f"Left out {counted(left_out, 'nested span')}. Only sequence, share and crowdtruth "
@@ -67,3 +72,17 @@ def aggregate(
         note(
             f"Nobody marked anything, so there is no confidence on {counted(unknown, 'document')}."
         )
+
+
+def _copying(flag: Flag, dataset: Dataset, method: aggregation.Method) -> str:
+    cases = [
+        f"{dataset.documents[case.document].text[span.start : span.end][:_CHARACTERS_SHOWN]!r} "
+        f"as {span.label} in {case.document}"
+        for case in flag.cases[:_CASES_SHOWN]
+        if (span := case.span)
+    ]
+    votes = "They share one vote." if method.shares_votes else f"In {method.name}, both vote."
+    return (
+        f"{flag.annotator} repeats {len(flag.cases):,} of {flag.chances:,} rare mistakes of the "
+        f"machine {flag.partner}, such as {', '.join(cases)}. {votes}"
+    )

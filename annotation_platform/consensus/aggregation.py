@@ -1,6 +1,6 @@
 """Making a consensus, and keeping it in step with its answers."""
 
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from statistics import fmean
 from typing import Any
 
@@ -9,6 +9,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotation_platform.consensus.annotators import gold_scores
+from annotation_platform.consensus.machine_copies import ExpertSpans, shared_votes
 from annotation_platform.consensus.models import Consensus, ConsensusListing, ConsensusSource
 from annotation_platform.consensus.verified import stored_spans, valid_spans
 from annotation_platform.crowd.batches.datasets import counted_dataset
@@ -28,15 +29,11 @@ from annotation_platform.spans.aggregation import (
     choose_method,
     nested_spans_left_out,
 )
-from annotation_platform.spans.dataset import Dataset, Prediction
-from annotation_platform.spans.span import Spans
+from annotation_platform.spans.dataset import Prediction
 
 JOB = "compute consensus"
 _RESULT = ("spans", "confidence", "answers", "model_labelled")
 _STORED_AT_ONCE = 500
-
-ExpertSpans = Callable[[Project, Dataset], dict[str, Spans]]
-"""Reviews lie further down the pipeline, so the job is told how to read them."""
 
 
 @transaction.atomic
@@ -90,11 +87,13 @@ def compute_consensus(
     revisions = dict(sources.values_list("batch_id", "batch__revision"))
     if (consensus := Consensus.objects.filter(pk=consensus_id).first()) is None:
         return
+    method = choose_method(consensus.method)
+    groups = shared_votes(consensus.project, expert_spans) if method.shares_votes else []
     dataset = counted_dataset(revisions)
     progress(0.3)
     grades = gold_scores(consensus.project_id)
     known = {}
-    if expert_spans and choose_method(consensus.method).learns:
+    if expert_spans and method.learns:
         known = expert_spans(consensus.project, dataset)
     valid = valid_spans(revisions)
     predictions = aggregate(
@@ -104,6 +103,7 @@ def compute_consensus(
         gold_scores=grades,
         known=known,
         verified=valid,
+        shared_votes=groups,
     )
     answers = dataset.counted_answers()
     spans = {p.document: stored_spans(p, valid.get(p.document, ())) for p in predictions}

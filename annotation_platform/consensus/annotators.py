@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
+from annotation_platform.consensus.machine_copies import ExpertSpans, machine_flags
 from annotation_platform.consensus.models import AnnotatorFigures, AnnotatorReport
 from annotation_platform.consensus.track_record import every_answer
 from annotation_platform.crowd.gold.grading import scores_by_annotator
@@ -19,6 +20,7 @@ from annotation_platform.spans import dataset
 from annotation_platform.spans.aggregation.method import Evidence
 from annotation_platform.spans.aggregation.sequence.crowd import Crowd, Habits, learn_crowd
 from annotation_platform.spans.annotators.accuracy import accuracy_of
+from annotation_platform.spans.annotators.machine_copies import vote_groups
 from annotation_platform.spans.annotators.quality import Comparison
 from annotation_platform.spans.annotators.suspicion import Flag, Sign, find_flags
 from annotation_platform.spans.span import spans_to_json
@@ -45,6 +47,13 @@ def too_fast_annotators(project: Project) -> set[int]:
     return {pk for pk, flags in rows if any(flag["sign"] == Sign.SPEED for flag in flags)}
 
 
+def machine_copiers(project_id: int) -> set[tuple[int, int]]:
+    """Each flagged person with the machine that they repeat, as annotators' ids."""
+    flagged = AnnotatorFigures.objects.filter(annotator__project=project_id, flag_count__gt=0)
+    rows = flagged.values_list("annotator", "flags")
+    return {(pk, f["partner"]) for pk, flags in rows for f in flags if f["sign"] == Sign.MACHINE}
+
+
 @transaction.atomic
 def vouch_for(annotator: Annotator, actor: User, *, vouched_for: bool) -> Annotator:
     annotator.vouched_for = vouched_for
@@ -55,12 +64,14 @@ def vouch_for(annotator: Annotator, actor: User, *, vouched_for: bool) -> Annota
     return annotator
 
 
-def assess_annotators(project_id: int, progress: Progress) -> None:
+def assess_annotators(
+    project_id: int, progress: Progress, expert_spans: ExpertSpans | None = None
+) -> None:
     # Revisions are read before the answers, so that one arriving between them is not missed.
     revisions = _revisions(project_id=project_id).get(project_id, {})
     # Simulated annotators are compared among themselves, and move no real figure.
-    rows, crowd = _assess(project_id, progress, simulated=False)
-    rows += _assess(project_id, lambda _: progress(0.9), simulated=True)[0]
+    rows, crowd = _assess(project_id, progress, expert_spans, simulated=False)
+    rows += _assess(project_id, lambda _: progress(0.9), None, simulated=True)[0]
     usual = crowd.usual._asdict() | {"density": crowd.density, "grade": crowd.grade}
     with transaction.atomic():
         AnnotatorFigures.objects.filter(annotator__project_id=project_id).delete()
@@ -83,7 +94,7 @@ def stored_crowd(project_id: int, annotator_ids: Collection[int]) -> Crowd:
 
 
 def _assess(
-    project_id: int, progress: Progress, *, simulated: bool
+    project_id: int, progress: Progress, expert_spans: ExpertSpans | None, *, simulated: bool
 ) -> tuple[list[AnnotatorFigures], Crowd]:
     documents, answers = every_answer(project_id, simulated=simulated)
     if not answers:
@@ -94,14 +105,18 @@ def _assess(
     trusted = {str(pk) for pk in vouched.values_list("pk", flat=True)}
     trusted |= {name for name, accuracy in accuracies.items() if accuracy.low >= CLEARLY_GOOD}
     progress(0.4)
-    crowd = learn_crowd(Evidence(documents, answers, gold_scores=grades))
+    project = Project.objects.get(pk=project_id)
+    copies = [] if simulated else machine_flags(project, documents, answers, expert_spans)
+    crowd = learn_crowd(
+        Evidence(documents, answers, gold_scores=grades, shared_votes=vote_groups(copies))
+    )
     comparison = Comparison(answers)
     agreement = comparison.agreement()
     # The model has a figure for anyone, but it means little for those who shared no listing.
     quality = {name: value for name, value in crowd.quality.items() if name in agreement}
     trusted_agreement = comparison.agreement(trusted)
     flags = defaultdict(list)
-    for flag in find_flags(documents, answers, quality, trusted):
+    for flag in (*find_flags(documents, answers, quality, trusted), *copies):
         flags[flag.annotator].append(_stored(flag))
     progress(0.9)
     rows = []

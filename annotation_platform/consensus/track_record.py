@@ -8,7 +8,7 @@ from typing import Any
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.batches.pre_annotations import pre_annotations
-from annotation_platform.crowd.models import Answer, Assignment, Batch, Standing
+from annotation_platform.crowd.models import Annotator, Answer, Assignment, Batch, Standing
 from annotation_platform.db.chunks import chunks
 from annotation_platform.spans import dataset
 from annotation_platform.spans.annotators.suspicion import Correction
@@ -26,6 +26,7 @@ def every_answer(
     # Machines are no measure of people. Verifiers choose among few candidates, and so would
     # look quick and alike: `verified.py` judges them.
     stored = stored.filter(batch__task__in=Batch.FREELY_MARKED_TASKS)
+    stored = stored.exclude(annotator__kind=Annotator.Kind.MACHINE)  # A file can hold both.
     columns = "batch", "listing", "annotator", "assignment", "seconds", "rejected", "untrusted"
     found = stored.filter(batch__project_id=project_id).values_list(*columns, "spans")
     # Equal spans share one tuple: millions of them would keep the garbage collector busy.

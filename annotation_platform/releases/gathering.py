@@ -167,8 +167,8 @@ def _attach_answers(
     machines = set(
         project.annotators.filter(kind=Annotator.Kind.MACHINE).values_list("pk", flat=True)
     )
-    for entry in entries.values():
-        entry.model_labelled = entry.review_id is None  # until a person's answer is found
+    for each in entries.values():
+        each.model_labelled = each.review_id is None  # until a person's answer is found
     rows = answers.exclude(displaced).values_list("pk", "listing", "batch", "annotator")
     for pk, listing, batch, annotator in rows.iterator():
         if (entry := entries.get(listing)) and (entry.review_id or batch in consensus_batches):

@@ -5,8 +5,10 @@ have learned, through them, from the listings on which it is scored.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+from annotation_platform.consensus.machine_copies import shared_votes
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.consensus.verified import stored_spans, valid_spans
 from annotation_platform.crowd.batches.datasets import counted_dataset
@@ -32,8 +34,10 @@ def refitted_results(consensus: Consensus, in_train: set[int]) -> Iterator[Resul
     """Compute a consensus again, learning only from the reviews and gold of listings `in_train`."""
     project = consensus.project
     batch_ids = [source.batch_id for source in consensus.sources.all()]
+    in_train_only = partial(expert_spans, only=in_train)
+    groups = shared_votes(project, in_train_only) if METHODS[consensus.method].shares_votes else []
     dataset = counted_dataset(batch_ids)
-    known = expert_spans(project, dataset, in_train)
+    known = in_train_only(project, dataset)
     questions = project.gold_questions.values_list("pk", "listing")
     graded = Answer.objects.filter(gold__in=[pk for pk, of in questions if of in in_train])
     grades = {str(pk): own for pk, own in scores_by_annotator(graded).items()}
@@ -45,5 +49,6 @@ def refitted_results(consensus: Consensus, in_train: set[int]) -> Iterator[Resul
         gold_scores=grades,
         known=known,
         verified=valid,
+        shared_votes=groups,
     ):
         yield int(each.document), stored_spans(each, valid.get(each.document, ())), each.confidence

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Max, QuerySet
 
 from annotation_platform.consensus.annotators import gold_scores
+from annotation_platform.consensus.machine_copies import shared_votes
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.consensus.verified import valid_spans
 from annotation_platform.crowd.batches.datasets import counted_dataset
@@ -68,6 +69,7 @@ def compute_comparison(consensus_id: int, progress: Progress) -> None:
         gold_scores=gold_scores(consensus.project_id),
         known={str(pk): spans_from_json(own) for pk, own in gold if str(pk) in dataset.documents},
         valid=valid_spans(batch_ids),
+        shared_votes=shared_votes(consensus.project, None),  # blind to the reviews that score
         progress=progress,
     )
     began_from = Counter(method for _, _, method in reviews if method)

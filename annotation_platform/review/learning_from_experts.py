@@ -1,6 +1,6 @@
-"""A consensus whose method learns is shown the reviews and the gold."""
+"""The jobs that are shown the reviews and the gold: the consensus, and judging annotators."""
 
-from annotation_platform.consensus import aggregation
+from annotation_platform.consensus import aggregation, annotators
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.projects import jobs
 from annotation_platform.projects.job_runner import Progress
@@ -14,6 +14,16 @@ NEW_REVIEWS, GROWTH = 10, 1.25
 
 def compute_consensus(consensus_id: int, progress: Progress) -> None:
     aggregation.compute_consensus(consensus_id, progress, expert_spans)
+
+
+def assess_annotators(project_id: int, progress: Progress) -> None:
+    """A copier can come to light through other batches than those that a consensus follows."""
+    before = annotators.machine_copiers(project_id)
+    annotators.assess_annotators(project_id, progress, expert_spans)
+    if annotators.machine_copiers(project_id) != before:
+        sharing = [name for name, method in METHODS.items() if method.shares_votes]
+        for consensus in Consensus.objects.filter(project=project_id, method__in=sharing):
+            jobs.enqueue(consensus.project, aggregation.JOB, consensus.pk)
 
 
 def refresh_outgrown_consensus() -> None:

@@ -54,7 +54,7 @@ JOB_KINDS = {
     erasure.JOB: JobKind(erasure.delete_project),
     agreement.JOB: JobKind(agreement.compute_agreement),
     aggregation.JOB: JobKind(learning_from_experts.compute_consensus),
-    annotators.JOB: JobKind(annotators.assess_annotators),
+    annotators.JOB: JobKind(learning_from_experts.assess_annotators),
     comparison.JOB: JobKind(comparison.compute_comparison),
     queue.JOB: JobKind(queue.rank_queue),
     studio_sending.SYNC_JOB: JobKind(studio_syncing.sync, studio_sending.stop_if_cancelled),

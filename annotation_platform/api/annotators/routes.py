@@ -22,7 +22,9 @@ from annotation_platform.workflows.erasure.identities import erase_identity
 class FlagCaseSerializer(serializers.Serializer):
     listing = serializers.IntegerField()
     seconds = serializers.FloatField(allow_null=True, help_text="For `speed`: the time taken.")
-    span = SpanSerializer(allow_null=True, help_text="For `copied`: the shared mistake.")
+    span = SpanSerializer(
+        allow_null=True, help_text="For `copied` and `machine`: the shared mistake."
+    )
 
 
 class AnnotatorFlagSerializer(serializers.Serializer):
@@ -30,7 +32,8 @@ class AnnotatorFlagSerializer(serializers.Serializer):
     count = serializers.IntegerField(help_text="How many cases there are.")
     chances = serializers.IntegerField(help_text="How many there could have been.")
     partner = serializers.IntegerField(
-        allow_null=True, help_text="For `copied`: the other annotator."
+        allow_null=True,
+        help_text="For `copied`: the other annotator. For `machine`: the machine's annotator.",
     )
     cases = FlagCaseSerializer(many=True, help_text=f"Up to {CASES_KEPT} of them.")
 

@@ -11,6 +11,8 @@ from annotation_platform.spans.aggregation.sequence import SEQUENCE
 from annotation_platform.spans.aggregation.share import SHARE
 from annotation_platform.spans.aggregation.union import UNION
 from annotation_platform.spans.aggregation.weighted import WEIGHTED
+from annotation_platform.spans.annotators.machine_copies import find_machine_copies, vote_groups
+from annotation_platform.spans.annotators.suspicion import Flag
 from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.errors import InputError
 from annotation_platform.spans.overlap import nested
@@ -23,6 +25,7 @@ __all__ = [
     "Method",
     "aggregate",
     "choose_method",
+    "machine_copies",
     "nested_spans_left_out",
 ]
 
@@ -43,20 +46,25 @@ def aggregate(
     gold_scores: Mapping[str, Sequence[float]] | None = None,
     known: Mapping[str, Spans] | None = None,
     verified: Collection[str] = (),
+    shared_votes: Sequence[Collection[str]] | None = None,
 ) -> list[Prediction]:
     """A consensus for each document that has counted answers, in the order of the documents.
 
     `gold_scores` are each annotator's grades on gold, for the methods that weigh annotators.
     `known` are an expert's spans by document, for the methods that learn from them.
     `verified` are the documents of a verify task, where spans that overlap are not nested ones.
+    `shared_votes` are groups of a machine and its copiers. By default, the answers show them.
     """
     chosen = choose_method(method, threshold)
     if threshold is None:
         threshold = chosen.default_threshold or 0.0
     answers = dataset.counted_answers()
     if any(answer.spans for own in answers.values() for answer in own):
+        if shared_votes is None and chosen.shares_votes:
+            learned = known if chosen.learns else None
+            shared_votes = vote_groups(machine_copies(dataset, learned, verified))
         given = threshold, gold_scores or {}, known or {}, _verified(dataset, verified)
-        found = chosen.predict(Evidence(dataset.documents, answers, *given))
+        found = chosen.predict(Evidence(dataset.documents, answers, *given, shared_votes or ()))
     else:
         # Texts without spans and a crowd that overlooks them all would look alike.
         found = [Prediction(key, {}, None) for key in answers]
@@ -64,6 +72,17 @@ def aggregate(
     return [
         replace(each, model_labelled=True) if each.document in unread else each for each in found
     ]
+
+
+def machine_copies(
+    dataset: Dataset, known: Mapping[str, Spans] | None = None, verified: Collection[str] = ()
+) -> list[Flag]:
+    """The people who repeat a machine. A verifier can only choose among machines' spans."""
+    if not any(answer.machine for answer in dataset.answers):
+        return []
+    chosen = _verified(dataset, verified)
+    answers = {key: own for key, own in dataset.counted_answers().items() if key not in chosen}
+    return find_machine_copies(dataset.documents, answers, known or {})
 
 
 def nested_spans_left_out(

@@ -21,6 +21,8 @@ class Evidence:
     gold_scores: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by annotator
     known: Mapping[str, Spans] = field(default_factory=dict)  # by document
     verified: Collection[str] = ()  # documents on which overlapping spans are alternatives
+    # Each group, a machine and the people who repeat it, has one vote on a document.
+    shared_votes: Sequence[Collection[str]] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,4 +33,5 @@ class Method:
     default_threshold: float | None = None  # None for a method that takes no threshold
     learns: bool = False  # whether it reads `known`, so that scoring it needs cross-fitting
     weighs_grades: bool = False  # whether it reads `gold_scores`
+    shares_votes: bool = False  # whether it reads `shared_votes`
     calibrated: bool = False  # whether its confidences are chances, rather than shares of a vote

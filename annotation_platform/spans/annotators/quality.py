@@ -24,10 +24,23 @@ _PRIOR_GRADES = 5  # quality counts as much as this many grades on gold
 _PRIOR_ANNOTATORS = 2  # as if this many scored the same on gold as against the crowd
 
 
+def vote_shares(
+    answers: Sequence[Answer], shared_votes: Iterable[Collection[str]]
+) -> dict[str, float]:
+    """By annotator of one document: 1, or their part of the one vote that their group has."""
+    shares = dict.fromkeys((answer.annotator for answer in answers), 1.0)
+    for group in shared_votes:
+        members = [name for name in shares if name in group]
+        shares |= {name: min(shares[name], 1 / len(members)) for name in members}
+    return shares
+
+
 class Comparison:
     """Every answer beside the others. `answers` are by document, one for each annotator."""
 
-    def __init__(self, answers: Mapping[str, Sequence[Answer]]) -> None:
+    def __init__(
+        self, answers: Mapping[str, Sequence[Answer]], shared_votes: Sequence[Collection[str]] = ()
+    ) -> None:
         # Sorted, so that no sum depends on the order in which the answers came.
         groups = [sorted(group, key=lambda each: each.annotator) for group in answers.values()]
         in_order = [answer for group in groups for answer in group]
@@ -35,6 +48,9 @@ class Comparison:
         place = {name: number for number, name in enumerate(self._names)}
         self._annotator = np.array([place[each.annotator] for each in in_order], np.int64)
         self._judges = np.array([not each.rejected for each in in_order], np.float64)
+        if shared_votes:  # Copiers would otherwise vouch for each other.
+            shares = ((group, vote_shares(group, shared_votes)) for group in groups)
+            self._judges *= [own[each.annotator] for group, own in shares for each in group]
         sizes = np.array([len(group) for group in groups], np.int64)
         self._document = np.repeat(np.arange(len(groups)), sizes)
         self._characters = _Marks(groups, _stretches)

@@ -63,6 +63,22 @@ def simulate_answer(
     return SimulatedAnswer(without_overlaps(spans), round(seconds, 1))
 
 
+def changed_spans(
+    text: str, spans: Sequence[Span], labels: Sequence[str], share: float, random: Random
+) -> Spans:
+    """The spans with about this `share` of them dropped, relabelled or shifted."""
+    kept = []
+    for span in spans:
+        others = [label for label in labels if label != span.label]
+        if random.random() >= share:
+            kept.append(span)
+        elif (change := random.choice(["drop", "relabel", "shift"])) == "shift":
+            kept.append(_shifted(span, tokenize(text), random))
+        elif change == "relabel" and others:
+            kept.append(span._replace(label=random.choice(others)))
+    return tuple(sorted(set(kept)))
+
+
 def _shifted(span: Span, tokens: Sequence[tuple[int, int]], random: Random) -> Span:
     """One token longer or shorter, at either end."""
     before = [start for start, _ in tokens if start < span.start][-1:]

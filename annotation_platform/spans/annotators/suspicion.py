@@ -7,8 +7,6 @@ from enum import StrEnum
 from itertools import combinations
 from statistics import fmean
 
-from scipy.special import bdtrc
-
 from annotation_platform.spans.dataset import Answer, Document
 from annotation_platform.spans.span import Span, Spans
 
@@ -16,11 +14,11 @@ Answers = Mapping[str, Sequence[Answer]]  # by document, one for each annotator
 
 FASTEST_READING = 60  # characters a second: over 600 English words a minute
 SECONDS_TO_MARK = 0.5
-_HONEST_SLIPS = 0.3  # an honest annotator may be empty, or hasty, this often
-_BY_CHANCE = 0.005
+HONEST_SLIPS = 0.3  # an honest annotator may be empty, or hasty, this often
+BY_CHANCE = 0.005
 _WITNESS_QUALITY = 0.6  # of the crowd's mean
 _LARGEST_RING = 3
-_LEAST_MISTAKES, _LEAST_LISTINGS, _LEAST_SHARED = 5, 3, 0.75
+_LEAST_MISTAKES, LEAST_LISTINGS, _LEAST_SHARED = 5, 3, 0.75
 
 
 class Sign(StrEnum):
@@ -28,6 +26,7 @@ class Sign(StrEnum):
     SPEED = "speed"
     COPIED = "copied"
     UNCHANGED = "unchanged"
+    MACHINE = "machine"  # found by `machine_copies.py`, which also reads the machines' answers
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +69,14 @@ def find_flags(
     ]
 
 
+def chance_of_at_least(cases: int, chances: int, rate: float) -> float:
+    """The binomial test."""
+    # Imported here, so that the plain methods of consensus start without SciPy.
+    from scipy.special import bdtrc
+
+    return float(bdtrc(cases - 1, chances, rate)) if cases else 1.0
+
+
 def _habits(sign: Sign, chances: Iterator[tuple[str, Case | None]]) -> Iterator[Flag]:
     """Those for whom half of the chances or more are cases, and too many for bad luck."""
     by_annotator = defaultdict(list)
@@ -78,7 +85,7 @@ def _habits(sign: Sign, chances: Iterator[tuple[str, Case | None]]) -> Iterator[
     for annotator, own in by_annotator.items():
         cases = [case for case in own if case]
         is_usual = 2 * len(cases) >= len(own)
-        if is_usual and bdtrc(len(cases) - 1, len(own), _HONEST_SLIPS) < _BY_CHANCE:
+        if is_usual and chance_of_at_least(len(cases), len(own), HONEST_SLIPS) < BY_CHANCE:
             yield Flag(annotator, sign, cases, len(own))
 
 
@@ -112,7 +119,7 @@ def _unchanged_answers(answers: Answers, witnesses: set[str]) -> Iterator[tuple[
                         yield name, None if changes[name] else Case(key)
 
 
-def _shown(answer: Answer) -> Spans:
+def shown_spans(answer: Answer) -> Spans:
     return answer.shown if isinstance(answer, Correction) else ()
 
 
@@ -127,7 +134,7 @@ def _hasty_answers(
         to_read = len(documents[key].text) / FASTEST_READING
         for answer in group:
             if answer.seconds is not None:
-                marked = len(set(answer.spans).difference(_shown(answer)))
+                marked = len(set(answer.spans).difference(shown_spans(answer)))
                 too_fast = answer.seconds < to_read + SECONDS_TO_MARK * marked
                 yield answer.annotator, Case(key, seconds=answer.seconds) if too_fast else None
 
@@ -151,7 +158,7 @@ def _rare_mistakes(
     for key, group in answers.items():
         # Whoever changed nothing may not have looked.
         present = _testifying([each for each in group if not _is_unchanged(each)], witnesses)
-        shown = {span for answer in group for span in _shown(answer)}
+        shown = {span for answer in group for span in shown_spans(answer)}
         for span, names in _givers(group).items():
             against, is_rare = present - names, len(names) <= _LARGEST_RING and span not in shown
             if len(names) > max(2, len(group) / 2) or names & trusted:
@@ -191,7 +198,7 @@ def _copies(mistakes: Mapping[str, Mapping[str, set[Span]]]) -> Iterator[Flag]:
                 shared[pair].append(Case(key, span=span))
     for (one, other), cases in shared.items():
         listings = {case.document for case in cases}
-        if len(cases) >= _LEAST_MISTAKES and len(listings) >= _LEAST_LISTINGS:
+        if len(cases) >= _LEAST_MISTAKES and len(listings) >= LEAST_LISTINGS:
             both = answered[one] & answered[other]
             made = sum(len(mistakes[key][one] | mistakes[key][other]) for key in both)
             if len(cases) >= _LEAST_SHARED * made:

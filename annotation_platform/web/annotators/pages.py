@@ -34,6 +34,7 @@ SIGNS = {
     "speed": "too fast",
     "copied": "copied",
     "unchanged": "corrects nothing",
+    "machine": "repeats a machine",
 }
 VERDICTS = {"trust": True, "distrust": False, "gold": None}
 SAMPLE_SIZE, LANES, COMMENTS = 5, 6, 20

@@ -21,5 +21,6 @@ SEQUENCE = Method(
     predict=_predict,
     learns=True,
     weighs_grades=True,
+    shares_votes=True,
     calibrated=True,
 )

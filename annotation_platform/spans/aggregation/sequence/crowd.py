@@ -52,7 +52,7 @@ def learn_crowd(evidence: Evidence) -> Crowd:
         problem = problem_of(counted, keys)
         if not len(problem.candidates):
             continue
-        beliefs = fit(problem, evidence.gold_scores)
+        beliefs = fit(problem, evidence.gold_scores, evidence.shared_votes)
         usual = [rate.crowd for rate in beliefs.traits]
         overall.append((len(problem.answers), *usual, span_density(problem, beliefs)))
         chance = problem.lattice.chances(beliefs.scores)

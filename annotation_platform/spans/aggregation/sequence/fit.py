@@ -1,6 +1,6 @@
 """Expectation maximisation: beliefs about spans teach the parts, which then revise the beliefs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,12 +55,16 @@ def vote(problem: Problem, traits: Traits, share: Floats, valid: Floats) -> Beli
     return Beliefs(scores, LabelModel(problem, share).at_first(), noticed, traits)
 
 
-def fit(problem: Problem, gold_scores: Mapping[str, Sequence[float]]) -> Beliefs:
+def fit(
+    problem: Problem,
+    gold_scores: Mapping[str, Sequence[float]],
+    shared_votes: Sequence[Collection[str]],
+) -> Beliefs:
     """An expert's documents first test the model, and only then teach it.
 
     Once taught, it does better on them than on any others, and they could not test it fairly.
     """
-    model = _Model(problem, gold_scores)
+    model = _Model(problem, gold_scores, share_of_a_vote(problem, shared_votes))
     beliefs = model.at_first()
     for _ in range(ROUNDS):
         parts, beliefs = model.revise(problem.lattice.chances(beliefs.scores), beliefs.labels)
@@ -76,10 +80,12 @@ def fit(problem: Problem, gold_scores: Mapping[str, Sequence[float]]) -> Beliefs
 
 
 class _Model:
-    def __init__(self, problem: Problem, gold_scores: Mapping[str, Sequence[float]]) -> None:
+    def __init__(
+        self, problem: Problem, gold_scores: Mapping[str, Sequence[float]], share: Floats
+    ) -> None:
         self._problem = problem
         self._gold_lead = lead_on_gold(problem.answers.names, gold_scores)
-        self._share = share_of_a_vote(problem)
+        self._share = share
         self._valid = validity(problem, self._share)
         self._redrawn = REDRAWN * _redraws_a_mark(problem)
         self._text, self._labels = TextEvidence(problem), LabelModel(problem, self._share)

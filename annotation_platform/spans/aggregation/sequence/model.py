@@ -26,6 +26,6 @@ def _without_overlaps(evidence: Evidence) -> dict[str, Prediction]:
     for keys in blocks(evidence):
         problem = problem_of(evidence, keys)
         if len(problem.candidates):
-            beliefs = fit(problem, evidence.gold_scores)
+            beliefs = fit(problem, evidence.gold_scores, evidence.shared_votes)
             found |= {each.document: each for each in decode(problem, beliefs, keys)}
     return found

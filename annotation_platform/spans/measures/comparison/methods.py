@@ -29,6 +29,7 @@ def compare_methods(
     gold_scores: Mapping[str, Sequence[float]] | None = None,
     known: Mapping[str, Spans] | None = None,
     valid: Mapping[str, Collection[Span]] | None = None,
+    shared_votes: Sequence[Collection[str]] | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> dict[str, Any]:
     """Figures for each of `SCORINGS` and each method, best first, as JSON.
@@ -62,6 +63,7 @@ def compare_methods(
                 gold_scores=gold_scores,
                 known={**known, **learned},
                 verified=valid,
+                shared_votes=shared_votes,
             )
 
         if method.learns:

@@ -1,0 +1,50 @@
+"""Who in a project repeats one of its machines. Flags and shared votes both come from here."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from annotation_platform.consensus.track_record import every_answer
+from annotation_platform.crowd.models import Annotator, Answer
+from annotation_platform.db.chunks import chunks
+from annotation_platform.projects.models import Project
+from annotation_platform.spans import dataset
+from annotation_platform.spans.annotators.machine_copies import find_machine_copies, vote_groups
+from annotation_platform.spans.annotators.suspicion import Answers, Flag
+from annotation_platform.spans.span import Spans
+
+ExpertSpans = Callable[[Project, dataset.Dataset], dict[str, Spans]]
+"""Reviews lie further down the pipeline, so a job is told how to read them."""
+
+
+def machine_flags(
+    project: Project,
+    documents: dict[str, dataset.Document],
+    answers: Answers,
+    expert_spans: ExpertSpans | None,
+) -> list[Flag]:
+    """`documents` and `answers` are the people's track record."""
+    if not (machines := _machines(project)):
+        return []
+    batches = project.batches.in_bulk()
+    stored = Answer.objects.filter(annotator__in=machines, rejected=False)
+    latest: dict[str, dict[int, dataset.Answer]] = defaultdict(dict)
+    for ids in chunks(map(int, answers)):
+        rows = stored.filter(listing__in=ids).values_list("listing", "annotator", "batch", "spans")
+        for listing, machine, batch, spans in rows:
+            key, read = str(listing), batches[batch].read_spans(spans)
+            latest[key][machine] = dataset.Answer(key, str(machine), read, machine=True)
+    together = {key: [*group, *latest[key].values()] for key, group in answers.items()}
+    texts = dataset.Dataset(dict(documents))  # Gold adds its own.
+    known = expert_spans(project, texts) if expert_spans else {}
+    return find_machine_copies(texts.documents, together, known)
+
+
+def shared_votes(project: Project, expert_spans: ExpertSpans | None) -> list[set[str]]:
+    """Each machine with those who repeat it, judged on all their work and not on one batch."""
+    if not _machines(project):
+        return []
+    return vote_groups(machine_flags(project, *every_answer(project.pk), expert_spans))
+
+
+def _machines(project: Project) -> list[int]:
+    return list(project.annotators.filter(kind=Annotator.Kind.MACHINE).values_list("pk", flat=True))
