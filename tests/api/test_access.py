@@ -70,7 +70,7 @@ def test_each_role_can_do_its_part_and_no_more(role):
     for route in project_routes():
         response = world.call(api, route)
         allowed = Role.values.index(role) >= Role.values.index(route.role)
-        assert response.status_code in ({200, 201, 204, 409} if allowed else {403}), route
+        assert response.status_code in ({200, 201, 202, 204, 409} if allowed else {403}), route
         shown = response.file if response.streaming else response.content.decode()
         assert not any(token in shown for token in tokens), route
 

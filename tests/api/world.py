@@ -7,6 +7,7 @@ model, a line in bodies.py if it takes a body, and one in roles.py if it is not 
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.conf import settings
 from django.db import transaction
 from django.urls import get_resolver, reverse
 
@@ -85,6 +86,8 @@ def make_world():
         make_audit(project),
         task_in_conflict(project),
     ]
+    model = 'endpoint = "http://127.0.0.1:9"\nmodel = "m"\ninput_price = 0\noutput_price = 0\n'
+    settings.LANGUAGE_MODELS_FILE.write_text(f"[One]\n{model}[Two]\n{model}")
     for number in (0, 10**9):
         Erasure.objects.get_or_create(
             project_number=number, defaults={"actor": lead, "paid": 1, "fees": 0}

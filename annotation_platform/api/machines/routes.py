@@ -104,7 +104,9 @@ class NewMachineSerializer(Input):
             for name, field in kind.inputs.items():
                 if name not in declared:
                     namesake = getattr(serializers, type(field).__name__)
-                    fields[name] = namesake(required=False, help_text=field.help_text)
+                    fields[name] = namesake(
+                        required=False, allow_null=True, help_text=field.help_text
+                    )
         return fields
 
 

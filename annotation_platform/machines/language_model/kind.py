@@ -122,7 +122,7 @@ LANGUAGE_MODEL = MachineKind(
     name="language-model",
     title="Language model",
     summary="Reads your guideline, as a person would, and marks the listings on a server that the "
-    "operator has named. Nothing is sent until you have read its prompt and start it.",
+    "operator has named. You can read its prompt before anything is sent.",
     inputs={
         "server": forms.CharField(
             widget=forms.Select, label="Model", help_text="One that the operator has named."

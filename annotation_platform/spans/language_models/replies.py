@@ -104,7 +104,7 @@ class Reader:
 
     def _place(self, call: Call, quotes: list[_Quote]) -> tuple[Spans, list[str]]:
         spans, missed, offset = set(), [], call.passage.start
-        texts, labels = [each.text for each in quotes], [each.label for each in quotes]
+        texts, labels = [each.text.strip() for each in quotes], [each.label for each in quotes]
         places = place_quotes(call.text, texts, labels=labels)
         for quote, place in zip(quotes, places, strict=True):
             given = quote.label.strip()

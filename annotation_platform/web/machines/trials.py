@@ -25,7 +25,7 @@ def about_trial(machine: Machine) -> dict[str, Any]:
     for case in trial.wrong[:_MISTAKES_SHOWN]:
         missed = tuple(span for span in case.expected if span not in case.found)
         wrong = tuple(span for span in case.found if span not in case.expected)
-        lanes = [Lane("Missed:", missed), Lane("Wrong:", wrong, "uncounted")]
+        lanes = [Lane("Missed:", missed), Lane("Wrong:", wrong)]
         mistakes.append((case.listing, aligned_html(case.listing.text, lanes, colors)))
     return {"trial": trial, "mistakes": mistakes}
 
