@@ -1,6 +1,6 @@
 """One label a character, for the measures and formats that need it. The longer span wins."""
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
@@ -48,17 +48,17 @@ def flattened(spans: Iterable[Span]) -> Spans:
     if _are_apart(ordered):
         return tuple(ordered)
     pieces: list[Span] = []
+    edges: list[int] = []  # the starts and ends of the covered stretches, in turn
     for start, end, label in _longest_first(ordered):
+        first, last = bisect_right(edges, start), bisect_left(edges, end)
         # A longer span cannot lie inside this one, so what is left is a single stretch.
-        place = bisect_right(pieces, start, key=lambda piece: piece.end)
-        while place < len(pieces) and pieces[place].start <= start < end:
-            start = pieces[place].end
-            place += 1
-        if place < len(pieces):
-            end = min(end, pieces[place].start)
-        if start < end:
-            insort(pieces, Span(start, end, label))
-    return tuple(pieces)
+        left = edges[first] if first % 2 else start
+        right = edges[last - 1] if last % 2 else end
+        if left < right:
+            pieces.append(Span(left, right, label))
+        first, last = bisect_left(edges, start), bisect_right(edges, end)  # with those it touches
+        edges[first:last] = [start] * (first % 2 == 0) + [end] * (last % 2 == 0)
+    return tuple(sorted(pieces))
 
 
 def _are_apart(ordered: Sequence[Span]) -> bool:

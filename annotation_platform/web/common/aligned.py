@@ -9,12 +9,14 @@ from django.utils.safestring import SafeString, mark_safe
 
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Answer
+from annotation_platform.db.chunks import chunks
 from annotation_platform.projects.labels import GREY
 from annotation_platform.projects.models import Project
 from annotation_platform.spans.reviewing.alignment import Cell, Piece, align
 from annotation_platform.spans.span import Spans, spans_from_json
 
 _LANES_NAMED = 10
+_PIECES_A_PART = 500
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,10 @@ def aligned_html(text: str, lanes: Sequence[Lane], colors: Mapping[str, int]) ->
         return f'<span class="piece"><b>{escape(line)}</b>{cells}</span>{breaks}'
 
     pieces, undrawn = align(text, [lane.spans for lane in lanes])
-    body = mark_safe("".join(map(piece_html, pieces)))
+    parts = ["".join(map(piece_html, part)) for part in chunks(pieces, _PIECES_A_PART)]
+    # The browser lays out only the parts that are in view.
+    wrapping = '<div class="part">{}</div>' if len(parts) > 1 else "{}"
+    body = mark_safe("".join(map(wrapping.format, parts)))
     # The labels after the first eight have a pattern, which needs a higher lane.
     style = "aligned" + " patterned" * (max(colors.values(), default=0) > GREY)
     return format_html(
