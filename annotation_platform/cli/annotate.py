@@ -72,14 +72,20 @@ def annotate(
             noted = time.monotonic()
             note(f"{answered:,} of {len(texts):,} are answered.")
 
-    found = annotating.annotate(texts, prompt, server, output, show_progress)
+    note(f"Asking {server.model} at {server.host} for the labels {listed(prompt.labels)}.")
+    try:
+        found = annotating.annotate(texts, prompt, server, output, show_progress)
+    except KeyboardInterrupt:
+        note(f"Stopped. {output} keeps what was answered, and the same command goes on from there.")
+        raise
     note(
         f"{output} has model-labelled answers to {len(found.answers):,} of "
         f"{counted(len(texts), 'document')}. This run made {counted(found.calls, 'call')}, with "
         f"{found.prompt_tokens:,} prompt and {found.reply_tokens:,} reply tokens."
     )
     if found.unplaced_quotes:
-        note(f"Left out as not in the text: {counted(found.unplaced_quotes, 'quote')}.")
+        left_out = counted(found.unplaced_quotes, "quote")
+        note(f"Left out, as not in the text or with an unknown label: {left_out}.")
     for failure, count in Counter(found.failures.values()).most_common():
         keys = listed([key for key, own in found.failures.items() if own == failure])
         note(f"{failure.capitalize()}: {count:,} ({keys}). {failure.explanation}")

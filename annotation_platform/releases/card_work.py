@@ -134,8 +134,10 @@ def cleaning(project: Project) -> Iterator[str]:
 
 def guidelines(project: Project, gathered: Gathered) -> Iterator[str]:
     answers: Counter[int | None] = Counter()
+    in_prompts = dict(project.machines.values_list("batch", "content__guideline"))
     for batch in _batches(gathered):
-        answers[batch.guideline_id] += len(gathered.batches[batch.pk].answer_ids)
+        version = batch.guideline_id or in_prompts.get(batch.pk)
+        answers[version] += len(gathered.batches[batch.pk].answer_ids)
     reviews: Counter[int | None] = Counter()
     for ids in chunks(_review_ids(gathered)):
         reviews.update(Review.objects.filter(pk__in=ids).values_list("guideline", flat=True))

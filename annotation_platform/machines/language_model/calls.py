@@ -168,11 +168,21 @@ class _Rows:
         if self._client.server.is_free or not rows:
             return rows
         batch, held = self._machine.batch, sum((row.cost for row in self._sent.values()), ZERO)
-        for some in (rows, rows[:1]):
-            with suppress(*([ledger.OverBudget] if self._sent or len(some) > 1 else [])):
-                ledger.reserve(batch, _SUBJECT, sum((row.cost for row in some), held))
-                return some
-        return []
+        with suppress(ledger.OverBudget):
+            ledger.reserve(batch, _SUBJECT, sum((row.cost for row in rows), held))
+            return rows
+        try:
+            ledger.reserve(batch, _SUBJECT, held + rows[0].cost)
+        except ledger.OverBudget as refusal:
+            if self._sent:
+                return []
+            if not ledger.shortage(batch, rows[0].cost):
+                raise
+            raise Refusal(
+                f"The next call must first reserve the most that it could cost. {refusal} Raise "
+                "the cap under Money, or have the operator lower this model's reply_tokens."
+            ) from None
+        return rows[:1]
 
     def _rounded(self, cost: Decimal) -> Decimal:
         """The ledger counts millionths. What one call is rounded up by comes off the next."""

@@ -35,7 +35,7 @@ class Failure(StrEnum):
 
 
 _EXPLANATIONS = {
-    Failure.CUT_OFF: "The reply did not end by itself. Allow more reply tokens.",
+    Failure.CUT_OFF: "The reply did not end by itself. Raise the server's reply_tokens.",
     Failure.REFUSED: "The model or its filter would not answer. Another model may.",
     Failure.UNREADABLE: "The reply was no list of spans.",
     Failure.NOT_IN_TEXT: "No span of the reply was in the text and had one of the labels.",

@@ -68,6 +68,9 @@ def server_from(**settings: Any) -> Server:
         return Server(**settings)
     except ValidationError as error:
         fault = error.errors()[0]
+        if unknown := [name for name in settings if name not in Server.model_fields]:
+            known = ", ".join(Server.model_fields)
+            raise InputError(f"there is no setting {unknown[0]}, only {known}") from None
         cause = fault["msg"].removeprefix("Value error, ")
         raise InputError(f"{fault['loc'][0]}: {cause[0].lower()}{cause[1:]}") from None
 

@@ -68,6 +68,7 @@ def new_machine(request: Request, project: Project) -> HttpResponse:
     initial = request.GET.dict()
     if like := chosen_row(project.machines.all(), request.GET.get("addition_of", "")):
         initial["addition"] = like.content.get("addition", "")
+        initial["name"] = f"{like.content.get('model', '')[:90]} ({project.machines.count() + 1})"
     form = MachineForm(project, kind, initial=initial, **posted(request))
     if form.is_valid():
         with refusals_in(form):

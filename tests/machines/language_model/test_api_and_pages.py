@@ -11,7 +11,7 @@ from annotation_platform.projects.models import Role
 from tests.api.client import in_project
 from tests.builders import make_gold, make_listings, make_member, run_jobs, spans_of
 from tests.machines.language_model.stand_in import KEY, marking
-from tests.machines.language_model.steps import add_model
+from tests.machines.language_model.steps import add_model, run
 
 
 def test_the_prompt_is_what_people_get(api, project, lead, server):
@@ -101,3 +101,19 @@ def test_a_lead_tries_two_prompts_and_compares_them(page, log_in, project, lead,
     expect(page.get_by_role("row", name=re.compile("^All"))).to_have_text(
         re.compile(r"0\.67\s*1\.00")
     )
+
+
+def test_a_release_says_which_model_and_guideline_labelled_it(api, project, server):
+    make_listings(project, [f"Listing {n} offers MDMA" for n in range(3)])
+    machine = run(add_model(project))
+    consensus = api.create("consensus/", {"batches": [machine.batch_id]})
+    run_jobs()
+    body = {"name": "v1", "consensus": consensus["id"], "min_confidence": 0}
+    release = api.create("releases/", body)
+    run_jobs()
+    card = project.releases.get(pk=release["id"]).card
+    spent = api.get("money/budget/")["spent"]
+    for part in ("Model-labelled", "stand-in, with version 1", f"cost {spent} USD"):
+        assert part in card
+    assert "none on record" not in card
+    assert "127.0.0.1" not in card

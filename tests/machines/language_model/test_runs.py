@@ -83,7 +83,7 @@ def test_a_run_stops_under_the_cap_and_goes_on_when_it_is_raised(project, lead, 
     listings(project, 60)
     server.offer(input_price=1.5, output_price=6, reply_tokens=100)
     machine = run(add_model(project, cap="0.01"))
-    assert "the budget has" in machine.job.error
+    assert "must first reserve" in machine.job.error
     totals = ledger.totals(project)
     assert Decimal("0.007") < totals.spent <= totals.cap
     assert max(project.ledger.values_list("committed", flat=True)) <= totals.cap
