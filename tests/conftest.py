@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 from hypothesis import settings
 
+from annotation_platform.db.sqlite3.turns import Turns
 from tests.migrated import copy_migrated_database
 
 # With every library loaded, collecting at the usual rate takes a fifth of the run.
@@ -45,6 +46,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker("database")
         if "browser" in item.fixturenames:
             item.add_marker("browser")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """A test holds SQLite's write lock throughout, and the next would pause to make up for it."""
+    if connection.vendor == "sqlite":
+        connection.turns = Turns()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -82,7 +82,7 @@ def aligned_html(text: str, lanes: Sequence[Lane], colors: Mapping[str, int]) ->
     pieces, undrawn = align(text, [lane.spans for lane in lanes])
     parts = ["".join(map(piece_html, part)) for part in chunks(pieces, _PIECES_A_PART)]
     # The browser lays out only the parts that are in view.
-    wrapping = '<div class="part">{}</div>' if len(parts) > 1 else "{}"
+    wrapping = '<div class="aligned-part">{}</div>' if len(parts) > 1 else "{}"
     body = mark_safe("".join(map(wrapping.format, parts)))
     # The labels after the first eight have a pattern, which needs a higher lane.
     style = "aligned" + " patterned" * (max(colors.values(), default=0) > GREY)
