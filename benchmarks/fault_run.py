@@ -20,13 +20,13 @@ from pathlib import Path
 
 import django
 import redis
-from django.core.management import call_command
 
 from annotation_platform.marketplaces.stand_ins.faults import Fault, Faults
 from annotation_platform.marketplaces.stand_ins.mturk import MTurkStandIn
 from benchmarks.fault_workers import HEARTBEAT_SECONDS, Workers, striking_stalled_callers
+from tests.migrated import migrated
 from tests.stack.installation import Installation
-from tests.stack.services import new_database, postgresql_server, redis_server
+from tests.stack.services import postgresql_server, redis_server
 
 RATES = {Fault.THROTTLE: 0.05, Fault.LOSE_REPLY: 0.05, Fault.FAIL: 0.02}
 # The calls that spend money or offer it, and roughly how many of each one HIT brings.
@@ -60,7 +60,7 @@ def run(stack: ExitStack, folder: Path, hits: int, stalls: int, seed: int) -> bo
     redis_url = stack.enter_context(redis_server(folder))
     installation = Installation(
         folder,
-        DATABASE_URL=new_database(stack.enter_context(postgresql_server())),
+        DATABASE_URL=migrated(stack.enter_context(postgresql_server())),
         REDIS_URL=redis_url,
         DJANGO_SETTINGS_MODULE="annotation_platform.settings",
         CROWDSPAN_MTURK_STAND_IN_URL=turk.url,
@@ -73,7 +73,6 @@ def run(stack: ExitStack, folder: Path, hits: int, stalls: int, seed: int) -> bo
     os.environ.clear()
     os.environ.update(installation.environment)
     django.setup()
-    call_command("migrate", verbosity=0)
     from benchmarks.fault_campaign import Campaign  # models load after set-up
 
     campaign, chance = Campaign(turk, hits, seed), random.Random(seed)

@@ -24,9 +24,10 @@ from annotation_platform.spans.measures.scores import score
 from annotation_platform.spans.passages import passages_of
 from annotation_platform.spans.span import spans_from_json
 from tests.machines.language_model import stand_in
+from tests.migrated import migrated
 from tests.stack.installation import Installation
 from tests.stack.processes import wait_for
-from tests.stack.services import new_database, postgresql_server, redis_server
+from tests.stack.services import postgresql_server, redis_server
 
 app = typer.Typer(add_completion=False)
 PASSAGE_CHARACTERS = 1500
@@ -83,7 +84,7 @@ def site(entry: str, corpus: Any, *, with_servers: bool) -> Iterator[Installatio
         (folder / "corpus.json").write_text(json.dumps(corpus))
         variables = {"CROWDSPAN_LANGUAGE_MODELS": str(folder / "models.toml")}
         if with_servers:
-            variables["DATABASE_URL"] = new_database(stack.enter_context(postgresql_server()))
+            variables["DATABASE_URL"] = migrated(stack.enter_context(postgresql_server()))
             variables["REDIS_URL"] = stack.enter_context(redis_server(folder))
             variables["CROWDSPAN_HEARTBEAT_SECONDS"] = "1"
         installation = stack.enter_context(Installation(folder, **variables))

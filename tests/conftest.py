@@ -32,7 +32,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "label_studio: starts a Label Studio server")
     config.addinivalue_line("markers", "sqlite: left out where the tests run on PostgreSQL")
     config.addinivalue_line("markers", "postgresql: left out where the tests run on SQLite")
-    config.addinivalue_line("markers", "browser: drives Chromium (set by itself)")
+    config.addinivalue_line("markers", "browser: drives Chromium, and is slow (set by itself)")
     config.addinivalue_line("markers", "database: uses Django's test database (set by itself)")
 
 
@@ -46,6 +46,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker("database")
         if "browser" in item.fixturenames:
             item.add_marker("browser")
+            item.add_marker("slow")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,4 +1,4 @@
-"""An empty SQLite database with every migration applied, made once and then copied.
+"""An empty database with every migration applied, made once and then copied.
 
 Migrating takes longer than most files of tests, and its result changes only with a migration.
 """
@@ -6,6 +6,7 @@ Migrating takes longer than most files of tests, and its result changes only wit
 import hashlib
 import shutil
 import sqlite3
+import subprocess
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +15,7 @@ import django
 from filelock import FileLock
 
 from tests.stack.installation import CHECKOUT, Installation
+from tests.stack.services import program
 
 DATABASE_NAME = "crowdspan.sqlite3"
 
@@ -27,6 +29,26 @@ def copy_migrated_database(target):
     shutil.copyfile(template, target)
 
 
+def migrated(postgresql_url):
+    """Give an empty PostgreSQL database the whole schema, and return its URL."""
+    dump = Path(tempfile.gettempdir(), f"crowdspan-migrated-{_version_of_the_schema()}.dump")
+    target = f"--dbname={postgresql_url}"
+    with FileLock(dump.with_suffix(".dump-lock")):
+        if not dump.exists():
+            with tempfile.TemporaryDirectory() as folder:
+                _migrate(folder, DATABASE_URL=postgresql_url)
+            dumping = [program("pg_dump"), "--format=custom", target]
+            dump.write_bytes(subprocess.check_output(dumping))
+            return postgresql_url
+    subprocess.run([program("pg_restore"), "--single-transaction", target, dump], check=True)
+    return postgresql_url
+
+
+def _migrate(folder, **variables):
+    result = Installation(Path(folder), **variables).command("manage", "migrate")
+    assert result.returncode == 0, result.stderr
+
+
 def _version_of_the_schema():
     digest = hashlib.sha256(django.__version__.encode())
     for path in sorted(CHECKOUT.glob("annotation_platform/*/migrations/*.py")):
@@ -36,8 +58,7 @@ def _version_of_the_schema():
 
 def _migrate_into(template):
     with tempfile.TemporaryDirectory() as folder:
-        result = Installation(Path(folder)).command("manage", "migrate")
-        assert result.returncode == 0, result.stderr
+        _migrate(folder)
         whole = Path(folder, "whole.sqlite3")
         with closing(sqlite3.connect(Path(folder, "data", DATABASE_NAME))) as database:
             database.execute("VACUUM INTO ?", [str(whole)])

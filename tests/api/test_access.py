@@ -33,16 +33,19 @@ def test_every_route_is_inside_a_project_or_named_as_an_exception():
     assert named <= set(map(str, routes()))
 
 
+@pytest.mark.slow
 def test_without_an_account_only_work_is_open():
     found = statuses(make_world(), Api(), routes())
     assert found == {route: 200 if route in WITHOUT_ACCOUNT else 401 for route in found}
 
 
+@pytest.mark.slow
 def test_outsiders_find_nothing_even_as_operator():
     found = statuses(make_world(), Api(lead_of(make_project())), project_routes())
     assert found == dict.fromkeys(found, 404)
 
 
+@pytest.mark.slow
 def test_rows_cannot_be_reached_through_ones_own_project():
     world, own = make_world(), make_project()
     with_row = [route for route in project_routes() if "pk" in route.arguments]
@@ -112,6 +115,7 @@ def test_a_browser_session_reads_but_cannot_write_without_csrf(project, lead):
     assert "CSRF" in api.expect(403, "POST", "labels/", {"name": "Price"})["detail"]
 
 
+@pytest.mark.slow
 def test_a_longer_page_takes_no_more_queries():
     world = make_world()
     api = Api(world.users[Role.LEAD])

@@ -25,6 +25,7 @@ def those_that_write(client, urls):
     return {url for url in writing if "/payouts/" not in url}  # its download is recorded
 
 
+@pytest.mark.slow
 def test_no_page_needs_the_write_lock_to_be_read(db, client):
     world = web_world.make_world()
     urls = web_world.addresses_with_account(world) + web_world.addresses_without_account(world)
@@ -32,6 +33,7 @@ def test_no_page_needs_the_write_lock_to_be_read(db, client):
     assert those_that_write(client, [*urls, "/health/"]) == set()
 
 
+@pytest.mark.slow
 def test_nor_does_the_api(db):
     world = api_world.make_world()
     urls = [world.url(route) for route in api_world.routes() if route.method == "GET"]

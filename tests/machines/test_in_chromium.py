@@ -18,7 +18,6 @@ def start(page, link):
     expect(page.get_by_text("0 of 2 decided")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_from_a_term_list_to_a_verified_listing_by_keyboard(page, log_in, project, lead):
     make_listings(project, [TEXT])
     make_machine(project, "strong hash, Drug\nLSD, Drug")

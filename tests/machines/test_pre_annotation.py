@@ -235,7 +235,6 @@ def test_neither_the_machine_nor_the_project_is_held_back_from_deletion(project,
     assert not Batch.objects.exists()
 
 
-@pytest.mark.slow
 def test_from_choosing_a_machine_to_a_corrected_answer(page, log_in, project, lead):
     batch = make_batch(project, [TEXT], state="draft")
     make_machine(project, "Strong, Drug\nLSD, Drug", name="Slang", run=False)

@@ -71,7 +71,6 @@ def test_a_queue_is_worked_through(tab, project, lead):
     assert (marks(first)[0], marks(third)) == (("MDMA", "Dose"), [("MDMA", "Drug")])
 
 
-@pytest.mark.slow
 def test_a_failed_save_keeps_the_work_and_a_conflict_shows_both(tab, project):
     [listing] = make_queue(project, [TEXT])
     tab.goto(f"/projects/{project.pk}/review/work/")
@@ -93,7 +92,6 @@ def test_a_failed_save_keeps_the_work_and_a_conflict_shows_both(tab, project):
     assert [word for word, _ in marks(listing)] == ["MDMA", "LSD", "hash"]
 
 
-@pytest.mark.slow
 def test_alternatives_survive_an_edit_and_a_bulk_fix_is_undone(tab, project):
     listing, other = make_listings(project, ["pure hash", "hash oil"])
     wide = spans_of(listing.text, "pure hash")
@@ -119,7 +117,6 @@ def test_alternatives_survive_an_edit_and_a_bulk_fix_is_undone(tab, project):
 
 
 @pytest.mark.parametrize("way", ["click", "key"])
-@pytest.mark.slow
 def test_a_double_save_reviews_one_listing_and_that_can_be_withdrawn(tab, project, way):
     first, second, _ = make_queue(project, ["MDMA", "MDMA too", "MDMA as well"])
     with tab.expect_response(lambda r: r.url.endswith("/next/") and second.text in r.text()):
@@ -142,7 +139,6 @@ def test_a_double_save_reviews_one_listing_and_that_can_be_withdrawn(tab, projec
     assert second.reviews.get().withdrawn_at
 
 
-@pytest.mark.slow
 def test_a_double_click_marks_nothing_in_a_longer_listing(tab, project):
     _, long = make_queue(project, ["LSD", "MDMA " + "and so on " * 300])
     settle()
@@ -164,7 +160,6 @@ def test_a_double_click_marks_nothing_in_a_longer_listing(tab, project):
         ("Escape 2 Delete -", [("MDMA", "Drug"), ("LSD", "Drug")]),
     ],
 )
-@pytest.mark.slow
 def test_a_key_acts_on_what_is_highlighted(tab, project, keys, expected):
     [listing] = make_queue(project, [TEXT])
     tab.goto(f"/projects/{project.pk}/review/work/")
@@ -176,7 +171,6 @@ def test_a_key_acts_on_what_is_highlighted(tab, project, keys, expected):
     assert marks(listing) == expected
 
 
-@pytest.mark.slow
 def test_work_outlasts_a_logout(tab, project, lead):
     first, second = make_queue(project, [TEXT, "MDMA"])
     with tab.expect_response(lambda r: r.url.endswith("/next/") and '"text":"MDMA"' in r.text()):
@@ -202,7 +196,6 @@ def test_work_outlasts_a_logout(tab, project, lead):
     assert marks(first) == [("MDMA", "Drug")]
 
 
-@pytest.mark.slow
 def test_a_save_over_a_withdrawal_says_so_and_can_be_repeated(tab, project, lead):
     [listing] = make_listings(project, ["MDMA"])
     old = review(listing, "MDMA")
@@ -216,7 +209,6 @@ def test_a_save_over_a_withdrawal_says_so_and_can_be_repeated(tab, project, lead
     expect(tab.locator("#review-tally")).to_have_text("1 saved")
 
 
-@pytest.mark.slow
 def test_words_that_are_selected_without_a_label_hold_the_save(page, log_in, lead, project):  # noqa: F811
     log_in(lead)
     [listing] = make_queue(project, [TEXT])

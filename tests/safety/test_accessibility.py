@@ -1,4 +1,3 @@
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.builders import lead_of
@@ -24,11 +23,12 @@ def serious_faults(page, url):
     found = page.evaluate(SERIOUS, ALL)
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size({"width": 360, "height": 700})
+    if page.evaluate("document.documentElement.scrollWidth") > 360:
+        found.append("is wider than a phone")
     return found + [f"dark phone, {fault}" for fault in page.evaluate(SERIOUS, LOOKS)]
 
 
-@pytest.mark.slow
-def test_axe_finds_nothing_serious_on_any_page(page, log_in, client):
+def test_every_page_fits_a_phone_and_axe_finds_nothing_serious(page, log_in, client):
     world, found = make_world(), {}
 
     def visit(urls):

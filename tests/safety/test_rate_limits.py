@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from annotation_platform.projects import rate_limits
 from tests.builders import PASSWORD, make_batch, make_user
+from tests.migrated import DATABASE_NAME, copy_migrated_database
 from tests.stack.installation import Installation
 
 pytestmark = pytest.mark.django_db
@@ -101,6 +102,7 @@ def test_by_default_200_annotators_work_behind_one_address(settings):
 @pytest.mark.parametrize(("proxies", "another_caller"), [("0", 429), ("1", 404)])
 def test_only_what_a_proxy_saw_is_believed(tmp_path, proxies, another_caller):
     variables = {"CROWDSPAN_PROXIES": proxies, "CROWDSPAN_PEOPLE_PER_ADDRESS": "1"}
+    copy_migrated_database(tmp_path / "data" / DATABASE_NAME)
     with Installation(tmp_path, **variables) as site:
         site.run("--no-worker")
 

@@ -159,6 +159,7 @@ def test_a_copier_is_flagged_with_the_shared_mistakes(source):
     ("name", "level", "correlation", "consensus"),
     [("news", "span", 0.93, 0.68), ("trials", "character", 0.82, 0.75)],
 )
+@pytest.mark.slow
 def test_real_crowds(name, level, correlation, consensus):
     dataset = read_dataset(shared(name), "exchange")
     quality = quality_of(dataset)

@@ -257,6 +257,7 @@ def test_newcomers_are_measured_against_the_gold_of_the_whole_crowd():
 @pytest.mark.parametrize(
     ("name", "by", "least"), [("news", "span", 0.79), ("trials", "character", 0.80)]
 )
+@pytest.mark.slow
 def test_real_crowds(name, by, least):
     dataset = read_dataset(shared(name), "exchange")
     predictions = aggregate(dataset)

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.migrated import DATABASE_NAME, copy_migrated_database
+from tests.migrated import DATABASE_NAME, copy_migrated_database, migrated
 from tests.stack.installation import Installation
 from tests.stack.services import new_database, postgresql_server, redis_server
 
@@ -41,8 +41,8 @@ def default_setup(tmp_path):
 
 @pytest.fixture
 def full_setup(tmp_path, postgresql, redis_url):
-    """An empty PostgreSQL database and an empty Redis, and so Celery."""
-    database_url = new_database(postgresql)
+    """A migrated PostgreSQL database and an empty Redis, and so Celery."""
+    database_url = migrated(new_database(postgresql))
     with Installation(tmp_path, DATABASE_URL=database_url, REDIS_URL=redis_url) as installation:
         yield installation
 

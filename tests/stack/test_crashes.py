@@ -12,6 +12,7 @@ import httpx
 import psycopg2
 import pytest
 
+from tests.migrated import migrated
 from tests.stack.installation import Installation
 from tests.stack.processes import free_port, living_processes, wait_for
 from tests.stack.services import postgresql_process, redis_process
@@ -89,7 +90,7 @@ def test_no_crash_loses_an_acknowledged_answer(tmp_path):
         redis_process(tmp_path) as (redis_url, redis),
         Installation(
             tmp_path,
-            DATABASE_URL=database_url,
+            DATABASE_URL=migrated(database_url),
             REDIS_URL=redis_url,
             CROWDSPAN_HEARTBEAT_SECONDS="1",
         ) as site,

@@ -15,12 +15,14 @@ def world(db):
     return make_world()
 
 
+@pytest.mark.slow
 def test_nobody_is_sent_to_log_in(client, world):
     for name, _, parameters in ROUTES:
         for send in (client.get, client.post):
             assert send(address(name, parameters, world)).url.startswith(reverse("login")), name
 
 
+@pytest.mark.slow
 def test_another_project_does_not_exist_for_a_lead(client, world, project, lead):
     client.force_login(lead)
     for name, _, parameters in ROUTES:
@@ -31,6 +33,7 @@ def test_another_project_does_not_exist_for_a_lead(client, world, project, lead)
 
 
 @pytest.mark.parametrize("role", PAGES)
+@pytest.mark.slow
 def test_a_role_reaches_only_its_pages(client, world, role):
     client.force_login(make_member(world["project"], role))
     reached = {

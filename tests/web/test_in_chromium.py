@@ -6,12 +6,10 @@ from playwright.sync_api import expect
 from annotation_platform.spans.formats import read_dataset
 from annotation_platform.spans.formats.exchange import read_reference
 from annotation_platform.spans.measures.scores import score
-from tests.builders import PASSWORD, lead_of, settle
+from tests.builders import PASSWORD, settle
 from tests.shared_data import shared
-from tests.web.world import address, make_world, project_routes
 
 
-@pytest.mark.slow
 def test_news_gives_the_published_figures(page, log_in, project, lead, tmp_path):
     news = shared("news")
     log_in(lead)
@@ -40,7 +38,6 @@ def test_news_gives_the_published_figures(page, log_in, project, lead, tmp_path)
     assert scores.span.f1 == pytest.approx(0.602, abs=0.005)
 
 
-@pytest.mark.slow
 def test_a_table_is_previewed_imported_and_searched(page, log_in, project, lead, tmp_path):
     rows = [{"Heading": "Pills", "about": "Strong MDMA pills"}, {"Heading": "Empty", "about": ""}]
     (tmp_path / "shop.json").write_text(json.dumps(rows, indent=1))
@@ -61,7 +58,6 @@ def test_a_table_is_previewed_imported_and_searched(page, log_in, project, lead,
     expect(page.locator(".aligned")).to_have_text("Strong MDMA pills")
 
 
-@pytest.mark.slow
 def test_an_invited_reviewer_joins(page, log_in, project, lead):
     log_in(lead)
     page.goto(f"/projects/{project.pk}/members/")
@@ -74,21 +70,6 @@ def test_an_invited_reviewer_joins(page, log_in, project, lead):
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Join").click()
     expect(page.get_by_text("No assignment waits")).to_be_visible()
-
-
-@pytest.mark.slow
-def test_every_page_fits_a_phone(page, log_in, client):
-    world = make_world()
-    log_in(lead_of(world["project"]))
-    client.force_login(lead_of(world["project"]))
-    page.set_viewport_size({"width": 360, "height": 700})
-    for name, _, parameters in project_routes():
-        url = address(name, parameters, world)
-        response = client.get(url)
-        is_page = response.status_code == 200 and "Content-Disposition" not in response
-        if is_page and response["Content-Type"].startswith("text/html"):
-            page.goto(url)
-            assert page.evaluate("document.documentElement.scrollWidth") <= 360, url
 
 
 def test_a_fold_of_new_batch_says_what_is_typed(page, log_in, project, lead):

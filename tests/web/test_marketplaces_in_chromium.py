@@ -107,7 +107,6 @@ def run_campaign(batch, lead, page, work, stand_in):
     return money(batch)[1]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("question", ["html", "external"])
 def test_mturk_in_a_frame(page, log_in, visitor, project, lead, settings, question):
     def work(name, word):
@@ -136,7 +135,6 @@ def test_mturk_in_a_frame(page, log_in, visitor, project, lead, settings, questi
         assert run_campaign(batch, lead, page, work, turk) == Decimal("1.56")
 
 
-@pytest.mark.slow
 def test_prolific_through_its_redirects(page, log_in, visitor, project, lead, settings):
     def work(name, word):
         visitor.goto(prolific.page_url(name))

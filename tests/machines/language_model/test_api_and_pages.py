@@ -58,7 +58,6 @@ def test_a_trial_scores_the_answers_and_counts_failures_apart(api, project, serv
     assert budget["spent"] == about["usage"]["spent"]
 
 
-@pytest.mark.slow
 def test_a_lead_tries_two_prompts_and_compares_them(page, log_in, project, lead, server, settings):
     make_gold(project, 3, "Gold {} names LSD and hash", ["LSD", "hash"])
     make_listings(project, ["Pure MDMA", "chatty"])

@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.builders import run_jobs
@@ -12,7 +11,6 @@ from tests.stack.steps import follow, press
 from tests.web.conftest import log_in, page  # noqa: F401
 
 
-@pytest.mark.slow
 def test_a_file_goes_out_and_its_conflict_is_decided(page, log_in, project, lead):  # noqa: F811
     [listing] = make_queue(project, [AWKWARD])
     log_in(lead)
