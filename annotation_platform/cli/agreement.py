@@ -39,6 +39,8 @@ def agreement(
 
     dataset = read_dataset(documents, answers, encoding, labels, skip_bad=skip_bad)
     measured = measure_agreement(dataset, seed=seed)
+    if 0 < (machines := sum(each.machine for each in dataset.answers)) < len(dataset.answers):
+        note(f"Left out {counted(machines, 'answer')} of machines, since people answered too.")
     if measured.documents:
         compared = counted(measured.documents, "document")
         note(f"Compared {counted(measured.answers, 'answer')} on {compared}.")

@@ -60,3 +60,15 @@ def test_a_wrong_key_or_address_stops_at_once(annotate, server, monkeypatch):
     result = annotate()
     assert "does not accept the key" in result.err
     assert "s3cret" not in result.err
+
+
+def test_a_model_does_not_count_in_the_agreement_of_people(annotate, crowdspan, tmp_path):
+    annotate()
+    with (tmp_path / "answers.jsonl").open("a") as file:
+        for worker in ("w1", "w2"):
+            spans = [{"start": 0, "end": 4, "label": "Drug"}]
+            print(json.dumps({"document": "d0", "worker": worker, "spans": spans}), file=file)
+    files = {name: tmp_path / f"{name}.jsonl" for name in ("documents", "answers")}
+    result = crowdspan("agreement", "--json", **files)
+    assert result.json()["span"]["f1_micro"] == 1
+    assert "Left out 3 answers of machines" in result.err

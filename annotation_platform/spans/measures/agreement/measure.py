@@ -106,9 +106,12 @@ class Agreement:
 def measure_agreement(dataset: Dataset, *, seed: int = 0) -> Agreement:
     """Compare every two annotators over the documents that both answered.
 
-    `seed` decides the resamples behind the intervals.
+    Machines are left out, unless only machines answered. `seed` decides the resamples behind the
+    intervals.
     """
-    compared = {key: group for key, group in dataset.counted_answers().items() if len(group) > 1}
+    people = [answer for answer in dataset.answers if not answer.machine]
+    counted = Dataset(dataset.documents, people or dataset.answers).counted_answers()
+    compared = {key: group for key, group in counted.items() if len(group) > 1}
     layout = Layout(dataset.documents, compared)
     pairs = Pairs(layout)
     # A function for each kind of mark, so that only one kind is in memory at a time.
