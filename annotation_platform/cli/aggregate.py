@@ -15,6 +15,7 @@ from annotation_platform.cli.options import (
 )
 from annotation_platform.cli.output import counted, note
 from annotation_platform.spans import aggregation
+from annotation_platform.spans.annotators.machine_copies import vote_groups
 from annotation_platform.spans.annotators.suspicion import Flag
 from annotation_platform.spans.dataset import Dataset, Prediction
 from annotation_platform.spans.errors import InputError
@@ -48,10 +49,11 @@ def aggregate(
     if output.exists() and any(map(output.samefile, (documents, answers))):
         raise InputError("the output would replace an input; name another file", file=str(output))
     dataset = read_dataset(documents, answers, encoding, labels, skip_bad=skip_bad)
-    consensus = aggregation.aggregate(dataset, method, threshold)
     if text_model is not None:
-        dataset = with_second_opinion(dataset, consensus, frozen_encoder(text_model))
-        consensus = aggregation.aggregate(dataset, method, threshold)
+        first = aggregation.aggregate(dataset, method, threshold)
+        dataset = with_second_opinion(dataset, first, frozen_encoder(text_model))
+    copies = aggregation.machine_copies(dataset)
+    consensus = aggregation.aggregate(dataset, method, threshold, shared_votes=vote_groups(copies))
     predictions = {each.document: each for each in consensus}
     every = (predictions.get(key) or Prediction(key, {}, None) for key in dataset.documents)
     write_json_lines(output, map(prediction_line, every))
@@ -61,7 +63,7 @@ def aggregate(
         note(f"{counted(unanswered, 'document')} had no answer: no spans, and no confidence.")
     if unread := sum(each.model_labelled for each in consensus):
         note(f"No person has read {counted(unread, 'document')}, marked as model-labelled.")
-    for flag in aggregation.machine_copies(dataset):
+    for flag in copies:
         note(_copying(flag, dataset, chosen))
     if left_out := aggregation.nested_spans_left_out(dataset, consensus):
         note(

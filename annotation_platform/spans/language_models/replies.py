@@ -83,7 +83,7 @@ class Reader:
         spans, missed = self._place(call, quotes)
         # A quote from the context belongs to another passage, whose own call will find it.
         around = "\n".join(call.context.values())
-        unplaced = place_quotes(around, missed).count(None)
+        unplaced = place_quotes(around, missed).count(None) if missed else 0
         failure = Failure.NOT_IN_TEXT if unplaced and not spans else None
         return Result(response, failure, spans, unplaced)
 
