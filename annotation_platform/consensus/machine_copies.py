@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from annotation_platform.consensus.track_record import every_answer
-from annotation_platform.crowd.models import Annotator, Answer
+from annotation_platform.crowd.annotators.identities import machine_ids
+from annotation_platform.crowd.models import Answer
 from annotation_platform.db.chunks import chunks
 from annotation_platform.projects.models import Project
 from annotation_platform.spans import dataset
@@ -23,7 +24,7 @@ def machine_flags(
     expert_spans: ExpertSpans | None,
 ) -> list[Flag]:
     """`documents` and `answers` are the people's track record."""
-    if not (machines := _machines(project)):
+    if not (machines := machine_ids(project)):
         return []
     batches = project.batches.in_bulk()
     stored = Answer.objects.filter(annotator__in=machines, rejected=False)
@@ -41,10 +42,6 @@ def machine_flags(
 
 def shared_votes(project: Project, expert_spans: ExpertSpans | None) -> list[set[str]]:
     """Each machine with those who repeat it, judged on all their work and not on one batch."""
-    if not _machines(project):
+    if not machine_ids(project):
         return []
     return vote_groups(machine_flags(project, *every_answer(project.pk), expert_spans))
-
-
-def _machines(project: Project) -> list[int]:
-    return list(project.annotators.filter(kind=Annotator.Kind.MACHINE).values_list("pk", flat=True))

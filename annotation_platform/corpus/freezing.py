@@ -27,6 +27,10 @@ def hold_texts(project: Project) -> None:
     require_no_change(project)
 
 
+def is_cleaned(project: Project) -> bool:
+    return project.cleanings.exclude(applied_at=None).exists()
+
+
 def awaiting_cleaning(project: Project) -> QuerySet[Listing]:
     """The listings that cleaning has not looked at yet, in a project that is cleaned."""
     last = project.cleanings.exclude(applied_at=None).first()

@@ -8,7 +8,11 @@ from django.db.models import Avg, Count, F, Q, QuerySet
 
 from annotation_platform.corpus.freezing import hold_texts
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.batches.selection import Selection, select_listings
+from annotation_platform.crowd.batches.selection import (
+    Selection,
+    select_listings,
+    selectable_listings,
+)
 from annotation_platform.crowd.gold.grading import grade_answer
 from annotation_platform.crowd.models import Answer, BatchListing, Machine
 from annotation_platform.crowd.work import slots
@@ -92,8 +96,7 @@ def resume_run(machine: Machine, actor: User) -> Machine:
 def still_usable(project: Project, listing_ids: Collection[int]) -> list[int]:
     """Those that a cleaning has not dropped since, and that have not become gold."""
     hold_texts(project)
-    kept = project.listings.filter(drop_reason="", holds_contacts=False)
-    usable = kept.exclude(gold_question__active=True).values_list("pk", flat=True)
+    usable = selectable_listings(project).values_list("pk", flat=True)
     found = {pk for ids in chunks(listing_ids) for pk in usable.filter(pk__in=ids)}
     return [pk for pk in listing_ids if pk in found]
 

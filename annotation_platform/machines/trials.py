@@ -12,6 +12,7 @@ from annotation_platform.machines.registry import KINDS
 from annotation_platform.machines.running import ask_to_answer, still_usable
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project, User
+from annotation_platform.review.reviews import current_reviews
 from annotation_platform.spans.gold import GoldSpan, grade
 from annotation_platform.spans.measures.scores import Scores, score
 from annotation_platform.spans.span import Spans, spans_from_json
@@ -74,12 +75,12 @@ def trials_of(project: Project, machines: Sequence[Machine]) -> list[Trial]:
 
 def _reviewed(project: Project) -> list[int]:
     """In an order that looks random and that later reviews hardly change."""
-    ids = project.reviews.filter(current=True).values_list("listing", flat=True)
+    ids = current_reviews(project).values_list("listing", flat=True)
     return sorted(ids, key=lambda pk: sha256(b"%d" % pk).digest())[:_MOST_SCORED]
 
 
 def _known_spans(project: Project) -> dict[Listing, Sequence[GoldSpan]]:
-    reviews = project.reviews.filter(current=True, listing__in=_reviewed(project))
+    reviews = current_reviews(project).filter(listing__in=_reviewed(project))
     known: dict[Listing, Sequence[GoldSpan]] = {
         review.listing: [
             GoldSpan(span, spans_from_json(item.get("alternatives", ())))

@@ -8,7 +8,8 @@ from django.db.models import Exists, OuterRef, Q
 
 from annotation_platform.consensus.models import Consensus
 from annotation_platform.corpus.models import Listing
-from annotation_platform.crowd.models import Annotator, Answer, Batch
+from annotation_platform.crowd.annotators.identities import machine_ids
+from annotation_platform.crowd.models import Answer, Batch
 from annotation_platform.db.chunks import chunks
 from annotation_platform.projects.errors import Refusal
 from annotation_platform.projects.models import Project
@@ -164,9 +165,7 @@ def _attach_answers(
         ~Q(batch__in=consensus_batches),
         batch__mode__in=Batch.SIMULATED_MODES,
     )
-    machines = set(
-        project.annotators.filter(kind=Annotator.Kind.MACHINE).values_list("pk", flat=True)
-    )
+    machines = machine_ids(project)
     for each in entries.values():
         each.model_labelled = each.review_id is None  # until a person's answer is found
     rows = answers.exclude(displaced).values_list("pk", "listing", "batch", "annotator")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, F, OuterRef, Sum
 
+from annotation_platform.corpus.freezing import is_cleaned
 from annotation_platform.crowd.models import Assignment, Batch, BatchListing
 from annotation_platform.guidelines.versions import newest_version
 from annotation_platform.projects.models import Project
@@ -70,7 +71,7 @@ def project_overview(project: Project) -> Overview:
     return Overview(
         labels=project.labels.count(),
         listings=project.listings.filter(drop_reason="").count(),
-        cleaned=project.cleanings.exclude(applied_at=None).exists(),
+        cleaned=is_cleaned(project),
         has_guideline=newest_version(project) is not None,
         batches=project.batches.filter(task__in=Batch.TASKS_FOR_PEOPLE).count(),
         answers=answers.total(),

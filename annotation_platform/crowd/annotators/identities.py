@@ -47,3 +47,8 @@ def _known_as(project_id: int, source: str, key: str) -> QuerySet[Annotator]:
     return Annotator.objects.filter(
         identity__project=project_id, identity__source=source, identity__key=key
     )
+
+
+def machine_ids(project: Project) -> set[int]:
+    """The ids of the annotators that are programs, whether they ran here or came in a file."""
+    return set(project.annotators.filter(kind=Annotator.Kind.MACHINE).values_list("pk", flat=True))

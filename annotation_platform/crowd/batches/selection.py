@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation_platform.corpus.freezing import awaiting_cleaning, hold_texts
+from annotation_platform.corpus.models import Listing
 from annotation_platform.corpus.search import search_listings, with_metadata
 from annotation_platform.crowd.models import Batch, BatchListing
 from annotation_platform.projects.errors import Refusal
@@ -28,16 +29,21 @@ class Selection:
     seed: int = 1
 
 
+def selectable_listings(project: Project) -> QuerySet[Listing]:
+    """All but active gold, dropped listings and those with contacts."""
+    kept = project.listings.filter(drop_reason="", holds_contacts=False)
+    return kept.exclude(gold_question__active=True)
+
+
 @transaction.atomic
 def select_listings(project: Project, selection: Selection) -> list[int]:
-    """The ids of the selected listings, without active gold, dropped ones or those with contacts.
+    """The ids of the selectable listings that the selection takes.
 
     No cleaning is applied to the project until the caller's transaction ends.
     """
     hold_texts(project)
-    listings = project.listings.filter(drop_reason="", holds_contacts=False)
-    listings = listings.exclude(gold_question__active=True)
-    listings = with_metadata(search_listings(listings, selection.search), selection.metadata)
+    found = search_listings(selectable_listings(project), selection.search)
+    listings = with_metadata(found, selection.metadata)
     if selection.min_length is not None:
         listings = listings.filter(length__gte=selection.min_length)
     if selection.max_length is not None:

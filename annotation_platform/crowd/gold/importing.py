@@ -9,6 +9,7 @@ from django.db.models import F
 
 from annotation_platform.corpus import imports
 from annotation_platform.corpus.cleaning_preview import rewriter_for, usual_settings
+from annotation_platform.corpus.freezing import is_cleaned
 from annotation_platform.corpus.matching import add_unmatched, matched_listings
 from annotation_platform.corpus.models import Import
 from annotation_platform.corpus.span_uploads import store_span_files
@@ -52,14 +53,14 @@ def import_gold(import_id: int, progress: Progress) -> None:
         read, report = read_gold(
             path, options["format"], imports.read_options(source), name=source.name
         )
-    count, is_cleaned = len(read), project.cleanings.exclude(applied_at=None).exists()
-    if is_cleaned:
+    count, was_cleaned = len(read), is_cleaned(project)
+    if was_cleaned:
         read = list(_not_dropped(project, _cleaned(project, list(_not_dropped(project, read)))))
     progress(0.4)
     documents = {each.document.id: each.document for each in read}
     with matched_listings(source, documents) as listings, transaction.atomic():
         add_unmatched(source, documents, listings)
-        if is_cleaned:
+        if was_cleaned:
             source.listings.update(cleaned_digest=F("source_digest"))
         proposals = [
             Proposal(listings[document.id], gold_to_json(gold), explanation)

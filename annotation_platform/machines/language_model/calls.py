@@ -106,7 +106,7 @@ class _Rows:
         with transaction.atomic():
             self._work.carry_on()  # in this transaction, so that a replaced attempt sends nothing
             rows = ModelCall.objects.bulk_create(self._reserve(rows))
-        self._sent.update(zip(map(_key, calls), rows, strict=False))
+        self._sent.update((call.key, row) for call, row in zip(calls, rows, strict=False))
         return len(rows)
 
     @transaction.atomic
@@ -118,7 +118,7 @@ class _Rows:
         released = paid = ZERO
         ended = []
         for call, result in results:
-            row = self._sent.pop(_key(call))
+            row = self._sent.pop(call.key)
             # If this worker was taken for dead, its calls were settled as lost.
             unsettled = ModelCall.objects.filter(pk=row.pk, state=_State.SENT)
             if result is None:
@@ -136,7 +136,7 @@ class _Rows:
 
     def _open(self, listing: Listing, stored: dict[int, ModelCall]) -> list[Call]:
         key, size = listing.external_id, self._client.server.passage_characters
-        calls = [call for call in calls_for(listing.as_document(), size) if call.text.strip()]
+        calls = calls_for(listing.as_document(), size)
         self._listings[key], self._passages_left[key], self._spans[key] = listing, len(calls), ()
         if listing.holds_contacts:  # gold and pre-annotated drafts may, and it must not leave
             self._passages_left[key], self._spans[key] = 0, None
@@ -189,10 +189,6 @@ class _Rows:
         rounded = max(cost - self._overpaid, ZERO).quantize(_MILLIONTH, ROUND_UP)
         self._overpaid += rounded - cost
         return rounded
-
-
-def _key(call: Call) -> tuple[str, int]:
-    return call.document.id, call.passage.start
 
 
 def _columns(result: Result, *, is_final: bool) -> dict[str, Any]:

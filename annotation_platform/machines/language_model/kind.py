@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
-from annotation_platform.corpus.freezing import awaiting_cleaning
+from annotation_platform.corpus.freezing import awaiting_cleaning, is_cleaned
 from annotation_platform.corpus.models import Listing
 from annotation_platform.crowd.models import Machine
 from annotation_platform.guidelines.examples import shows
@@ -43,7 +43,7 @@ def _prepare(
         raise Refusal("The operator has named no language model yet.")
     if (chosen := servers.get(server)) is None:
         raise InputError(f"the server must be one of {listed(list(servers))}")
-    if not (send_uncleaned or _is_cleaned(project)):
+    if not (send_uncleaned or is_cleaned(project)):
         raise Refusal(_never_cleaned(chosen.host))
     addition = check_text(addition, "the addition", _ADDITION_CHARACTERS).replace("\r\n", "\n")
     version = _version(project, actor, guideline)
@@ -84,16 +84,12 @@ def _version(project: Project, actor: User, chosen: GuidelineVersion | None) -> 
 
 def _check_run(machine: Machine, listing_ids: Sequence[int]) -> None:
     project, server = machine.project, server_of(machine)
-    if not (machine.content["send_uncleaned"] or _is_cleaned(project)):
+    if not (machine.content["send_uncleaned"] or is_cleaned(project)):
         raise Refusal(_never_cleaned(server.host))
     if set(awaiting_cleaning(project).values_list("pk", flat=True)).intersection(listing_ids):
         raise Refusal("Some of these listings came after the last cleaning. Clean again first.")
     if cause := why_not_payable(project, server):
         raise Refusal(cause)
-
-
-def _is_cleaned(project: Project) -> bool:
-    return project.cleanings.exclude(applied_at=None).exists()
 
 
 def _never_cleaned(host: str) -> str:
@@ -114,7 +110,7 @@ def _adapt_form(project: Project, fields: dict[str, Any]) -> None:
         for name, server in named_servers().items()
     ]
     fields["guideline"].queryset = project.guideline_versions.published()
-    if _is_cleaned(project):
+    if is_cleaned(project):
         del fields["send_uncleaned"]
 
 

@@ -130,7 +130,7 @@ class _Files:
     def _missing(self, document: Document) -> list[Call]:
         calls = calls_for(document, self.client.server.passage_characters)
         done = self._parts.get(document.id, {})
-        return [call for call in calls if call.passage not in done and call.text.strip()]
+        return [call for call in calls if call.passage not in done]
 
     def _answer(self, document: Document, prompt_tokens: int | None) -> None:
         parts = self._parts.pop(document.id, {})

@@ -147,8 +147,8 @@ class _Run:
             self.stop = self.stop or f"The server at {host} takes no calls: {response.content}"
 
     def _may_try_again(self, call: Call) -> bool:
-        self._tries[key := (call.document.id, call.passage.start)] += 1
-        return self._tries[key] < TRIES and not self.is_ending
+        self._tries[call.key] += 1
+        return self._tries[call.key] < TRIES and not self.is_ending
 
     def _count(self, result: Result) -> None:
         """A wrong setting fails every call, and must not do so for a whole corpus."""

@@ -56,6 +56,10 @@ class Call:
     passage: Passage
 
     @property
+    def key(self) -> tuple[str, int]:
+        return self.document.id, self.passage.start
+
+    @property
     def text(self) -> str:
         return self.document.text[slice(*self.passage)]
 
@@ -76,7 +80,9 @@ class Call:
 
 
 def calls_for(document: Document, passage_characters: int) -> list[Call]:
-    return [Call(document, each) for each in passages_of(document.text, passage_characters)]
+    """One for each passage that is not blank."""
+    calls = (Call(document, each) for each in passages_of(document.text, passage_characters))
+    return [call for call in calls if call.text.strip()]
 
 
 def build_prompt(
